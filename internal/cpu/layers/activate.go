@@ -21,6 +21,19 @@ func (e Epilogue[T]) bias(channel int) T {
 	return e.Bias[channel]
 }
 
+// biasFrom returns the biases from a channel on, or nil.
+func (e *Epilogue[T]) biasFrom(channel int) []T { return e.Bias[min(channel, len(e.Bias)):] }
+
+// finish reports so many runs, a step apart.
+func (e *Epilogue[T]) finish(at, n, runs, step int) {
+	if n == step {
+		n, runs = runs*n, 1
+	}
+	for r := 0; r < runs && e.Finish != nil; r++ {
+		e.Finish(at+r*step, n)
+	}
+}
+
 // AlongRows applies the epilogue to n elements of y from at on. Each row of y has a channel in each column.
 func (e Epilogue[T]) AlongRows(y []T, at, n int) {
 	loops, run := loopsOf[T](), y[at:at+n]
@@ -30,15 +43,13 @@ func (e Epilogue[T]) AlongRows(y []T, at, n int) {
 		if width == len(e.Bias) {
 			rows = (n - done) / width
 		}
-		loops.AddRows(run[done:], bias, rows, width, width, 0)
+		loops.AddBoxes(run[done:], bias, 1, rows, width, 0, width, 0, 0)
 		done += rows * width
 	}
 	if e.Slope != 1 {
 		loops.ActivateRows(run, run, 1, n, 0, 0, 0, e.Slope)
 	}
-	if e.Finish != nil {
-		e.Finish(at, n)
-	}
+	e.finish(at, n, 1, 0)
 }
 
 // Activate sets y, which may be x, to x after an epilogue. So many elements in a row share a channel.
@@ -73,7 +84,7 @@ func BiasGrad[T float](dBias, dY []T, pixels int) {
 	inPieces(len(dBias), float64(len(dY)/len(dBias))*perElement, func(from, to int) {
 		if pixels == 1 && len(dY)/item <= run {
 			clear(dBias[from:to])
-			loops.AddRows(dBias[from:], dY[from:], len(dY)/item, to-from, 0, item)
+			loops.AddBoxes(dBias[from:], dY[from:], 1, len(dY)/item, to-from, 0, 0, 0, item)
 			return
 		}
 		for c := from; c < to; c++ {

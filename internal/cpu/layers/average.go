@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 )
 
@@ -13,27 +14,29 @@ type Average struct {
 
 // AvgPool sets y to the mean of each window of x.
 func AvgPool[T float](a Average, y, x []T) {
-	g, ones, giveBack := asConv[T](a)
+	g, weights, giveBack := asConv[T](a)
 	defer giveBack()
-	Conv(g, y, x, Filters[T]{Weights: ones}, Epilogue[T]{Slope: 1})
+	Conv(g, y, x, weights, Epilogue[T]{Slope: 1})
 	divideByTaps(a, y, y)
 }
 
 // AvgPoolGrad shares each element of dY out among its window.
 func AvgPoolGrad[T float](a Average, dX, dY []T) {
-	g, ones, giveBack := asConv[T](a)
+	g, weights, giveBack := asConv[T](a)
 	defer giveBack()
-	shares, giveBackShares := borrow[T](len(dY))
+	shares, giveBackShares := scratch.Borrow[T](len(dY))
 	defer giveBackShares()
 	divideByTaps(a, shares, dY)
-	ConvTranspose(g, dX, ones, shares, Epilogue[T]{Slope: 1})
+	ConvTranspose(g, dX, weights, shares, Epilogue[T]{Slope: 1})
 }
 
-func asConv[T float](a Average) (g window.Geometry, ones []T, giveBack func()) {
-	g, g.Groups = a.Geometry, a.Inputs
-	ones, giveBack = borrow[T](g.Outputs * g.Taps())
-	fill(ones, 1)
-	return g, ones, giveBack
+func asConv[T float](a Average) (g window.Geometry, weights []T, giveBack func()) {
+	if g, g.Groups = a.Geometry, a.Inputs; a.Items*a.Inputs*g.Taps() <= secondCache {
+		g = asPlanes(g)
+	}
+	weights, giveBack = scratch.Borrow[T](g.Outputs * g.Taps())
+	fill(weights, 1)
+	return g, weights, giveBack
 }
 
 func divideByTaps[T float](a Average, means, sums []T) {
@@ -42,7 +45,7 @@ func divideByTaps[T float](a Average, means, sums []T) {
 		padded.In[axis] += before + a.After[axis]
 		padded.Pad[axis] -= before
 	}
-	counts, giveBack := borrow[T](plane)
+	counts, giveBack := scratch.Borrow[T](plane)
 	defer giveBack()
 	for row := range plane / a.Out[2] {
 		_, depth := padded.Reach(0, row/a.Out[1])
@@ -54,11 +57,12 @@ func divideByTaps[T float](a Average, means, sums []T) {
 	}
 	inPieces(len(sums)/plane, float64(plane)*perElement, func(from, to int) {
 		for at := from * plane; at < to*plane; at += plane {
-			divide(means[at:], sums[at:], counts)
+			loopsOf[T]().Divide(means[at:], sums[at:], counts)
 		}
 	})
 }
 
+//simd:translate
 func divide[T float](quotients, x, divisors []T) {
 	for i, d := range divisors {
 		quotients[i] = x[i] / d

@@ -17,36 +17,36 @@ func init() {
 	addSets()
 
 	single.ActivateRows = avx2.ActivateRows32
-	single.AddRows = avx2.AddRows32
-	single.CopyRows = avx2.CopyRows32
+	single.Divide = avx2.Divide32
 	single.FilterTerms = avx2.FilterTerms32
 	single.FromTerms = avx2.FromTerms32
 	single.Gate = avx2.Gate32
 	single.InputTerms = avx2.InputTerms32
+	single.AddBoxes = avx2.AddBoxes32
+	single.AddToEvens = avx2.AddToEvens32
+	single.CopyBoxes = avx2.CopyBoxes32
 	single.CopyEvens = avx2.CopyEvens32
 	single.Dots = avx2.Dots32
 	single.Halve = avx2.Halve32
 	single.HalveGrad = avx2.HalveGrad32
 	single.Maxima = avx2.Maxima32
-	single.Multiply = avx2.Multiply32
-	single.Tile = avx2.Tile32
+	single.Stencil = avx2.Stencil32
 	single.Total = avx2.Total32
-	single.Transpose = avx2.Transpose32
 
 	double.ActivateRows = avx2.ActivateRows64
-	double.AddRows = avx2.AddRows64
-	double.CopyRows = avx2.CopyRows64
+	double.Divide = avx2.Divide64
 	double.FilterTerms = avx2.FilterTerms64
 	double.FromTerms = avx2.FromTerms64
 	double.Gate = avx2.Gate64
 	double.InputTerms = avx2.InputTerms64
+	double.AddBoxes = avx2.AddBoxes64
+	double.AddToEvens = avx2.AddToEvens64
+	double.CopyBoxes = avx2.CopyBoxes64
 	double.CopyEvens = avx2.CopyEvens64
 	double.Dots = avx2.Dots64
 	double.Halve = avx2.Halve64
 	double.HalveGrad = avx2.HalveGrad64
 	double.Maxima = avx2.Maxima64
-	double.Multiply = avx2.Multiply64
-	double.Tile = avx2.Tile64
+	double.Stencil = avx2.Stencil64
 	double.Total = avx2.Total64
-	double.Transpose = avx2.Transpose64
 }

@@ -16,17 +16,25 @@ func init() {
 	}
 	addSets()
 
+	single.ActivateRows = avx512.ActivateRows32
 	single.FilterTerms = avx512.FilterTerms32
 	single.FromTerms = avx512.FromTerms32
 	single.InputTerms = avx512.InputTerms32
+	single.AddBoxes = avx512.AddBoxes32
+	single.CopyBoxes = avx512.CopyBoxes32
+	single.CopyEvens = avx512.CopyEvens32
 	single.Dots = avx512.Dots32
-	single.Multiply = avx512.Multiply32
-	single.Tile = avx512.Tile32
+	single.Maxima = avx512.Maxima32
+	single.Stencil = avx512.Stencil32
 
+	double.ActivateRows = avx512.ActivateRows64
 	double.FilterTerms = avx512.FilterTerms64
 	double.FromTerms = avx512.FromTerms64
 	double.InputTerms = avx512.InputTerms64
+	double.AddBoxes = avx512.AddBoxes64
+	double.CopyBoxes = avx512.CopyBoxes64
+	double.CopyEvens = avx512.CopyEvens64
 	double.Dots = avx512.Dots64
-	double.Multiply = avx512.Multiply64
-	double.Tile = avx512.Tile64
+	double.Maxima = avx512.Maxima64
+	double.Stencil = avx512.Stencil64
 }

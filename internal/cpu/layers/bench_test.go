@@ -55,14 +55,11 @@ func BenchmarkConv(b *testing.B) {
 					for b.Loop() {
 						run()
 					}
-					reportRate(b, products(g))
+					reportRate(b, products(&g))
 				})
 			}
-			time("forward", func() { Conv(g, y, x, Filters[float32]{Weights: w}, e) })
-			if filters, ok := Pack(g, w); ok {
-				time("packed", func() { Conv(g, y, x, filters, e) })
-			}
-			time("dX", func() { ConvInputGrad(g, dX, w, y) })
+			time("forward", func() { Conv(g, y, x, w, e) })
+			time("dX", func() { ConvTranspose(g, dX, w, y, Epilogue[float32]{Slope: 1}) })
 			time("dW", func() { ConvWeightGrad(g, dW, x, y) })
 		})
 	}

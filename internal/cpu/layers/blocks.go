@@ -5,31 +5,46 @@ import "github.com/gorgonia-spatial/spatial/internal/cpu/window"
 // A box is positions or lengths along the items, z, y and x.
 type box [4]int
 
-// vectors counts those that cover the rows of a box of lengths.
-func (b box) vectors() int { return b[0] * b[1] * b[2] * pieces(b[3], lanes) }
+func (b box) count() int { return b[0] * b[1] * b[2] * b[3] }
 
 // A block is part of the output.
-type block struct {
-	start, extent box
-	vectors       int // so many of the first of a whole block's vectors cover it
+type block struct{ start, extent box }
+
+// first returns where a block begins in a plane of those lengths.
+func (b block) first(lengths [3]int) int {
+	return (b.start[1]*lengths[1]+b.start[2])*lengths[2] + b.start[3]
 }
 
 // blocks is the output cut along one axis, and into thin slices along those before it.
 type blocks struct{ whole, extent box }
 
-// cut makes blocks of about so many vectors, which start at multiples of so many rows. Items
-// are joined only up to the second number of vectors.
-func cut(g window.Geometry, vectors, ofItems, rows int) blocks {
-	b := blocks{whole: box{g.Items, g.Out[0], g.Out[1], g.Out[2]}, extent: box{1, 1, min(rows, g.Out[1]), 1}}
-	b.extent[3] = min(b.whole[3], evenly(b.whole[3], vectors/rows*lanes, lanes))
-	for axis := 2; axis >= 0 && b.extent[axis+1] == b.whole[axis+1]; axis-- {
+// cut makes blocks of about so many pixels, whose sides are multiples of a unit's. Items are
+// joined only up to the second number of pixels.
+func cut(g *window.Geometry, pixels, ofItems int, unit box) blocks {
+	b := blocks{whole: box{g.Items, g.Out[0], g.Out[1], g.Out[2]}}
+	for axis, length := range b.whole {
+		b.extent[axis] = min(length, unit[axis])
+	}
+	for axis := 3; axis >= 0 && (axis == 3 || b.extent[axis+1] == b.whole[axis+1]); axis-- {
 		if axis == 0 {
-			vectors = ofItems
+			pixels = ofItems
 		}
-		unit := b.extent[axis]
-		b.extent[axis] = min(b.whole[axis], evenly(b.whole[axis], max(1, vectors/b.extent.vectors())*unit, unit))
+		least := b.extent[axis]
+		b.extent[axis] = min(b.whole[axis], evenly(b.whole[axis], max(1, pixels/b.extent.count())*least, least))
 	}
 	return b
+}
+
+// cutRuns makes blocks that are adjacent elements of a plane, and if it can whole vectors.
+func cutRuns(g *window.Geometry, pixels, ofItems int) blocks {
+	if g.Out[2] > pixels {
+		return cut(g, pixels, 0, box{1, 1, 1, 3 * lanes})
+	}
+	rows := 1
+	for rows*g.Out[2]%lanes != 0 && 2*rows*g.Out[2] <= pixels {
+		rows *= 2
+	}
+	return cut(g, pixels, ofItems, box{1, 1, rows, g.Out[2]})
 }
 
 func (b blocks) count() int {
@@ -46,10 +61,5 @@ func (b blocks) at(i int) (k block) {
 		k.start[axis], i = i%n*b.extent[axis], i/n
 		k.extent[axis] = min(b.extent[axis], b.whole[axis]-k.start[axis])
 	}
-	covered := k.extent
-	if covered[2] > 1 {
-		covered[3] = b.extent[3]
-	}
-	k.vectors = covered.vectors()
 	return k
 }

@@ -6,25 +6,35 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
-const (
-	cacheLine = 64
-	slack     = cacheLine / 4 // elements
-)
-
-// aligned drops the slack from memory, so that it starts at a cache line.
-func aligned[T float](memory []T) []T {
-	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % cacheLine / unsafe.Sizeof(memory[0]))
-	return memory[skip:][:len(memory)-slack]
+// An arena is memory for one worker, in parts that start at cache lines.
+type arena struct {
+	free     []byte
+	giveBack func()
 }
 
-// borrow is scratch.Borrow, for aligned memory.
-func borrow[T float](n int) (memory []T, giveBack func()) {
-	memory, giveBack = scratch.Borrow[T](n + slack)
-	return aligned(memory), giveBack
+const cacheLine = 64
+
+// newArena has room for so many Ts and ints, in a few parts.
+func newArena[T float](values, ints int) arena {
+	const parts = 16
+	free, giveBack := scratch.Borrow[byte](values*sizeOf[T]() + ints*sizeOf[int]() + parts*cacheLine)
+	return arena{free, giveBack}
 }
 
-func newSlab[T float](l *layout, channels int) *slab[T] {
-	s := &slab[T]{layout: l}
-	s.data, s.giveBack = borrow[T](channels * l.pitch)
-	return s
+func sizeOf[E any]() int { return int(unsafe.Sizeof(*new(E))) }
+
+// take returns n elements of garbage. E holds no pointers.
+func take[E any](a *arena, n int) []E {
+	part := a.free[-uintptr(unsafe.Pointer(&a.free[0]))%cacheLine:]
+	a.free = part[n*sizeOf[E]():]
+	return unsafe.Slice((*E)(unsafe.Pointer(&part[0])), n)
+}
+
+// multiples returns the first n multiples of step.
+func (a *arena) multiples(n, step int) []int {
+	list := take[int](a, n)
+	for i := range list {
+		list[i] = i * step
+	}
+	return list
 }

@@ -1,73 +1,56 @@
 package layers
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
-const (
-	blockVectors = 96  // of a block, at most
-	itemVectors  = 24  // of a block of several small items
-	passDepth    = 160 // the taps that a tile sums in registers, if the window has no more
-	jobChannels  = 128 // of a job's sums, at most
+// Sizes, in elements.
+var (
+	firstCache  = 1 << 12 // what may stay there beside as much again
+	secondCache = 1 << 16 // likewise
+	leastPixels = 96      // of a block, unless the plane has fewer
+	mostPixels  = 768
+	bandPixels  = 1 << 12
 )
 
-// Filters are a convolution's weights.
-type Filters[T float] struct {
-	Weights []T
-	packed  []T // as Winograd's terms, or nil
-}
+var ones = [3]int{1, 1, 1}
 
-// Pack returns filters that make [Conv] faster, with the same results, or false if there are
-// none. They hold w, and a copy four times its size.
-func Pack[T float](g window.Geometry, w []T) (Filters[T], bool) {
-	if !suitsWinograd(g) {
-		return Filters[T]{}, false
-	}
-	packed := aligned(make([]T, pieces(g.Outputs, panel)*panelSize(g)+slack))
-	wantHugePages(packed)
-	if !packAll(g, packed, w) {
-		return Filters[T]{}, false
-	}
-	return Filters[T]{w, packed}, true
+// A conv is the arguments of one convolution.
+type conv[T float] struct {
+	window.Geometry
+	y, x, w []T
+	e       Epilogue[T]
 }
 
 // Conv sets y to the convolution of x and w, after an epilogue.
-func Conv[T float](g window.Geometry, y, x []T, w Filters[T], e Epilogue[T]) {
-	if e.Finish != nil {
-		defer inPieces(len(y), perElement, func(from, to int) { e.Finish(from, to-from) })
-	}
-	if g.Groups > 1 {
-		eachGroup(g, x, w.Weights, y, func(one window.Geometry, _, group int, x, w, y []T) {
-			part := Epilogue[T]{Slope: e.Slope, Halve: e.Halve}
-			if e.Bias != nil {
-				part.Bias = e.Bias[group*one.Outputs:]
-			}
-			Conv(one, y, x, Filters[T]{Weights: w}, part)
-		})
-		return
-	}
-	if suitsWinograd(g) && convolveByWinograd(g, y, x, w, e) {
-		return
-	}
+func Conv[T float](g window.Geometry, y, x, w []T, e Epilogue[T]) {
 	if !e.Halve {
 		g = flattened(g)
 	}
-	convolveDirectly(g, y, x, w.Weights, e)
-}
-
-func eachGroup[T float](g window.Geometry, x, w, y []T, visit func(one window.Geometry, item, group int, x, w, y []T)) {
-	one, parts := g, g.Items*g.Groups
-	one.Items, one.Groups, one.Inputs, one.Outputs = 1, 1, g.Inputs/g.Groups, g.Outputs/g.Groups
-	part := func(all []T, i, n int) []T { return all[i*len(all)/n:][:len(all)/n] }
-	for i := range parts {
-		visit(one, i/g.Groups, i%g.Groups, part(x, i, parts), part(w, i%g.Groups, g.Groups), part(y, i, parts))
+	switch k := (&conv[T]{g, y, x, w, e}); {
+	case g.Size == g.In && g.Out == ones && g.Dilation == ones && g.Pad == [3]int{} && g.Groups == 1:
+		k.multiply()
+	case suitsWinograd(&g):
+		k.byWinograd()
+	case k.suitsStencil():
+		k.byStencil()
+	default:
+		k.directly()
 	}
 }
 
-// flattened makes one row of each plane if the window is one pixel, so that no lanes go unused.
+// isPointwise reports whether each pixel reads only itself.
+func isPointwise(g *window.Geometry) bool {
+	return g.Size == ones && g.Stride == ones && g.In == g.Out && g.Pad == [3]int{}
+}
+
+func isDepthwise(g *window.Geometry) bool { return g.Groups == g.Inputs && g.Groups == g.Outputs }
+
+// flattened makes one row of each plane if it can, so that blocks may end anywhere.
 func flattened(g window.Geometry) window.Geometry {
-	if ones := [3]int{1, 1, 1}; g.Size == ones && g.Stride == ones && g.In == g.Out && g.Pad == [3]int{} {
+	if isPointwise(&g) {
 		g.In = [3]int{1, 1, window.Count(g.In)}
 		g.Out = g.In
 	}
@@ -75,58 +58,151 @@ func flattened(g window.Geometry) window.Geometry {
 }
 
 // products counts the multiply-adds of a convolution, or of one of its gradients.
-func products(g window.Geometry) float64 {
+func products(g *window.Geometry) float64 {
 	return float64(g.Items*g.Outputs*window.Count(g.Out)) * float64(g.Taps())
 }
 
-func workers(g window.Geometry) int { return parallel.Workers(products(g) * perProduct) }
-
-// enoughJobs is how many jobs a convolution is worth cutting into, on any machine.
-func enoughJobs(g window.Geometry) int {
-	const productsInJob, most = 1 << 19, 64
-	return int(max(1, min(products(g)/productsInJob, most)))
+func workers(g *window.Geometry) int {
+	elements := g.Items * (g.Inputs*window.Count(g.In) + g.Outputs*window.Count(g.Out))
+	return parallel.Workers(products(g)*perProduct + float64(elements)*perElement)
 }
 
-// share returns how many of the channels a job should take, if other cuts have made so many
-// jobs. It keeps enough of them to repay the copying of the slab that they all read.
-func share(g window.Geometry, channels, jobs int) int {
-	const repays = 64 // products for each element copied
-	least := pieces(repays, window.Count(g.Size))
-	return min(channels, evenly(channels, min(jobChannels, max(least, pieces(channels*jobs, enoughJobs(g)))), tileRows))
+// sharesFor returns into how many jobs to cut each block, so that a worker who comes late holds nobody up.
+func sharesFor(workers, blocks int) int {
+	const jobsPerWorker = 6
+	return pieces((workers-1)*2*jobsPerWorker+1, blocks)
 }
 
-// convolveDirectly gives each job some output channels of a block. It goes through the input
-// channels in passes, each of a slab that stays in the cache.
-func convolveDirectly[T float](g window.Geometry, y, x, w []T, e Epilogue[T]) {
-	area, vectors := window.Count(g.Size), blockVectors
-	inputs := evenly(g.Inputs, pieces(passDepth, area), 1)
-	if g.Taps() > 2*passDepth || area == 1 {
-		vectors /= 2
+// multiply is for a window that covers each item once.
+func (k *conv[T]) multiply() {
+	rows := func(data []T, rows, columns int) linalg.Matrix[T] {
+		return linalg.Matrix[T]{Data: data, Rows: rows, Columns: columns, RowStride: columns, ColumnStride: 1}
 	}
-	all := cut(g, vectors, itemVectors, 1+one(e.Halve))
-	outputs := share(g, g.Outputs, all.count())
-	in, out, shares := inputLayout(g, all.extent), outputLayout(g, all.extent), pieces(g.Outputs, outputs)
-	inAt, outAt, taps, rowAt := in.vectors(), out.vectors(), in.taps(inputs), multiples(outputs, out.pitch)
+	linalg.Product[T]{
+		C: rows(k.y, k.Items, k.Outputs), A: rows(k.x, k.Items, k.Taps()), B: rows(k.w, k.Outputs, k.Taps()).Transposed(), Batch: 1,
+		Finish: func(at, n int) { k.e.AlongRows(k.y, at, n) },
+	}.Run()
+}
 
-	parallel.Run(workers(g), all.count()*shares, func(q *parallel.Queue) {
-		source, sums, tile := newSlab[T](&in, inputs), newSlab[T](&out, outputs), loopsOf[T]().Tile
-		defer source.giveBack()
-		defer sums.giveBack()
+// blockPixels is the size of a block whose slab, of so many channels, stays in the second cache.
+func blockPixels(g *window.Geometry, channels int) int {
+	return min(max(secondCache/(channels*swell(g)), leastPixels), mostPixels)
+}
+
+// directly gives each job some output channels of a block: whole groups, or else part of the only one.
+func (k *conv[T]) directly() {
+	g, inputs, outputs := &k.Geometry, k.Inputs/k.Groups, k.Outputs/k.Groups
+	all := cutRuns(g, blockPixels(g, inputs), 0)
+	if k.e.Halve {
+		all = cut(g, blockPixels(g, inputs), 0, box{1, 1, 2, 3 * lanes})
+	}
+	l, n := runLayout(g, all.extent), workers(g)
+	shares := sharesFor(n, all.count())
+	share := min(outputs, roundUp(pieces(outputs, shares), linalg.TileRows))
+	if k.Groups > 1 {
+		share = outputs * max(1, min(pieces(k.Groups, shares), 2*firstCache/(inputs*l.pitch)))
+	}
+	shares = pieces(k.Outputs, share)
+	parallel.Run(n, all.count()*shares, func(q *parallel.Queue) {
+		c := k.newConvolver(&l, share)
+		defer c.giveBack()
 		for job := range q.Jobs {
-			b, first := all.at(job/shares), job%shares*outputs
-			rows := min(outputs, g.Outputs-first)
-			source.moveTo(b)
-			sums.moveTo(b)
-			for c := 0; c < g.Inputs; c += inputs {
-				channels := min(inputs, g.Inputs-c)
-				source.load(x, c, channels)
-				for r := 0; r < rows; r += tileRows {
-					tile(sums.data, w[(first+r)*g.Taps()+c*area:], source.data,
-						rowAt[r:min(rows, r+tileRows)], outAt, inAt[:b.vectors], taps[:channels*area], g.Taps(), 1, c > 0)
-				}
-			}
-			mendSums(&g, sums, x, w, first, rows)
-			sums.store(y, first, rows, e)
+			first := job % shares * share
+			c.run(all.at(job/shares), first, min(share, k.Outputs-first))
 		}
 	})
+}
+
+// A convolver is one worker of a direct convolution, with its memory.
+type convolver[T float] struct {
+	*conv[T]
+	arena
+	source      slab[T] // without data, if x serves as it is
+	taps, rowAt []int
+	atOnce      int // output channels
+	sums        []T // of those, before they are halved
+}
+
+// newConvolver is for jobs of up to so many output channels.
+func (k *conv[T]) newConvolver(l *layout, share int) convolver[T] {
+	inputs, pixels := k.Inputs/k.Groups, l.extent.count()
+	c := convolver[T]{conv: k, atOnce: min(share, roundUp(max(1, firstCache/pixels), linalg.TileRows))}
+	channels, sums, row := inputs*pieces(share, k.Outputs/k.Groups), 0, window.Count(k.Out)
+	if k.e.Halve {
+		sums, row = c.atOnce*pixels, pixels
+	} else if isPointwise(l.g) {
+		c.arena = newArena[T](0, inputs+c.atOnce)
+		c.taps, c.rowAt = c.multiples(inputs, row), c.multiples(c.atOnce, row)
+		return c
+	}
+	values, ints := l.room(channels)
+	c.arena = newArena[T](values+sums, ints+k.Taps()+c.atOnce)
+	c.source, c.sums = newSlab[T](&c.arena, l, channels), take[T](&c.arena, sums)
+	c.taps, c.rowAt = l.taps(&c.arena, inputs), c.multiples(c.atOnce, row)
+	return c
+}
+
+// read returns some input channels of a block, the distance between them, and the block's length.
+func (c *convolver[T]) read(b block, first, channels int) (source []T, pitch, n int) {
+	if c.source.data == nil {
+		return c.x[(b.start[0]*c.Inputs+first)*c.In[2]+b.start[3]:], c.In[2], b.extent[3]
+	}
+	if b != c.source.block || c.Groups > 1 {
+		c.source.moveTo(b)
+		c.source.load(c.x, first, channels)
+	}
+	return c.source.data, c.source.pitch, c.source.pixels(b)
+}
+
+// run computes some output channels of a block.
+func (c *convolver[T]) run(b block, first, count int) {
+	inputs, outputs, plane := c.Inputs/c.Groups, c.Outputs/c.Groups, window.Count(c.Out)
+	source, pitch, n := c.read(b, first/outputs*inputs, pieces(count, outputs)*inputs)
+	for o, rows := first, 0; o < first+count; o += rows {
+		at := (b.start[0]*c.Outputs+o)*plane + b.first(c.Out)
+		sums, row := c.sums, 0
+		if c.e.Halve {
+			row = c.source.extent.count()
+		} else {
+			sums, row = c.y[at:], plane
+		}
+		w, from := c.w[o*len(c.taps):], source[(o/outputs-first/outputs)*inputs*pitch:]
+		rows = min(c.atOnce, first+count-o, outputs-o%outputs)
+		linalg.Tile[T]()(sums, w, from, c.e.biasFrom(o), c.rowAt[:rows], c.taps, n, len(c.taps), 1, c.e.Slope, false)
+		if c.source.data != nil {
+			c.mend(sums, row, b, o, rows)
+		}
+		if c.e.Halve {
+			c.halve(b, o, rows)
+		} else {
+			c.e.finish(at, n, rows, plane)
+		}
+	}
+}
+
+// halve writes the greatest of each 2×2 sums.
+func (c *convolver[T]) halve(b block, first, channels int) {
+	whole, lengths, b := c.source.extent, c.lengths(), halved(b)
+	for i := 0; i < channels && b.extent.count() > 0; i++ {
+		at := (b.start[0]*c.Outputs+first+i)*window.Count(lengths) + b.first(lengths)
+		for z := range b.extent[1] {
+			loopsOf[T]().Halve(c.y[at+z*lengths[1]*lengths[2]:], c.sums[c.rowAt[i]+z*whole[2]*whole[3]:], b.extent[2], b.extent[3], lengths[2], whole[3])
+		}
+		c.e.finish(at, b.extent.count(), 1, 0)
+	}
+}
+
+// lengths returns those of a plane of y.
+func (k *conv[T]) lengths() [3]int {
+	if k.e.Halve {
+		return [3]int{k.Out[0], k.Out[1] / 2, k.Out[2] / 2}
+	}
+	return k.Out
+}
+
+func halved(b block) block {
+	for axis := 2; axis < 4; axis++ {
+		b.start[axis], b.extent[axis] = b.start[axis]/2, b.extent[axis]/2
+	}
+	return b
 }

@@ -1,162 +1,164 @@
 package layers
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
-// ConvTranspose is [ConvInputGrad] with an epilogue, which does not halve.
-func ConvTranspose[T float](g window.Geometry, dX, w, dY []T, e Epilogue[T]) {
-	ConvInputGrad(g, dX, w, dY)
-	if e.Bias != nil || e.Slope != 1 {
-		Activate(dX, dX, window.Count(g.In), e)
-	}
-	if e.Finish != nil {
-		inPieces(len(dX), perElement, func(from, to int) { e.Finish(from, to-from) })
-	}
-}
-
-// ConvInputGrad sets dX to the gradient of a convolution's input.
+// ConvTranspose sets dX to the gradient of a convolution's input, after an epilogue that does not halve.
 //
-// At a stride of 1 that is itself a convolution, of dY with a wide border. On small planes
-// the border would be most of the work, so there each tap is added to where it was read.
-func ConvInputGrad[T float](g window.Geometry, dX, w, dY []T) {
-	if g.Groups > 1 {
-		eachGroup(g, dX, w, dY, func(one window.Geometry, _, _ int, dX, w, dY []T) { ConvInputGrad(one, dX, w, dY) })
-		return
-	}
-	g = flattened(g)
-	all, back := cut(g, blockVectors, itemVectors, 1), g
+// At a stride of 1 that is itself a convolution, of dY with a wide border. Where the border would
+// be much of the work, or the channels are few, each tap is rather added to where it was read.
+func ConvTranspose[T float](g window.Geometry, dX, w, dY []T, e Epilogue[T]) {
+	back := g
 	back.Inputs, back.Outputs, back.In, back.Out = g.Outputs, g.Inputs, g.Out, g.In
 	for axis, side := range g.Size {
 		back.Pad[axis] = (side-1)*g.Dilation[axis] - g.Pad[axis]
 	}
-	if g.Stride != [3]int{1, 1, 1} || all.count() <= g.Items && !suitsWinograd(back) {
-		scatter(g, all, dX, w, dY)
-		if total := loopsOf[T]().Total(w); isNaN(0 * total) {
-			mend(&g, dX, g.In, func(plane int, at [3]int) T { return inputGradSum(&g, w, dY, plane/g.Inputs, plane%g.Inputs, at) })
-		}
+	inputs, outputs, area := g.Inputs/g.Groups, g.Outputs/g.Groups, window.Count(g.Size)
+	thin := 4*window.Count(g.In) < 5*window.Count(g.Out) && g.Items*window.Count(g.In) >= mostPixels && inputs > 2
+	if g.Stride != ones || !thin && !isDepthwise(&g) && !suitsWinograd(&back) {
+		(&conv[T]{flattened(g), dY, dX, w, e}).scatter()
 		return
 	}
-	turned, giveBack := borrow[T](len(w))
+	turned, giveBack := scratch.Borrow[T](len(w))
 	defer giveBack()
-	area := window.Count(g.Size)
 	inPieces(g.Inputs, float64(back.Taps()), func(from, to int) {
-		for o := range g.Outputs {
-			for c := from; c < to; c++ {
-				filter := turned[(c*g.Outputs+o)*area:][:area]
-				for tap, v := range w[(o*g.Inputs+c)*area:][:area] {
+		for c := from; c < to; c++ {
+			for o := range outputs {
+				filter := turned[(c*outputs+o)*area:][:area]
+				for tap, v := range w[((c/inputs*outputs+o)*inputs+c%inputs)*area:][:area] {
 					filter[area-1-tap] = v
 				}
 			}
 		}
 	})
-	Conv(back, dX, dY, Filters[T]{Weights: turned}, Epilogue[T]{Slope: 1})
+	Conv(back, dX, dY, turned, e)
 }
 
-// scatter gives each job some input channels of whole items, since the blocks of an item overlap.
-func scatter[T float](g window.Geometry, all blocks, dX, w, dY []T) {
-	groups := pieces(g.Items, all.extent[0])
-	inputs, outputs, across := share(g, g.Inputs, groups), evenly(g.Outputs, passDepth, 1), g.Size[2]
-	in, out, shares := inputLayout(g, all.extent), outputLayout(g, all.extent), pieces(g.Inputs, inputs)
-	inAt, outAt, depthAt := in.vectors(), out.vectors(), multiples(outputs, out.pitch)
-	// One column of the window is added at a time. A vector that straddled two recent
-	// stores would have to wait for them.
-	columns := make([][]int, across)
-	for tap, at := range in.taps(inputs) {
-		columns[tap%across] = append(columns[tap%across], at)
-	}
+// enoughJobs is how many a gradient is worth cutting into on any machine, since its cuts decide the order of its sums.
+func enoughJobs(g *window.Geometry) int {
+	const productsInJob, most = 1 << 19, 64
+	return int(max(1, min(products(g)/productsInJob, most)))
+}
 
-	parallel.Run(workers(g), groups*shares, func(q *parallel.Queue) {
-		sums, slopes, tile := newSlab[T](&in, inputs), newSlab[T](&out, outputs), loopsOf[T]().Tile
-		defer sums.giveBack()
-		defer slopes.giveBack()
+// scatter runs a convolution backward, from y to x. It gives each job some input channels of a whole
+// item, since the blocks of an item overlap: whole groups, or else part of the only one.
+func (k *conv[T]) scatter() {
+	g := &k.Geometry
+	inputs, outputs, area, plane := g.Inputs/g.Groups, g.Outputs/g.Groups, window.Count(g.Size), window.Count(g.In)
+	all := cutRuns(g, min(mostPixels, max(leastPixels, secondCache/outputs)), 0)
+	l, blocks := runLayout(g, all.extent), all.count()/g.Items
+	share := max(1, min(pieces(g.Inputs, pieces(enoughJobs(g), g.Items)), secondCache/2/l.pitch))
+	if share = min(g.Inputs, roundUp(share, pieces(linalg.TileRows, area))); g.Groups > 1 {
+		share = roundUp(share, inputs)
+	}
+	shares, atOnce := pieces(g.Inputs, share), min(share, inputs)
+	values, ints := l.room(share)
+	parallel.Run(workers(g), g.Items*shares, func(q *parallel.Queue) {
+		a := newArena[T](values, ints+atOnce*area+outputs)
+		defer a.giveBack()
+		sums, rowAt, depthAt := newSlab[T](&a, &l, share), l.taps(&a, atOnce), a.multiples(outputs, window.Count(g.Out))
 		for job := range q.Jobs {
-			firstBlock, first := job/shares*(all.count()/groups), job%shares*inputs
-			channels, items := min(inputs, g.Inputs-first), all.at(firstBlock)
-			rows := channels * g.Size[0] * g.Size[1]
-			for n := range items.extent[0] {
-				clear(dX[(items.start[0]+n)*in.itemSize+first*in.plane:][:channels*in.plane])
-			}
-			for i := range all.count() / groups {
-				b := all.at(firstBlock + i)
+			item, first := job/shares, job%shares*share
+			channels, at := min(share, g.Inputs-first), (item*g.Inputs+first)*plane
+			clear(k.x[at:][:channels*plane])
+			for i := range blocks {
+				b := all.at(item*blocks + i)
 				sums.moveTo(b)
-				slopes.moveTo(b)
 				clear(sums.data)
-				for o := 0; o < g.Outputs; o += outputs {
-					depth, weights := min(outputs, g.Outputs-o), w[o*g.Taps()+first*window.Count(g.Size):]
-					slopes.load(dY, o, depth)
-					for x, rowAt := range columns {
-						for r := 0; r < rows; r += tileRows {
-							tile(sums.data, weights[r*across+x:], slopes.data,
-								rowAt[r:min(rows, r+tileRows)], inAt, outAt[:b.vectors], depthAt[:depth], across, g.Taps(), true)
-						}
-					}
+				for c := first; c < first+channels; c += atOnce {
+					o := c / inputs * outputs
+					linalg.Tile[T]()(sums.data[(c-first)*l.pitch:], k.w[o*g.Taps()+c%inputs*area:], k.y[(item*g.Outputs+o)*window.Count(g.Out)+b.first(g.Out):],
+						nil, rowAt[:min(atOnce, channels)*area], depthAt, l.pixels(b), 1, g.Taps(), 1, true)
 				}
-				sums.addTo(dX, first, channels)
+				sums.addTo(k.x, first, channels)
 			}
+			for c := 0; c < channels && (k.e.Bias != nil || k.e.Slope != 1); c++ {
+				loopsOf[T]().ActivateRows(k.x[at+c*plane:], k.x[at+c*plane:], 1, plane, 0, 0, k.e.bias(first+c), k.e.Slope)
+			}
+			k.e.finish(at, plane, channels, plane)
 		}
 	})
+}
+
+// A weightGrad is how the gradient of the weights is cut up. A job takes some input channels, and
+// some of their groups' output channels. If those are too few jobs, the blocks are shared out in parts too.
+type weightGrad[T float] struct {
+	conv[T]
+	all                   blocks
+	l                     layout
+	inputs, outputs       int // of a job, within a group
+	groups                int // of a job
+	across, down, bundles int // jobs along those three
+	parts                 int
 }
 
 // ConvWeightGrad sets dW to the gradient of a convolution's weights.
-//
-// A job takes some input and some output channels. If those are too few jobs, the blocks are
-// shared out too, and the partial sums are added in order.
 func ConvWeightGrad[T float](g window.Geometry, dW, x, dY []T) {
-	if g.Groups > 1 {
-		clear(dW)
-		term := make([]T, len(dW)/g.Groups)
-		eachGroup(g, x, dW, dY, func(one window.Geometry, _, _ int, x, dW, dY []T) {
-			ConvWeightGrad(one, term, x, dY)
-			loopsOf[T]().AddRows(dW, term, 1, len(term), 0, 0)
-		})
-		return
+	const jobTaps, jobOutputs = 320, 128
+	k := weightGrad[T]{conv: conv[T]{Geometry: flattened(g), x: x, y: dY, w: dW}, groups: 1}
+	k.all = cutRuns(&k.Geometry, mostPixels, mostPixels)
+	k.l = runLayout(&k.Geometry, k.all.extent)
+	inputs, outputs := g.Inputs/g.Groups, g.Outputs/g.Groups
+	k.inputs = evenly(inputs, max(1, min(pieces(jobTaps, window.Count(g.Size)), secondCache/k.l.pitch)), 1)
+	k.outputs = evenly(outputs, jobOutputs, 1)
+	if k.inputs == inputs && k.outputs == outputs {
+		k.groups = evenly(g.Groups, max(1, 2*firstCache/(inputs*k.l.pitch)), 1)
 	}
-	g = flattened(g)
-	all, area := cut(g, blockVectors, blockVectors, 1), window.Count(g.Size)
-	inputs, outputs := evenly(g.Inputs, min(jobChannels, pieces(2*passDepth, area)), 1), evenly(g.Outputs, jobChannels, 1)
-	across, down := pieces(g.Inputs, inputs), pieces(g.Outputs, outputs)
-	parts := min(all.count(), max(1, enoughJobs(g)/(across*down)))
-	in, out := inputLayout(g, all.extent), outputLayout(g, all.extent)
-	inAt, taps := in.vectors(), in.taps(inputs)
-	later, giveBack := borrow[T]((parts - 1) * len(dW))
+	k.across, k.down, k.bundles = pieces(inputs, k.inputs), pieces(outputs, k.outputs), pieces(g.Groups, k.groups)
+	jobs := k.across * k.down * k.bundles
+	k.parts = min(k.all.count(), max(1, enoughJobs(&g)/jobs))
+	later, giveBack := scratch.Borrow[T]((k.parts - 1) * len(dW))
 	defer giveBack()
+	parallel.Run(workers(&g), k.parts*jobs, func(q *parallel.Queue) { k.work(q, later) })
+	if k.parts > 1 {
+		inPieces(len(dW), float64(k.parts)*perElement, func(from, to int) {
+			loopsOf[T]().AddBoxes(dW[from:], later[from:], 1, k.parts-1, to-from, 0, 0, 0, len(dW))
+		})
+	}
+	k.mendWeights()
+}
 
-	parallel.Run(workers(g), parts*down*across, func(q *parallel.Queue) {
-		source, slopes, dots := newSlab[T](&in, inputs), newSlab[T](&out, outputs), loopsOf[T]().Dots
-		defer source.giveBack()
-		defer slopes.giveBack()
-		for job := range q.Jobs {
-			part, o, c, sums := job/across/down, job/across%down*outputs, job%across*inputs, dW
-			if part > 0 {
-				sums = later[(part-1)*len(dW):]
-			}
-			rows, channels := min(outputs, g.Outputs-o), min(inputs, g.Inputs-c)
-			sums = sums[o*g.Taps()+c*area:]
-			for r := range rows {
-				clear(sums[r*g.Taps():][:channels*area])
-			}
-			for i := part * all.count() / parts; i < (part+1)*all.count()/parts; i++ {
-				b := all.at(i)
-				source.moveTo(b)
-				slopes.moveTo(b)
-				source.load(x, c, channels)
-				slopes.load(dY, o, rows)
-				for r := 0; r < rows; r += tileRows {
-					dots(sums[r*g.Taps():], slopes.data[r*out.pitch:], source.data,
-						taps[:channels*area], inAt[:b.vectors], min(tileRows, rows-r), g.Taps(), out.pitch)
+// work adds the first part's sums to the gradient, and the others' to later.
+func (k *weightGrad[T]) work(q *parallel.Queue, later []T) {
+	l, loops, area, plane := &k.l, loopsOf[T](), window.Count(k.Size), window.Count(k.Out)
+	inputs, outputs, item := k.Inputs/k.Groups, k.Outputs/k.Groups, roundUp(l.extent.count()/l.extent[0], lanes)
+	row := l.extent[0]*item + lanes // in slopes, which is dY with each item filled up to whole vectors
+	values, ints := l.room(k.groups * k.inputs)
+	a := newArena[T](values+k.groups*k.outputs*row, ints+k.inputs*area+row/lanes)
+	defer a.giveBack()
+	source, taps := newSlab[T](&a, l, k.groups*k.inputs), l.taps(&a, k.inputs)
+	slopes, vectors := take[T](&a, k.groups*k.outputs*row), take[int](&a, row/lanes)
+	for job := range q.Jobs {
+		c, o, group := job%k.across*k.inputs, job/k.across%k.down*k.outputs, job/k.across/k.down%k.bundles*k.groups
+		channels, rows, groups := min(k.inputs, inputs-c), min(k.outputs, outputs-o), min(k.groups, k.Groups-group)
+		part, sums := job/k.across/k.down/k.bundles, k.w
+		if o += group * outputs; part > 0 {
+			sums = later[(part-1)*len(k.w):]
+		}
+		sums = sums[o*k.Taps()+c*area:]
+		for r := range groups * rows {
+			clear(sums[r*k.Taps():][:channels*area])
+		}
+		for i := part * k.all.count() / k.parts; i < (part+1)*k.all.count()/k.parts; i++ {
+			b := k.all.at(i)
+			n := l.pixels(b)
+			if b.extent != source.block.extent {
+				clear(slopes)
+				vectors = vectors[:0]
+				for v := range b.extent[0] * pieces(n, lanes) {
+					vectors = append(vectors, v/pieces(n, lanes)*l.item+v%pieces(n, lanes)*lanes)
 				}
 			}
+			source.moveTo(b)
+			source.load(k.x, group*inputs+c, groups*channels)
+			loops.CopyBoxes(slopes, k.y[(b.start[0]*k.Outputs+o)*plane+b.first(k.Out):], groups*rows, b.extent[0], n, row, roundUp(n, lanes), plane, k.Outputs*plane)
+			for r := 0; r < groups*rows; r += min(dotRows, rows-r%rows) {
+				loops.Dots(sums[r*k.Taps():], slopes[r*row:], source.data[r/rows*channels*l.pitch:], taps[:channels*area], vectors, min(dotRows, rows-r%rows), k.Taps(), row)
+			}
 		}
-	})
-	if parts > 1 {
-		inPieces(len(dW), float64(parts)*perElement, func(from, to int) {
-			loopsOf[T]().AddRows(dW[from:], later[from:], parts-1, to-from, 0, len(dW))
-		})
-	}
-	// What is not finite in x shows in every output channel, and in dY in every tap.
-	if !isFinite(dW, g.Taps(), 1) || !isFinite(dW, g.Outputs, g.Taps()) {
-		mend(&g, dW, g.Size, func(filter int, tap [3]int) T { return weightGradSum(&g, x, dY, filter/g.Inputs, filter%g.Inputs, tap) })
 	}
 }

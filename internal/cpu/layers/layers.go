@@ -1,12 +1,12 @@
-// Package layers is the layers' arithmetic on row-major slices, on all cores. How work is cut
-// up, and so the order of every sum, depends on the shapes alone: threads change no bit.
+// Package layers is the layers' arithmetic on row-major slices, on all cores. The order
+// of every sum depends on the shapes alone: threads change no bit.
 //
 //	loops.go      the inner loops, which have twins in assembly
-//	slab.go       a block of an array, laid out so that a window's taps are whole vectors
+//	slab.go       a block of an array, laid out so that each of a window's taps is one run
 //	conv.go       the direct convolution; convgrad.go has its gradients
 //	winograd.go   the convolution of 3×3 filters with many channels; termloops.go has its loops
 //	outliers.go   keeps NaN, infinities and huge values within a filter's reach
-//	pool.go       pools and upsampling
+//	pool.go       max pools and upsampling; average.go has the average pool
 //	activate.go   biases and activations
 //
 // Its callers have checked their users' input. Nothing here checks a length.
@@ -42,15 +42,6 @@ func roundUp(n, size int) int { return pieces(n, size) * size }
 
 // evenly returns the length, a multiple of unit, of the fewest like pieces of at most about most that cover n.
 func evenly(n, most, unit int) int { return roundUp(pieces(n, pieces(n, most)), unit) }
-
-// multiples returns the first n multiples of step.
-func multiples(n, step int) []int {
-	list := make([]int, n)
-	for i := range list {
-		list[i] = i * step
-	}
-	return list
-}
 
 // one turns a condition into a number.
 func one(condition bool) int {

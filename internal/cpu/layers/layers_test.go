@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,9 +18,17 @@ import (
 
 // volume returns a geometry that is padded alike at both ends.
 func volume(items, inputs, outputs int, in, size, stride, pad [3]int) window.Geometry {
-	g := window.Geometry{Items: items, Inputs: inputs, Outputs: outputs, Groups: 1, In: in, Size: size, Stride: stride, Pad: pad, Dilation: [3]int{1, 1, 1}}
-	for axis := range 3 {
-		g.Out[axis] = (in[axis]+2*pad[axis]-size[axis])/stride[axis] + 1
+	return varied(window.Geometry{Items: items, Inputs: inputs, Outputs: outputs, In: in, Size: size, Stride: stride, Pad: pad}, 1, 1)
+}
+
+// varied gives it groups and a dilation.
+func varied(g window.Geometry, groups, dilation int) window.Geometry {
+	g.Groups = groups
+	for axis, side := range g.Size {
+		if g.Dilation[axis] = 1; side > 1 {
+			g.Dilation[axis] = dilation
+		}
+		g.Out[axis] = (g.In[axis]+2*g.Pad[axis]-(side-1)*dilation-1)/g.Stride[axis] + 1
 	}
 	return g
 }
@@ -30,28 +39,38 @@ func image(items, inputs, outputs, height, width, side, stride, pad int) window.
 
 // convolutions reaches each way of cutting the work, with an uneven last piece.
 var convolutions = map[string]window.Geometry{
-	"small items":      image(29, 8, 10, 11, 11, 5, 1, 0),
-	"one channel":      image(5, 1, 8, 28, 28, 7, 1, 0),
-	"bands":            image(2, 3, 5, 45, 41, 3, 1, 1),
-	"wide border":      image(1, 2, 3, 40, 33, 2, 1, 3),
-	"long rows":        image(1, 2, 1, 3, 1700, 3, 1, 1),
-	"long strided":     image(2, 2, 3, 3, 1700, 3, 2, 1),
-	"strided bands":    image(1, 5, 7, 91, 83, 7, 2, 3),
-	"gaps":             image(2, 3, 2, 30, 47, 2, 5, 1),
-	"far steps":        image(1, 2, 2, 3, 3, 3, 1<<24, 1<<24),
-	"passes":           image(2, 75, 6, 5, 9, 3, 2, 1),
-	"many outputs":     image(1, 3, 333, 4, 5, 2, 1, 0),
-	"pointwise":        image(2, 171, 135, 5, 7, 1, 1, 0),
-	"large pointwise":  image(1, 9, 5, 40, 41, 1, 1, 0),
-	"padded pointwise": image(1, 9, 5, 4, 4, 1, 1, 1),
-	"one pixel":        image(7, 4, 5, 6, 6, 6, 1, 0),
-	"slices":           volume(2, 2, 3, [3]int{19, 9, 10}, [3]int{3, 3, 3}, [3]int{1, 1, 1}, [3]int{1, 1, 1}),
-	"strided volume":   volume(1, 3, 2, [3]int{5, 70, 50}, [3]int{3, 2, 4}, [3]int{2, 1, 2}, [3]int{1, 0, 2}),
-	"winograd":         image(3, 19, 37, 13, 10, 3, 1, 1),
-	"winograd bands":   image(1, 16, 16, 45, 70, 3, 1, 0),
-	"winograd rows":    image(1, 16, 32, 7, 260, 3, 1, 1),
-	"winograd deep":    image(1, 140, 50, 9, 14, 3, 1, 2),
-	"winograd narrow":  image(9, 24, 16, 7, 3, 3, 1, 3),
+	"small items":       image(29, 8, 10, 11, 11, 5, 1, 0),
+	"one channel":       image(5, 1, 8, 28, 28, 7, 1, 0),
+	"bands":             image(2, 3, 5, 45, 41, 3, 1, 1),
+	"wide border":       image(1, 2, 3, 40, 33, 2, 1, 3),
+	"long rows":         image(1, 2, 1, 3, 1700, 3, 1, 1),
+	"long strided":      image(2, 2, 3, 3, 1700, 3, 2, 1),
+	"strided bands":     image(1, 5, 7, 91, 83, 7, 2, 3),
+	"gaps":              image(2, 3, 2, 30, 47, 2, 5, 1),
+	"far steps":         image(1, 2, 2, 3, 3, 3, 1<<24, 1<<24),
+	"passes":            image(2, 75, 6, 5, 9, 3, 2, 1),
+	"many outputs":      image(1, 3, 333, 4, 5, 2, 1, 0),
+	"pointwise":         image(2, 171, 135, 5, 7, 1, 1, 0),
+	"large pointwise":   image(1, 9, 5, 40, 41, 1, 1, 0),
+	"padded pointwise":  image(1, 9, 5, 4, 4, 1, 1, 1),
+	"one pixel":         image(7, 4, 5, 6, 6, 6, 1, 0),
+	"slices":            volume(2, 2, 3, [3]int{19, 9, 10}, [3]int{3, 3, 3}, [3]int{1, 1, 1}, [3]int{1, 1, 1}),
+	"strided volume":    volume(1, 3, 2, [3]int{5, 70, 50}, [3]int{3, 2, 4}, [3]int{2, 1, 2}, [3]int{1, 0, 2}),
+	"depthwise":         varied(image(2, 37, 37, 7, 7, 5, 1, 2), 37, 1),
+	"depthwise bands":   varied(image(1, 5, 5, 67, 70, 3, 2, 1), 5, 1),
+	"depthwise rows":    varied(image(1, 2, 2, 10, 1030, 7, 1, 3), 2, 1),
+	"depthwise dilated": varied(image(1, 3, 3, 21, 19, 3, 3, 2), 3, 2),
+	"depthwise volume":  varied(volume(1, 2, 2, [3]int{4, 9, 18}, [3]int{3, 5, 2}, [3]int{1, 2, 1}, [3]int{1, 2, 1}), 2, 1),
+	"multiplier":        varied(image(2, 3, 6, 9, 11, 3, 1, 1), 3, 1),
+	"groups":            varied(image(2, 12, 33, 30, 31, 3, 1, 2), 3, 2),
+	"pointwise groups":  varied(image(2, 6, 4, 9, 11, 1, 1, 0), 2, 1),
+	"dilated stride":    varied(image(1, 2, 3, 41, 50, 3, 2, 3), 1, 3),
+	"far taps":          varied(image(1, 2, 2, 3, 3, 3, 1, 1<<22), 1, 1<<22),
+	"winograd":          image(3, 35, 37, 15, 11, 3, 1, 1),
+	"winograd bands":    image(1, 32, 32, 33, 42, 3, 1, 0),
+	"winograd rows":     image(1, 32, 32, 4, 263, 3, 1, 1),
+	"winograd deep":     image(1, 140, 50, 9, 14, 3, 1, 2),
+	"winograd bordered": image(2, 32, 32, 2, 3, 3, 1, 7),
 }
 
 // A testbed makes slices of T that end at a protected page.
@@ -106,14 +125,25 @@ func TestConvEqualsTheReferenceOnAnyThreads(t *testing.T) {
 	}
 }
 
+// finished gets a result by way of Finish, which must meet each element once, when it is complete.
+func finished[T float](b testbed[T], result []T, e Epilogue[T], run func(y []T, e Epilogue[T])) {
+	y := b.garbage(len(result))
+	e.Finish = func(at, n int) {
+		copy(result[at:], y[at:at+n])
+		fill(y[at:at+n], 12345)
+	}
+	run(y, e)
+	require.False(b, slices.ContainsFunc(y, func(v T) bool { return v != 12345 }))
+}
+
 func checkConv[T float](b testbed[T], g window.Geometry) {
 	x, w, bias, dY := b.random(inputSize(g)), b.random(g.Outputs*g.Taps()), b.random(g.Outputs), b.random(outputSize(g))
 	e := Epilogue[T]{Bias: bias, Slope: 0.5}
 	run := func(threads int) [][]T {
 		runtime.GOMAXPROCS(threads)
 		y, dX, dW, dBias := b.garbage(len(dY)), b.garbage(len(x)), b.garbage(len(w)), b.garbage(len(bias))
-		Conv(g, y, x, Filters[T]{Weights: w}, e)
-		ConvInputGrad(g, dX, w, dY)
+		finished(b, y, e, func(y []T, e Epilogue[T]) { Conv(g, y, x, w, e) })
+		finished(b, dX, Epilogue[T]{Slope: 1}, func(dX []T, e Epilogue[T]) { ConvTranspose(g, dX, w, dY, e) })
 		ConvWeightGrad(g, dW, x, dY)
 		BiasGrad(dBias, dY, window.Count(g.Out))
 		return [][]T{y, dX, dW, dBias}
@@ -127,16 +157,12 @@ func checkConv[T float](b testbed[T], g window.Geometry) {
 	b.close(dBias, got[3], "dBias")
 	require.Equal(b, got, run(5))
 
-	filters, packed := Pack(g, w)
-	require.Equal(b, strings.Contains(b.Name(), "winograd"), packed)
-	if !packed {
-		filters.Weights = w
-	}
-	if pool := volume(g.Items, g.Outputs, g.Outputs, g.Out, [3]int{1, 2, 2}, [3]int{1, 2, 2}, [3]int{}); min(g.Out[1], g.Out[2]) > 1 {
+	require.Equal(b, strings.Contains(b.Name(), "winograd"), suitsWinograd(&g))
+	if pool := volume(g.Items, g.Outputs, g.Outputs, g.Out, [3]int{1, 2, 2}, [3]int{1, 2, 2}, [3]int{}); min(g.Out[1], g.Out[2]) > 1 && g.Groups == 1 {
 		want, fused := b.garbage(outputSize(pool)), b.garbage(outputSize(pool))
 		MaxPool(pool, want, got[0], 1)
 		e.Halve = true
-		Conv(g, fused, x, filters, e)
+		finished(b, fused, e, func(y []T, e Epilogue[T]) { Conv(g, y, x, w, e) })
 		require.Equal(b, want, fused)
 	}
 }
@@ -151,10 +177,10 @@ func TestConvKeepsOutliersWithinTheFiltersReach(t *testing.T) {
 		})
 	}
 	singles, doubles := newTestbed[float32](t), newTestbed[float64](t)
-	for i := range 120 { // enough to meet the first and the last row
+	for i := range 36 { // enough to meet the first and the last row
 		outlier := []float64{math.NaN(), math.Inf(1), 1e9, -3e38}[i%4]
-		checkOutlier(singles, image(2, 17, 16, 10, 10, 3, 1, 0), i%3, float32(outlier))
-		checkOutlier(doubles, image(2, 16, 16, 7, 8, 3, 1, 1), i%3, outlier*1e30)
+		checkOutlier(singles, image(1, 33, 32, 18, 14, 3, 1, 0), i%3, float32(outlier))
+		checkOutlier(doubles, image(2, 32, 32, 7, 12, 3, 1, 1), i%3, outlier*1e30)
 	}
 }
 
@@ -164,12 +190,8 @@ func checkOutlier[T float](b testbed[T], g window.Geometry, which int, outlier T
 	in[which][b.rng.IntN(len(in[which]))] = outlier
 	x, w, dY := in[0], in[1], in[2]
 	got := [][]T{b.garbage(len(dY)), b.garbage(len(x)), b.garbage(len(w))}
-	filters, packed := Pack(g, w)
-	if !packed || b.rng.IntN(2) == 0 {
-		filters = Filters[T]{Weights: w}
-	}
-	Conv(g, got[0], x, filters, Epilogue[T]{Slope: 1})
-	ConvInputGrad(g, got[1], w, dY)
+	finished(b, got[0], Epilogue[T]{Slope: 1}, func(y []T, e Epilogue[T]) { Conv(g, y, x, w, e) })
+	ConvTranspose(g, got[1], w, dY, Epilogue[T]{Slope: 1})
 	ConvWeightGrad(g, got[2], x, dY)
 	y, dX, dW, _ := layerref.Conv(g, wide(x), wide(w), nil, wide(dY))
 	for result, want := range [][]float64{y, dX, dW} {

@@ -10,89 +10,105 @@ import (
 // count that they take is 0.
 
 const (
-	lanes    = 8 // values in a vector, in either type
-	tileRows = 4 // the most whose sums stay in registers
+	lanes   = 16 // values in the widest vector, and in a cache line
+	dotRows = 4
+
+	stencilRows   = 8 // of the output, whose sums stay in registers
+	stencilHeight = 5 // the most weights that stay there too
 )
 
-// tile multiplies up to tileRows rows of weights by a matrix that is never built: its row k
-// is the vectors of b at bAt, moved by taps[k]. It stores each vector of sums in c, or adds it.
-func tile[T float](c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool) {
-	for v, first := range bAt {
-		for r, row := range rowAt {
-			var s0, s1, s2, s3, s4, s5, s6, s7 T
-			from, at := b[first:], r*wRow
-			for _, tap := range taps {
-				f, x := w[at], from[tap:tap+lanes:tap+lanes]
-				s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-				s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
-				at += wStep
+// stencil filters a rectangle of each plane of b by weights of its own, which [columns] lists, with
+// an epilogue like that of linalg's tile. Its twins take rows that are narrower than lanes to be that wide.
+func stencil[T float](c, w, b, bias []T, columns []int, planes, rows, width, cPlane, cRow, bPlane, bRow, wPlane, wStep int, slope T) {
+	for p := range planes {
+		for r := range rows {
+			sums := c[p*cPlane+r*cRow:][:width]
+			if clear(sums); len(bias) > 0 {
+				fill(sums, bias[p])
 			}
-			to := (*[lanes]T)(c[row+cAt[v]:])
-			if add {
-				s0, s1, s2, s3 = s0+to[0], s1+to[1], s2+to[2], s3+to[3]
-				s4, s5, s6, s7 = s4+to[4], s5+to[5], s6+to[6], s7+to[7]
+			for column := columns; len(column) > 0; column = column[3:] {
+				for k := range column[2] {
+					factor := w[p*wPlane+column[1]+k*wStep]
+					for i, v := range b[p*bPlane+column[0]+(r+k)*bRow:][:width] {
+						sums[i] += factor * v
+					}
+				}
 			}
-			*to = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+			activateRows(sums, sums, 1, width, 0, 0, 0, slope)
 		}
 	}
 }
 
-// dots adds to sums the product of each of up to tileRows rows of a, and each row of tile's matrix.
+// dots adds to sums the product of each of up to dotRows rows of a, and the vectors of b at bAt, moved by each tap.
 func dots[T float](sums, a, b []T, taps, bAt []int, rows, sumsRow, aRow int) {
 	for k, tap := range taps {
 		for r := range rows {
 			var s0, s1, s2, s3 T
 			row, from := a[r*aRow:], b[tap:]
 			for v, at := range bAt {
-				x, y := (*[lanes]T)(row[v*lanes:]), from[at:at+lanes:at+lanes]
-				s0, s1 = s0+(x[0]*y[0]+x[4]*y[4]), s1+(x[1]*y[1]+x[5]*y[5])
-				s2, s3 = s2+(x[2]*y[2]+x[6]*y[6]), s3+(x[3]*y[3]+x[7]*y[7])
+				for half := 0; half < lanes; half += 8 {
+					x, y := (*[8]T)(row[v*lanes+half:]), (*[8]T)(from[at+half:])
+					s0, s1 = s0+(x[0]*y[0]+x[4]*y[4]), s1+(x[1]*y[1]+x[5]*y[5])
+					s2, s3 = s2+(x[2]*y[2]+x[6]*y[6]), s3+(x[3]*y[3]+x[7]*y[7])
+				}
 			}
 			sums[r*sumsRow+k] += (s0 + s1) + (s2 + s3)
 		}
 	}
 }
 
-// maxima sets c to the greatest of each column of tile's matrix, or NaN.
-func maxima[T float](c, b []T, bAt, taps []int) {
-	for v, at := range bAt {
-		top := (*[lanes]T)(c[v*lanes:])
-		*top = [lanes]T(b[at+taps[0]:])
+// maxima sets n elements in each row of c to the greatest of those in that row of b, moved by each tap, or NaN.
+// A row of c may be that of b's first tap.
+func maxima[T float](c, b []T, taps []int, rows, n, cRow, bRow int) {
+	for r := range rows {
+		top := c[r*cRow:][:n]
+		copy(top, b[r*bRow+taps[0]:])
 		for _, tap := range taps[1:] {
-			for i, x := range (*[lanes]T)(b[at+tap:]) {
-				top[i] = max(top[i], x)
+			for i, v := range b[r*bRow+tap:][:n] {
+				top[i] = max(top[i], v)
 			}
 		}
 	}
 }
 
-// copyRows copies a rectangle.
-//
-//simd:translate
-func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-	for r := range rows {
-		copy(dst[r*dstRow:][:width], src[r*srcRow:][:width])
-	}
-}
-
-// copyEvens copies every second column.
-func copyEvens[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-	for r := range rows {
-		to, from := dst[r*dstRow:][:width], src[r*srcRow:]
-		for i := range to {
-			to[i] = from[2*i]
+// copyBoxes copies a rectangle of each plane.
+func copyBoxes[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+	for p := range planes {
+		for r := range rows {
+			copy(dst[p*dstPlane+r*dstRow:][:width], src[p*srcPlane+r*srcRow:])
 		}
 	}
 }
 
-// addRows adds a rectangle to another, row after row.
-//
-//simd:translate
-func addRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-	for r := range rows {
-		to := dst[r*dstRow:][:width]
-		for i, v := range src[r*srcRow:][:width] {
-			to[i] += v
+// copyEvens copies every second column.
+func copyEvens[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+	copyEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+}
+
+func copyEvery[T float](step int, dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+	for row := range planes * rows {
+		to, from := dst[row/rows*dstPlane+row%rows*dstRow:][:width], src[row/rows*srcPlane+row%rows*srcRow:]
+		for i := range to {
+			to[i] = from[step*i]
+		}
+	}
+}
+
+// addBoxes adds a rectangle of each plane to another, row after row.
+func addBoxes[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+	addToEvery(1, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+}
+
+// addToEvens adds to every second column.
+func addToEvens[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+	addToEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+}
+
+func addToEvery[T float](step int, dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+	for row := range planes * rows {
+		to := dst[row/rows*dstPlane+row%rows*dstRow:]
+		for i, v := range src[row/rows*srcPlane+row%rows*srcRow:][:width] {
+			to[step*i] += v
 		}
 	}
 }

@@ -4,39 +4,39 @@ package layers
 
 // loops are one implementation of the inner loops. Each field is documented at the function of its name.
 type loops[T float32 | float64] struct {
-	Tile         func(c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool)
+	Divide       func(quotients, x, divisors []T)
+	Stencil      func(c, w, b, bias []T, columns []int, planes, rows, width, cPlane, cRow, bPlane, bRow, wPlane, wStep int, slope T)
 	Dots         func(sums, a, b []T, taps, bAt []int, rows, sumsRow, aRow int)
-	Maxima       func(c, b []T, bAt, taps []int)
-	CopyRows     func(dst, src []T, rows, width, dstRow, srcRow int)
-	CopyEvens    func(dst, src []T, rows, width, dstRow, srcRow int)
-	AddRows      func(dst, src []T, rows, width, dstRow, srcRow int)
+	Maxima       func(c, b []T, taps []int, rows, n, cRow, bRow int)
+	CopyBoxes    func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
+	CopyEvens    func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
+	AddBoxes     func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
+	AddToEvens   func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
 	ActivateRows func(dst, src []T, rows, width, dstRow, srcRow int, bias, slope T)
 	Gate         func(dX, x, dY []T, slope T)
 	Total        func(x []T) T
 	Halve        func(dst, src []T, rows, width, dstRow, srcRow int)
 	HalveGrad    func(dX, x, dY []T, rows, width, xRow int, slope T)
-	Transpose    func(dst, src []T, rows, width, dstRow, srcRow int)
-	Multiply     func(c, a, b []T, rows, aRow int)
 	InputTerms   func(dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int)
 	FilterTerms  func(dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int)
-	FromTerms    func(dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int)
+	FromTerms    func(dst, src, bias []T, panels, dstPanel, srcPanel, dstStep, srcStep int)
 }
 
 func portable[T float32 | float64]() *loops[T] {
 	return &loops[T]{
-		Tile:         tile[T],
+		Divide:       divide[T],
+		Stencil:      stencil[T],
 		Dots:         dots[T],
 		Maxima:       maxima[T],
-		CopyRows:     copyRows[T],
+		CopyBoxes:    copyBoxes[T],
 		CopyEvens:    copyEvens[T],
-		AddRows:      addRows[T],
+		AddBoxes:     addBoxes[T],
+		AddToEvens:   addToEvens[T],
 		ActivateRows: activateRows[T],
 		Gate:         gate[T],
 		Total:        total[T],
 		Halve:        halve[T],
 		HalveGrad:    halveGrad[T],
-		Transpose:    transpose[T],
-		Multiply:     multiply[T],
 		InputTerms:   inputTerms[T],
 		FilterTerms:  filterTerms[T],
 		FromTerms:    fromTerms[T],

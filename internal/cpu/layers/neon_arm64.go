@@ -12,36 +12,36 @@ func init() {
 	addSets()
 
 	single.ActivateRows = neon.ActivateRows32
-	single.AddRows = neon.AddRows32
-	single.CopyRows = neon.CopyRows32
+	single.Divide = neon.Divide32
 	single.FilterTerms = neon.FilterTerms32
 	single.FromTerms = neon.FromTerms32
 	single.Gate = neon.Gate32
 	single.InputTerms = neon.InputTerms32
+	single.AddBoxes = neon.AddBoxes32
+	single.AddToEvens = neon.AddToEvens32
+	single.CopyBoxes = neon.CopyBoxes32
 	single.CopyEvens = neon.CopyEvens32
 	single.Dots = neon.Dots32
 	single.Halve = neon.Halve32
 	single.HalveGrad = neon.HalveGrad32
 	single.Maxima = neon.Maxima32
-	single.Multiply = neon.Multiply32
-	single.Tile = neon.Tile32
+	single.Stencil = neon.Stencil32
 	single.Total = neon.Total32
-	single.Transpose = neon.Transpose32
 
 	double.ActivateRows = neon.ActivateRows64
-	double.AddRows = neon.AddRows64
-	double.CopyRows = neon.CopyRows64
+	double.Divide = neon.Divide64
 	double.FilterTerms = neon.FilterTerms64
 	double.FromTerms = neon.FromTerms64
 	double.Gate = neon.Gate64
 	double.InputTerms = neon.InputTerms64
+	double.AddBoxes = neon.AddBoxes64
+	double.AddToEvens = neon.AddToEvens64
+	double.CopyBoxes = neon.CopyBoxes64
 	double.CopyEvens = neon.CopyEvens64
 	double.Dots = neon.Dots64
 	double.Halve = neon.Halve64
 	double.HalveGrad = neon.HalveGrad64
 	double.Maxima = neon.Maxima64
-	double.Multiply = neon.Multiply64
-	double.Tile = neon.Tile64
+	double.Stencil = neon.Stencil64
 	double.Total = neon.Total64
-	double.Transpose = neon.Transpose64
 }

@@ -14,7 +14,7 @@ import (
 // a NaN into a NaN that is no term. So after such a value, each NaN is summed again, plainly.
 //
 // Winograd's method adds a pixel to all of its square and takes it off again. That fails too
-// for one that is merely huge, as a mark for missing data is, and the call is then done directly.
+// for one that is merely huge, as a mark for missing data is, and the block is then done directly.
 
 // isModerate reports whether all of x, which is whole vectors, is small enough for Winograd's
 // method: rounding it loses less than 1.
@@ -29,41 +29,34 @@ func isModerate[T float](x []T) bool {
 
 func isNaN[T float](v T) bool { return math.IsNaN(float64(v)) }
 
-// isFinite reports whether so many elements of x, a step apart, all are.
-func isFinite[T float](x []T, n, step int) bool {
-	var zero T
-	for i := range n {
-		zero += 0 * x[i*step]
-	}
-	return zero == 0
-}
-
-// mendSums sums each NaN of the slab of some output channels again. A weight that is not
-// finite spoils all of its channel, so it looks no further where the first sum is sound.
-func mendSums[T float](g *window.Geometry, sums *slab[T], x, w []T, first, channels int) {
-	for c := range channels {
-		if !isNaN(0 * sums.data[c*sums.pitch]) {
+// mend sums each NaN among some channels of a block again. A tap that reads padding anywhere in
+// the block does so at its first or its last pixel, so it looks no further where those are sound.
+func (c *convolver[T]) mend(sums []T, row int, b block, first, channels int) {
+	whole, last := c.source.extent, c.source.pixels(b)-1
+	for r := range channels {
+		if !isNaN(sums[r*row]) && !isNaN(sums[r*row+last]) {
 			continue
 		}
-		for _, p := range sums.patches {
-			for i := range p.rows * p.width {
-				row, column := i/p.width, i%p.width
-				if sum := &sums.data[c*sums.pitch+p.inSlab+row*sums.step[2]+column]; isNaN(*sum) {
-					at := p.inArray + row*sums.rowStep() + column
-					*sum = outputSum(g, x, w, at/sums.itemSize, first+c, position(at%sums.itemSize, g.Out))
-				}
+		for i := range b.extent.count() {
+			p := position(i, [3]int(b.extent[1:]))
+			if sum := sums[r*row+(p[0]*whole[2]+p[1])*whole[3]+p[2]:]; isNaN(sum[0]) {
+				sum[0] = c.outputSum(b.start[0], first+r, [3]int{b.start[1] + p[0], b.start[2] + p[1], b.start[3] + p[2]})
+				activateRows(sum, sum, 1, 1, 0, 0, c.e.bias(first+r), c.e.Slope)
 			}
 		}
 	}
 }
 
-// mend replaces each NaN of an array, whose planes have those lengths, by its plain sum.
-func mend[T float](g *window.Geometry, array []T, lengths [3]int, sum func(plane int, at [3]int) T) {
-	size := window.Count(lengths)
-	inPieces(len(array), max(1, products(*g)/float64(len(array))), func(from, to int) {
+// mendWeights sums each NaN of their gradient again.
+func (k *conv[T]) mendWeights() {
+	area := window.Count(k.Size)
+	inPieces(len(k.w), perElement, func(from, to int) {
+		if !isNaN(loopsOf[T]().Total(k.w[from:to])) {
+			return
+		}
 		for i := from; i < to; i++ {
-			if isNaN(array[i]) {
-				array[i] = sum(i/size, position(i%size, lengths))
+			if isNaN(k.w[i]) {
+				k.w[i] = k.weightGradSum(i/k.Taps(), i%k.Taps()/area, position(i%area, k.Size))
 			}
 		}
 	})
@@ -71,34 +64,28 @@ func mend[T float](g *window.Geometry, array []T, lengths [3]int, sum func(plane
 
 // The plain sums stop at a NaN, so that a network which has diverged is soon done with.
 
+// firstInput returns the first input channel of an output channel's group.
+func (k *conv[T]) firstInput(output int) int {
+	return output / (k.Outputs / k.Groups) * (k.Inputs / k.Groups)
+}
+
 // outputSum is an element of a convolution.
-func outputSum[T float](g *window.Geometry, x, w []T, item, output int, at [3]int) (sum T) {
-	area, plane := window.Count(g.Size), window.Count(g.In)
+func (k *conv[T]) outputSum(item, output int, at [3]int) (sum T) {
+	area, plane := window.Count(k.Size), window.Count(k.In)
 	for tap := 0; tap < area && !isNaN(sum); tap++ {
-		if pixel, ok := g.Reads(at, position(tap, g.Size)); ok {
-			sum += dot(w[output*g.Taps()+tap:], x[item*g.Inputs*plane+pixel:], g.Inputs, area, plane)
+		if pixel, ok := k.Reads(at, position(tap, k.Size)); ok {
+			sum += dot(k.w[output*k.Taps()+tap:], k.x[(item*k.Inputs+k.firstInput(output))*plane+pixel:], k.Inputs/k.Groups, area, plane)
 		}
 	}
 	return sum
 }
 
-// inputGradSum is an element of the gradient of its input.
-func inputGradSum[T float](g *window.Geometry, w, dY []T, item, input int, at [3]int) (sum T) {
-	area, plane := window.Count(g.Size), window.Count(g.Out)
-	for tap := 0; tap < area && !isNaN(sum); tap++ {
-		if pixel, ok := g.ReadBy(at, position(tap, g.Size)); ok {
-			sum += dot(w[input*area+tap:], dY[item*g.Outputs*plane+pixel:], g.Outputs, g.Taps(), plane)
-		}
-	}
-	return sum
-}
-
-// weightGradSum is an element of the gradient of its weights.
-func weightGradSum[T float](g *window.Geometry, x, dY []T, output, input int, tap [3]int) T {
-	in, out, sum := window.Count(g.In), window.Count(g.Out), 0.0
+// weightGradSum is an element of the gradient of its weights, where y is that of its result. input counts within the group.
+func (k *conv[T]) weightGradSum(output, input int, tap [3]int) T {
+	in, out, sum := window.Count(k.In), window.Count(k.Out), 0.0
 	for at := 0; at < out && !math.IsNaN(sum); at++ {
-		if pixel, ok := g.Reads(position(at, g.Out), tap); ok {
-			sum += float64(dot(x[input*in+pixel:], dY[output*out+at:], g.Items, g.Inputs*in, g.Outputs*out))
+		if pixel, ok := k.Reads(position(at, k.Out), tap); ok {
+			sum += float64(dot(k.x[(k.firstInput(output)+input)*in+pixel:], k.y[output*out+at:], k.Items, k.Inputs*in, k.Outputs*out))
 		}
 	}
 	return T(sum)

@@ -9,7 +9,7 @@ import (
 
 // Halves reports whether a pool is the usual one: 2×2 pixels, side by side, with no padding.
 func Halves(g window.Geometry) bool {
-	return g.Size == [3]int{1, 2, 2} && g.Stride == g.Size && g.Pad == [3]int{} && g.Dilation == [3]int{1, 1, 1} &&
+	return g.Size == [3]int{1, 2, 2} && g.Stride == g.Size && g.Pad == [3]int{} && g.Dilation == ones &&
 		g.Out == [3]int{g.In[0], g.In[1] / 2, g.In[2] / 2}
 }
 
@@ -41,36 +41,39 @@ func MaxPool[T float](g window.Geometry, y, x []T, slope T) {
 		return
 	}
 	// A slab repays its copying if its vectors are mostly full, and mostly not padding.
-	if g.Out[2] < lanes/2 || g.Size[0] > g.In[0] || g.Size[1] > g.In[1] || g.Size[2] > g.In[2] {
+	if window.Count(g.Out) < lanes/4 || g.Size[0] > g.In[0] || g.Size[1] > g.In[1] || g.Size[2] > g.In[2] {
 		eachWinner(g, x, func(int, int) {}, func(out, winner int) { y[out] = x[winner] })
 		Activate(y, y, 1, Epilogue[T]{Slope: slope})
 		return
 	}
-	g.Items, g.Inputs, g.Outputs = g.Items*g.Inputs, 1, 1
-	all := cut(g, 4*blockVectors, 4*blockVectors, 1)
-	in, out := inputLayout(g, all.extent), outputLayout(g, all.extent)
-	inAt, taps := in.vectors(), in.taps(1)
-	parallel.Run(parallel.Workers(products(g)*perElement), all.count(), func(q *parallel.Queue) {
-		source, tops := newSlab[T](&in, 1), newSlab[T](&out, 1)
-		defer source.giveBack()
-		defer tops.giveBack()
+	g = asPlanes(g)
+	all, plane := cutRuns(&g, blockPixels(&g, 1), 0), window.Count(g.Out)
+	l := runLayout(&g, all.extent)
+	share := max(1, min(g.Inputs, 2*firstCache/l.pitch))
+	shares := pieces(g.Inputs, share)
+	values, ints := l.room(share)
+	parallel.Run(workers(&g), all.count()*shares, func(q *parallel.Queue) {
+		a := newArena[T](values, ints+g.Taps())
+		defer a.giveBack()
+		source, taps := newSlab[T](&a, &l, share), l.taps(&a, 1)
+		source.padding = T(math.Inf(-1))
 		for job := range q.Jobs {
-			b := all.at(job)
+			b, first := all.at(job/shares), job%shares*share
+			channels, tops := min(share, g.Inputs-first), y[first*plane+b.first(g.Out):]
 			source.moveTo(b)
-			tops.moveTo(b)
-			fill(source.data, T(math.Inf(-1)))
-			source.copyFrom(x, 0, 1)
-			loops.Maxima(tops.data, source.data, inAt[:b.vectors], taps)
-			tops.store(y, 0, 1, Epilogue[T]{Slope: slope})
+			source.load(x, first, channels)
+			if loops.Maxima(tops, source.data, taps, channels, l.pixels(b), plane, l.pitch); slope != 1 {
+				loops.ActivateRows(tops, tops, channels, l.pixels(b), plane, plane, 0, slope)
+			}
 		}
 	})
 }
 
-func fill[T float](x []T, value T) {
-	x[0] = value
-	for done := 1; done < len(x); done *= 2 {
-		copy(x[done:], x[:done])
-	}
+// asPlanes makes a pool one item, with a group for each plane.
+func asPlanes(g window.Geometry) window.Geometry {
+	planes := g.Items * g.Inputs
+	g.Items, g.Inputs, g.Outputs, g.Groups = 1, planes, planes, planes
+	return g
 }
 
 // MaxPoolGrad gives each element of dY to its window's first greatest element, or last NaN,

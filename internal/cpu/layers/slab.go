@@ -1,74 +1,77 @@
 package layers
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/window"
+import (
+	"slices"
 
-// The output of a convolution is cut into blocks. The part of an array that one block reads
-// or writes is copied to a slab, where it is padded, and where a strided axis is sorted by
-// phase: positions 0, 2, 4, then 1, 3, 5. Each tap of the window then reads whole vectors, at
-// one distance from all of them. So two short lists of offsets stand for the matrix of
-// patches that im2col would build, and a slab is hardly larger than what it was copied from.
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
+)
 
-// A layout says where the elements of an array lie in a slab: by channel, item, phase, z, y and x.
+// The output of a window is cut into blocks, and what a block reads is copied to a slab. There each
+// tap of the window finds its values for the whole block side by side, in the output's order, with
+// the padding among them. So a list of offsets stands for the matrix of patches that im2col would
+// build, vectors run on from row to row however short those are, and sums go straight to the output.
+//
+// For that, each tap needs a copy of its own, except along the block's slowest axis: there the
+// taps that meet the same rows share one, which is a little longer. A 3×3 filter takes 3 copies.
+
+// A layout says where the elements of the input lie in a slab: by channel, item, copy, z, y and x.
 type layout struct {
-	g        window.Geometry // whose input is the array
-	extent   box             // of a whole block
-	phases   [3]int
-	step     box // between neighbours in the slab
-	phase    int // the length of one
-	pitch    int // from channel to channel
-	plane    int // the same in the array
-	itemSize int // in the array
+	g               *window.Geometry
+	extent          box     // of a whole block
+	shared          [3]bool // along which axes taps share copies
+	copies, lengths [3]int
+	copySize        int
+	item, pitch     int // from item to item, and from channel to channel
 }
 
-// inputLayout is that of what the windows of a block read.
-func inputLayout(g window.Geometry, extent box) layout {
-	l := layout{g: g, extent: extent, phase: 1, plane: window.Count(g.In), itemSize: g.Inputs * window.Count(g.In)}
-	extent[3] = roundUp(extent[3], lanes)
-	for axis := 2; axis >= 0; axis-- {
-		l.phases[axis], l.step[axis+1] = min(g.Stride[axis], (g.Size[axis]-1)*g.Dilation[axis]+1), l.phase
-		l.phase *= extent[axis+1] + (g.Size[axis]-1)*g.Dilation[axis]/g.Stride[axis]
+// runLayout is the one in which each tap is one run.
+func runLayout(g *window.Geometry, extent box) layout {
+	return newLayout(g, extent, slices.IndexFunc(extent[1:], func(n int) bool { return n > 1 }))
+}
+
+// newLayout lets taps share copies along some axes, where that takes less room.
+func newLayout(g *window.Geometry, extent box, shared ...int) layout {
+	l := layout{g: g, extent: extent, copies: g.Size, lengths: [3]int(extent[1:])}
+	for axis, side := range g.Size {
+		reach := (side - 1) * g.Dilation[axis]
+		phases, length := min(g.Stride[axis], reach+1), l.lengths[axis]+reach/g.Stride[axis]
+		if slices.Contains(shared, axis) && phases*length < side*l.lengths[axis] {
+			l.shared[axis], l.copies[axis], l.lengths[axis] = true, phases, length
+		}
 	}
-	l.step[0] = window.Count(l.phases) * l.phase
-	if l.pitch = roundUp(extent[0]*l.step[0], lanes); l.pitch%(16*lanes) == 0 {
-		l.pitch += 2 * lanes // or the channels would fight for a few sets of the cache
-	}
+	l.copySize = roundUp(window.Count(l.lengths), lanes)
+	l.item = window.Count(l.copies) * l.copySize
+	l.pitch = (extent[0]*l.item/lanes | 1) * lanes // odd, or the channels would fight for a few sets of the cache
 	return l
 }
 
-// outputLayout is that of a block itself: its vectors, one after another.
-func outputLayout(g window.Geometry, extent box) layout {
-	out := window.Pointwise(g.Items, g.Outputs, g.Outputs)
-	out.In = g.Out
-	return inputLayout(out, extent)
-}
-
-// vectors returns where the first tap of each of a whole block's vectors lies.
-func (l *layout) vectors() []int {
-	at := make([]int, 0, l.extent.vectors())
-	for n := range l.extent[0] {
-		for z := range l.extent[1] {
-			for y := range l.extent[2] {
-				for x := 0; x < l.extent[3]; x += lanes {
-					at = append(at, n*l.step[0]+z*l.step[1]+y*l.step[2]+x)
-				}
-			}
-		}
+// swell estimates how many elements a slab has for each channel and pixel of a block.
+func swell(g *window.Geometry) int {
+	if g.Out[1] == 1 {
+		return g.Size[0] * g.Size[1] * min(g.Stride[2], g.Size[2])
 	}
-	return at
+	return g.Size[0] * min(g.Stride[1], g.Size[1]) * g.Size[2]
 }
 
-// taps returns how far each tap of so many channels is from the first, in the weights' order.
-func (l *layout) taps(channels int) []int {
+// pixels returns how many elements of a copy lie from a block's first pixel to its last.
+func (l *layout) pixels(b block) int {
+	return ((b.extent[1]-1)*l.extent[2]+b.extent[2]-1)*l.extent[3] + b.extent[3]
+}
+
+// taps returns where each tap of so many channels begins, in the weights' order.
+func (l *layout) taps(a *arena, channels int) []int {
 	area := window.Count(l.g.Size)
-	at := make([]int, channels*area)
+	at := take[int](a, channels*area)
 	for tap := range area {
-		phase := 0
+		number, within := 0, 0
 		for axis, i := range position(tap, l.g.Size) {
-			i *= l.g.Dilation[axis]
-			phase = phase*l.phases[axis] + i%l.g.Stride[axis]
-			at[tap] += i / l.g.Stride[axis] * l.step[axis+1]
+			if within *= l.lengths[axis]; l.shared[axis] {
+				distance := i * l.g.Dilation[axis]
+				i, within = distance%l.g.Stride[axis], within+distance/l.g.Stride[axis]
+			}
+			number = number*l.copies[axis] + i
 		}
-		at[tap] += phase * l.phase
+		at[tap] = number*l.copySize + within
 	}
 	for tap := area; tap < len(at); tap++ {
 		at[tap] = at[tap-area] + l.pitch
@@ -81,122 +84,121 @@ func position(i int, lengths [3]int) [3]int {
 	return [3]int{i / lengths[2] / lengths[1], i / lengths[2] % lengths[1], i % lengths[2]}
 }
 
-// A patch is a rectangle of one channel that is in both the slab and the array.
-type patch struct{ inSlab, inArray, rows, width int }
+// A patch is a rectangle of one channel that is in both the slab and the input.
+type patch struct{ inSlab, inPlane, rows, width int }
 
-// patches appends those of a block. The rest of its slab is padding.
-func (l *layout) patches(list []patch, b block) []patch {
-	g := &l.g
-	for phase := range window.Count(l.phases) {
-		var lengths [3]int
-		inSlab, inArray, empty := phase*l.phase, 0, false
-		for axis, offset := range position(phase, l.phases) {
-			stride := g.Stride[axis]
-			origin := b.start[axis+1]*stride + offset - g.Pad[axis]
-			first := pieces(max(0, -origin), stride)
-			end := min(b.extent[axis+1]+((g.Size[axis]-1)*g.Dilation[axis]-offset)/stride, pieces(max(0, g.In[axis]-origin), stride))
-			lengths[axis], empty = end-first, empty || end <= first
-			inSlab, inArray = inSlab+first*l.step[axis+1], inArray*g.In[axis]+origin+first*stride
+// patch returns those of a copy of a block's first item, as the first and their number along z. The rest is padding.
+func (l *layout) patch(b block, number int) (p patch, depth int) {
+	g := l.g
+	var lengths [3]int
+	for axis, offset := range position(number, l.copies) {
+		stride, length := g.Stride[axis], b.extent[axis+1]+l.lengths[axis]-l.extent[axis+1]
+		if !l.shared[axis] {
+			offset *= g.Dilation[axis]
 		}
-		for n := 0; n < b.extent[0] && !empty; n++ {
-			for z := range lengths[0] {
-				list = append(list, patch{
-					inSlab + n*l.step[0] + z*l.step[1], inArray + (b.start[0]+n)*l.itemSize + z*g.Stride[0]*g.In[1]*g.In[2],
-					lengths[1], lengths[2],
-				})
-			}
+		origin := b.start[axis+1]*stride + offset - g.Pad[axis]
+		first, end := pieces(max(0, -origin), stride), min(length, pieces(max(0, g.In[axis]-origin), stride))
+		if lengths[axis] = end - first; end <= first {
+			return patch{}, 0
 		}
+		p.inSlab, p.inPlane = p.inSlab*l.lengths[axis]+first, p.inPlane*g.In[axis]+origin+first*stride
 	}
-	return list
+	return patch{number*l.copySize + p.inSlab, p.inPlane, lengths[1], lengths[2]}, lengths[0]
 }
 
 // A slab is one worker's memory in a layout.
 type slab[T float] struct {
 	*layout
-	data     []T
-	patches  []patch
-	giveBack func()
+	data    []T
+	padding T
+
+	block   block
+	patches []patch // of the block's first item
+	padded  int     // so many channels have their padding in place
 }
 
-// moveTo makes the slab stand for a block.
-func (s *slab[T]) moveTo(b block) { s.patches = s.layout.patches(s.patches[:0], b) }
-
-// rowStep is the distance in the array between the rows of a patch.
-func (l *layout) rowStep() int { return l.g.Stride[1] * l.g.In[2] }
-
-// load fills the slab with zeros and some channels of the array.
-func (s *slab[T]) load(array []T, first, channels int) {
-	clear(s.data[:channels*s.pitch])
-	s.copyFrom(array, first, channels)
+// room returns the Ts and the ints that a slab of so many channels takes.
+func (l *layout) room(channels int) (values, ints int) {
+	return channels*l.pitch + lanes, 4 * window.Count(l.copies) * l.lengths[0]
 }
 
-// copyFrom is load, but leaves the padding as it is.
-func (s *slab[T]) copyFrom(array []T, first, channels int) {
-	move := loopsOf[T]().CopyRows
-	switch stride := s.g.Stride[2]; {
+func newSlab[T float](a *arena, l *layout, channels int) slab[T] {
+	values, ints := l.room(channels)
+	return slab[T]{layout: l, data: take[T](a, values), patches: take[patch](a, ints/4)[:0]}
+}
+
+// moveTo makes the slab stand for a block. Padding that lies where the last block's did is kept.
+func (s *slab[T]) moveTo(b block) {
+	if b == s.block {
+		return
+	}
+	old, same := s.patches, b.extent == s.block.extent
+	s.block, s.patches = b, old[:0]
+	for number := range window.Count(s.copies) {
+		p, depth := s.patch(b, number)
+		for range depth {
+			i := len(s.patches)
+			same = same && i < len(old) && old[i] == patch{p.inSlab, old[i].inPlane, p.rows, p.width}
+			s.patches = append(s.patches, p)
+			p.inSlab += s.lengths[1] * s.lengths[2]
+			p.inPlane += s.g.Stride[0] * s.g.In[1] * s.g.In[2]
+		}
+	}
+	if !same || len(s.patches) != len(old) {
+		s.padded = 0
+	}
+}
+
+// load fills the slab with some channels of the input.
+func (s *slab[T]) load(x []T, first, channels int) {
+	if channels > s.padded {
+		fill(s.data[:channels*s.pitch+lanes], s.padding)
+		s.padded = channels
+	}
+	g, plane, move := s.g, window.Count(s.g.In), loopsOf[T]().CopyBoxes
+	switch stride := g.Stride[2]; {
 	case stride == 2:
 		move = loopsOf[T]().CopyEvens
 	case stride > 2:
-		move = func(dst, src []T, rows, width, dstRow, srcRow int) {
-			for r := range rows {
-				for i := range width {
-					dst[r*dstRow+i] = src[r*srcRow+i*stride]
-				}
-			}
+		move = func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+			copyEvery(stride, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
 		}
 	}
-	for _, p := range s.patches {
-		for c := range channels {
-			move(s.data[c*s.pitch+p.inSlab:], array[(first+c)*s.plane+p.inArray:], p.rows, p.width, s.step[2], s.rowStep())
+	// A few channels at a time stay in the first cache for all their copies.
+	for c, most := 0, max(1, firstCache/s.item); c < channels; c += most {
+		for n := range s.block.extent[0] {
+			to, from := s.data[c*s.pitch+n*s.item:], x[((s.block.start[0]+n)*g.Inputs+first+c)*plane:]
+			for _, p := range s.patches {
+				move(to[p.inSlab:], from[p.inPlane:], min(most, channels-c), p.rows, p.width, s.pitch, s.lengths[2], plane, g.Stride[1]*g.In[2])
+			}
 		}
 	}
 }
 
-// addTo adds the slab to some channels of the array.
-func (s *slab[T]) addTo(array []T, first, channels int) {
-	add := loopsOf[T]().AddRows
-	if stride := s.g.Stride[2]; stride > 1 {
-		add = func(dst, src []T, rows, width, dstRow, srcRow int) {
-			for r := range rows {
-				for i, v := range src[r*srcRow:][:width] {
-					dst[r*dstRow+i*stride] += v
-				}
-			}
+// addTo adds the slab of one item to some channels of the input's gradient.
+func (s *slab[T]) addTo(dX []T, first, channels int) {
+	g, plane, add := s.g, window.Count(s.g.In), loopsOf[T]().AddBoxes
+	switch stride := g.Stride[2]; {
+	case stride == 2:
+		add = loopsOf[T]().AddToEvens
+	case stride > 2:
+		add = func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+			addToEvery(stride, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
 		}
 	}
+	to := dX[(s.block.start[0]*g.Inputs+first)*plane:]
 	for _, p := range s.patches {
-		for c := range channels {
-			add(array[(first+c)*s.plane+p.inArray:], s.data[c*s.pitch+p.inSlab:], p.rows, p.width, s.rowStep(), s.step[2])
-		}
+		add(to[p.inPlane:], s.data[p.inSlab:], channels, p.rows, p.width, plane, g.Stride[1]*g.In[2], s.pitch, s.lengths[2])
 	}
 }
 
-// store writes the slab of an output, through an epilogue, to some channels of the array.
-func (s *slab[T]) store(array []T, first, channels int, e Epilogue[T]) {
-	if e.Halve {
-		s.storeHalved(array, first, channels, e)
+func fill[T float](x []T, value T) {
+	if value == 0 {
+		clear(x)
 		return
 	}
-	activate := loopsOf[T]().ActivateRows
-	for _, p := range s.patches {
-		for c := range channels {
-			activate(array[(first+c)*s.plane+p.inArray:], s.data[c*s.pitch+p.inSlab:], p.rows, p.width, s.rowStep(), s.step[2],
-				e.bias(first+c), e.Slope)
-		}
-	}
-}
-
-// storeHalved pools first: a bias and an activation keep the order of what they are applied to.
-func (s *slab[T]) storeHalved(array []T, first, channels int, e Epilogue[T]) {
-	loops, whole := loopsOf[T](), s.g.In
-	height, width := whole[1]/2, whole[2]/2
-	for _, p := range s.patches {
-		at, rows, columns := position(p.inArray, whole), p.rows/2, p.width/2
-		corner := (at[0]*height+at[1]/2)*width + at[2]/2 // at[0] counts the images of earlier items too
-		for c := 0; c < channels && min(rows, columns) > 0; c++ {
-			to := array[(first+c)*whole[0]*height*width+corner:]
-			loops.Halve(to, s.data[c*s.pitch+p.inSlab:], rows, columns, width, s.step[2])
-			loops.ActivateRows(to, to, rows, columns, width, width, e.bias(first+c), e.Slope)
-		}
+	x[0] = value
+	for done := 1; done < len(x); done *= 2 {
+		copy(x[done:], x[:done])
 	}
 }

@@ -11,30 +11,6 @@ const (
 	far  = 1.5
 )
 
-// transpose copies a rectangle of src, turned. It has at least lanes rows and columns.
-func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-	for r := range rows {
-		for i, v := range src[r*srcRow:][:width] {
-			dst[i*dstRow+r] = v
-		}
-	}
-}
-
-// multiply sets c to rows of a times b. c and b are a panel wide.
-func multiply[T float](c, a, b []T, rows, aRow int) {
-	for r := range rows {
-		for j := 0; j < panel; j += lanes {
-			var s0, s1, s2, s3, s4, s5, s6, s7 T
-			for k, f := range a[r*aRow:][:len(b)/panel] {
-				x := (*[lanes]T)(b[k*panel+j:])
-				s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-				s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
-			}
-			*(*[lanes]T)(c[r*panel+j:]) = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
-		}
-	}
-}
-
 // inputTerms makes 6 terms of 6 inputs, a step apart, for each channel of so many panels.
 //
 //simd:translate
@@ -71,19 +47,20 @@ func filterTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, src
 	}
 }
 
-// fromTerms is like inputTerms, but makes 4 outputs of 6 terms.
+// fromTerms is like inputTerms, but makes 4 outputs of 6 terms, and adds a panel of biases.
 //
 //simd:translate
-func fromTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+func fromTerms[T float](dst, src, bias []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
 	for p := range panels {
 		to, m := dst[p*dstPanel:], src[p*srcPanel:]
 		for i := range panel {
 			nearEven, nearOdd := m[srcStep+i]+m[2*srcStep+i], m[srcStep+i]-m[2*srcStep+i]
 			farEven, farOdd := m[3*srcStep+i]+m[4*srcStep+i], m[3*srcStep+i]-m[4*srcStep+i]
-			to[i] = m[i] + nearEven + farEven
-			to[dstStep+i] = near*nearOdd + far*farOdd
-			to[2*dstStep+i] = near*near*nearEven + far*far*farEven
-			to[3*dstStep+i] = m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
+			b := bias[i]
+			to[i] = b + m[i] + nearEven + farEven
+			to[dstStep+i] = b + near*nearOdd + far*farOdd
+			to[2*dstStep+i] = b + near*near*nearEven + far*far*farEven
+			to[3*dstStep+i] = b + m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
 		}
 	}
 }

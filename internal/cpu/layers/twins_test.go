@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/gorgonia-spatial/spatial/internal/testkit/twins"
@@ -19,18 +20,22 @@ func lines[T float](s *twins.Source, n, length int) ([]T, int) {
 	return values[T](s, (n-1)*stride+length), stride
 }
 
-// vectorsAt returns memory and two lists of offsets, any two of which add up to a vector in it.
-func vectorsAt[T float](s *twins.Source, first, second int) (memory []T, a, b []int) {
-	return values[T](s, 2*29+lanes), twins.Offsets[int](s, first, 30), twins.Offsets[int](s, second, 30)
+// boxes is the entry of a loop on rectangles of planes, given the steps along the rows of dst and src.
+func boxes[T float](dstStep, srcStep int) twins.Entry {
+	return twins.Entry{Exact: true, Args: func(s *twins.Source) []any {
+		planes, rows, width := 1+s.IntN(2), 1+s.IntN(3), 1+s.IntN(1+s.IntN(60))
+		dst, dstRow := lines[T](s, planes*rows, (width-1)*dstStep+1)
+		src, srcRow := lines[T](s, planes*rows, (width-1)*srcStep+1)
+		return []any{dst, src, planes, rows, width, rows * dstRow, dstRow, rows * srcRow, srcRow}
+	}}
 }
 
-// rectangle is the entry of a loop from src to dst, which has the given rows and columns of src for its own.
-func rectangle[T float](source func(rows, width int) (int, int), more func(s *twins.Source) []any) twins.Entry {
+// rectangle is the entry of a loop from src to dst, where src has so many times the rows and columns.
+func rectangle[T float](factor int, more func(s *twins.Source) []any) twins.Entry {
 	return twins.Entry{Exact: true, Args: func(s *twins.Source) []any {
-		rows, width := 1+s.IntN(3), 1+s.IntN(30)
+		rows, width := 1+s.IntN(3), 1+s.IntN(40)
 		dst, dstRow := lines[T](s, rows, width)
-		srcRows, srcWidth := source(rows, width)
-		src, srcRow := lines[T](s, srcRows, srcWidth)
+		src, srcRow := lines[T](s, factor*rows, factor*width)
 		return append([]any{dst, src, rows, width, dstRow, srcRow}, more(s)...)
 	}}
 }
@@ -40,55 +45,50 @@ func transform[T float](from, to int) twins.Entry {
 		panels := 1 + s.IntN(3)
 		dst, dstStep := lines[T](s, to, panels*panel)
 		src, srcPanel := lines[T](s, panels, from*panel)
+		if to == square {
+			return []any{dst, src, values[T](s, panel), panels, panel, srcPanel, dstStep, panel}
+		}
 		return []any{dst, src, panels, panel, srcPanel, dstStep, panel}
 	}}
 }
 
 func table[T float]() twins.Table {
-	same, nothing := func(rows, width int) (int, int) { return rows, width }, func(*twins.Source) []any { return nil }
 	slope := func(s *twins.Source) T { return []T{0, 0.1, 1, -2}[s.IntN(4)] }
 	return twins.Table{
-		"Tile": {Args: func(s *twins.Source) []any {
-			rows, vectors, depth, wRow, wStep, add := 1+s.IntN(tileRows), 1+s.IntN(14), 1+s.IntN(12), s.IntN(9), s.IntN(9), s.IntN(2) == 0
-			b, bAt, taps := vectorsAt[T](s, vectors, depth)
-			c, rowAt, cAt := vectorsAt[T](s, rows, vectors) // sums that are added may overlap
-			if !add {
-				c, rowAt, cAt = values[T](s, rows*vectors*lanes), multiples(rows, lanes), multiples(vectors, rows*lanes)
+		"Stencil": {Args: func(s *twins.Source) []any {
+			planes, rows, width := 1+s.IntN(2), 1+s.IntN(2*stencilRows), lanes+s.IntN(30)
+			var columns []int
+			for range 1 + s.IntN(3) {
+				columns = append(columns, s.IntN(3), s.IntN(3), 1+s.IntN(stencilHeight))
 			}
-			return []any{c, values[T](s, (rows-1)*wRow+(depth-1)*wStep+1), b, rowAt, cAt, bAt, taps, wRow, wStep, add}
-		}},
-		"Dots": {Args: func(s *twins.Source) []any {
-			rows, vectors, depth := 1+s.IntN(tileRows), 1+s.IntN(6), 1+s.IntN(14)
-			b, bAt, taps := vectorsAt[T](s, vectors, depth)
-			sums, sumsRow := lines[T](s, rows, depth)
-			a, aRow := lines[T](s, rows, vectors*lanes)
-			return []any{sums, a, b, taps, bAt, rows, sumsRow, aRow}
+			c, cRow := lines[T](s, planes*rows, width)
+			b, bRow := lines[T](s, planes*rows+stencilHeight-1, width+2)
+			w, bias := values[T](s, planes*3*stencilHeight), values[T](s, planes)[:planes*s.IntN(2)]
+			return []any{c, w, b, bias, columns, planes, rows, width, rows * cRow, cRow, rows * bRow, bRow, 3 * stencilHeight, 3, slope(s)}
 		}},
 		"Maxima": {Exact: true, Args: func(s *twins.Source) []any {
-			b, bAt, taps := vectorsAt[T](s, 1+s.IntN(4), 1+s.IntN(5))
-			return []any{values[T](s, len(bAt)*lanes), b, bAt, taps}
+			rows, n, taps := 1+s.IntN(3), 1+s.IntN(1+s.IntN(200)), twins.Offsets[int](s, 1+s.IntN(5), 30)
+			c, cRow := lines[T](s, rows, n)
+			b, bRow := lines[T](s, rows, slices.Max(taps)+n)
+			return []any{c, b, taps, rows, n, cRow, bRow}
 		}},
-		"CopyRows":     rectangle[T](same, nothing),
-		"AddRows":      rectangle[T](same, nothing),
-		"CopyEvens":    rectangle[T](func(rows, width int) (int, int) { return rows, 2*width - 1 }, nothing),
-		"Halve":        rectangle[T](func(rows, width int) (int, int) { return 2 * rows, 2 * width }, nothing),
-		"ActivateRows": rectangle[T](same, func(s *twins.Source) []any { return []any{twins.Float[T](s, -1, 1), slope(s)} }),
+		"Dots": {Args: func(s *twins.Source) []any {
+			rows, bAt, taps := 1+s.IntN(dotRows), twins.Offsets[int](s, 1+s.IntN(4), 30), twins.Offsets[int](s, 1+s.IntN(14), 30)
+			sums, sumsRow := lines[T](s, rows, len(taps))
+			a, aRow := lines[T](s, rows, len(bAt)*lanes)
+			return []any{sums, a, values[T](s, slices.Max(bAt)+slices.Max(taps)+lanes), taps, bAt, rows, sumsRow, aRow}
+		}},
+		"CopyBoxes":    boxes[T](1, 1),
+		"AddBoxes":     boxes[T](1, 1),
+		"CopyEvens":    boxes[T](1, 2),
+		"AddToEvens":   boxes[T](2, 1),
+		"Halve":        rectangle[T](2, func(*twins.Source) []any { return nil }),
+		"ActivateRows": rectangle[T](1, func(s *twins.Source) []any { return []any{twins.Float[T](s, -1, 1), slope(s)} }),
 		"Gate":         {Exact: true},
 		"HalveGrad": {Exact: true, Args: func(s *twins.Source) []any {
 			rows, width := 1+s.IntN(3), 1+s.IntN(30)
 			x, xRow := lines[T](s, 2*rows, 2*width)
 			return []any{values[T](s, len(x)), x, values[T](s, rows*width), rows, width, xRow, slope(s)}
-		}},
-		"Transpose": {Exact: true, Args: func(s *twins.Source) []any {
-			rows, width := lanes+s.IntN(20), lanes+s.IntN(20)
-			dst, dstRow := lines[T](s, width, rows)
-			src, srcRow := lines[T](s, rows, width)
-			return []any{dst, src, rows, width, dstRow, srcRow}
-		}},
-		"Multiply": {Args: func(s *twins.Source) []any {
-			rows, depth := 1+s.IntN(21), 1+s.IntN(12)
-			a, aRow := lines[T](s, rows, depth)
-			return []any{values[T](s, rows*panel), a, values[T](s, depth*panel), rows, aRow}
 		}},
 		"InputTerms":  transform[T](reach, reach),
 		"FilterTerms": transform[T](3, reach),

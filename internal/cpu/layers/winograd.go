@@ -1,8 +1,7 @@
 package layers
 
 import (
-	"sync/atomic"
-
+	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
@@ -10,227 +9,247 @@ import (
 // Winograd's method (Lavin and Gray's F(4×4, 3×3)) makes a square of 4×4 outputs from 36
 // products a channel, in place of 144. The 6×6 inputs of a square and each filter become 36
 // terms; for each term, the sums over the channels are a matrix product; and the 36 sums
-// become the square. Here a vector runs along a panel of channels, not along x, so that
-// small planes waste no lanes.
+// become the square. Here a vector runs along a panel of channels, not along x.
+//
+// A filter's terms are four times its size, so they are made in the cache, just before each use.
 const (
-	square        = 4
-	reach         = 6 // the side of what a square reads
-	terms         = reach * reach
-	squareVectors = 112     // of a block, at most: about 50 squares, which all use a filter while it is in the cache
-	cachedFilters = 1 << 17 // terms that stay there anyway, so that small blocks cost nothing
+	square = 4
+	reach  = 6 // the side of what a square reads
+	terms  = reach * reach
+)
+
+var (
+	blockSquares = 104 // at most
+	passInputs   = 64  // the channels whose filters are made at once
+	jobPanels    = 2
+	ofSquare     = 400
 )
 
 // suitsWinograd reports whether the method saves enough to repay its transforms.
-func suitsWinograd(g window.Geometry) bool {
-	if g.Size != [3]int{1, 3, 3} || g.Stride != [3]int{1, 1, 1} || g.Dilation != g.Stride || g.Groups > 1 || g.In[0] > 1 || g.Out[0] > 1 || min(g.Inputs, g.Outputs) < panel {
+func suitsWinograd(g *window.Geometry) bool {
+	if g.Size != [3]int{1, 3, 3} || g.Stride != ones || g.Dilation != ones || g.Groups > 1 || g.In[0] > 1 || g.Out[0] > 1 || g.Pad[0] != 0 {
 		return false
 	}
-	squares := pieces(g.Out[1], square) * pieces(g.Out[2], square)
-	direct := 9 * float64(g.Out[1]*roundUp(g.Out[2], lanes)) * float64(g.Outputs)
-	return g.Items*squares >= 8 && 1.5*terms*float64(squares)*float64(roundUp(g.Outputs, panel)) < direct
+	// Costs are in products of vectors.
+	const ofFilter = 200 // the transforms of a panel
+	squares := float64(g.Items * pieces(g.Out[1], square) * pieces(g.Out[2], square))
+	in, out := float64(pieces(g.Inputs, panel)), float64(pieces(g.Outputs, panel))
+	byTerms := squares*(in+out)*float64(ofSquare) + float64(g.Inputs)*out*(squares*terms+ofFilter*max(1, squares/float64(blockSquares)))
+	return min(g.Inputs, g.Outputs) >= panel && byTerms < products(g)/lanes
 }
 
-// panelSize is the length of a panel of filters as terms: (terms, Inputs, panel).
-func panelSize(g window.Geometry) int { return terms * g.Inputs * panel }
-
-// packPanel writes the terms of the filters from first on, and reports whether they are moderate.
-func packPanel[T float](g window.Geometry, packed, w []T, first int) (ok bool) {
-	const area, chunk = 9, 16 // channels at a time
-	var rows, taps [panel * chunk * area]T
-	var columns [chunk * reach * 3 * panel]T
-	loops := loopsOf[T]()
-	for c := 0; c < g.Inputs; c += chunk {
-		channels := min(chunk, g.Inputs-c)
-		loops.CopyRows(rows[:], w[first*g.Taps()+c*area:], min(panel, g.Outputs-first), channels*area, chunk*area, g.Taps())
-		loops.Transpose(taps[:], rows[:], panel, channels*area, panel, chunk*area)
-		for x := range 3 {
-			loops.FilterTerms(columns[x*panel:], taps[x*panel:], channels, reach*3*panel, area*panel, 3*panel, 3*panel)
-		}
-		for y := range reach {
-			loops.FilterTerms(packed[(y*reach*g.Inputs+c)*panel:], columns[y*3*panel:], channels, panel, reach*3*panel, g.Inputs*panel, panel)
-		}
-	}
-	size := g.Inputs * panel
-	return isModerate(packed[(reach+1)*size:][:size]) // the term (1, 1) takes in every weight
-}
-
-func packAll[T float](g window.Geometry, packed, w []T) (ok bool) {
-	var failed atomic.Bool
-	inPieces(pieces(g.Outputs, panel), float64(panelSize(g))*perElement, func(from, to int) {
-		for p := from; p < to; p++ {
-			if !packPanel(g, packed[p*panelSize(g):], w, p*panel) {
-				failed.Store(true)
-			}
-		}
-	})
-	return !failed.Load()
-}
-
-// A winograd is one call. The terms of a block's input are (terms, squares, Inputs).
-type winograd[T float] struct {
-	g       window.Geometry
-	y, x    []T
-	w       Filters[T]
-	e       Epilogue[T]
-	in, out layout
-
-	squareStep, termStep int // in the input's terms; padded, so that rows fall in different sets of the cache
-	sumStep              int // from term to term in a panel's sums
-
-	failed atomic.Bool // a pixel or a weight is not moderate
-}
-
-// convolveByWinograd gives up, with y partly written, on a pixel or a weight that is not moderate.
-func convolveByWinograd[T float](g window.Geometry, y, x []T, w Filters[T], e Epilogue[T]) (ok bool) {
-	ofItems := squareVectors
-	if panelSize(g) <= cachedFilters/pieces(g.Outputs, panel) {
-		ofItems = itemVectors
-	}
-	all := cut(g, squareVectors, ofItems, square)
-	extent := box{all.extent[0], 1, roundUp(all.extent[2], square), roundUp(all.extent[3], square)}
-	k := winograd[T]{g: g, y: y, x: x, w: w, e: e, in: inputLayout(g, extent), out: outputLayout(g, extent)}
-	squares := extent[0] * extent[2] / square * extent[3] / square
-	k.squareStep = (pieces(g.Inputs, panel) | 1) * panel
-	k.termStep, k.sumStep = (squares|1)*k.squareStep, (squares|1)*panel
-	if w.packed == nil && all.count() > 1 {
-		var giveBack func()
-		k.w.packed, giveBack = borrow[T](pieces(g.Outputs, panel) * panelSize(g))
-		defer giveBack()
-		if !packAll(g, k.w.packed, w.Weights) {
-			return false
-		}
-	}
-	if n := workers(g); all.count() >= 4*n {
-		k.byBlocks(all, n)
-	} else {
-		k.byPanels(all, n)
-	}
-	return !k.failed.Load()
-}
-
-// byBlocks gives each job a block.
-func (k *winograd[T]) byBlocks(all blocks, workers int) {
-	parallel.Run(workers, all.count(), func(q *parallel.Queue) {
-		w := k.newWorker()
-		defer w.giveBack()
-		inputs, giveBack := borrow[T](terms * k.termStep)
-		defer giveBack()
+// byWinograd gives each job a few panels of a block's output channels.
+func (k *conv[T]) byWinograd() {
+	g, n := &k.Geometry, workers(&k.Geometry)
+	pixels := blockSquares * square * square
+	whole := *g
+	whole.Out[1], whole.Out[2] = roundUp(g.Out[1], square), roundUp(g.Out[2], square)
+	all := cut(&whole, pixels, pixels, box{1, 1, square, square})
+	panels := pieces(k.Outputs, panel)
+	share := evenly(panels, min(jobPanels+min(1, panels%2+one(panels%3 == 0)), pieces(panels*all.count(), n)), 1) * panel
+	shares, extent := pieces(k.Outputs, share), all.extent
+	all.whole = box{g.Items, 1, g.Out[1], g.Out[2]}
+	parallel.Run(n, all.count()*shares, func(q *parallel.Queue) {
+		s := k.newSquarer(extent, share)
+		defer s.giveBack()
 		for job := range q.Jobs {
-			for c := 0; c < k.g.Inputs && !k.failed.Load(); c += panel {
-				w.read(inputs, all.at(job), c)
-			}
-			for o := 0; o < k.g.Outputs; o += panel {
-				w.write(inputs, all.at(job), o)
-			}
+			first := job % shares * share
+			s.run(all.at(job/shares), first, min(share, k.Outputs-first))
 		}
 	})
 }
 
-// byPanels has all the workers share each block.
-func (k *winograd[T]) byPanels(all blocks, workers int) {
-	inputs, giveBack := borrow[T](terms * k.termStep)
-	defer giveBack()
-	eachPanel := func(b block, channels int, do func(*squarer[T], []T, block, int)) {
-		parallel.Run(workers, pieces(channels, panel), func(q *parallel.Queue) {
-			w := k.newWorker()
-			defer w.giveBack()
-			for job := range q.Jobs {
-				do(w, inputs, b, job*panel)
-			}
-		})
-	}
-	for i := 0; i < all.count() && !k.failed.Load(); i++ {
-		eachPanel(all.at(i), k.g.Inputs, (*squarer[T]).read)
-		eachPanel(all.at(i), k.g.Outputs, (*squarer[T]).write)
-	}
-}
-
-// A squarer is one worker of a winograd, with its memory.
+// A squarer is one worker of Winograd's method, with its memory.
 type squarer[T float] struct {
-	*winograd[T]
-	source, result slab[T] // which share their memory
-	pixels         []T     // a slab with each pixel's channels together
-	strip          []T     // one row of squares, transformed only along y
-	sums, filters  []T
-	giveBack       func()
+	*conv[T]
+	arena
+	block    block // whose terms it holds
+	moderate bool  // says that of the block's pixels
+
+	pixels  []T // of a panel of one item, with each pixel's channels together
+	strip   []T // one row of squares, transformed only along one axis
+	inputs  []T // (terms, squares, Inputs)
+	taps    []T // (passInputs, 3, 3, panel)
+	columns []T // (panels, reach, passInputs, 3, panel): filters that are transformed only along y
+	filters []T // (reach, passInputs, share): a row of their terms
+	sums    []T // (terms, squares, share)
+	biases  []T // zeros, and then a panel's own
+
+	share, depth                          int
+	squareStep, termStep, sumStep, filter int // padded, so that rows fall in different sets of the cache
+	rowAt, depthAt                        []int
 }
 
-func (k *winograd[T]) newWorker() *squarer[T] {
-	slabSize, stripSize, filtersSize := panel*max(k.in.pitch, k.out.pitch), reach*k.in.step[2]*panel, 0
-	if k.w.packed == nil {
-		filtersSize = panelSize(k.g)
+func (k *conv[T]) newSquarer(extent box, share int) squarer[T] {
+	s := squarer[T]{conv: k, share: share, depth: evenly(k.Inputs, passInputs, 1)}
+	odd := func(n int) int { return (pieces(n, panel) | 1) * panel }
+	squares, width := extent.count()/square/square, extent[3]+reach-square
+	s.squareStep = odd(k.Inputs)
+	s.termStep, s.sumStep, s.filter = odd(squares*s.squareStep), odd(squares*share), odd(s.depth*share)
+	parts := [...]*[]T{&s.pixels, &s.strip, &s.inputs, &s.taps, &s.columns, &s.filters, &s.sums, &s.biases}
+	sizes, total := [...]int{
+		(extent[2] + reach - square) * width * panel, reach * width * panel, terms * s.termStep,
+		s.depth * 9 * panel, reach * s.depth * 3 * share, reach * s.filter, terms * s.sumStep, 2 * panel,
+	}, 0
+	for _, size := range sizes {
+		total += size
 	}
-	memory, giveBack := borrow[T](2*slabSize + stripSize + terms*k.sumStep + filtersSize)
-	take := func(n int) (part []T) {
-		part, memory = memory[:n], memory[n:]
-		return part
+	s.arena = newArena[T](total, squares+s.depth)
+	for i, size := range sizes {
+		*parts[i] = take[T](&s.arena, size)
 	}
-	data := take(slabSize)
-	return &squarer[T]{
-		k, slab[T]{layout: &k.in, data: data}, slab[T]{layout: &k.out, data: data},
-		take(slabSize), take(stripSize), take(terms * k.sumStep), take(filtersSize), giveBack,
-	}
+	s.rowAt, s.depthAt = s.multiples(squares, share), s.multiples(s.depth, share)
+	clear(s.biases)
+	return s
 }
 
 func (b block) squares() (down, across int) {
 	return pieces(b.extent[2], square), pieces(b.extent[3], square)
 }
 
-// read writes the terms of a panel of a block's input channels.
-func (w *squarer[T]) read(inputs []T, b block, first int) {
-	loops, in := loopsOf[T](), &w.in
-	w.source.moveTo(b)
-	channels := min(panel, w.g.Inputs-first)
-	w.source.load(w.x, first, channels)
-	clear(w.source.data[channels*in.pitch:][:(panel-channels)*in.pitch])
-	loops.Transpose(w.pixels, w.source.data, panel, b.extent[0]*in.step[0], panel, in.pitch)
-	down, across := b.squares()
-	width := across*square + reach - square
-	for row := range b.extent[0] * down {
-		top := row/down*in.step[0] + row%down*square*in.step[2]
-		loops.InputTerms(w.strip, w.pixels[top*panel:], width, panel, panel, width*panel, in.step[2]*panel)
-		if !w.isModerateStrip(b.start[2]+row%down*square, width*panel) {
-			w.failed.Store(true)
+// run computes some output channels of a block. Those that a value which is not moderate would spoil are done directly.
+func (s *squarer[T]) run(b block, first, count int) {
+	if b != s.block {
+		s.block, s.moderate = b, true
+		for i := 0; i < b.extent[0]*pieces(s.Inputs, panel) && s.moderate; i++ {
+			s.moderate = s.read(i%b.extent[0], i/b.extent[0]*panel)
 		}
-		for y := range reach {
-			loops.InputTerms(inputs[y*reach*w.termStep+row*across*w.squareStep+first:], w.strip[y*width*panel:],
-				across, w.squareStep, square*panel, w.termStep, panel)
+	}
+	spoiled := ^uint(0) // has a bit for each panel
+	if s.moderate {
+		spoiled = s.multiply(first, count)
+	}
+	for o := 0; o < count; o += panel {
+		channels := min(panel, count-o)
+		if spoiled>>(o/panel)&1 != 0 {
+			s.runDirectly(b, first+o, channels)
+			continue
+		}
+		for item := range b.extent[0] {
+			s.write(item, s.sums[o:], first+o, channels)
 		}
 	}
 }
 
-// isModerateStrip looks at the strip whose outputs begin at row y, and whose terms have that length.
-// Term 1 takes in the middle four of its six rows, and the strips beside it have the other two.
-func (w *squarer[T]) isModerateStrip(y, length int) bool {
-	moderate := func(term int) bool { return isModerate(w.strip[term*length:][:length]) }
-	return moderate(1) && (y > 0 || moderate(0)) && (y+square < w.g.Out[1] || moderate(reach-1))
+func (k *conv[T]) runDirectly(b block, first, channels int) {
+	rows := b.extent[2]
+	if b.extent[3] < k.Out[2] {
+		rows = 1 + one(k.e.Halve)
+	}
+	l := runLayout(&k.Geometry, box{1, 1, rows, b.extent[3]})
+	c := k.newConvolver(&l, channels)
+	defer c.giveBack()
+	for n := range b.extent[0] {
+		for y := 0; y < b.extent[2]; y += rows {
+			c.run(block{box{b.start[0] + n, 0, b.start[2] + y, b.start[3]}, box{1, 1, min(rows, b.extent[2]-y), b.extent[3]}}, first, channels)
+		}
+	}
 }
 
-// write computes a panel of a block's output channels.
-func (w *squarer[T]) write(inputs []T, b block, first int) {
-	loops, out, filters := loopsOf[T](), &w.out, w.filters
-	if w.w.packed != nil {
-		filters = w.w.packed[first/panel*panelSize(w.g):]
-	} else if !packPanel(w.g, filters, w.w.Weights, first) {
-		w.failed.Store(true)
+// runs returns how many runs of adjacent elements a rectangle of a plane has, and their length.
+func runs(rows, width, planeWidth int) (count, length int) {
+	if width == planeWidth {
+		return 1, rows * width
 	}
-	if w.failed.Load() {
-		return
-	}
+	return rows, width
+}
+
+// read makes the terms of a panel of input channels of one of the block's items, and reports whether they are moderate.
+func (s *squarer[T]) read(item, first int) (ok bool) {
+	loops, b, plane := loopsOf[T](), s.block, window.Count(s.In)
 	down, across := b.squares()
-	squares, size := b.extent[0]*down*across, w.g.Inputs*panel
-	for term := range terms {
-		loops.Multiply(w.sums[term*w.sumStep:], inputs[term*w.termStep:], filters[term*size:][:size], squares, w.squareStep)
-	}
-	width := across * square
-	for row := range b.extent[0] * down {
-		for y := range reach {
-			loops.FromTerms(w.strip[y*width*panel:], w.sums[y*reach*w.sumStep+row*across*panel:], across, square*panel, panel, panel, w.sumStep)
+	top, left, height, width := b.start[2]-s.Pad[1], b.start[3]-s.Pad[2], down*square+reach-square, across*square+reach-square
+	// The pixels have the padding above and below, and the strip that on both sides.
+	above, before := min(max(0, -top), height), min(max(0, -left), width)
+	rows, columns := max(0, min(height, s.In[1]-top)-above), max(0, min(width, s.In[2]-left)-before)
+	if clear(s.strip); rows*columns > 0 {
+		pixels, channels := s.pixels[:height*columns*panel], min(panel, s.Inputs-first)
+		inside := pixels[above*columns*panel:][:rows*columns*panel]
+		clear(pixels[:above*columns*panel])
+		clear(pixels[(above+rows*one(channels == panel))*columns*panel:])
+		from := s.x[((b.start[0]+item)*s.Inputs+first)*plane+(top+above)*s.In[2]+left+before:]
+		count, length := runs(rows, columns, s.In[2])
+		for r := range count {
+			linalg.Transpose(inside[r*length*panel:], from[r*s.In[2]:], channels, length, panel, plane)
 		}
-		top := row/down*out.step[0] + row%down*square*out.step[2]
-		loops.FromTerms(w.pixels[top*panel:], w.strip, width, panel, panel, out.step[2]*panel, width*panel)
+		if !isModerate(inside) {
+			return false
+		}
 	}
-	loops.Transpose(w.result.data, w.pixels, b.extent[0]*out.step[0], panel, out.pitch, panel)
-	w.result.moveTo(b)
-	w.result.store(w.y, first, min(panel, w.g.Outputs-first), w.e)
+	for row := range down {
+		if rows*columns > 0 {
+			loops.InputTerms(s.strip[before*panel:], s.pixels[row*square*columns*panel:], columns, panel, panel, width*panel, columns*panel)
+		}
+		to := s.inputs[(item*down+row)*across*s.squareStep+first:]
+		for y := range reach {
+			loops.InputTerms(to[y*reach*s.termStep:], s.strip[y*width*panel:], across, s.squareStep, square*panel, s.termStep, panel)
+		}
+	}
+	return true
+}
+
+// multiply sets the sums of some output channels. It returns a bit for each panel whose weights are not moderate.
+func (s *squarer[T]) multiply(first, count int) (spoiled uint) {
+	const area = 9
+	loops, tile, size := loopsOf[T](), linalg.Tile[T](), s.depth*3*panel
+	down, across := s.block.squares()
+	rowAt, panels := s.rowAt[:s.block.extent[0]*down*across], pieces(count, panel)
+	for c := 0; c < s.Inputs; c += s.depth {
+		channels := min(s.depth, s.Inputs-c)
+		for p := range panels {
+			taps, outputs := s.taps[:channels*area*panel], min(panel, count-p*panel)
+			if outputs < panel {
+				clear(taps)
+			}
+			linalg.Transpose(taps, s.w[((first+p*panel)*s.Inputs+c)*area:], outputs, channels*area, panel, s.Inputs*area)
+			spoiled |= uint(one(!isModerate(taps))) << p
+			for x := range 3 {
+				loops.FilterTerms(s.columns[p*reach*size+x*panel:], taps[x*panel:], channels, 3*panel, area*panel, size, 3*panel)
+			}
+		}
+		for y := range reach {
+			for p := range panels {
+				loops.FilterTerms(s.filters[p*panel:], s.columns[(p*reach+y)*size:], channels, s.share, 3*panel, s.filter, panel)
+			}
+			for x := range reach {
+				term := y*reach + x
+				tile(s.sums[term*s.sumStep:], s.inputs[term*s.termStep+c:], s.filters[x*s.filter:], nil, rowAt, s.depthAt[:channels], panels*panel, s.squareStep, 1, 1, c > 0)
+			}
+		}
+	}
+	return spoiled
+}
+
+// write turns the sums of a panel into output channels of one of the block's items.
+func (s *squarer[T]) write(item int, sums []T, first, channels int) {
+	loops, b, lengths, zeros, biases := loopsOf[T](), s.block, s.lengths(), s.biases[:panel], s.biases[panel:]
+	down, across := b.squares()
+	width, columns := across*square, b.extent[3]
+	copy(biases, s.e.biasFrom(first))
+	for row := range down {
+		from := sums[(item*down+row)*across*s.share:]
+		for y := range reach {
+			loops.FromTerms(s.strip[y*width*panel:], from[y*reach*s.sumStep:], zeros, across, square*panel, s.share, panel, s.sumStep)
+		}
+		loops.FromTerms(s.pixels[row*square*columns*panel:], s.strip, biases, columns, panel, panel, columns*panel, width*panel)
+	}
+	if s.e.Halve {
+		if b = halved(b); b.extent.count() == 0 {
+			return
+		}
+		corners := []int{0, panel, columns * panel, (columns + 1) * panel}
+		for y := range b.extent[2] {
+			loops.Maxima(s.pixels[y*b.extent[3]*panel:], s.pixels[2*y*columns*panel:], corners, b.extent[3], panel, panel, 2*panel)
+		}
+	}
+	if s.e.Slope != 1 {
+		loops.ActivateRows(s.pixels, s.pixels, 1, b.extent[2]*b.extent[3]*panel, 0, 0, 0, s.e.Slope)
+	}
+	plane := window.Count(lengths)
+	count, length := runs(b.extent[2], b.extent[3], lengths[2])
+	for r := range count {
+		at := ((b.start[0]+item)*s.Outputs+first)*plane + b.first(lengths) + r*lengths[2]
+		linalg.Transpose(s.y[at:], s.pixels[r*length*panel:], length, channels, plane, panel)
+		s.e.finish(at, length, channels, plane)
+	}
 }

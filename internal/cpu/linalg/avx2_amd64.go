@@ -16,15 +16,15 @@ func init() {
 	}
 	addSets()
 
-	single.PackRows = avx2.PackRows32
+	single.CopyRows = avx2.CopyRows32
 	single.AddDots = avx2.AddDots32
 	single.AddRows = avx2.AddRows32
-	single.PackColumns = avx2.PackColumns32
 	single.Tile = avx2.Tile32
+	single.Transpose = avx2.Transpose32
 
-	double.PackRows = avx2.PackRows64
+	double.CopyRows = avx2.CopyRows64
 	double.AddDots = avx2.AddDots64
 	double.AddRows = avx2.AddRows64
-	double.PackColumns = avx2.PackColumns64
 	double.Tile = avx2.Tile64
+	double.Transpose = avx2.Transpose64
 }

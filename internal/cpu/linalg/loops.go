@@ -1,59 +1,94 @@
 package linalg
 
+import "github.com/gorgonia-spatial/spatial/internal/simd/lane"
+
 // The inner loops. Each is the portable path, and may have a twin in assembly. They
 // check nothing, and no length that they take is 0.
 
 const (
-	lanes = 8 // values that the twins take at once, in either type
-	// A tile is the part of a product whose sums fit in registers.
-	tileRows    = 6
-	tileColumns = 16
+	lanes = 16 // values in the widest vector
+	// TileRows is the most rows whose sums stay in registers.
+	TileRows = 8
 )
 
 type float interface{ float32 | float64 }
 
-func isSingle[T float]() bool {
-	_, ok := any(T(0)).(float32)
-	return ok
+// Tile returns the loop of all products, convolutions included. It multiplies a row of a for each
+// of rowAt by a matrix that is never built, whose row k is n elements of b from taps[k] on.
+//
+// It stores each row of sums in c, from its rowAt on: with its bias, if there are any, and times
+// slope where negative. Or else it adds them, with no bias and a slope of 1; rows may then overlap.
+// A sum has the same bits wherever it lies in the tile.
+func Tile[T float32 | float64]() func(c, a, b, bias []T, rowAt, taps []int, n, aRow, aStep int, slope T, add bool) {
+	return loopsOf[T]().Tile
 }
 
-// tile multiplies up to tileRows rows of a by a panel, and stores that in c or adds it.
-func tile[T float](c, a, panel []T, rows, cRow, aRow, aColumn int, add bool) {
-	for i := range rows {
-		for j := 0; j < tileColumns; j += 8 {
-			var s0, s1, s2, s3, s4, s5, s6, s7 T
-			for from, at := j, i*aRow; from < len(panel); from, at = from+tileColumns, at+aColumn {
-				x, b := a[at], panel[from:from+8:from+8]
-				s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
-				s4, s5, s6, s7 = s4+x*b[4], s5+x*b[5], s6+x*b[6], s7+x*b[7]
-			}
-			to, sums := (*[8]T)(c[i*cRow+j:]), [8]T{s0, s1, s2, s3, s4, s5, s6, s7}
-			if add {
-				addTo(to[:], sums[:])
-			} else {
-				*to = sums
+// tile is documented at [Tile].
+func tile[T float](c, a, b, bias []T, rowAt, taps []int, n, aRow, aStep int, slope T, add bool) {
+	for r, row := range rowAt {
+		var start T
+		if len(bias) > 0 {
+			start = bias[r]
+		}
+		for j := 0; j < n; {
+			sums := eightSums(start, a[r*aRow:], b[j:], taps, aStep, n-j)
+			for _, sum := range sums[:min(8, n-j)] {
+				if add {
+					sum += c[row+j]
+				} else if sum < 0 {
+					sum = lane.Times(slope, sum)
+				}
+				c[row+j] = sum
+				j++
 			}
 		}
 	}
 }
 
-// packRows copies depth rows of b into panels. width is a multiple of tileColumns.
+// eightSums returns the first 8 of a row of n.
+func eightSums[T float](start T, a, b []T, taps []int, aStep, n int) (sums [8]T) {
+	if n < 8 {
+		for j := range n {
+			sum := start
+			for k, tap := range taps {
+				sum += a[k*aStep] * b[tap+j]
+			}
+			sums[j] = sum
+		}
+		return sums
+	}
+	s0, s1, s2, s3, s4, s5, s6, s7 := start, start, start, start, start, start, start, start
+	for k, tap := range taps {
+		f, x := a[k*aStep], b[tap:tap+8:tap+8]
+		s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
+		s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
+	}
+	return [8]T{s0, s1, s2, s3, s4, s5, s6, s7}
+}
+
+// copyRows copies a rectangle.
 //
 //simd:translate
-func packRows[T float](panels, b []T, depth, width, stride int) {
-	for k := range depth {
-		to, from := panels[k*tileColumns:], b[k*stride:]
-		for p := range width / tileColumns {
-			copy(to[p*depth*tileColumns:][:tileColumns], from[p*tileColumns:])
-		}
+func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+	for r := range rows {
+		copy(dst[r*dstRow:][:width], src[r*srcRow:][:width])
 	}
 }
 
-// packColumns copies lanes columns of b, each contiguous, into a panel. depth is at least lanes.
-func packColumns[T float](panel, b []T, depth, stride int) {
-	for j := range lanes {
-		for k, v := range b[j*stride:][:depth] {
-			panel[k*tileColumns+j] = v
+// Transpose copies a rectangle of src, turned.
+func Transpose[T float32 | float64](dst, src []T, rows, width, dstRow, srcRow int) {
+	if min(rows, width) < lanes {
+		transpose(dst, src, rows, width, dstRow, srcRow)
+		return
+	}
+	loopsOf[T]().Transpose(dst, src, rows, width, dstRow, srcRow)
+}
+
+// transpose has a twin for at least lanes rows and columns.
+func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+	for r := range rows {
+		for i, v := range src[r*srcRow:][:width] {
+			dst[i*dstRow+r] = v
 		}
 	}
 }

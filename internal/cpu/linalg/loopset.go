@@ -4,20 +4,20 @@ package linalg
 
 // loops are one implementation of the inner loops. Each field is documented at the function of its name.
 type loops[T float32 | float64] struct {
-	Tile        func(c, a, panel []T, rows, cRow, aRow, aColumn int, add bool)
-	PackRows    func(panels, b []T, depth, width, stride int)
-	PackColumns func(panel, b []T, depth, stride int)
-	AddRows     func(sums, x, m []T, stride int)
-	AddDots     func(sums, x, m []T, stride int)
+	Tile      func(c, a, b, bias []T, rowAt, taps []int, n, aRow, aStep int, slope T, add bool)
+	CopyRows  func(dst, src []T, rows, width, dstRow, srcRow int)
+	Transpose func(dst, src []T, rows, width, dstRow, srcRow int)
+	AddRows   func(sums, x, m []T, stride int)
+	AddDots   func(sums, x, m []T, stride int)
 }
 
 func portable[T float32 | float64]() *loops[T] {
 	return &loops[T]{
-		Tile:        tile[T],
-		PackRows:    packRows[T],
-		PackColumns: packColumns[T],
-		AddRows:     addRows[T],
-		AddDots:     addDots[T],
+		Tile:      tile[T],
+		CopyRows:  copyRows[T],
+		Transpose: transpose[T],
+		AddRows:   addRows[T],
+		AddDots:   addDots[T],
 	}
 }
 

@@ -41,14 +41,16 @@ func (m Matrix[T]) row(i int) []T { return m.Data[i*m.RowStride:][:m.Columns] }
 
 // copyTo writes m to dst, in rows that are stride apart.
 func (m Matrix[T]) copyTo(dst []T, stride int) {
-	for i := range m.Rows {
-		to, from := dst[i*stride:][:m.Columns], m.Data[i*m.RowStride:]
-		if m.ColumnStride == 1 {
-			copy(to, from)
-			continue
-		}
-		for j := range to {
-			to[j] = from[j*m.ColumnStride]
+	switch {
+	case m.ColumnStride == 1:
+		loopsOf[T]().CopyRows(dst, m.Data, m.Rows, m.Columns, stride, m.RowStride)
+	case m.RowStride == 1:
+		Transpose(dst, m.Data, m.Columns, m.Rows, stride, m.ColumnStride)
+	default:
+		for i := range m.Rows {
+			for j := range m.Columns {
+				dst[i*stride+j] = m.Data[i*m.RowStride+j*m.ColumnStride]
+			}
 		}
 	}
 }

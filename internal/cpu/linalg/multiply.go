@@ -2,56 +2,62 @@ package linalg
 
 import (
 	"fmt"
-	"sync"
+	"unsafe"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
 // The order in which an element of a product is summed depends on the shapes and
 // strides alone. Threads only decide who computes it, so they change no bit.
 const (
-	blockDepth   = 256     // terms that a tile sums in registers before it adds them to c
-	blockRows    = 504     // of one job, at most
-	blockColumns = 256     // of one job, at most: that much of b stays in the second cache
-	smallResult  = 1 << 13 // elements of c that are too few to share between threads
-	sliceDepth   = 1 << 11 // the fewest terms worth a partial product
+	panelWidth   = 3 * lanes      // columns of b that are multiplied at once
+	blockDepth   = 256            // terms that a tile sums in registers before it adds them to c
+	blockRows    = 256            // of one job, at most
+	blockColumns = 8 * panelWidth // likewise
+	smallResult  = 1 << 13        // elements of c that are too few to share between threads
+	sliceDepth   = 1 << 11        // the fewest terms worth a partial product
 	maxSlices    = 32
 
-	productsPerUnit = 512 // that cost as much as parallel's unit of work, and its waking
+	productsPerUnit = 128 // that cost as much as parallel's unit of work
 	jobsPerWorker   = 4   // so that a worker which wakes late holds nobody up
 )
 
-// Multiply overwrites c with a·b. The ColumnStride of c is 1, and c overlaps
-// neither operand; a and b have any strides. No term is skipped, so NaN and
+// A Product is a batch of products C = A·B, whose matrices lie so many elements apart. The ColumnStride
+// of C is 1, and C overlaps neither operand; those have any strides. No term is skipped, so NaN and
 // infinity spread as IEEE 754 says, even through a factor of 0.
-func Multiply[T float32 | float64](c, a, b Matrix[T]) { multiplyOn(0, c, a, b) }
-
-// MultiplyAlone is [Multiply] on the caller's goroutine, for those who share out the work themselves.
-func MultiplyAlone[T float32 | float64](c, a, b Matrix[T]) { multiplyOn(1, c, a, b) }
-
-// A Product is a batch of products, whose matrices lie so many elements apart.
 type Product[T float32 | float64] struct {
 	C, A, B             Matrix[T]
 	Batch               int
 	CStep, AStep, BStep int
+
+	// Packed, unless it is nil, is what [Pack] made of B, which is then the same for all.
+	Packed []T
 
 	// Finish, unless it is nil, is called once for each run of n adjacent elements of C.Data,
 	// from the worker that has just completed them.
 	Finish func(at, n int)
 }
 
-// Run is [Multiply] of each.
-func (p Product[T]) Run() {
-	for n := range p.Batch {
-		c, a, b := p.C, p.A, p.B
-		c.Data, a.Data, b.Data = c.Data[n*p.CStep:], a.Data[n*p.AStep:], b.Data[n*p.BStep:]
-		if Multiply(c, a, b); p.Finish != nil {
-			p.Finish(n*p.CStep, p.CStep)
-		}
-	}
+// Multiply is one [Product].
+func Multiply[T float32 | float64](c, a, b Matrix[T]) { Product[T]{C: c, A: a, B: b, Batch: 1}.Run() }
+
+// MultiplyAlone is [Multiply] on the caller's goroutine, for those who share out the work themselves.
+func MultiplyAlone[T float32 | float64](c, a, b Matrix[T]) {
+	(&Product[T]{C: c, A: a, B: b, Batch: 1}).run(1)
 }
 
-func multiplyOn[T float](threads int, c, a, b Matrix[T]) {
+// Run overwrites each C.
+func (p Product[T]) Run() {
+	work := float64(p.Batch*p.C.Rows*p.C.Columns) * float64(p.A.Columns) / productsPerUnit
+	if min(p.C.Rows, p.C.Columns) == 1 {
+		work *= lanes // each element is read for one product, so memory sets the pace
+	}
+	p.run(parallel.Workers(work))
+}
+
+func (p *Product[T]) run(workers int) {
+	c, a, b := p.item(p.Batch - 1)
 	if c.Rows != a.Rows || c.Columns != b.Columns || a.Columns != b.Rows || (c.ColumnStride != 1 && c.Columns > 1) {
 		panic(fmt.Sprintf("linalg: cannot multiply %d×%d by %d×%d into %d×%d with a column stride of %d",
 			a.Rows, a.Columns, b.Rows, b.Columns, c.Rows, c.Columns, c.ColumnStride))
@@ -59,164 +65,175 @@ func multiplyOn[T float](threads int, c, a, b Matrix[T]) {
 	a.mustFit("a")
 	b.mustFit("b")
 	c.mustFit("c")
-	size, depth := c.Rows*c.Columns, a.Columns
-	work := float64(size) * float64(depth) / productsPerUnit
-	if min(c.Rows, c.Columns) == 1 {
-		work *= lanes // each element is read for one product, so memory sets the pace
-	}
-	switch {
+	switch size, depth := c.Rows*c.Columns, a.Columns; {
 	case size == 0:
 	case depth == 0:
-		for i := range c.Rows {
-			clear(c.row(i))
+		for i := range p.Batch * c.Rows {
+			c, _, _ := p.item(i / c.Rows)
+			clear(c.row(i % c.Rows))
+			p.finish(i/c.Rows, i%c.Rows, 0, 1, c.Columns)
 		}
 	case size <= smallResult && depth >= 2*sliceDepth:
-		multiplyInSlices(c, a, b, parallel.WorkersUpTo(threads, work))
+		p.eachItem(workers, p.inSlices)
 	default:
-		multiply(c, a, b, parallel.WorkersUpTo(threads, work))
+		p.multiply(workers)
 	}
 }
 
-func multiply[T float](c, a, b Matrix[T], workers int) {
-	switch {
-	case c.Rows == 1:
-		multiplyVector(c, a, b, workers)
-	case c.Columns == 1:
-		multiplyVector(c.Transposed(), b.Transposed(), a.Transposed(), workers)
-	default:
-		multiplyInBlocks(c, a, b, workers)
+func (p *Product[T]) multiply(workers int) {
+	if min(p.C.Rows, p.C.Columns) > 1 {
+		p.inBlocks(workers)
+		return
+	}
+	p.eachItem(workers, func(item, workers int) {
+		if c, a, b := p.item(item); c.Rows == 1 {
+			multiplyVector(c, a, b, workers, func(first, n int) { p.finish(item, 0, first, 1, n) })
+		} else {
+			multiplyVector(c.Transposed(), b.Transposed(), a.Transposed(), workers, func(first, n int) { p.finish(item, first, 0, n, 1) })
+		}
+	})
+}
+
+func (p *Product[T]) item(n int) (c, a, b Matrix[T]) {
+	c, a, b = p.C, p.A, p.B
+	c.Data, a.Data, b.Data = c.Data[n*p.CStep:], a.Data[n*p.AStep:], b.Data[n*p.BStep:]
+	return c, a, b
+}
+
+// eachItem shares the items out among the workers, or else the workers among the items.
+func (p *Product[T]) eachItem(workers int, multiply func(item, workers int)) {
+	if p.Batch == 1 {
+		multiply(0, workers)
+		return
+	}
+	parallel.Run(workers, p.Batch, func(q *parallel.Queue) {
+		for item := range q.Jobs {
+			multiply(item, max(1, workers/p.Batch))
+		}
+	})
+}
+
+// finish reports a rectangle of an item.
+func (p *Product[T]) finish(item, top, left, rows, columns int) {
+	at := item*p.CStep + top*p.C.RowStride + left
+	if columns == p.C.RowStride {
+		rows, columns = 1, rows*columns
+	}
+	for r := 0; r < rows && p.Finish != nil; r++ {
+		p.Finish(at+r*p.C.RowStride, columns)
 	}
 }
 
-// multiplyInSlices shares out the terms of a small product of long operands, such
+// inSlices shares out the terms of a small product of long operands, such
 // as the gradient of a filter, and adds the partial products in order.
-func multiplyInSlices[T float](c, a, b Matrix[T], workers int) {
+func (p *Product[T]) inSlices(item, workers int) {
+	c, a, b := p.item(item)
 	depth := roundUp(max(sliceDepth, pieces(a.Columns, maxSlices)), blockDepth)
 	count, size := pieces(a.Columns, depth), c.Rows*c.Columns
-	all := borrow[[maxSlices * smallResult]T](poolsOf[T]().partials)
-	defer poolsOf[T]().partials.Put(all)
+	all, giveBack := scratch.Borrow[T](count * size)
+	defer giveBack()
 	partial := func(n int) Matrix[T] { return Matrix[T]{all[n*size:][:size], c.Rows, c.Columns, c.Columns, 1} }
 	parallel.Run(workers, count, func(q *parallel.Queue) {
 		for n := range q.Jobs {
-			multiply(partial(n), a.part(0, n*depth, a.Rows, depth), b.part(n*depth, 0, depth, b.Columns), 1)
+			(&Product[T]{C: partial(n), A: a.part(0, n*depth, a.Rows, depth), B: b.part(n*depth, 0, depth, b.Columns), Batch: 1}).multiply(1)
 		}
 	})
 	sum := partial(0)
 	for n := 1; n < count; n++ {
-		addTo(sum.Data, partial(n).Data)
+		for i, v := range partial(n).Data {
+			sum.Data[i] += v
+		}
 	}
 	sum.copyTo(c.Data, c.RowStride)
+	p.finish(item, 0, 0, c.Rows, c.Columns)
 }
 
-// multiplyInBlocks gives each job a block of c.
-func multiplyInBlocks[T float](c, a, b Matrix[T], workers int) {
-	rows, columns := blockShape(c.Rows, c.Columns, workers)
-	across := pieces(c.Columns, columns)
-	parallel.Run(workers, pieces(c.Rows, rows)*across, func(q *parallel.Queue) {
-		s := borrow[scratch[T]](poolsOf[T]().scratches)
-		defer poolsOf[T]().scratches.Put(s)
+// Pack returns b as panels of a few columns, each row after row, or nil if that would not speed
+// up its product with so many rows.
+func Pack[T float32 | float64](b Matrix[T], rows int) []T {
+	if rows == 1 || rows > blockRows/2 || b.Columns < 2*panelWidth {
+		return nil
+	}
+	size := b.Rows * panelWidth
+	packed := aligned(make([]T, pieces(b.Columns, panelWidth)*size+lanes))
+	for j := 0; j < b.Columns; j += panelWidth {
+		b.part(0, j, b.Rows, panelWidth).copyTo(packed[j/panelWidth*size:], panelWidth)
+	}
+	return packed
+}
+
+// aligned drops fewer than lanes elements, so that memory starts at a cache line.
+func aligned[T float](memory []T) []T {
+	return memory[-uintptr(unsafe.Pointer(&memory[0]))%64/unsafe.Sizeof(memory[0]):]
+}
+
+// panelRows lists where the rows of a panel begin.
+var panelRows = multiples(make([]int, blockDepth), panelWidth)
+
+func multiples(list []int, step int) []int {
+	for i := range list {
+		list[i] = i * step
+	}
+	return list
+}
+
+// inBlocks gives each job a block of c.
+func (p *Product[T]) inBlocks(workers int) {
+	rows, columns := blockShape(p.C.Rows, p.C.Columns, pieces((workers-1)*2*jobsPerWorker+1, p.Batch))
+	down, across, depth := pieces(p.C.Rows, rows), pieces(p.C.Columns, columns), evenly(p.A.Columns, blockDepth)
+	// A copy of b costs more than it saves if one tile takes all the rows.
+	inPlace := p.B.ColumnStride == 1 && p.C.Rows <= TileRows
+	parallel.Run(workers, p.Batch*down*across, func(q *parallel.Queue) {
+		memory, giveBack := scratch.Borrow[T](depth*panelWidth + lanes)
+		defer giveBack()
+		lists, giveBackLists := scratch.Borrow[int](rows + depth)
+		defer giveBackLists()
+		panel, taps, rowAt, tile := aligned(memory), panelRows, multiples(lists[:rows], p.C.RowStride), loopsOf[T]().Tile
+		if inPlace && p.Packed == nil {
+			taps = multiples(lists[rows:], p.B.RowStride)
+		}
 		for job := range q.Jobs {
-			top, left := job/across*rows, job%across*columns
-			for k := 0; k < a.Columns; k += blockDepth {
-				s.pack(b.part(k, left, blockDepth, columns))
-				s.multiplyPacked(c.part(top, left, rows, columns), a.part(top, k, rows, blockDepth), k > 0)
+			item, top, left := job/across/down, job/across%down*rows, job%across*columns
+			c, a, b := p.item(item)
+			c = c.part(top, left, rows, columns)
+			for k := 0; k < a.Columns; k += depth {
+				for j := 0; j < c.Columns; j += panelWidth {
+					part, from := b.part(k, left+j, depth, panelWidth), panel
+					switch {
+					case p.Packed != nil:
+						from = p.Packed[(left+j)*b.Rows+k*panelWidth:]
+					case inPlace:
+						from = part.Data
+					default:
+						part.copyTo(panel, panelWidth)
+					}
+					tile(c.Data[j:], a.part(top, k, rows, depth).Data, from, nil, rowAt[:c.Rows], taps[:part.Rows], part.Columns, a.RowStride, a.ColumnStride, 1, k > 0)
+				}
 			}
+			p.finish(item, top, left, c.Rows, c.Columns)
 		}
 	})
 }
 
-// blockShape cuts c into even blocks of whole tiles, as large as keeps the workers busy.
-func blockShape(height, width, workers int) (rows, columns int) {
+// evenly returns the length of the fewest like pieces, of at most so many elements, that cover n.
+func evenly(n, most int) int { return pieces(n, pieces(n, most)) }
+
+// blockShape cuts c into even blocks of whole tiles, and if it can into so many.
+func blockShape(height, width, jobs int) (rows, columns int) {
 	down, across := pieces(height, blockRows), pieces(width, blockColumns)
 	for {
-		rows, columns = roundUp(pieces(height, down), tileRows), roundUp(pieces(width, across), tileColumns)
+		rows, columns = roundUp(pieces(height, down), TileRows), roundUp(pieces(width, across), panelWidth)
 		switch {
-		case workers == 1 || down*across >= jobsPerWorker*workers:
+		case down*across >= jobs:
 			return rows, columns
-		case rows > 2*columns: // each cut across the rows packs b once more
+		case columns > panelWidth && columns > rows: // each cut across the rows packs b once more
+			across *= 2
+		case rows > 4*TileRows:
 			down *= 2
-		case columns > tileColumns:
+		case columns > panelWidth:
 			across *= 2
 		default:
 			return rows, columns
 		}
 	}
-}
-
-// A scratch is the memory of one worker. Its size is fixed.
-type scratch[T float] struct {
-	// panels holds a block of b as panels of tileColumns columns, each row after row.
-	panels [blockDepth * blockColumns]T
-	// edge stands in for a tile that c's right edge cuts.
-	edge [tileRows * tileColumns]T
-}
-
-// pack copies a block of b into the panels, and fills the last one up with zeros.
-func (s *scratch[T]) pack(b Matrix[T]) {
-	loops, depth, done := loopsOf[T](), b.Rows, 0
-	from := func(column int) []T { return s.panels[roundDown(column, tileColumns)*depth+column%tileColumns:] }
-	whole := roundDown(b.Columns, tileColumns)
-	if whole < b.Columns {
-		clear(from(whole)[:depth*tileColumns])
-	}
-	switch {
-	case b.ColumnStride == 1 && whole > 0:
-		loops.PackRows(s.panels[:], b.Data, depth, whole, b.RowStride)
-		done = whole
-	case b.RowStride == 1 && depth >= lanes:
-		for ; done+lanes <= b.Columns; done += lanes {
-			loops.PackColumns(from(done), b.Data[done*b.ColumnStride:], depth, b.ColumnStride)
-		}
-	}
-	for done < b.Columns {
-		rest := b.part(0, done, depth, tileColumns-done%tileColumns)
-		rest.copyTo(from(done), tileColumns)
-		done += rest.Columns
-	}
-}
-
-// multiplyPacked multiplies a by the panels, and stores that in c or adds it.
-func (s *scratch[T]) multiplyPacked(c, a Matrix[T], add bool) {
-	tile, depth := loopsOf[T]().Tile, a.Columns
-	for i := 0; i < c.Rows; i += tileRows {
-		rows, to, from := min(tileRows, c.Rows-i), c.Data[i*c.RowStride:], a.Data[i*a.RowStride:]
-		for j := 0; j < c.Columns; j += tileColumns {
-			panel := s.panels[j*depth:][:depth*tileColumns]
-			if j+tileColumns <= c.Columns {
-				tile(to[j:], from, panel, rows, c.RowStride, a.RowStride, a.ColumnStride, add)
-				continue
-			}
-			cut := c.part(i, j, rows, tileColumns)
-			if add {
-				clear(s.edge[:])
-				cut.copyTo(s.edge[:], tileColumns)
-			}
-			tile(s.edge[:], from, panel, rows, tileColumns, a.RowStride, a.ColumnStride, add)
-			Matrix[T]{s.edge[:], rows, cut.Columns, tileColumns, 1}.copyTo(cut.Data, cut.RowStride)
-		}
-	}
-}
-
-func addTo[T float](dst, x []T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] += v
-	}
-}
-
-type pools struct{ scratches, partials *sync.Pool }
-
-var pools32, pools64 = pools{new(sync.Pool), new(sync.Pool)}, pools{new(sync.Pool), new(sync.Pool)}
-
-func poolsOf[T float]() pools {
-	if isSingle[T]() {
-		return pools32
-	}
-	return pools64
-}
-
-func borrow[S any](pool *sync.Pool) *S {
-	if s, ok := pool.Get().(*S); ok {
-		return s
-	}
-	return new(S)
 }

@@ -112,20 +112,23 @@ func testMultiplyThreads[T float](t *testing.T) {
 	for _, s := range largeShapes {
 		for l := range spaced {
 			a, b := randomMatrix(t, rng, s[0], s[1], l, value), randomMatrix(t, rng, s[1], s[2], l, value)
-			// Through Multiply, only products too slow for a test would get many workers.
-			for _, run := range []func(c, a, b Matrix[T], workers int){multiply[T], multiplyInSlices[T]} {
-				if s[0]*s[2] > smallResult {
-					run = multiply[T]
+			// Through Run, only products too slow for a test would get many workers.
+			var want []T
+			for _, workers := range []int{1, 2, 7, 300} {
+				// Finish takes each result away, so that one which it misses or meets twice shows.
+				c, got := make([]T, s[0]*s[2]), make([]T, s[0]*s[2])
+				p := Product[T]{C: Matrix[T]{c, s[0], s[2], s[2], 1}, A: a, B: b, Batch: 1, Finish: func(at, n int) {
+					copy(got[at:], c[at:at+n])
+					clear(c[at : at+n])
+				}}
+				if workers == 7 {
+					p.Packed = Pack(b, s[0])
 				}
-				var want []T
-				for _, workers := range []int{1, 2, 7, 300} {
-					c := Matrix[T]{make([]T, s[0]*s[2]), s[0], s[2], s[2], 1}
-					run(c, a, b, workers)
-					if want == nil {
-						want = c.Data
-					}
-					require.True(t, slices.Equal(want, c.Data), "%v in layout %d on %d workers", s, l, workers)
+				if p.run(workers); want == nil {
+					Multiply(p.C, a, b)
+					want = c
 				}
+				require.True(t, slices.Equal(want, got), "%v in layout %d on %d workers", s, l, workers)
 			}
 		}
 	}
@@ -151,7 +154,7 @@ func benchmarkMultiply[T float](b *testing.B) {
 	}{
 		{64, 441, 256, "NN"}, {64, 441, 256, "NT"}, {441, 64, 256, "TN"}, {64, 1764, 32, "NN"}, {1764, 64, 32, "TN"}, {64, 128, 10, "NN"},
 		{16, 27, 173056, "NN"}, {16, 173056, 27, "NT"}, {256, 1152, 676, "NN"}, {1024, 4608, 169, "NN"},
-		{1, 1024, 1024, "NN"}, {1024, 1024, 1, "NN"},
+		{4, 1024, 1024, "NN"}, {4, 1024, 1024, "NT"}, {400, 32, 400, "NN"}, {1024, 1024, 1024, "NT"}, {1, 1024, 1024, "NN"}, {1024, 1024, 1, "NN"},
 	} {
 		operand := func(rows, columns int, transpose byte) Matrix[T] {
 			data := slices.Repeat([]T{1}, rows*columns)

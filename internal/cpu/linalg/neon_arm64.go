@@ -11,15 +11,15 @@ import (
 func init() {
 	addSets()
 
-	single.PackRows = neon.PackRows32
+	single.CopyRows = neon.CopyRows32
 	single.AddDots = neon.AddDots32
 	single.AddRows = neon.AddRows32
-	single.PackColumns = neon.PackColumns32
 	single.Tile = neon.Tile32
+	single.Transpose = neon.Transpose32
 
-	double.PackRows = neon.PackRows64
+	double.CopyRows = neon.CopyRows64
 	double.AddDots = neon.AddDots64
 	double.AddRows = neon.AddRows64
-	double.PackColumns = neon.PackColumns64
 	double.Tile = neon.Tile64
+	double.Transpose = neon.Transpose64
 }

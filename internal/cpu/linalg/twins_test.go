@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/gorgonia-spatial/spatial/internal/testkit/twins"
@@ -20,20 +21,27 @@ func table[T float]() twins.Table {
 	}
 	return twins.Table{
 		"Tile": {Args: func(s *twins.Source) []any {
-			rows, depth, aRow, aColumn := 1+s.IntN(tileRows), 1+s.IntN(20), s.IntN(9), s.IntN(9)
-			c, cRow := lines(s, rows, tileColumns)
-			a := values(s, (rows-1)*aRow+(depth-1)*aColumn+1)
-			return []any{c, a, values(s, depth*tileColumns), rows, cRow, aRow, aColumn, s.IntN(2) == 0}
+			rows, n, taps, aRow, aStep := 1+s.IntN(2*TileRows), 1+s.IntN(1+s.IntN(150)), twins.Offsets[int](s, 1+s.IntN(12), 30), s.IntN(9), s.IntN(9)
+			a, b := values(s, (rows-1)*aRow+(len(taps)-1)*aStep+1), values(s, slices.Max(taps)+n)
+			if s.IntN(3) == 0 { // rows that are added may overlap
+				rowAt := twins.Offsets[int](s, rows, 4*n)
+				return []any{values(s, slices.Max(rowAt)+n), a, b, []T(nil), rowAt, taps, n, aRow, aStep, T(1), true}
+			}
+			c, cRow := lines(s, rows, n)
+			bias, slope := values(s, rows)[:rows*s.IntN(2)], []T{0, 0.1, 1, -2}[s.IntN(4)]
+			return []any{c, a, b, bias, multiples(make([]int, rows), cRow), taps, n, aRow, aStep, slope, false}
 		}},
-		"PackRows": {Exact: true, Args: func(s *twins.Source) []any {
-			depth, width := 1+s.IntN(9), tileColumns*(1+s.IntN(3))
-			b, stride := lines(s, depth, width)
-			return []any{values(s, depth*width), b, depth, width, stride}
+		"CopyRows": {Exact: true, Args: func(s *twins.Source) []any {
+			rows, width := 1+s.IntN(3), 1+s.IntN(60)
+			dst, dstRow := lines(s, rows, width)
+			src, srcRow := lines(s, rows, width)
+			return []any{dst, src, rows, width, dstRow, srcRow}
 		}},
-		"PackColumns": {Exact: true, Args: func(s *twins.Source) []any {
-			depth := lanes + s.IntN(20)
-			b, stride := lines(s, lanes, depth)
-			return []any{values(s, (depth-1)*tileColumns+lanes), b, depth, stride}
+		"Transpose": {Exact: true, Args: func(s *twins.Source) []any {
+			rows, width := lanes+s.IntN(20), lanes+s.IntN(20)
+			dst, dstRow := lines(s, width, rows)
+			src, srcRow := lines(s, rows, width)
+			return []any{dst, src, rows, width, dstRow, srcRow}
 		}},
 		"AddRows": {Args: func(s *twins.Source) []any {
 			depth, width := 1+s.IntN(12), lanes*(1+s.IntN(4))

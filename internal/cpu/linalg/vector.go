@@ -1,36 +1,40 @@
 package linalg
 
-import "github.com/gorgonia-spatial/spatial/internal/parallel"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
+)
 
 // vectorBlock is the most elements of either vector that are handled at once.
 const vectorBlock = 2048
 
-// multiplyVector sets the row c to the row x times m, all of any strides. It reads
-// m once, in the order of its memory, since packing would cost more than the product.
-func multiplyVector[T float](c, x, m Matrix[T], workers int) {
+// multiplyVector sets the row c to the row x times m, all of any strides, and reports each piece of it.
+// It reads m once, in the order of its memory, since packing would cost more than the product.
+func multiplyVector[T float](c, x, m Matrix[T], workers int, done func(first, n int)) {
 	if m.Columns == 1 {
 		m.ColumnStride = 0 // it means nothing, and 1 would claim rows worth walking along
 	}
 	// Jobs are whole vectors, so that the same columns are left to Go however many there are.
 	width := min(vectorBlock, roundUp(pieces(c.Columns, workers), lanes))
 	parallel.Run(workers, pieces(c.Columns, width), func(q *parallel.Queue) {
-		s := borrow[scratch[T]](poolsOf[T]().scratches)
-		defer poolsOf[T]().scratches.Put(s)
+		memory, giveBack := scratch.Borrow[T](2 * vectorBlock)
+		defer giveBack()
 		for job := range q.Jobs {
 			out := c.part(0, job*width, 1, width)
-			sums := s.panels[:out.Columns]
+			sums := memory[:out.Columns]
 			clear(sums)
 			for k := 0; k < x.Columns; k += vectorBlock {
 				part := x.part(0, k, 1, vectorBlock)
 				if part.ColumnStride != 1 {
-					part.copyTo(s.panels[vectorBlock:], 0)
-					part.Data = s.panels[vectorBlock:]
+					part.copyTo(memory[vectorBlock:], 0)
+					part.Data = memory[vectorBlock:]
 				}
 				addVectorProduct(sums, part.row(0), m.part(k, job*width, vectorBlock, width))
 			}
 			for j, sum := range sums {
 				out.Data[j*out.ColumnStride] = sum
 			}
+			done(job*width, out.Columns)
 		}
 	})
 }

@@ -44,16 +44,3 @@ func (g *Geometry) Reads(out, tap [3]int) (element int, ok bool) {
 	}
 	return element, true
 }
-
-// ReadBy returns the element of a plane of the output for which a tap reads a position of the
-// input, or false if there is none.
-func (g *Geometry) ReadBy(in, tap [3]int) (element int, ok bool) {
-	for axis, length := range g.Out {
-		i, stride := in[axis]+g.Pad[axis]-tap[axis]*g.Dilation[axis], g.Stride[axis]
-		if i < 0 || i%stride != 0 || i/stride >= length {
-			return 0, false
-		}
-		element = element*length + i/stride
-	}
-	return element, true
-}

@@ -12,9 +12,7 @@ type Conv struct {
 	window.Geometry
 	Slope float64
 
-	// Only a step of our machine on the CPU has these.
-	halve  bool // a pool of 2×2 follows
-	packed any  // layers.Filters, in place of the weight
+	halve bool // a pool of 2×2 follows; only a step of our machine on the CPU has it
 }
 
 // Run runs on the CPU.
@@ -27,27 +25,14 @@ func (k Conv) RunThen(c op.Args, finish func(at, n int)) error {
 }
 
 func convolve[T kernels.Float](k Conv, c op.Args, finish func(at, n int)) {
-	filters, packed := k.packed.(layers.Filters[T])
-	if !packed {
-		filters.Weights = op.Flat[T](c.In[1])
-	}
 	e := epilogue[T](c.Optional(2), k.Slope)
 	e.Halve, e.Finish = k.halve, finish
-	layers.Conv(k.Geometry, op.Flat[T](c.Out[0]), op.Flat[T](c.In[0]), filters, e)
+	layers.Conv(k.Geometry, op.Flat[T](c.Out[0]), op.Flat[T](c.In[0]), op.Flat[T](c.In[1]), e)
 }
 
-// Needs offers to hold the weights as Winograd's terms, if that method is used.
+// Needs implements [op.Demander].
 func (k Conv) Needs(in []op.Form) op.Needs {
-	needs := productNeeds(k.Geometry, forwardProduct(in[0].Elem(), k.Geometry, 0, 0, 0))
-	needs.Pack = func(w op.Tensor) op.Kernel { return op.ByType(w, pack[float32], pack[float64])(k, w) }
-	return needs
-}
-
-func pack[T kernels.Float](k Conv, weights op.Tensor) op.Kernel {
-	if filters, ok := layers.Pack(k.Geometry, op.Flat[T](weights)); ok {
-		k.packed = filters
-	}
-	return k
+	return productNeeds(k.Geometry, forwardProduct(in[0].Elem(), k.Geometry, 0, 0, 0))
 }
 
 // Launch runs on a device.

@@ -7,14 +7,14 @@
 // func Abs32(y []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Abs32(SB), $0-48
-	MOVQ    y_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant0<>+0(SB), Z0
-	XORL    DX, DX
-	MOVQ    y_len+8(FP), BX
-	SUBQ    $0x0f, BX
-	CMPQ    DX, BX
-	JGE     at1
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant0<>+0(SB), Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x0f, BX
+	CMPQ         DX, BX
+	JGE          at1
 
 at2:
 	VMOVUPS (CX)(DX*4), Z1
@@ -218,15 +218,15 @@ at23:
 // func Eq32(y []float32, a []float32, b []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Eq32(SB), $0-72
-	MOVQ    y_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    b_base+48(FP), DX
-	VMOVUPS constant1<>+0(SB), Z0
-	XORL    BX, BX
-	MOVQ    y_len+8(FP), SI
-	SUBQ    $0x0f, SI
-	CMPQ    BX, SI
-	JGE     at25
+	MOVQ         y_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	VBROADCASTSD constant1<>+0(SB), Z0
+	XORL         BX, BX
+	MOVQ         y_len+8(FP), SI
+	SUBQ         $0x0f, SI
+	CMPQ         BX, SI
+	JGE          at25
 
 at26:
 	VMOVUPS  (CX)(BX*4), Z1
@@ -316,25 +316,25 @@ TEXT ·Erf32(SB), $0-48
 at34:
 	VMOVUPS      (CX)(DX*4), Z0
 	VANDPS       constant0<>+0(SB), Z0, Z1
-	VMOVUPS      constant2<>+0(SB), Z2
+	VBROADCASTSD constant2<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VMOVUPS      constant3<>+0(SB), Z2
+	VBROADCASTSD constant3<>+0(SB), Z2
 	VFMADD231PS  constant4<>+0(SB), Z1, Z2
-	VMOVUPS      constant5<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VMOVUPS      constant6<>+0(SB), Z2
+	VBROADCASTSD constant6<>+0(SB), Z2
 	VFMADD231PS  Z9, Z1, Z2
-	VMOVUPS      constant7<>+0(SB), Z9
+	VBROADCASTSD constant7<>+0(SB), Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VMOVUPS      constant8<>+0(SB), Z2
+	VBROADCASTSD constant8<>+0(SB), Z2
 	VFMADD231PS  Z9, Z1, Z2
-	VMOVUPS      constant9<>+0(SB), Z9
+	VBROADCASTSD constant9<>+0(SB), Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VMOVUPS      constant10<>+0(SB), Z2
+	VBROADCASTSD constant10<>+0(SB), Z2
 	VFMADD231PS  Z9, Z1, Z2
 	VMOVUPS      Z1, Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VMOVUPS      constant11<>+0(SB), Z1
+	VBROADCASTSD constant11<>+0(SB), Z1
 	VMINPS       Z9, Z1, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z2
@@ -343,21 +343,21 @@ at34:
 	VFNMADD231PS constant14<>+0(SB), Z2, Z1
 	VFNMADD231PS constant15<>+0(SB), Z2, Z1
 	VMULPS       Z1, Z1, Z9
-	VMOVUPS      constant16<>+0(SB), Z10
+	VBROADCASTSD constant16<>+0(SB), Z10
 	VFMADD231PS  constant17<>+0(SB), Z1, Z10
-	VMOVUPS      constant18<>+0(SB), Z11
+	VBROADCASTSD constant18<>+0(SB), Z11
 	VFMADD231PS  Z10, Z1, Z11
-	VMOVUPS      constant19<>+0(SB), Z10
+	VBROADCASTSD constant19<>+0(SB), Z10
 	VFMADD231PS  Z11, Z1, Z10
-	VMOVUPS      constant20<>+0(SB), Z11
+	VBROADCASTSD constant20<>+0(SB), Z11
 	VFMADD231PS  Z10, Z1, Z11
-	VMOVUPS      constant21<>+0(SB), Z10
+	VBROADCASTSD constant21<>+0(SB), Z10
 	VFMADD231PS  Z11, Z1, Z10
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z10, Z9, Z1
 	VADDPS       constant22<>+0(SB), Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      constant1<>+0(SB), Z9
+	VBROADCASTSD constant1<>+0(SB), Z9
 	VSUBPS       Z2, Z9, Z9
 	VFNMADD231PS Z1, Z2, Z9
 	VXORPS       Z1, Z1, Z1
@@ -384,25 +384,25 @@ at33:
 at36:
 	VMOVUPS      (CX)(DX*4), Y0
 	VANDPS       constant0<>+0(SB), Z0, Z1
-	VMOVUPS      constant2<>+0(SB), Z2
+	VBROADCASTSD constant2<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VMOVUPS      constant3<>+0(SB), Z2
+	VBROADCASTSD constant3<>+0(SB), Z2
 	VFMADD231PS  constant4<>+0(SB), Z1, Z2
-	VMOVUPS      constant5<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VMOVUPS      constant6<>+0(SB), Z2
+	VBROADCASTSD constant6<>+0(SB), Z2
 	VFMADD231PS  Z9, Z1, Z2
-	VMOVUPS      constant7<>+0(SB), Z9
+	VBROADCASTSD constant7<>+0(SB), Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VMOVUPS      constant8<>+0(SB), Z2
+	VBROADCASTSD constant8<>+0(SB), Z2
 	VFMADD231PS  Z9, Z1, Z2
-	VMOVUPS      constant9<>+0(SB), Z9
+	VBROADCASTSD constant9<>+0(SB), Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VMOVUPS      constant10<>+0(SB), Z2
+	VBROADCASTSD constant10<>+0(SB), Z2
 	VFMADD231PS  Z9, Z1, Z2
 	VMOVUPS      Z1, Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VMOVUPS      constant11<>+0(SB), Z1
+	VBROADCASTSD constant11<>+0(SB), Z1
 	VMINPS       Z9, Z1, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z2
@@ -412,21 +412,21 @@ at36:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PS constant15<>+0(SB), Z2, Z1
 	VMULPS       Z1, Z1, Z9
-	VMOVUPS      constant16<>+0(SB), Z10
+	VBROADCASTSD constant16<>+0(SB), Z10
 	VFMADD231PS  constant17<>+0(SB), Z1, Z10
-	VMOVUPS      constant18<>+0(SB), Z11
+	VBROADCASTSD constant18<>+0(SB), Z11
 	VFMADD231PS  Z10, Z1, Z11
-	VMOVUPS      constant19<>+0(SB), Z10
+	VBROADCASTSD constant19<>+0(SB), Z10
 	VFMADD231PS  Z11, Z1, Z10
-	VMOVUPS      constant20<>+0(SB), Z11
+	VBROADCASTSD constant20<>+0(SB), Z11
 	VFMADD231PS  Z10, Z1, Z11
-	VMOVUPS      constant21<>+0(SB), Z10
+	VBROADCASTSD constant21<>+0(SB), Z10
 	VFMADD231PS  Z11, Z1, Z10
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z10, Z9, Z1
 	VADDPS       constant22<>+0(SB), Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      constant1<>+0(SB), Z9
+	VBROADCASTSD constant1<>+0(SB), Z9
 	VSUBPS       Z2, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VFNMADD231PS Z1, Z2, Z9
@@ -454,25 +454,25 @@ at35:
 at38:
 	VMOVUPS      (CX)(DX*4), X0
 	VANDPS       constant0<>+0(SB), Z0, Z1
-	VMOVUPS      constant2<>+0(SB), Z2
+	VBROADCASTSD constant2<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VMOVUPS      constant3<>+0(SB), Z2
+	VBROADCASTSD constant3<>+0(SB), Z2
 	VFMADD231PS  constant4<>+0(SB), Z1, Z2
-	VMOVUPS      constant5<>+0(SB), Z3
+	VBROADCASTSD constant5<>+0(SB), Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VMOVUPS      constant6<>+0(SB), Z2
+	VBROADCASTSD constant6<>+0(SB), Z2
 	VFMADD231PS  Z3, Z1, Z2
-	VMOVUPS      constant7<>+0(SB), Z3
+	VBROADCASTSD constant7<>+0(SB), Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VMOVUPS      constant8<>+0(SB), Z2
+	VBROADCASTSD constant8<>+0(SB), Z2
 	VFMADD231PS  Z3, Z1, Z2
-	VMOVUPS      constant9<>+0(SB), Z3
+	VBROADCASTSD constant9<>+0(SB), Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VMOVUPS      constant10<>+0(SB), Z2
+	VBROADCASTSD constant10<>+0(SB), Z2
 	VFMADD231PS  Z3, Z1, Z2
 	VMOVUPS      Z1, Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VMOVUPS      constant11<>+0(SB), Z1
+	VBROADCASTSD constant11<>+0(SB), Z1
 	VMINPS       Z3, Z1, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z2
@@ -482,21 +482,21 @@ at38:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PS constant15<>+0(SB), Z2, Z1
 	VMULPS       Z1, Z1, Z3
-	VMOVUPS      constant16<>+0(SB), Z4
+	VBROADCASTSD constant16<>+0(SB), Z4
 	VFMADD231PS  constant17<>+0(SB), Z1, Z4
-	VMOVUPS      constant18<>+0(SB), Z9
+	VBROADCASTSD constant18<>+0(SB), Z9
 	VFMADD231PS  Z4, Z1, Z9
-	VMOVUPS      constant19<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VFMADD231PS  Z9, Z1, Z4
-	VMOVUPS      constant20<>+0(SB), Z9
+	VBROADCASTSD constant20<>+0(SB), Z9
 	VFMADD231PS  Z4, Z1, Z9
-	VMOVUPS      constant21<>+0(SB), Z4
+	VBROADCASTSD constant21<>+0(SB), Z4
 	VFMADD231PS  Z9, Z1, Z4
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z4, Z3, Z1
 	VADDPS       constant22<>+0(SB), Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      constant1<>+0(SB), Z3
+	VBROADCASTSD constant1<>+0(SB), Z3
 	VSUBPS       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PS Z1, Z2, Z3
@@ -523,25 +523,25 @@ at37:
 at40:
 	VBROADCASTSS (CX)(DX*4), Z0
 	VANDPS       constant0<>+0(SB), Z0, Z1
-	VMOVUPS      constant2<>+0(SB), Z2
+	VBROADCASTSD constant2<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VMOVUPS      constant3<>+0(SB), Z2
+	VBROADCASTSD constant3<>+0(SB), Z2
 	VFMADD231PS  constant4<>+0(SB), Z1, Z2
-	VMOVUPS      constant5<>+0(SB), Z3
+	VBROADCASTSD constant5<>+0(SB), Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VMOVUPS      constant6<>+0(SB), Z2
+	VBROADCASTSD constant6<>+0(SB), Z2
 	VFMADD231PS  Z3, Z1, Z2
-	VMOVUPS      constant7<>+0(SB), Z3
+	VBROADCASTSD constant7<>+0(SB), Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VMOVUPS      constant8<>+0(SB), Z2
+	VBROADCASTSD constant8<>+0(SB), Z2
 	VFMADD231PS  Z3, Z1, Z2
-	VMOVUPS      constant9<>+0(SB), Z3
+	VBROADCASTSD constant9<>+0(SB), Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VMOVUPS      constant10<>+0(SB), Z2
+	VBROADCASTSD constant10<>+0(SB), Z2
 	VFMADD231PS  Z3, Z1, Z2
 	VMOVUPS      Z1, Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VMOVUPS      constant11<>+0(SB), Z1
+	VBROADCASTSD constant11<>+0(SB), Z1
 	VMINPS       Z3, Z1, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z2
@@ -551,21 +551,21 @@ at40:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PS constant15<>+0(SB), Z2, Z1
 	VMULPS       Z1, Z1, Z3
-	VMOVUPS      constant16<>+0(SB), Z4
+	VBROADCASTSD constant16<>+0(SB), Z4
 	VFMADD231PS  constant17<>+0(SB), Z1, Z4
-	VMOVUPS      constant18<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z5
 	VFMADD231PS  Z4, Z1, Z5
-	VMOVUPS      constant19<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VFMADD231PS  Z5, Z1, Z4
-	VMOVUPS      constant20<>+0(SB), Z5
+	VBROADCASTSD constant20<>+0(SB), Z5
 	VFMADD231PS  Z4, Z1, Z5
-	VMOVUPS      constant21<>+0(SB), Z4
+	VBROADCASTSD constant21<>+0(SB), Z4
 	VFMADD231PS  Z5, Z1, Z4
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z4, Z3, Z1
 	VADDPS       constant22<>+0(SB), Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      constant1<>+0(SB), Z3
+	VBROADCASTSD constant1<>+0(SB), Z3
 	VSUBPS       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PS Z1, Z2, Z3
@@ -820,9 +820,9 @@ TEXT ·Exp32(SB), $0-48
 	JGE  at41
 
 at42:
-	VMOVUPS      constant24<>+0(SB), Z0
+	VBROADCASTSD constant24<>+0(SB), Z0
 	VMAXPS       (CX)(DX*4), Z0, Z0
-	VMOVUPS      constant25<>+0(SB), Z1
+	VBROADCASTSD constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VMULPS       constant13<>+0(SB), Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
@@ -830,15 +830,15 @@ at42:
 	VFNMADD231PS constant14<>+0(SB), Z1, Z0
 	VFNMADD231PS constant15<>+0(SB), Z1, Z0
 	VMULPS       Z0, Z0, Z2
-	VMOVUPS      constant16<>+0(SB), Z3
+	VBROADCASTSD constant16<>+0(SB), Z3
 	VFMADD231PS  constant17<>+0(SB), Z0, Z3
-	VMOVUPS      constant18<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VFMADD231PS  Z3, Z0, Z4
-	VMOVUPS      constant19<>+0(SB), Z3
+	VBROADCASTSD constant19<>+0(SB), Z3
 	VFMADD231PS  Z4, Z0, Z3
-	VMOVUPS      constant20<>+0(SB), Z4
+	VBROADCASTSD constant20<>+0(SB), Z4
 	VFMADD231PS  Z3, Z0, Z4
-	VMOVUPS      constant21<>+0(SB), Z3
+	VBROADCASTSD constant21<>+0(SB), Z3
 	VFMADD231PS  Z4, Z0, Z3
 	VMOVUPS      Z0, Z0
 	VFMADD231PS  Z3, Z2, Z0
@@ -865,9 +865,9 @@ at41:
 
 at44:
 	VMOVUPS      (CX)(DX*4), Y0
-	VMOVUPS      constant24<>+0(SB), Z1
+	VBROADCASTSD constant24<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      constant25<>+0(SB), Z1
+	VBROADCASTSD constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VMULPS       constant13<>+0(SB), Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
@@ -876,15 +876,15 @@ at44:
 	VMOVUPS      Z0, Z0
 	VFNMADD231PS constant15<>+0(SB), Z1, Z0
 	VMULPS       Z0, Z0, Z2
-	VMOVUPS      constant16<>+0(SB), Z3
+	VBROADCASTSD constant16<>+0(SB), Z3
 	VFMADD231PS  constant17<>+0(SB), Z0, Z3
-	VMOVUPS      constant18<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VFMADD231PS  Z3, Z0, Z4
-	VMOVUPS      constant19<>+0(SB), Z3
+	VBROADCASTSD constant19<>+0(SB), Z3
 	VFMADD231PS  Z4, Z0, Z3
-	VMOVUPS      constant20<>+0(SB), Z4
+	VBROADCASTSD constant20<>+0(SB), Z4
 	VFMADD231PS  Z3, Z0, Z4
-	VMOVUPS      constant21<>+0(SB), Z3
+	VBROADCASTSD constant21<>+0(SB), Z3
 	VFMADD231PS  Z4, Z0, Z3
 	VMOVUPS      Z0, Z0
 	VFMADD231PS  Z3, Z2, Z0
@@ -911,9 +911,9 @@ at43:
 
 at46:
 	VMOVUPS      (CX)(DX*4), X0
-	VMOVUPS      constant24<>+0(SB), Z1
+	VBROADCASTSD constant24<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      constant25<>+0(SB), Z1
+	VBROADCASTSD constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VMULPS       constant13<>+0(SB), Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
@@ -922,15 +922,15 @@ at46:
 	VMOVUPS      Z0, Z0
 	VFNMADD231PS constant15<>+0(SB), Z1, Z0
 	VMULPS       Z0, Z0, Z2
-	VMOVUPS      constant16<>+0(SB), Z3
+	VBROADCASTSD constant16<>+0(SB), Z3
 	VFMADD231PS  constant17<>+0(SB), Z0, Z3
-	VMOVUPS      constant18<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VFMADD231PS  Z3, Z0, Z4
-	VMOVUPS      constant19<>+0(SB), Z3
+	VBROADCASTSD constant19<>+0(SB), Z3
 	VFMADD231PS  Z4, Z0, Z3
-	VMOVUPS      constant20<>+0(SB), Z4
+	VBROADCASTSD constant20<>+0(SB), Z4
 	VFMADD231PS  Z3, Z0, Z4
-	VMOVUPS      constant21<>+0(SB), Z3
+	VBROADCASTSD constant21<>+0(SB), Z3
 	VFMADD231PS  Z4, Z0, Z3
 	VMOVUPS      Z0, Z0
 	VFMADD231PS  Z3, Z2, Z0
@@ -956,9 +956,9 @@ at45:
 
 at48:
 	VBROADCASTSS (CX)(DX*4), Z0
-	VMOVUPS      constant24<>+0(SB), Z1
+	VBROADCASTSD constant24<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      constant25<>+0(SB), Z1
+	VBROADCASTSD constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VMULPS       constant13<>+0(SB), Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
@@ -967,15 +967,15 @@ at48:
 	VMOVUPS      Z0, Z0
 	VFNMADD231PS constant15<>+0(SB), Z1, Z0
 	VMULPS       Z0, Z0, Z2
-	VMOVUPS      constant16<>+0(SB), Z3
+	VBROADCASTSD constant16<>+0(SB), Z3
 	VFMADD231PS  constant17<>+0(SB), Z0, Z3
-	VMOVUPS      constant18<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VFMADD231PS  Z3, Z0, Z4
-	VMOVUPS      constant19<>+0(SB), Z3
+	VBROADCASTSD constant19<>+0(SB), Z3
 	VFMADD231PS  Z4, Z0, Z3
-	VMOVUPS      constant20<>+0(SB), Z4
+	VBROADCASTSD constant20<>+0(SB), Z4
 	VFMADD231PS  Z3, Z0, Z4
-	VMOVUPS      constant21<>+0(SB), Z3
+	VBROADCASTSD constant21<>+0(SB), Z3
 	VFMADD231PS  Z4, Z0, Z3
 	VMOVUPS      Z0, Z0
 	VFMADD231PS  Z3, Z2, Z0
@@ -1138,7 +1138,7 @@ at63:
 	RET
 
 // func Greatest32(y []float32, a []float32, b []float32)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·Greatest32(SB), $0-72
 	MOVQ y_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1150,16 +1150,15 @@ TEXT ·Greatest32(SB), $0-72
 	JGE  at65
 
 at66:
-	VMOVUPS  (CX)(BX*4), Z0
-	VCMPPS   $0x03, (DX)(BX*4), Z0, K1
-	VPMOVM2D K1, Z0
-	VMOVUPS  (DX)(BX*4), Z1
-	VMAXPS   (CX)(BX*4), Z1, Z1
-	VORPS    Z1, Z0, Z0
-	VMOVUPS  Z0, (AX)(BX*4)
-	ADDQ     $0x10, BX
-	CMPQ     BX, SI
-	JLT      at66
+	VMOVUPS (DX)(BX*4), Z0
+	VCMPPS  $0x07, Z0, Z0, K1
+	VMOVUPS Z0, Z1
+	VMAXPS  (CX)(BX*4), Z0, K1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLT     at66
 
 at65:
 	MOVQ y_len+8(FP), SI
@@ -1168,16 +1167,16 @@ at65:
 	JGE  at67
 
 at68:
-	VMOVUPS  (CX)(BX*4), Y0
-	VMOVUPS  (DX)(BX*4), Y1
-	VCMPPS   $0x03, Z1, Z0, K1
-	VPMOVM2D K1, Z2
-	VMAXPS   Z0, Z1, Z0
-	VORPS    Z0, Z2, Z0
-	VMOVUPS  Y0, (AX)(BX*4)
-	ADDQ     $0x08, BX
-	CMPQ     BX, SI
-	JLT      at68
+	VMOVUPS (CX)(BX*4), Y0
+	VMOVUPS (DX)(BX*4), Y1
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPS  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLT     at68
 
 at67:
 	MOVQ y_len+8(FP), SI
@@ -1186,16 +1185,16 @@ at67:
 	JGE  at69
 
 at70:
-	VMOVUPS  (CX)(BX*4), X0
-	VMOVUPS  (DX)(BX*4), X1
-	VCMPPS   $0x03, Z1, Z0, K1
-	VPMOVM2D K1, Z2
-	VMAXPS   Z0, Z1, Z0
-	VORPS    Z0, Z2, Z0
-	VMOVUPS  X0, (AX)(BX*4)
-	ADDQ     $0x04, BX
-	CMPQ     BX, SI
-	JLT      at70
+	VMOVUPS (CX)(BX*4), X0
+	VMOVUPS (DX)(BX*4), X1
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPS  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	VMOVUPS X0, (AX)(BX*4)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at70
 
 at69:
 	MOVQ y_len+8(FP), SI
@@ -1205,10 +1204,10 @@ at69:
 at72:
 	VBROADCASTSS (CX)(BX*4), Z0
 	VBROADCASTSS (DX)(BX*4), Z1
-	VCMPPS       $0x03, Z1, Z0, K1
-	VPMOVM2D     K1, Z2
-	VMAXPS       Z0, Z1, Z0
-	VORPS        Z0, Z2, Z0
+	VCMPPS       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z2
+	VMAXPS       Z0, Z1, K1, Z2
+	VMOVUPS      Z2, Z0
 	VMOVSS       X0, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
@@ -1296,7 +1295,7 @@ at79:
 	RET
 
 // func Least32(y []float32, a []float32, b []float32)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·Least32(SB), $0-72
 	MOVQ y_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1308,16 +1307,15 @@ TEXT ·Least32(SB), $0-72
 	JGE  at81
 
 at82:
-	VMOVUPS  (CX)(BX*4), Z0
-	VCMPPS   $0x03, (DX)(BX*4), Z0, K1
-	VPMOVM2D K1, Z0
-	VMOVUPS  (DX)(BX*4), Z1
-	VMINPS   (CX)(BX*4), Z1, Z1
-	VORPS    Z1, Z0, Z0
-	VMOVUPS  Z0, (AX)(BX*4)
-	ADDQ     $0x10, BX
-	CMPQ     BX, SI
-	JLT      at82
+	VMOVUPS (DX)(BX*4), Z0
+	VCMPPS  $0x07, Z0, Z0, K1
+	VMOVUPS Z0, Z1
+	VMINPS  (CX)(BX*4), Z0, K1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLT     at82
 
 at81:
 	MOVQ y_len+8(FP), SI
@@ -1326,16 +1324,16 @@ at81:
 	JGE  at83
 
 at84:
-	VMOVUPS  (CX)(BX*4), Y0
-	VMOVUPS  (DX)(BX*4), Y1
-	VCMPPS   $0x03, Z1, Z0, K1
-	VPMOVM2D K1, Z2
-	VMINPS   Z0, Z1, Z0
-	VORPS    Z0, Z2, Z0
-	VMOVUPS  Y0, (AX)(BX*4)
-	ADDQ     $0x08, BX
-	CMPQ     BX, SI
-	JLT      at84
+	VMOVUPS (CX)(BX*4), Y0
+	VMOVUPS (DX)(BX*4), Y1
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMINPS  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLT     at84
 
 at83:
 	MOVQ y_len+8(FP), SI
@@ -1344,16 +1342,16 @@ at83:
 	JGE  at85
 
 at86:
-	VMOVUPS  (CX)(BX*4), X0
-	VMOVUPS  (DX)(BX*4), X1
-	VCMPPS   $0x03, Z1, Z0, K1
-	VPMOVM2D K1, Z2
-	VMINPS   Z0, Z1, Z0
-	VORPS    Z0, Z2, Z0
-	VMOVUPS  X0, (AX)(BX*4)
-	ADDQ     $0x04, BX
-	CMPQ     BX, SI
-	JLT      at86
+	VMOVUPS (CX)(BX*4), X0
+	VMOVUPS (DX)(BX*4), X1
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMINPS  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	VMOVUPS X0, (AX)(BX*4)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at86
 
 at85:
 	MOVQ y_len+8(FP), SI
@@ -1363,10 +1361,10 @@ at85:
 at88:
 	VBROADCASTSS (CX)(BX*4), Z0
 	VBROADCASTSS (DX)(BX*4), Z1
-	VCMPPS       $0x03, Z1, Z0, K1
-	VPMOVM2D     K1, Z2
-	VMINPS       Z0, Z1, Z0
-	VORPS        Z0, Z2, Z0
+	VCMPPS       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z2
+	VMINPS       Z0, Z1, K1, Z2
+	VMOVUPS      Z2, Z0
 	VMOVSS       X0, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
@@ -1379,15 +1377,15 @@ at87:
 // func Ln32(y []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Ln32(SB), $0-48
-	MOVQ    y_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant26<>+0(SB), Z0
-	VSUBPS  constant26<>+0(SB), Z0, Z0
-	XORL    DX, DX
-	MOVQ    y_len+8(FP), BX
-	SUBQ    $0x0f, BX
-	CMPQ    DX, BX
-	JGE     at89
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant26<>+0(SB), Z0
+	VSUBPS       constant26<>+0(SB), Z0, Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x0f, BX
+	CMPQ         DX, BX
+	JGE          at89
 
 at90:
 	VMOVUPS      (CX)(DX*4), Z1
@@ -1396,13 +1394,13 @@ at90:
 	VMULPS       constant28<>+0(SB), Z1, Z3
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z3, Z1, K1, Z4
-	VMOVUPS      constant29<>+0(SB), Z3
+	VBROADCASTSD constant29<>+0(SB), Z3
 	VANDNPS      Z4, Z3, Z3
 	VORPS        constant1<>+0(SB), Z3, Z3
 	VPSRLD       $0x17, Z4, Z21
 	VORPS        constant30<>+0(SB), Z21, Z21
 	VSUBPS       constant22<>+0(SB), Z21, Z21
-	VMOVUPS      constant31<>+0(SB), Z22
+	VBROADCASTSD constant31<>+0(SB), Z22
 	VCMPPS       $0x11, Z3, Z22, K1
 	VPMOVM2D     K1, Z22
 	VANDPS       constant1<>+0(SB), Z22, Z23
@@ -1414,7 +1412,7 @@ at90:
 	VPMOVM2D     K1, Z21
 	VCMPPS       $0x11, constant26<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z23
-	VMOVUPS      constant26<>+0(SB), Z24
+	VBROADCASTSD constant26<>+0(SB), Z24
 	VPMOVD2M     Z23, K1
 	VBLENDMPS    Z2, Z24, K1, Z23
 	VCMPPS       $0x00, constant23<>+0(SB), Z1, K1
@@ -1427,15 +1425,15 @@ at90:
 	VPMOVD2M     Z22, K1
 	VBLENDMPS    Z1, Z3, K1, Z5
 	VSUBPS       constant1<>+0(SB), Z5, Z1
-	VMOVUPS      constant33<>+0(SB), Z2
+	VBROADCASTSD constant33<>+0(SB), Z2
 	VADDPS       Z1, Z2, Z2
 	VDIVPS       Z2, Z1, Z2
 	VMULPS       Z2, Z2, Z3
-	VMOVUPS      constant34<>+0(SB), Z22
+	VBROADCASTSD constant34<>+0(SB), Z22
 	VFMADD231PS  constant35<>+0(SB), Z3, Z22
-	VMOVUPS      constant36<>+0(SB), Z23
+	VBROADCASTSD constant36<>+0(SB), Z23
 	VFMADD231PS  Z22, Z3, Z23
-	VMOVUPS      constant37<>+0(SB), Z22
+	VBROADCASTSD constant37<>+0(SB), Z22
 	VFMADD231PS  Z23, Z3, Z22
 	VMOVUPS      Z1, Z23
 	VFNMADD231PS Z22, Z3, Z23
@@ -1461,13 +1459,13 @@ at92:
 	VMULPS       constant28<>+0(SB), Z1, Z3
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z3, Z1, K1, Z6
-	VMOVUPS      constant29<>+0(SB), Z3
+	VBROADCASTSD constant29<>+0(SB), Z3
 	VANDNPS      Z6, Z3, Z3
 	VORPS        constant1<>+0(SB), Z3, Z3
 	VPSRLD       $0x17, Z6, Z4
 	VORPS        constant30<>+0(SB), Z4, Z4
 	VSUBPS       constant22<>+0(SB), Z4, Z4
-	VMOVUPS      constant31<>+0(SB), Z5
+	VBROADCASTSD constant31<>+0(SB), Z5
 	VCMPPS       $0x11, Z3, Z5, K1
 	VPMOVM2D     K1, Z5
 	VANDPS       constant1<>+0(SB), Z5, Z21
@@ -1479,7 +1477,7 @@ at92:
 	VPMOVM2D     K1, Z4
 	VCMPPS       $0x11, constant26<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z21
-	VMOVUPS      constant26<>+0(SB), Z22
+	VBROADCASTSD constant26<>+0(SB), Z22
 	VPMOVD2M     Z21, K1
 	VBLENDMPS    Z2, Z22, K1, Z7
 	VCMPPS       $0x00, constant23<>+0(SB), Z1, K1
@@ -1492,15 +1490,15 @@ at92:
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z1, Z3, K1, Z10
 	VSUBPS       constant1<>+0(SB), Z10, Z1
-	VMOVUPS      constant33<>+0(SB), Z2
+	VBROADCASTSD constant33<>+0(SB), Z2
 	VADDPS       Z1, Z2, Z2
 	VDIVPS       Z2, Z1, Z2
 	VMULPS       Z2, Z2, Z3
-	VMOVUPS      constant34<>+0(SB), Z4
+	VBROADCASTSD constant34<>+0(SB), Z4
 	VFMADD231PS  constant35<>+0(SB), Z3, Z4
-	VMOVUPS      constant36<>+0(SB), Z5
+	VBROADCASTSD constant36<>+0(SB), Z5
 	VFMADD231PS  Z4, Z3, Z5
-	VMOVUPS      constant37<>+0(SB), Z4
+	VBROADCASTSD constant37<>+0(SB), Z4
 	VFMADD231PS  Z5, Z3, Z4
 	VMOVUPS      Z1, Z5
 	VFNMADD231PS Z4, Z3, Z5
@@ -1528,13 +1526,13 @@ at94:
 	VMULPS       constant28<>+0(SB), Z1, Z3
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z3, Z1, K1, Z11
-	VMOVUPS      constant29<>+0(SB), Z3
+	VBROADCASTSD constant29<>+0(SB), Z3
 	VANDNPS      Z11, Z3, Z3
 	VORPS        constant1<>+0(SB), Z3, Z3
 	VPSRLD       $0x17, Z11, Z4
 	VORPS        constant30<>+0(SB), Z4, Z4
 	VSUBPS       constant22<>+0(SB), Z4, Z4
-	VMOVUPS      constant31<>+0(SB), Z5
+	VBROADCASTSD constant31<>+0(SB), Z5
 	VCMPPS       $0x11, Z3, Z5, K1
 	VPMOVM2D     K1, Z5
 	VANDPS       constant1<>+0(SB), Z5, Z6
@@ -1546,7 +1544,7 @@ at94:
 	VPMOVM2D     K1, Z4
 	VCMPPS       $0x11, constant26<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z6
-	VMOVUPS      constant26<>+0(SB), Z7
+	VBROADCASTSD constant26<>+0(SB), Z7
 	VPMOVD2M     Z6, K1
 	VBLENDMPS    Z2, Z7, K1, Z12
 	VCMPPS       $0x00, constant23<>+0(SB), Z1, K1
@@ -1559,15 +1557,15 @@ at94:
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z1, Z3, K1, Z15
 	VSUBPS       constant1<>+0(SB), Z15, Z1
-	VMOVUPS      constant33<>+0(SB), Z2
+	VBROADCASTSD constant33<>+0(SB), Z2
 	VADDPS       Z1, Z2, Z2
 	VDIVPS       Z2, Z1, Z2
 	VMULPS       Z2, Z2, Z3
-	VMOVUPS      constant34<>+0(SB), Z4
+	VBROADCASTSD constant34<>+0(SB), Z4
 	VFMADD231PS  constant35<>+0(SB), Z3, Z4
-	VMOVUPS      constant36<>+0(SB), Z5
+	VBROADCASTSD constant36<>+0(SB), Z5
 	VFMADD231PS  Z4, Z3, Z5
-	VMOVUPS      constant37<>+0(SB), Z4
+	VBROADCASTSD constant37<>+0(SB), Z4
 	VFMADD231PS  Z5, Z3, Z4
 	VMOVUPS      Z1, Z5
 	VFNMADD231PS Z4, Z3, Z5
@@ -1594,13 +1592,13 @@ at96:
 	VMULPS       constant28<>+0(SB), Z1, Z3
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z3, Z1, K1, Z16
-	VMOVUPS      constant29<>+0(SB), Z3
+	VBROADCASTSD constant29<>+0(SB), Z3
 	VANDNPS      Z16, Z3, Z3
 	VORPS        constant1<>+0(SB), Z3, Z3
 	VPSRLD       $0x17, Z16, Z4
 	VORPS        constant30<>+0(SB), Z4, Z4
 	VSUBPS       constant22<>+0(SB), Z4, Z4
-	VMOVUPS      constant31<>+0(SB), Z5
+	VBROADCASTSD constant31<>+0(SB), Z5
 	VCMPPS       $0x11, Z3, Z5, K1
 	VPMOVM2D     K1, Z5
 	VANDPS       constant1<>+0(SB), Z5, Z6
@@ -1612,7 +1610,7 @@ at96:
 	VPMOVM2D     K1, Z4
 	VCMPPS       $0x11, constant26<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z6
-	VMOVUPS      constant26<>+0(SB), Z7
+	VBROADCASTSD constant26<>+0(SB), Z7
 	VPMOVD2M     Z6, K1
 	VBLENDMPS    Z2, Z7, K1, Z17
 	VCMPPS       $0x00, constant23<>+0(SB), Z1, K1
@@ -1625,15 +1623,15 @@ at96:
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z1, Z3, K1, Z20
 	VSUBPS       constant1<>+0(SB), Z20, Z1
-	VMOVUPS      constant33<>+0(SB), Z2
+	VBROADCASTSD constant33<>+0(SB), Z2
 	VADDPS       Z1, Z2, Z2
 	VDIVPS       Z2, Z1, Z2
 	VMULPS       Z2, Z2, Z3
-	VMOVUPS      constant34<>+0(SB), Z4
+	VBROADCASTSD constant34<>+0(SB), Z4
 	VFMADD231PS  constant35<>+0(SB), Z3, Z4
-	VMOVUPS      constant36<>+0(SB), Z5
+	VBROADCASTSD constant36<>+0(SB), Z5
 	VFMADD231PS  Z4, Z3, Z5
-	VMOVUPS      constant37<>+0(SB), Z4
+	VBROADCASTSD constant37<>+0(SB), Z4
 	VFMADD231PS  Z5, Z3, Z4
 	VMOVUPS      Z1, Z5
 	VFNMADD231PS Z4, Z3, Z5
@@ -1840,15 +1838,15 @@ at103:
 // func Lt32(y []float32, a []float32, b []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Lt32(SB), $0-72
-	MOVQ    y_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    b_base+48(FP), DX
-	VMOVUPS constant1<>+0(SB), Z0
-	XORL    BX, BX
-	MOVQ    y_len+8(FP), SI
-	SUBQ    $0x0f, SI
-	CMPQ    BX, SI
-	JGE     at105
+	MOVQ         y_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	VBROADCASTSD constant1<>+0(SB), Z0
+	XORL         BX, BX
+	MOVQ         y_len+8(FP), SI
+	SUBQ         $0x0f, SI
+	CMPQ         BX, SI
+	JGE          at105
 
 at106:
 	VMOVUPS  (CX)(BX*4), Z1
@@ -1917,15 +1915,15 @@ at111:
 // func Lte32(y []float32, a []float32, b []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Lte32(SB), $0-72
-	MOVQ    y_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    b_base+48(FP), DX
-	VMOVUPS constant1<>+0(SB), Z0
-	XORL    BX, BX
-	MOVQ    y_len+8(FP), SI
-	SUBQ    $0x0f, SI
-	CMPQ    BX, SI
-	JGE     at113
+	MOVQ         y_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	VBROADCASTSD constant1<>+0(SB), Z0
+	XORL         BX, BX
+	MOVQ         y_len+8(FP), SI
+	SUBQ         $0x0f, SI
+	CMPQ         BX, SI
+	JGE          at113
 
 at114:
 	VMOVUPS  (CX)(BX*4), Z1
@@ -2062,14 +2060,14 @@ at127:
 // func Neg32(y []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Neg32(SB), $0-48
-	MOVQ    y_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant12<>+0(SB), Z0
-	XORL    DX, DX
-	MOVQ    y_len+8(FP), BX
-	SUBQ    $0x0f, BX
-	CMPQ    DX, BX
-	JGE     at129
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant12<>+0(SB), Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x0f, BX
+	CMPQ         DX, BX
+	JGE          at129
 
 at130:
 	VMOVUPS (CX)(DX*4), Z1
@@ -2288,7 +2286,7 @@ at154:
 	VMOVUPS      (CX)(DX*4), Z0
 	VANDPS       constant0<>+0(SB), Z0, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMOVUPS      constant24<>+0(SB), Z5
+	VBROADCASTSD constant24<>+0(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z5
 	VRNDSCALEPS  $0x08, Z5, Z5
@@ -2296,15 +2294,15 @@ at154:
 	VFNMADD231PS constant14<>+0(SB), Z5, Z1
 	VFNMADD231PS constant15<>+0(SB), Z5, Z1
 	VMULPS       Z1, Z1, Z6
-	VMOVUPS      constant16<>+0(SB), Z7
+	VBROADCASTSD constant16<>+0(SB), Z7
 	VFMADD231PS  constant17<>+0(SB), Z1, Z7
-	VMOVUPS      constant18<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VFMADD231PS  Z7, Z1, Z8
-	VMOVUPS      constant19<>+0(SB), Z7
+	VBROADCASTSD constant19<>+0(SB), Z7
 	VFMADD231PS  Z8, Z1, Z7
-	VMOVUPS      constant20<>+0(SB), Z8
+	VBROADCASTSD constant20<>+0(SB), Z8
 	VFMADD231PS  Z7, Z1, Z8
-	VMOVUPS      constant21<>+0(SB), Z7
+	VBROADCASTSD constant21<>+0(SB), Z7
 	VFMADD231PS  Z8, Z1, Z7
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z7, Z6, Z1
@@ -2316,10 +2314,10 @@ at154:
 	VMULPS       constant39<>+0(SB), Z6, Z1
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z0
-	VMOVUPS      constant1<>+0(SB), Z5
+	VBROADCASTSD constant1<>+0(SB), Z5
 	VPMOVD2M     Z0, K1
 	VBLENDMPS    Z1, Z5, K1, Z0
-	VMOVUPS      constant1<>+0(SB), Z5
+	VBROADCASTSD constant1<>+0(SB), Z5
 	VADDPS       Z1, Z5, Z1
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (AX)(DX*4)
@@ -2337,7 +2335,7 @@ at156:
 	VMOVUPS      (CX)(DX*4), Y0
 	VANDPS       constant0<>+0(SB), Z0, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMOVUPS      constant24<>+0(SB), Z5
+	VBROADCASTSD constant24<>+0(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z5
 	VRNDSCALEPS  $0x08, Z5, Z5
@@ -2346,15 +2344,15 @@ at156:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PS constant15<>+0(SB), Z5, Z1
 	VMULPS       Z1, Z1, Z6
-	VMOVUPS      constant16<>+0(SB), Z7
+	VBROADCASTSD constant16<>+0(SB), Z7
 	VFMADD231PS  constant17<>+0(SB), Z1, Z7
-	VMOVUPS      constant18<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VFMADD231PS  Z7, Z1, Z8
-	VMOVUPS      constant19<>+0(SB), Z7
+	VBROADCASTSD constant19<>+0(SB), Z7
 	VFMADD231PS  Z8, Z1, Z7
-	VMOVUPS      constant20<>+0(SB), Z8
+	VBROADCASTSD constant20<>+0(SB), Z8
 	VFMADD231PS  Z7, Z1, Z8
-	VMOVUPS      constant21<>+0(SB), Z7
+	VBROADCASTSD constant21<>+0(SB), Z7
 	VFMADD231PS  Z8, Z1, Z7
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z7, Z6, Z1
@@ -2366,10 +2364,10 @@ at156:
 	VMULPS       constant39<>+0(SB), Z6, Z1
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z0
-	VMOVUPS      constant1<>+0(SB), Z5
+	VBROADCASTSD constant1<>+0(SB), Z5
 	VPMOVD2M     Z0, K1
 	VBLENDMPS    Z1, Z5, K1, Z2
-	VMOVUPS      constant1<>+0(SB), Z0
+	VBROADCASTSD constant1<>+0(SB), Z0
 	VADDPS       Z1, Z0, Z0
 	VDIVPS       Z0, Z2, Z0
 	VMOVUPS      Y0, (AX)(DX*4)
@@ -2387,7 +2385,7 @@ at158:
 	VMOVUPS      (CX)(DX*4), X0
 	VANDPS       constant0<>+0(SB), Z0, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMOVUPS      constant24<>+0(SB), Z2
+	VBROADCASTSD constant24<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
@@ -2396,15 +2394,15 @@ at158:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PS constant15<>+0(SB), Z2, Z1
 	VMULPS       Z1, Z1, Z5
-	VMOVUPS      constant16<>+0(SB), Z6
+	VBROADCASTSD constant16<>+0(SB), Z6
 	VFMADD231PS  constant17<>+0(SB), Z1, Z6
-	VMOVUPS      constant18<>+0(SB), Z7
+	VBROADCASTSD constant18<>+0(SB), Z7
 	VFMADD231PS  Z6, Z1, Z7
-	VMOVUPS      constant19<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VFMADD231PS  Z7, Z1, Z6
-	VMOVUPS      constant20<>+0(SB), Z7
+	VBROADCASTSD constant20<>+0(SB), Z7
 	VFMADD231PS  Z6, Z1, Z7
-	VMOVUPS      constant21<>+0(SB), Z6
+	VBROADCASTSD constant21<>+0(SB), Z6
 	VFMADD231PS  Z7, Z1, Z6
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z6, Z5, Z1
@@ -2416,10 +2414,10 @@ at158:
 	VMULPS       constant39<>+0(SB), Z5, Z1
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z0
-	VMOVUPS      constant1<>+0(SB), Z2
+	VBROADCASTSD constant1<>+0(SB), Z2
 	VPMOVD2M     Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z3
-	VMOVUPS      constant1<>+0(SB), Z0
+	VBROADCASTSD constant1<>+0(SB), Z0
 	VADDPS       Z1, Z0, Z0
 	VDIVPS       Z0, Z3, Z0
 	VMOVUPS      X0, (AX)(DX*4)
@@ -2436,7 +2434,7 @@ at160:
 	VBROADCASTSS (CX)(DX*4), Z0
 	VANDPS       constant0<>+0(SB), Z0, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMOVUPS      constant24<>+0(SB), Z2
+	VBROADCASTSD constant24<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
@@ -2445,15 +2443,15 @@ at160:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PS constant15<>+0(SB), Z2, Z1
 	VMULPS       Z1, Z1, Z3
-	VMOVUPS      constant16<>+0(SB), Z5
+	VBROADCASTSD constant16<>+0(SB), Z5
 	VFMADD231PS  constant17<>+0(SB), Z1, Z5
-	VMOVUPS      constant18<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VFMADD231PS  Z5, Z1, Z6
-	VMOVUPS      constant19<>+0(SB), Z5
+	VBROADCASTSD constant19<>+0(SB), Z5
 	VFMADD231PS  Z6, Z1, Z5
-	VMOVUPS      constant20<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z6
 	VFMADD231PS  Z5, Z1, Z6
-	VMOVUPS      constant21<>+0(SB), Z5
+	VBROADCASTSD constant21<>+0(SB), Z5
 	VFMADD231PS  Z6, Z1, Z5
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z5, Z3, Z1
@@ -2465,10 +2463,10 @@ at160:
 	VMULPS       constant39<>+0(SB), Z3, Z1
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z0
-	VMOVUPS      constant1<>+0(SB), Z2
+	VBROADCASTSD constant1<>+0(SB), Z2
 	VPMOVD2M     Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
-	VMOVUPS      constant1<>+0(SB), Z0
+	VBROADCASTSD constant1<>+0(SB), Z0
 	VADDPS       Z1, Z0, Z0
 	VDIVPS       Z0, Z4, Z0
 	VMOVSS       X0, (AX)(DX*4)
@@ -2503,16 +2501,16 @@ GLOBL constant39<>(SB), RODATA|NOPTR, $64
 // func Sign32(y []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Sign32(SB), $0-48
-	MOVQ    y_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant1<>+0(SB), Z0
-	VXORPS  Z1, Z1, Z1
-	VMOVUPS constant40<>+0(SB), Z2
-	XORL    DX, DX
-	MOVQ    y_len+8(FP), BX
-	SUBQ    $0x0f, BX
-	CMPQ    DX, BX
-	JGE     at161
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant1<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSD constant40<>+0(SB), Z2
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x0f, BX
+	CMPQ         DX, BX
+	JGE          at161
 
 at162:
 	VMOVUPS   (CX)(DX*4), Z3
@@ -2750,9 +2748,9 @@ TEXT ·Tanh32(SB), $0-48
 at186:
 	VMOVUPS      (CX)(DX*4), Z0
 	VANDPS       constant0<>+0(SB), Z0, Z1
-	VMOVUPS      constant33<>+0(SB), Z2
+	VBROADCASTSD constant33<>+0(SB), Z2
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      constant11<>+0(SB), Z2
+	VBROADCASTSD constant11<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z2
@@ -2761,24 +2759,24 @@ at186:
 	VFNMADD231PS constant14<>+0(SB), Z2, Z1
 	VFNMADD231PS constant15<>+0(SB), Z2, Z1
 	VMULPS       Z1, Z1, Z9
-	VMOVUPS      constant16<>+0(SB), Z10
+	VBROADCASTSD constant16<>+0(SB), Z10
 	VFMADD231PS  constant17<>+0(SB), Z1, Z10
-	VMOVUPS      constant18<>+0(SB), Z11
+	VBROADCASTSD constant18<>+0(SB), Z11
 	VFMADD231PS  Z10, Z1, Z11
-	VMOVUPS      constant19<>+0(SB), Z10
+	VBROADCASTSD constant19<>+0(SB), Z10
 	VFMADD231PS  Z11, Z1, Z10
-	VMOVUPS      constant20<>+0(SB), Z11
+	VBROADCASTSD constant20<>+0(SB), Z11
 	VFMADD231PS  Z10, Z1, Z11
-	VMOVUPS      constant21<>+0(SB), Z10
+	VBROADCASTSD constant21<>+0(SB), Z10
 	VFMADD231PS  Z11, Z1, Z10
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z10, Z9, Z1
 	VADDPS       constant22<>+0(SB), Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      constant1<>+0(SB), Z9
+	VBROADCASTSD constant1<>+0(SB), Z9
 	VSUBPS       Z2, Z9, Z9
 	VFNMADD231PS Z1, Z2, Z9
-	VMOVUPS      constant33<>+0(SB), Z1
+	VBROADCASTSD constant33<>+0(SB), Z1
 	VSUBPS       Z9, Z1, Z1
 	VDIVPS       Z1, Z9, Z1
 	VXORPS       Z2, Z2, Z2
@@ -2805,9 +2803,9 @@ at185:
 at188:
 	VMOVUPS      (CX)(DX*4), Y0
 	VANDPS       constant0<>+0(SB), Z0, Z1
-	VMOVUPS      constant33<>+0(SB), Z2
+	VBROADCASTSD constant33<>+0(SB), Z2
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      constant11<>+0(SB), Z2
+	VBROADCASTSD constant11<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z2
@@ -2817,25 +2815,25 @@ at188:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PS constant15<>+0(SB), Z2, Z1
 	VMULPS       Z1, Z1, Z9
-	VMOVUPS      constant16<>+0(SB), Z10
+	VBROADCASTSD constant16<>+0(SB), Z10
 	VFMADD231PS  constant17<>+0(SB), Z1, Z10
-	VMOVUPS      constant18<>+0(SB), Z11
+	VBROADCASTSD constant18<>+0(SB), Z11
 	VFMADD231PS  Z10, Z1, Z11
-	VMOVUPS      constant19<>+0(SB), Z10
+	VBROADCASTSD constant19<>+0(SB), Z10
 	VFMADD231PS  Z11, Z1, Z10
-	VMOVUPS      constant20<>+0(SB), Z11
+	VBROADCASTSD constant20<>+0(SB), Z11
 	VFMADD231PS  Z10, Z1, Z11
-	VMOVUPS      constant21<>+0(SB), Z10
+	VBROADCASTSD constant21<>+0(SB), Z10
 	VFMADD231PS  Z11, Z1, Z10
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z10, Z9, Z1
 	VADDPS       constant22<>+0(SB), Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      constant1<>+0(SB), Z9
+	VBROADCASTSD constant1<>+0(SB), Z9
 	VSUBPS       Z2, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VFNMADD231PS Z1, Z2, Z9
-	VMOVUPS      constant33<>+0(SB), Z1
+	VBROADCASTSD constant33<>+0(SB), Z1
 	VSUBPS       Z9, Z1, Z1
 	VDIVPS       Z1, Z9, Z1
 	VXORPS       Z2, Z2, Z2
@@ -2862,9 +2860,9 @@ at187:
 at190:
 	VMOVUPS      (CX)(DX*4), X0
 	VANDPS       constant0<>+0(SB), Z0, Z1
-	VMOVUPS      constant33<>+0(SB), Z2
+	VBROADCASTSD constant33<>+0(SB), Z2
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      constant11<>+0(SB), Z2
+	VBROADCASTSD constant11<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z2
@@ -2874,25 +2872,25 @@ at190:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PS constant15<>+0(SB), Z2, Z1
 	VMULPS       Z1, Z1, Z3
-	VMOVUPS      constant16<>+0(SB), Z4
+	VBROADCASTSD constant16<>+0(SB), Z4
 	VFMADD231PS  constant17<>+0(SB), Z1, Z4
-	VMOVUPS      constant18<>+0(SB), Z9
+	VBROADCASTSD constant18<>+0(SB), Z9
 	VFMADD231PS  Z4, Z1, Z9
-	VMOVUPS      constant19<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VFMADD231PS  Z9, Z1, Z4
-	VMOVUPS      constant20<>+0(SB), Z9
+	VBROADCASTSD constant20<>+0(SB), Z9
 	VFMADD231PS  Z4, Z1, Z9
-	VMOVUPS      constant21<>+0(SB), Z4
+	VBROADCASTSD constant21<>+0(SB), Z4
 	VFMADD231PS  Z9, Z1, Z4
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z4, Z3, Z1
 	VADDPS       constant22<>+0(SB), Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      constant1<>+0(SB), Z3
+	VBROADCASTSD constant1<>+0(SB), Z3
 	VSUBPS       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PS Z1, Z2, Z3
-	VMOVUPS      constant33<>+0(SB), Z1
+	VBROADCASTSD constant33<>+0(SB), Z1
 	VSUBPS       Z3, Z1, Z1
 	VDIVPS       Z1, Z3, Z1
 	VXORPS       Z2, Z2, Z2
@@ -2918,9 +2916,9 @@ at189:
 at192:
 	VBROADCASTSS (CX)(DX*4), Z0
 	VANDPS       constant0<>+0(SB), Z0, Z1
-	VMOVUPS      constant33<>+0(SB), Z2
+	VBROADCASTSD constant33<>+0(SB), Z2
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      constant11<>+0(SB), Z2
+	VBROADCASTSD constant11<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VXORPS       constant12<>+0(SB), Z1, Z1
 	VMULPS       constant13<>+0(SB), Z1, Z2
@@ -2930,25 +2928,25 @@ at192:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PS constant15<>+0(SB), Z2, Z1
 	VMULPS       Z1, Z1, Z3
-	VMOVUPS      constant16<>+0(SB), Z4
+	VBROADCASTSD constant16<>+0(SB), Z4
 	VFMADD231PS  constant17<>+0(SB), Z1, Z4
-	VMOVUPS      constant18<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z5
 	VFMADD231PS  Z4, Z1, Z5
-	VMOVUPS      constant19<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VFMADD231PS  Z5, Z1, Z4
-	VMOVUPS      constant20<>+0(SB), Z5
+	VBROADCASTSD constant20<>+0(SB), Z5
 	VFMADD231PS  Z4, Z1, Z5
-	VMOVUPS      constant21<>+0(SB), Z4
+	VBROADCASTSD constant21<>+0(SB), Z4
 	VFMADD231PS  Z5, Z1, Z4
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z4, Z3, Z1
 	VADDPS       constant22<>+0(SB), Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      constant1<>+0(SB), Z3
+	VBROADCASTSD constant1<>+0(SB), Z3
 	VSUBPS       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PS Z1, Z2, Z3
-	VMOVUPS      constant33<>+0(SB), Z1
+	VBROADCASTSD constant33<>+0(SB), Z1
 	VSUBPS       Z3, Z1, Z1
 	VDIVPS       Z1, Z3, Z1
 	VXORPS       Z2, Z2, Z2
@@ -2971,7 +2969,7 @@ at191:
 	RET
 
 // func Top32(x []float32, start float32) float32
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·Top32(SB), $0-36
 	MOVQ         x_base+0(FP), AX
 	VBROADCASTSS start+24(FP), Z0
@@ -2986,29 +2984,29 @@ TEXT ·Top32(SB), $0-36
 	JGE          at193
 
 at194:
-	VCMPPS   $0x03, (AX)(CX*4), Z1, K1
-	VPMOVM2D K1, Z5
-	VMOVUPS  (AX)(CX*4), Z6
-	VMAXPS   Z1, Z6, Z1
-	VORPS    Z1, Z5, Z1
-	VCMPPS   $0x03, 64(AX)(CX*4), Z2, K1
-	VPMOVM2D K1, Z5
-	VMOVUPS  64(AX)(CX*4), Z6
-	VMAXPS   Z2, Z6, Z2
-	VORPS    Z2, Z5, Z2
-	VCMPPS   $0x03, 128(AX)(CX*4), Z3, K1
-	VPMOVM2D K1, Z5
-	VMOVUPS  128(AX)(CX*4), Z6
-	VMAXPS   Z3, Z6, Z3
-	VORPS    Z3, Z5, Z3
-	VCMPPS   $0x03, 192(AX)(CX*4), Z4, K1
-	VPMOVM2D K1, Z5
-	VMOVUPS  192(AX)(CX*4), Z6
-	VMAXPS   Z4, Z6, Z4
-	VORPS    Z4, Z5, Z4
-	ADDQ     $0x40, CX
-	CMPQ     CX, DX
-	JLT      at194
+	VMOVUPS (AX)(CX*4), Z5
+	VCMPPS  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPS  Z1, Z5, K1, Z6
+	VMOVUPS Z6, Z1
+	VMOVUPS 64(AX)(CX*4), Z5
+	VCMPPS  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPS  Z2, Z5, K1, Z6
+	VMOVUPS Z6, Z2
+	VMOVUPS 128(AX)(CX*4), Z5
+	VCMPPS  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPS  Z3, Z5, K1, Z6
+	VMOVUPS Z6, Z3
+	VMOVUPS 192(AX)(CX*4), Z5
+	VCMPPS  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPS  Z4, Z5, K1, Z6
+	VMOVUPS Z6, Z4
+	ADDQ    $0x40, CX
+	CMPQ    CX, DX
+	JLT     at194
 
 at193:
 	MOVQ x_len+8(FP), DX
@@ -3017,52 +3015,52 @@ at193:
 	JGE  at195
 
 at196:
-	VCMPPS   $0x03, (AX)(CX*4), Z1, K1
-	VPMOVM2D K1, Z5
-	VMOVUPS  (AX)(CX*4), Z6
-	VMAXPS   Z1, Z6, Z1
-	VORPS    Z1, Z5, Z1
-	ADDQ     $0x10, CX
-	CMPQ     CX, DX
-	JLT      at196
+	VMOVUPS (AX)(CX*4), Z5
+	VCMPPS  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPS  Z1, Z5, K1, Z6
+	VMOVUPS Z6, Z1
+	ADDQ    $0x10, CX
+	CMPQ    CX, DX
+	JLT     at196
 
 at195:
-	VCMPPS     $0x03, Z2, Z1, K1
-	VPMOVM2D   K1, Z5
-	VMAXPS     Z1, Z2, Z1
-	VORPS      Z1, Z5, Z1
-	VCMPPS     $0x03, Z4, Z3, K1
-	VPMOVM2D   K1, Z2
-	VMAXPS     Z3, Z4, Z3
-	VORPS      Z3, Z2, Z2
-	VCMPPS     $0x03, Z2, Z1, K1
-	VPMOVM2D   K1, Z3
-	VMAXPS     Z1, Z2, Z1
-	VORPS      Z1, Z3, Z1
+	VCMPPS     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z5
+	VMAXPS     Z1, Z2, K1, Z5
+	VMOVUPS    Z5, Z1
+	VCMPPS     $0x07, Z4, Z4, K1
+	VMOVUPS    Z4, Z2
+	VMAXPS     Z3, Z4, K1, Z2
+	VMOVUPS    Z2, Z2
+	VCMPPS     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z3
+	VMAXPS     Z1, Z2, K1, Z3
+	VMOVUPS    Z3, Z1
 	VSHUFF32X4 $0x4e, Z1, Z1, Z2
-	VCMPPS     $0x03, Z2, Z1, K1
-	VPMOVM2D   K1, Z3
-	VMAXPS     Z1, Z2, Z1
-	VORPS      Z1, Z3, Z1
+	VCMPPS     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z3
+	VMAXPS     Z1, Z2, K1, Z3
+	VMOVUPS    Z3, Z1
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VCMPPS     $0x03, Z2, Z1, K1
-	VPMOVM2D   K1, Z3
-	VMAXPS     Z1, Z2, Z1
-	VORPS      Z1, Z3, Z1
+	VCMPPS     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z3
+	VMAXPS     Z1, Z2, K1, Z3
+	VMOVUPS    Z3, Z1
 	VPERMILPS  $0x4e, Z1, Z2
-	VCMPPS     $0x03, Z2, Z1, K1
-	VPMOVM2D   K1, Z3
-	VMAXPS     Z1, Z2, Z1
-	VORPS      Z1, Z3, Z1
+	VCMPPS     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z3
+	VMAXPS     Z1, Z2, K1, Z3
+	VMOVUPS    Z3, Z1
 	VPERMILPS  $0xb1, Z1, Z2
-	VCMPPS     $0x03, Z2, Z1, K1
-	VPMOVM2D   K1, Z3
-	VMAXPS     Z1, Z2, Z1
-	VORPS      Z1, Z3, Z1
-	VCMPPS     $0x03, Z1, Z0, K1
-	VPMOVM2D   K1, Z2
-	VMAXPS     Z0, Z1, Z0
-	VORPS      Z0, Z2, Z0
+	VCMPPS     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z3
+	VMAXPS     Z1, Z2, K1, Z3
+	VMOVUPS    Z3, Z1
+	VCMPPS     $0x07, Z1, Z1, K1
+	VMOVUPS    Z1, Z2
+	VMAXPS     Z0, Z1, K1, Z2
+	VMOVUPS    Z2, Z0
 	VMOVUPS    Z0, Z0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
@@ -3070,10 +3068,10 @@ at195:
 
 at198:
 	VBROADCASTSS (AX)(CX*4), Z1
-	VCMPPS       $0x03, Z1, Z0, K1
-	VPMOVM2D     K1, Z2
-	VMAXPS       Z0, Z1, Z0
-	VORPS        Z0, Z2, Z0
+	VCMPPS       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z2
+	VMAXPS       Z0, Z1, K1, Z2
+	VMOVUPS      Z2, Z0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
 	JLT          at198
@@ -3278,14 +3276,14 @@ at217:
 // func Abs64(y []float64, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Abs64(SB), $0-48
-	MOVQ    y_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant41<>+0(SB), Z0
-	XORL    DX, DX
-	MOVQ    y_len+8(FP), BX
-	SUBQ    $0x07, BX
-	CMPQ    DX, BX
-	JGE     at219
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant41<>+0(SB), Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at219
 
 at220:
 	VMOVUPS (CX)(DX*8), Z1
@@ -3489,15 +3487,15 @@ at241:
 // func Eq64(y []float64, a []float64, b []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Eq64(SB), $0-72
-	MOVQ    y_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    b_base+48(FP), DX
-	VMOVUPS constant42<>+0(SB), Z0
-	XORL    BX, BX
-	MOVQ    y_len+8(FP), SI
-	SUBQ    $0x07, SI
-	CMPQ    BX, SI
-	JGE     at243
+	MOVQ         y_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	VBROADCASTSD constant42<>+0(SB), Z0
+	XORL         BX, BX
+	MOVQ         y_len+8(FP), SI
+	SUBQ         $0x07, SI
+	CMPQ         BX, SI
+	JGE          at243
 
 at244:
 	VMOVUPS  (CX)(BX*8), Z1
@@ -3587,55 +3585,55 @@ TEXT ·Erf64(SB), $0-48
 at252:
 	VMOVUPS      (CX)(DX*8), Z0
 	VANDPS       constant41<>+0(SB), Z0, Z1
-	VMOVUPS      constant43<>+0(SB), Z2
+	VBROADCASTSD constant43<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VMOVUPS      constant44<>+0(SB), Z2
+	VBROADCASTSD constant44<>+0(SB), Z2
 	VFMADD231PD  constant45<>+0(SB), Z1, Z2
-	VMOVUPS      constant46<>+0(SB), Z9
+	VBROADCASTSD constant46<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant47<>+0(SB), Z2
+	VBROADCASTSD constant47<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant48<>+0(SB), Z9
+	VBROADCASTSD constant48<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant49<>+0(SB), Z2
+	VBROADCASTSD constant49<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant50<>+0(SB), Z9
+	VBROADCASTSD constant50<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant51<>+0(SB), Z2
+	VBROADCASTSD constant51<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant52<>+0(SB), Z9
+	VBROADCASTSD constant52<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant53<>+0(SB), Z2
+	VBROADCASTSD constant53<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant54<>+0(SB), Z9
+	VBROADCASTSD constant54<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant55<>+0(SB), Z2
+	VBROADCASTSD constant55<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant56<>+0(SB), Z9
+	VBROADCASTSD constant56<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant57<>+0(SB), Z2
+	VBROADCASTSD constant57<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant58<>+0(SB), Z9
+	VBROADCASTSD constant58<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant59<>+0(SB), Z2
+	VBROADCASTSD constant59<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant60<>+0(SB), Z9
+	VBROADCASTSD constant60<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant61<>+0(SB), Z2
+	VBROADCASTSD constant61<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant62<>+0(SB), Z9
+	VBROADCASTSD constant62<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant63<>+0(SB), Z2
+	VBROADCASTSD constant63<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant64<>+0(SB), Z9
+	VBROADCASTSD constant64<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant65<>+0(SB), Z2
+	VBROADCASTSD constant65<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant66<>+0(SB), Z9
+	VBROADCASTSD constant66<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
 	VMOVUPS      Z1, Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant67<>+0(SB), Z1
+	VBROADCASTSD constant67<>+0(SB), Z1
 	VMINPD       Z2, Z1, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z2
@@ -3643,34 +3641,34 @@ at252:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant70<>+0(SB), Z2, Z1
 	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VMOVUPS      constant72<>+0(SB), Z9
+	VBROADCASTSD constant72<>+0(SB), Z9
 	VFMADD231PD  constant73<>+0(SB), Z1, Z9
-	VMOVUPS      constant74<>+0(SB), Z10
+	VBROADCASTSD constant74<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
-	VMOVUPS      constant75<>+0(SB), Z9
+	VBROADCASTSD constant75<>+0(SB), Z9
 	VFMADD231PD  Z10, Z1, Z9
-	VMOVUPS      constant76<>+0(SB), Z10
+	VBROADCASTSD constant76<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
-	VMOVUPS      constant77<>+0(SB), Z9
+	VBROADCASTSD constant77<>+0(SB), Z9
 	VFMADD231PD  Z10, Z1, Z9
-	VMOVUPS      constant78<>+0(SB), Z10
+	VBROADCASTSD constant78<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
 	VMULPD       Z1, Z1, Z9
-	VMOVUPS      constant79<>+0(SB), Z11
+	VBROADCASTSD constant79<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
-	VMOVUPS      constant80<>+0(SB), Z10
+	VBROADCASTSD constant80<>+0(SB), Z10
 	VFMADD231PD  Z11, Z1, Z10
-	VMOVUPS      constant81<>+0(SB), Z11
+	VBROADCASTSD constant81<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
-	VMOVUPS      constant82<>+0(SB), Z10
+	VBROADCASTSD constant82<>+0(SB), Z10
 	VFMADD231PD  Z11, Z1, Z10
-	VMOVUPS      constant83<>+0(SB), Z11
+	VBROADCASTSD constant83<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z11, Z9, Z1
 	VADDPD       constant84<>+0(SB), Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      constant42<>+0(SB), Z9
+	VBROADCASTSD constant42<>+0(SB), Z9
 	VSUBPD       Z2, Z9, Z9
 	VFNMADD231PD Z1, Z2, Z9
 	VXORPS       Z1, Z1, Z1
@@ -3697,55 +3695,55 @@ at251:
 at254:
 	VMOVUPS      (CX)(DX*8), Y0
 	VANDPS       constant41<>+0(SB), Z0, Z1
-	VMOVUPS      constant43<>+0(SB), Z2
+	VBROADCASTSD constant43<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VMOVUPS      constant44<>+0(SB), Z2
+	VBROADCASTSD constant44<>+0(SB), Z2
 	VFMADD231PD  constant45<>+0(SB), Z1, Z2
-	VMOVUPS      constant46<>+0(SB), Z9
+	VBROADCASTSD constant46<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant47<>+0(SB), Z2
+	VBROADCASTSD constant47<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant48<>+0(SB), Z9
+	VBROADCASTSD constant48<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant49<>+0(SB), Z2
+	VBROADCASTSD constant49<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant50<>+0(SB), Z9
+	VBROADCASTSD constant50<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant51<>+0(SB), Z2
+	VBROADCASTSD constant51<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant52<>+0(SB), Z9
+	VBROADCASTSD constant52<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant53<>+0(SB), Z2
+	VBROADCASTSD constant53<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant54<>+0(SB), Z9
+	VBROADCASTSD constant54<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant55<>+0(SB), Z2
+	VBROADCASTSD constant55<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant56<>+0(SB), Z9
+	VBROADCASTSD constant56<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant57<>+0(SB), Z2
+	VBROADCASTSD constant57<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant58<>+0(SB), Z9
+	VBROADCASTSD constant58<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant59<>+0(SB), Z2
+	VBROADCASTSD constant59<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant60<>+0(SB), Z9
+	VBROADCASTSD constant60<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant61<>+0(SB), Z2
+	VBROADCASTSD constant61<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant62<>+0(SB), Z9
+	VBROADCASTSD constant62<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant63<>+0(SB), Z2
+	VBROADCASTSD constant63<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant64<>+0(SB), Z9
+	VBROADCASTSD constant64<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      constant65<>+0(SB), Z2
+	VBROADCASTSD constant65<>+0(SB), Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant66<>+0(SB), Z9
+	VBROADCASTSD constant66<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
 	VMOVUPS      Z1, Z2
 	VFMADD231PD  Z9, Z1, Z2
-	VMOVUPS      constant67<>+0(SB), Z1
+	VBROADCASTSD constant67<>+0(SB), Z1
 	VMINPD       Z2, Z1, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z2
@@ -3754,34 +3752,34 @@ at254:
 	VFNMADD231PD constant70<>+0(SB), Z2, Z1
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VMOVUPS      constant72<>+0(SB), Z9
+	VBROADCASTSD constant72<>+0(SB), Z9
 	VFMADD231PD  constant73<>+0(SB), Z1, Z9
-	VMOVUPS      constant74<>+0(SB), Z10
+	VBROADCASTSD constant74<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
-	VMOVUPS      constant75<>+0(SB), Z9
+	VBROADCASTSD constant75<>+0(SB), Z9
 	VFMADD231PD  Z10, Z1, Z9
-	VMOVUPS      constant76<>+0(SB), Z10
+	VBROADCASTSD constant76<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
-	VMOVUPS      constant77<>+0(SB), Z9
+	VBROADCASTSD constant77<>+0(SB), Z9
 	VFMADD231PD  Z10, Z1, Z9
-	VMOVUPS      constant78<>+0(SB), Z10
+	VBROADCASTSD constant78<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
 	VMULPD       Z1, Z1, Z9
-	VMOVUPS      constant79<>+0(SB), Z11
+	VBROADCASTSD constant79<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
-	VMOVUPS      constant80<>+0(SB), Z10
+	VBROADCASTSD constant80<>+0(SB), Z10
 	VFMADD231PD  Z11, Z1, Z10
-	VMOVUPS      constant81<>+0(SB), Z11
+	VBROADCASTSD constant81<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
-	VMOVUPS      constant82<>+0(SB), Z10
+	VBROADCASTSD constant82<>+0(SB), Z10
 	VFMADD231PD  Z11, Z1, Z10
-	VMOVUPS      constant83<>+0(SB), Z11
+	VBROADCASTSD constant83<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z11, Z9, Z1
 	VADDPD       constant84<>+0(SB), Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      constant42<>+0(SB), Z9
+	VBROADCASTSD constant42<>+0(SB), Z9
 	VSUBPD       Z2, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VFNMADD231PD Z1, Z2, Z9
@@ -3809,55 +3807,55 @@ at253:
 at256:
 	VMOVUPS      (CX)(DX*8), X0
 	VANDPS       constant41<>+0(SB), Z0, Z1
-	VMOVUPS      constant43<>+0(SB), Z2
+	VBROADCASTSD constant43<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VMOVUPS      constant44<>+0(SB), Z2
+	VBROADCASTSD constant44<>+0(SB), Z2
 	VFMADD231PD  constant45<>+0(SB), Z1, Z2
-	VMOVUPS      constant46<>+0(SB), Z3
+	VBROADCASTSD constant46<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant47<>+0(SB), Z2
+	VBROADCASTSD constant47<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant48<>+0(SB), Z3
+	VBROADCASTSD constant48<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant49<>+0(SB), Z2
+	VBROADCASTSD constant49<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant50<>+0(SB), Z3
+	VBROADCASTSD constant50<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant51<>+0(SB), Z2
+	VBROADCASTSD constant51<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant52<>+0(SB), Z3
+	VBROADCASTSD constant52<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant53<>+0(SB), Z2
+	VBROADCASTSD constant53<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant54<>+0(SB), Z3
+	VBROADCASTSD constant54<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant55<>+0(SB), Z2
+	VBROADCASTSD constant55<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant56<>+0(SB), Z3
+	VBROADCASTSD constant56<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant57<>+0(SB), Z2
+	VBROADCASTSD constant57<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant58<>+0(SB), Z3
+	VBROADCASTSD constant58<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant59<>+0(SB), Z2
+	VBROADCASTSD constant59<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant60<>+0(SB), Z3
+	VBROADCASTSD constant60<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant61<>+0(SB), Z2
+	VBROADCASTSD constant61<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant62<>+0(SB), Z3
+	VBROADCASTSD constant62<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant63<>+0(SB), Z2
+	VBROADCASTSD constant63<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant64<>+0(SB), Z3
+	VBROADCASTSD constant64<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant65<>+0(SB), Z2
+	VBROADCASTSD constant65<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant66<>+0(SB), Z3
+	VBROADCASTSD constant66<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
 	VMOVUPS      Z1, Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant67<>+0(SB), Z1
+	VBROADCASTSD constant67<>+0(SB), Z1
 	VMINPD       Z2, Z1, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z2
@@ -3866,34 +3864,34 @@ at256:
 	VFNMADD231PD constant70<>+0(SB), Z2, Z1
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VMOVUPS      constant72<>+0(SB), Z3
+	VBROADCASTSD constant72<>+0(SB), Z3
 	VFMADD231PD  constant73<>+0(SB), Z1, Z3
-	VMOVUPS      constant74<>+0(SB), Z4
+	VBROADCASTSD constant74<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
-	VMOVUPS      constant75<>+0(SB), Z3
+	VBROADCASTSD constant75<>+0(SB), Z3
 	VFMADD231PD  Z4, Z1, Z3
-	VMOVUPS      constant76<>+0(SB), Z4
+	VBROADCASTSD constant76<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
-	VMOVUPS      constant77<>+0(SB), Z3
+	VBROADCASTSD constant77<>+0(SB), Z3
 	VFMADD231PD  Z4, Z1, Z3
-	VMOVUPS      constant78<>+0(SB), Z4
+	VBROADCASTSD constant78<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z1, Z1, Z3
-	VMOVUPS      constant79<>+0(SB), Z9
+	VBROADCASTSD constant79<>+0(SB), Z9
 	VFMADD231PD  Z4, Z1, Z9
-	VMOVUPS      constant80<>+0(SB), Z4
+	VBROADCASTSD constant80<>+0(SB), Z4
 	VFMADD231PD  Z9, Z1, Z4
-	VMOVUPS      constant81<>+0(SB), Z9
+	VBROADCASTSD constant81<>+0(SB), Z9
 	VFMADD231PD  Z4, Z1, Z9
-	VMOVUPS      constant82<>+0(SB), Z4
+	VBROADCASTSD constant82<>+0(SB), Z4
 	VFMADD231PD  Z9, Z1, Z4
-	VMOVUPS      constant83<>+0(SB), Z9
+	VBROADCASTSD constant83<>+0(SB), Z9
 	VFMADD231PD  Z4, Z1, Z9
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z9, Z3, Z1
 	VADDPD       constant84<>+0(SB), Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      constant42<>+0(SB), Z3
+	VBROADCASTSD constant42<>+0(SB), Z3
 	VSUBPD       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PD Z1, Z2, Z3
@@ -3920,55 +3918,55 @@ at255:
 at258:
 	VBROADCASTSD (CX)(DX*8), Z0
 	VANDPS       constant41<>+0(SB), Z0, Z1
-	VMOVUPS      constant43<>+0(SB), Z2
+	VBROADCASTSD constant43<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VMOVUPS      constant44<>+0(SB), Z2
+	VBROADCASTSD constant44<>+0(SB), Z2
 	VFMADD231PD  constant45<>+0(SB), Z1, Z2
-	VMOVUPS      constant46<>+0(SB), Z3
+	VBROADCASTSD constant46<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant47<>+0(SB), Z2
+	VBROADCASTSD constant47<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant48<>+0(SB), Z3
+	VBROADCASTSD constant48<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant49<>+0(SB), Z2
+	VBROADCASTSD constant49<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant50<>+0(SB), Z3
+	VBROADCASTSD constant50<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant51<>+0(SB), Z2
+	VBROADCASTSD constant51<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant52<>+0(SB), Z3
+	VBROADCASTSD constant52<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant53<>+0(SB), Z2
+	VBROADCASTSD constant53<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant54<>+0(SB), Z3
+	VBROADCASTSD constant54<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant55<>+0(SB), Z2
+	VBROADCASTSD constant55<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant56<>+0(SB), Z3
+	VBROADCASTSD constant56<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant57<>+0(SB), Z2
+	VBROADCASTSD constant57<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant58<>+0(SB), Z3
+	VBROADCASTSD constant58<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant59<>+0(SB), Z2
+	VBROADCASTSD constant59<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant60<>+0(SB), Z3
+	VBROADCASTSD constant60<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant61<>+0(SB), Z2
+	VBROADCASTSD constant61<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant62<>+0(SB), Z3
+	VBROADCASTSD constant62<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant63<>+0(SB), Z2
+	VBROADCASTSD constant63<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant64<>+0(SB), Z3
+	VBROADCASTSD constant64<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      constant65<>+0(SB), Z2
+	VBROADCASTSD constant65<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant66<>+0(SB), Z3
+	VBROADCASTSD constant66<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
 	VMOVUPS      Z1, Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VMOVUPS      constant67<>+0(SB), Z1
+	VBROADCASTSD constant67<>+0(SB), Z1
 	VMINPD       Z2, Z1, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z2
@@ -3977,34 +3975,34 @@ at258:
 	VFNMADD231PD constant70<>+0(SB), Z2, Z1
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VMOVUPS      constant72<>+0(SB), Z3
+	VBROADCASTSD constant72<>+0(SB), Z3
 	VFMADD231PD  constant73<>+0(SB), Z1, Z3
-	VMOVUPS      constant74<>+0(SB), Z4
+	VBROADCASTSD constant74<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
-	VMOVUPS      constant75<>+0(SB), Z3
+	VBROADCASTSD constant75<>+0(SB), Z3
 	VFMADD231PD  Z4, Z1, Z3
-	VMOVUPS      constant76<>+0(SB), Z4
+	VBROADCASTSD constant76<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
-	VMOVUPS      constant77<>+0(SB), Z3
+	VBROADCASTSD constant77<>+0(SB), Z3
 	VFMADD231PD  Z4, Z1, Z3
-	VMOVUPS      constant78<>+0(SB), Z4
+	VBROADCASTSD constant78<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z1, Z1, Z3
-	VMOVUPS      constant79<>+0(SB), Z5
+	VBROADCASTSD constant79<>+0(SB), Z5
 	VFMADD231PD  Z4, Z1, Z5
-	VMOVUPS      constant80<>+0(SB), Z4
+	VBROADCASTSD constant80<>+0(SB), Z4
 	VFMADD231PD  Z5, Z1, Z4
-	VMOVUPS      constant81<>+0(SB), Z5
+	VBROADCASTSD constant81<>+0(SB), Z5
 	VFMADD231PD  Z4, Z1, Z5
-	VMOVUPS      constant82<>+0(SB), Z4
+	VBROADCASTSD constant82<>+0(SB), Z4
 	VFMADD231PD  Z5, Z1, Z4
-	VMOVUPS      constant83<>+0(SB), Z5
+	VBROADCASTSD constant83<>+0(SB), Z5
 	VFMADD231PD  Z4, Z1, Z5
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z5, Z3, Z1
 	VADDPD       constant84<>+0(SB), Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      constant42<>+0(SB), Z3
+	VBROADCASTSD constant42<>+0(SB), Z3
 	VSUBPD       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PD Z1, Z2, Z3
@@ -4459,37 +4457,37 @@ TEXT ·Exp64(SB), $0-48
 	JGE  at259
 
 at260:
-	VMOVUPS      constant85<>+0(SB), Z0
+	VBROADCASTSD constant85<>+0(SB), Z0
 	VMAXPD       (CX)(DX*8), Z0, Z0
-	VMOVUPS      constant86<>+0(SB), Z1
+	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VMULPD       constant69<>+0(SB), Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
 	VMOVUPS      Z0, Z0
 	VFNMADD231PD constant70<>+0(SB), Z1, Z0
 	VFNMADD231PD constant71<>+0(SB), Z1, Z0
-	VMOVUPS      constant72<>+0(SB), Z2
+	VBROADCASTSD constant72<>+0(SB), Z2
 	VFMADD231PD  constant73<>+0(SB), Z0, Z2
-	VMOVUPS      constant74<>+0(SB), Z3
+	VBROADCASTSD constant74<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
-	VMOVUPS      constant75<>+0(SB), Z2
+	VBROADCASTSD constant75<>+0(SB), Z2
 	VFMADD231PD  Z3, Z0, Z2
-	VMOVUPS      constant76<>+0(SB), Z3
+	VBROADCASTSD constant76<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
-	VMOVUPS      constant77<>+0(SB), Z2
+	VBROADCASTSD constant77<>+0(SB), Z2
 	VFMADD231PD  Z3, Z0, Z2
-	VMOVUPS      constant78<>+0(SB), Z3
+	VBROADCASTSD constant78<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z0, Z0, Z2
-	VMOVUPS      constant79<>+0(SB), Z4
+	VBROADCASTSD constant79<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPS      constant80<>+0(SB), Z3
+	VBROADCASTSD constant80<>+0(SB), Z3
 	VFMADD231PD  Z4, Z0, Z3
-	VMOVUPS      constant81<>+0(SB), Z4
+	VBROADCASTSD constant81<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPS      constant82<>+0(SB), Z3
+	VBROADCASTSD constant82<>+0(SB), Z3
 	VFMADD231PD  Z4, Z0, Z3
-	VMOVUPS      constant83<>+0(SB), Z4
+	VBROADCASTSD constant83<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
 	VMOVUPS      Z0, Z0
 	VFMADD231PD  Z4, Z2, Z0
@@ -4516,9 +4514,9 @@ at259:
 
 at262:
 	VMOVUPS      (CX)(DX*8), Y0
-	VMOVUPS      constant85<>+0(SB), Z1
+	VBROADCASTSD constant85<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VMOVUPS      constant86<>+0(SB), Z1
+	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VMULPD       constant69<>+0(SB), Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
@@ -4526,28 +4524,28 @@ at262:
 	VFNMADD231PD constant70<>+0(SB), Z1, Z0
 	VMOVUPS      Z0, Z0
 	VFNMADD231PD constant71<>+0(SB), Z1, Z0
-	VMOVUPS      constant72<>+0(SB), Z2
+	VBROADCASTSD constant72<>+0(SB), Z2
 	VFMADD231PD  constant73<>+0(SB), Z0, Z2
-	VMOVUPS      constant74<>+0(SB), Z3
+	VBROADCASTSD constant74<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
-	VMOVUPS      constant75<>+0(SB), Z2
+	VBROADCASTSD constant75<>+0(SB), Z2
 	VFMADD231PD  Z3, Z0, Z2
-	VMOVUPS      constant76<>+0(SB), Z3
+	VBROADCASTSD constant76<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
-	VMOVUPS      constant77<>+0(SB), Z2
+	VBROADCASTSD constant77<>+0(SB), Z2
 	VFMADD231PD  Z3, Z0, Z2
-	VMOVUPS      constant78<>+0(SB), Z3
+	VBROADCASTSD constant78<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z0, Z0, Z2
-	VMOVUPS      constant79<>+0(SB), Z4
+	VBROADCASTSD constant79<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPS      constant80<>+0(SB), Z3
+	VBROADCASTSD constant80<>+0(SB), Z3
 	VFMADD231PD  Z4, Z0, Z3
-	VMOVUPS      constant81<>+0(SB), Z4
+	VBROADCASTSD constant81<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPS      constant82<>+0(SB), Z3
+	VBROADCASTSD constant82<>+0(SB), Z3
 	VFMADD231PD  Z4, Z0, Z3
-	VMOVUPS      constant83<>+0(SB), Z4
+	VBROADCASTSD constant83<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
 	VMOVUPS      Z0, Z0
 	VFMADD231PD  Z4, Z2, Z0
@@ -4574,9 +4572,9 @@ at261:
 
 at264:
 	VMOVUPS      (CX)(DX*8), X0
-	VMOVUPS      constant85<>+0(SB), Z1
+	VBROADCASTSD constant85<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VMOVUPS      constant86<>+0(SB), Z1
+	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VMULPD       constant69<>+0(SB), Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
@@ -4584,28 +4582,28 @@ at264:
 	VFNMADD231PD constant70<>+0(SB), Z1, Z0
 	VMOVUPS      Z0, Z0
 	VFNMADD231PD constant71<>+0(SB), Z1, Z0
-	VMOVUPS      constant72<>+0(SB), Z2
+	VBROADCASTSD constant72<>+0(SB), Z2
 	VFMADD231PD  constant73<>+0(SB), Z0, Z2
-	VMOVUPS      constant74<>+0(SB), Z3
+	VBROADCASTSD constant74<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
-	VMOVUPS      constant75<>+0(SB), Z2
+	VBROADCASTSD constant75<>+0(SB), Z2
 	VFMADD231PD  Z3, Z0, Z2
-	VMOVUPS      constant76<>+0(SB), Z3
+	VBROADCASTSD constant76<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
-	VMOVUPS      constant77<>+0(SB), Z2
+	VBROADCASTSD constant77<>+0(SB), Z2
 	VFMADD231PD  Z3, Z0, Z2
-	VMOVUPS      constant78<>+0(SB), Z3
+	VBROADCASTSD constant78<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z0, Z0, Z2
-	VMOVUPS      constant79<>+0(SB), Z4
+	VBROADCASTSD constant79<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPS      constant80<>+0(SB), Z3
+	VBROADCASTSD constant80<>+0(SB), Z3
 	VFMADD231PD  Z4, Z0, Z3
-	VMOVUPS      constant81<>+0(SB), Z4
+	VBROADCASTSD constant81<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPS      constant82<>+0(SB), Z3
+	VBROADCASTSD constant82<>+0(SB), Z3
 	VFMADD231PD  Z4, Z0, Z3
-	VMOVUPS      constant83<>+0(SB), Z4
+	VBROADCASTSD constant83<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
 	VMOVUPS      Z0, Z0
 	VFMADD231PD  Z4, Z2, Z0
@@ -4631,9 +4629,9 @@ at263:
 
 at266:
 	VBROADCASTSD (CX)(DX*8), Z0
-	VMOVUPS      constant85<>+0(SB), Z1
+	VBROADCASTSD constant85<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VMOVUPS      constant86<>+0(SB), Z1
+	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VMULPD       constant69<>+0(SB), Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
@@ -4641,28 +4639,28 @@ at266:
 	VFNMADD231PD constant70<>+0(SB), Z1, Z0
 	VMOVUPS      Z0, Z0
 	VFNMADD231PD constant71<>+0(SB), Z1, Z0
-	VMOVUPS      constant72<>+0(SB), Z2
+	VBROADCASTSD constant72<>+0(SB), Z2
 	VFMADD231PD  constant73<>+0(SB), Z0, Z2
-	VMOVUPS      constant74<>+0(SB), Z3
+	VBROADCASTSD constant74<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
-	VMOVUPS      constant75<>+0(SB), Z2
+	VBROADCASTSD constant75<>+0(SB), Z2
 	VFMADD231PD  Z3, Z0, Z2
-	VMOVUPS      constant76<>+0(SB), Z3
+	VBROADCASTSD constant76<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
-	VMOVUPS      constant77<>+0(SB), Z2
+	VBROADCASTSD constant77<>+0(SB), Z2
 	VFMADD231PD  Z3, Z0, Z2
-	VMOVUPS      constant78<>+0(SB), Z3
+	VBROADCASTSD constant78<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z0, Z0, Z2
-	VMOVUPS      constant79<>+0(SB), Z4
+	VBROADCASTSD constant79<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPS      constant80<>+0(SB), Z3
+	VBROADCASTSD constant80<>+0(SB), Z3
 	VFMADD231PD  Z4, Z0, Z3
-	VMOVUPS      constant81<>+0(SB), Z4
+	VBROADCASTSD constant81<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPS      constant82<>+0(SB), Z3
+	VBROADCASTSD constant82<>+0(SB), Z3
 	VFMADD231PD  Z4, Z0, Z3
-	VMOVUPS      constant83<>+0(SB), Z4
+	VBROADCASTSD constant83<>+0(SB), Z4
 	VFMADD231PD  Z3, Z0, Z4
 	VMOVUPS      Z0, Z0
 	VFMADD231PD  Z4, Z2, Z0
@@ -4825,7 +4823,7 @@ at281:
 	RET
 
 // func Greatest64(y []float64, a []float64, b []float64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·Greatest64(SB), $0-72
 	MOVQ y_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -4837,16 +4835,15 @@ TEXT ·Greatest64(SB), $0-72
 	JGE  at283
 
 at284:
-	VMOVUPS  (CX)(BX*8), Z0
-	VCMPPD   $0x03, (DX)(BX*8), Z0, K1
-	VPMOVM2Q K1, Z0
-	VMOVUPS  (DX)(BX*8), Z1
-	VMAXPD   (CX)(BX*8), Z1, Z1
-	VORPS    Z1, Z0, Z0
-	VMOVUPS  Z0, (AX)(BX*8)
-	ADDQ     $0x08, BX
-	CMPQ     BX, SI
-	JLT      at284
+	VMOVUPS (DX)(BX*8), Z0
+	VCMPPD  $0x07, Z0, Z0, K1
+	VMOVUPS Z0, Z1
+	VMAXPD  (CX)(BX*8), Z0, K1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLT     at284
 
 at283:
 	MOVQ y_len+8(FP), SI
@@ -4855,16 +4852,16 @@ at283:
 	JGE  at285
 
 at286:
-	VMOVUPS  (CX)(BX*8), Y0
-	VMOVUPS  (DX)(BX*8), Y1
-	VCMPPD   $0x03, Z1, Z0, K1
-	VPMOVM2Q K1, Z2
-	VMAXPD   Z0, Z1, Z0
-	VORPS    Z0, Z2, Z0
-	VMOVUPS  Y0, (AX)(BX*8)
-	ADDQ     $0x04, BX
-	CMPQ     BX, SI
-	JLT      at286
+	VMOVUPS (CX)(BX*8), Y0
+	VMOVUPS (DX)(BX*8), Y1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPD  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	VMOVUPS Y0, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at286
 
 at285:
 	MOVQ y_len+8(FP), SI
@@ -4873,16 +4870,16 @@ at285:
 	JGE  at287
 
 at288:
-	VMOVUPS  (CX)(BX*8), X0
-	VMOVUPS  (DX)(BX*8), X1
-	VCMPPD   $0x03, Z1, Z0, K1
-	VPMOVM2Q K1, Z2
-	VMAXPD   Z0, Z1, Z0
-	VORPS    Z0, Z2, Z0
-	VMOVUPS  X0, (AX)(BX*8)
-	ADDQ     $0x02, BX
-	CMPQ     BX, SI
-	JLT      at288
+	VMOVUPS (CX)(BX*8), X0
+	VMOVUPS (DX)(BX*8), X1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPD  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	VMOVUPS X0, (AX)(BX*8)
+	ADDQ    $0x02, BX
+	CMPQ    BX, SI
+	JLT     at288
 
 at287:
 	MOVQ y_len+8(FP), SI
@@ -4892,10 +4889,10 @@ at287:
 at290:
 	VBROADCASTSD (CX)(BX*8), Z0
 	VBROADCASTSD (DX)(BX*8), Z1
-	VCMPPD       $0x03, Z1, Z0, K1
-	VPMOVM2Q     K1, Z2
-	VMAXPD       Z0, Z1, Z0
-	VORPS        Z0, Z2, Z0
+	VCMPPD       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z2
+	VMAXPD       Z0, Z1, K1, Z2
+	VMOVUPS      Z2, Z0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
@@ -4983,7 +4980,7 @@ at297:
 	RET
 
 // func Least64(y []float64, a []float64, b []float64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·Least64(SB), $0-72
 	MOVQ y_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -4995,16 +4992,15 @@ TEXT ·Least64(SB), $0-72
 	JGE  at299
 
 at300:
-	VMOVUPS  (CX)(BX*8), Z0
-	VCMPPD   $0x03, (DX)(BX*8), Z0, K1
-	VPMOVM2Q K1, Z0
-	VMOVUPS  (DX)(BX*8), Z1
-	VMINPD   (CX)(BX*8), Z1, Z1
-	VORPS    Z1, Z0, Z0
-	VMOVUPS  Z0, (AX)(BX*8)
-	ADDQ     $0x08, BX
-	CMPQ     BX, SI
-	JLT      at300
+	VMOVUPS (DX)(BX*8), Z0
+	VCMPPD  $0x07, Z0, Z0, K1
+	VMOVUPS Z0, Z1
+	VMINPD  (CX)(BX*8), Z0, K1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLT     at300
 
 at299:
 	MOVQ y_len+8(FP), SI
@@ -5013,16 +5009,16 @@ at299:
 	JGE  at301
 
 at302:
-	VMOVUPS  (CX)(BX*8), Y0
-	VMOVUPS  (DX)(BX*8), Y1
-	VCMPPD   $0x03, Z1, Z0, K1
-	VPMOVM2Q K1, Z2
-	VMINPD   Z0, Z1, Z0
-	VORPS    Z0, Z2, Z0
-	VMOVUPS  Y0, (AX)(BX*8)
-	ADDQ     $0x04, BX
-	CMPQ     BX, SI
-	JLT      at302
+	VMOVUPS (CX)(BX*8), Y0
+	VMOVUPS (DX)(BX*8), Y1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMINPD  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	VMOVUPS Y0, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at302
 
 at301:
 	MOVQ y_len+8(FP), SI
@@ -5031,16 +5027,16 @@ at301:
 	JGE  at303
 
 at304:
-	VMOVUPS  (CX)(BX*8), X0
-	VMOVUPS  (DX)(BX*8), X1
-	VCMPPD   $0x03, Z1, Z0, K1
-	VPMOVM2Q K1, Z2
-	VMINPD   Z0, Z1, Z0
-	VORPS    Z0, Z2, Z0
-	VMOVUPS  X0, (AX)(BX*8)
-	ADDQ     $0x02, BX
-	CMPQ     BX, SI
-	JLT      at304
+	VMOVUPS (CX)(BX*8), X0
+	VMOVUPS (DX)(BX*8), X1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMINPD  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	VMOVUPS X0, (AX)(BX*8)
+	ADDQ    $0x02, BX
+	CMPQ    BX, SI
+	JLT     at304
 
 at303:
 	MOVQ y_len+8(FP), SI
@@ -5050,10 +5046,10 @@ at303:
 at306:
 	VBROADCASTSD (CX)(BX*8), Z0
 	VBROADCASTSD (DX)(BX*8), Z1
-	VCMPPD       $0x03, Z1, Z0, K1
-	VPMOVM2Q     K1, Z2
-	VMINPD       Z0, Z1, Z0
-	VORPS        Z0, Z2, Z0
+	VCMPPD       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z2
+	VMINPD       Z0, Z1, K1, Z2
+	VMOVUPS      Z2, Z0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
@@ -5066,15 +5062,15 @@ at305:
 // func Ln64(y []float64, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Ln64(SB), $0-48
-	MOVQ    y_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant87<>+0(SB), Z0
-	VSUBPD  constant87<>+0(SB), Z0, Z0
-	XORL    DX, DX
-	MOVQ    y_len+8(FP), BX
-	SUBQ    $0x07, BX
-	CMPQ    DX, BX
-	JGE     at307
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant87<>+0(SB), Z0
+	VSUBPD       constant87<>+0(SB), Z0, Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at307
 
 at308:
 	VMOVUPS      (CX)(DX*8), Z1
@@ -5083,13 +5079,13 @@ at308:
 	VMULPD       constant89<>+0(SB), Z1, Z3
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z3, Z1, K1, Z4
-	VMOVUPS      constant90<>+0(SB), Z3
+	VBROADCASTSD constant90<>+0(SB), Z3
 	VANDNPS      Z4, Z3, Z3
 	VORPS        constant42<>+0(SB), Z3, Z3
 	VPSRLQ       $0x34, Z4, Z21
 	VORPS        constant91<>+0(SB), Z21, Z21
 	VSUBPD       constant84<>+0(SB), Z21, Z21
-	VMOVUPS      constant92<>+0(SB), Z22
+	VBROADCASTSD constant92<>+0(SB), Z22
 	VCMPPD       $0x11, Z3, Z22, K1
 	VPMOVM2Q     K1, Z22
 	VANDPS       constant42<>+0(SB), Z22, Z23
@@ -5101,7 +5097,7 @@ at308:
 	VPMOVM2Q     K1, Z21
 	VCMPPD       $0x11, constant87<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z23
-	VMOVUPS      constant87<>+0(SB), Z24
+	VBROADCASTSD constant87<>+0(SB), Z24
 	VPMOVQ2M     Z23, K1
 	VBLENDMPD    Z2, Z24, K1, Z23
 	VCMPPD       $0x00, constant23<>+0(SB), Z1, K1
@@ -5114,27 +5110,27 @@ at308:
 	VPMOVQ2M     Z22, K1
 	VBLENDMPD    Z1, Z3, K1, Z5
 	VSUBPD       constant42<>+0(SB), Z5, Z1
-	VMOVUPS      constant94<>+0(SB), Z2
+	VBROADCASTSD constant94<>+0(SB), Z2
 	VADDPD       Z1, Z2, Z2
 	VDIVPD       Z2, Z1, Z2
 	VMULPD       Z2, Z2, Z3
-	VMOVUPS      constant95<>+0(SB), Z22
+	VBROADCASTSD constant95<>+0(SB), Z22
 	VFMADD231PD  constant96<>+0(SB), Z3, Z22
-	VMOVUPS      constant97<>+0(SB), Z23
+	VBROADCASTSD constant97<>+0(SB), Z23
 	VFMADD231PD  Z22, Z3, Z23
-	VMOVUPS      constant98<>+0(SB), Z22
+	VBROADCASTSD constant98<>+0(SB), Z22
 	VFMADD231PD  Z23, Z3, Z22
-	VMOVUPS      constant99<>+0(SB), Z23
+	VBROADCASTSD constant99<>+0(SB), Z23
 	VFMADD231PD  Z22, Z3, Z23
-	VMOVUPS      constant100<>+0(SB), Z22
+	VBROADCASTSD constant100<>+0(SB), Z22
 	VFMADD231PD  Z23, Z3, Z22
-	VMOVUPS      constant101<>+0(SB), Z23
+	VBROADCASTSD constant101<>+0(SB), Z23
 	VFMADD231PD  Z22, Z3, Z23
-	VMOVUPS      constant102<>+0(SB), Z22
+	VBROADCASTSD constant102<>+0(SB), Z22
 	VFMADD231PD  Z23, Z3, Z22
-	VMOVUPS      constant103<>+0(SB), Z23
+	VBROADCASTSD constant103<>+0(SB), Z23
 	VFMADD231PD  Z22, Z3, Z23
-	VMOVUPS      constant104<>+0(SB), Z22
+	VBROADCASTSD constant104<>+0(SB), Z22
 	VFMADD231PD  Z23, Z3, Z22
 	VMOVUPS      Z1, Z23
 	VFNMADD231PD Z22, Z3, Z23
@@ -5160,13 +5156,13 @@ at310:
 	VMULPD       constant89<>+0(SB), Z1, Z3
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z3, Z1, K1, Z6
-	VMOVUPS      constant90<>+0(SB), Z3
+	VBROADCASTSD constant90<>+0(SB), Z3
 	VANDNPS      Z6, Z3, Z3
 	VORPS        constant42<>+0(SB), Z3, Z3
 	VPSRLQ       $0x34, Z6, Z4
 	VORPS        constant91<>+0(SB), Z4, Z4
 	VSUBPD       constant84<>+0(SB), Z4, Z4
-	VMOVUPS      constant92<>+0(SB), Z5
+	VBROADCASTSD constant92<>+0(SB), Z5
 	VCMPPD       $0x11, Z3, Z5, K1
 	VPMOVM2Q     K1, Z5
 	VANDPS       constant42<>+0(SB), Z5, Z21
@@ -5178,7 +5174,7 @@ at310:
 	VPMOVM2Q     K1, Z4
 	VCMPPD       $0x11, constant87<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z21
-	VMOVUPS      constant87<>+0(SB), Z22
+	VBROADCASTSD constant87<>+0(SB), Z22
 	VPMOVQ2M     Z21, K1
 	VBLENDMPD    Z2, Z22, K1, Z7
 	VCMPPD       $0x00, constant23<>+0(SB), Z1, K1
@@ -5191,27 +5187,27 @@ at310:
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z1, Z3, K1, Z10
 	VSUBPD       constant42<>+0(SB), Z10, Z1
-	VMOVUPS      constant94<>+0(SB), Z2
+	VBROADCASTSD constant94<>+0(SB), Z2
 	VADDPD       Z1, Z2, Z2
 	VDIVPD       Z2, Z1, Z2
 	VMULPD       Z2, Z2, Z3
-	VMOVUPS      constant95<>+0(SB), Z4
+	VBROADCASTSD constant95<>+0(SB), Z4
 	VFMADD231PD  constant96<>+0(SB), Z3, Z4
-	VMOVUPS      constant97<>+0(SB), Z5
+	VBROADCASTSD constant97<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant98<>+0(SB), Z4
+	VBROADCASTSD constant98<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
-	VMOVUPS      constant99<>+0(SB), Z5
+	VBROADCASTSD constant99<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant100<>+0(SB), Z4
+	VBROADCASTSD constant100<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
-	VMOVUPS      constant101<>+0(SB), Z5
+	VBROADCASTSD constant101<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant102<>+0(SB), Z4
+	VBROADCASTSD constant102<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
-	VMOVUPS      constant103<>+0(SB), Z5
+	VBROADCASTSD constant103<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant104<>+0(SB), Z4
+	VBROADCASTSD constant104<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
 	VMOVUPS      Z1, Z5
 	VFNMADD231PD Z4, Z3, Z5
@@ -5239,13 +5235,13 @@ at312:
 	VMULPD       constant89<>+0(SB), Z1, Z3
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z3, Z1, K1, Z11
-	VMOVUPS      constant90<>+0(SB), Z3
+	VBROADCASTSD constant90<>+0(SB), Z3
 	VANDNPS      Z11, Z3, Z3
 	VORPS        constant42<>+0(SB), Z3, Z3
 	VPSRLQ       $0x34, Z11, Z4
 	VORPS        constant91<>+0(SB), Z4, Z4
 	VSUBPD       constant84<>+0(SB), Z4, Z4
-	VMOVUPS      constant92<>+0(SB), Z5
+	VBROADCASTSD constant92<>+0(SB), Z5
 	VCMPPD       $0x11, Z3, Z5, K1
 	VPMOVM2Q     K1, Z5
 	VANDPS       constant42<>+0(SB), Z5, Z6
@@ -5257,7 +5253,7 @@ at312:
 	VPMOVM2Q     K1, Z4
 	VCMPPD       $0x11, constant87<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z6
-	VMOVUPS      constant87<>+0(SB), Z7
+	VBROADCASTSD constant87<>+0(SB), Z7
 	VPMOVQ2M     Z6, K1
 	VBLENDMPD    Z2, Z7, K1, Z12
 	VCMPPD       $0x00, constant23<>+0(SB), Z1, K1
@@ -5270,27 +5266,27 @@ at312:
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z1, Z3, K1, Z15
 	VSUBPD       constant42<>+0(SB), Z15, Z1
-	VMOVUPS      constant94<>+0(SB), Z2
+	VBROADCASTSD constant94<>+0(SB), Z2
 	VADDPD       Z1, Z2, Z2
 	VDIVPD       Z2, Z1, Z2
 	VMULPD       Z2, Z2, Z3
-	VMOVUPS      constant95<>+0(SB), Z4
+	VBROADCASTSD constant95<>+0(SB), Z4
 	VFMADD231PD  constant96<>+0(SB), Z3, Z4
-	VMOVUPS      constant97<>+0(SB), Z5
+	VBROADCASTSD constant97<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant98<>+0(SB), Z4
+	VBROADCASTSD constant98<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
-	VMOVUPS      constant99<>+0(SB), Z5
+	VBROADCASTSD constant99<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant100<>+0(SB), Z4
+	VBROADCASTSD constant100<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
-	VMOVUPS      constant101<>+0(SB), Z5
+	VBROADCASTSD constant101<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant102<>+0(SB), Z4
+	VBROADCASTSD constant102<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
-	VMOVUPS      constant103<>+0(SB), Z5
+	VBROADCASTSD constant103<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant104<>+0(SB), Z4
+	VBROADCASTSD constant104<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
 	VMOVUPS      Z1, Z5
 	VFNMADD231PD Z4, Z3, Z5
@@ -5317,13 +5313,13 @@ at314:
 	VMULPD       constant89<>+0(SB), Z1, Z3
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z3, Z1, K1, Z16
-	VMOVUPS      constant90<>+0(SB), Z3
+	VBROADCASTSD constant90<>+0(SB), Z3
 	VANDNPS      Z16, Z3, Z3
 	VORPS        constant42<>+0(SB), Z3, Z3
 	VPSRLQ       $0x34, Z16, Z4
 	VORPS        constant91<>+0(SB), Z4, Z4
 	VSUBPD       constant84<>+0(SB), Z4, Z4
-	VMOVUPS      constant92<>+0(SB), Z5
+	VBROADCASTSD constant92<>+0(SB), Z5
 	VCMPPD       $0x11, Z3, Z5, K1
 	VPMOVM2Q     K1, Z5
 	VANDPS       constant42<>+0(SB), Z5, Z6
@@ -5335,7 +5331,7 @@ at314:
 	VPMOVM2Q     K1, Z4
 	VCMPPD       $0x11, constant87<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z6
-	VMOVUPS      constant87<>+0(SB), Z7
+	VBROADCASTSD constant87<>+0(SB), Z7
 	VPMOVQ2M     Z6, K1
 	VBLENDMPD    Z2, Z7, K1, Z17
 	VCMPPD       $0x00, constant23<>+0(SB), Z1, K1
@@ -5348,27 +5344,27 @@ at314:
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z1, Z3, K1, Z20
 	VSUBPD       constant42<>+0(SB), Z20, Z1
-	VMOVUPS      constant94<>+0(SB), Z2
+	VBROADCASTSD constant94<>+0(SB), Z2
 	VADDPD       Z1, Z2, Z2
 	VDIVPD       Z2, Z1, Z2
 	VMULPD       Z2, Z2, Z3
-	VMOVUPS      constant95<>+0(SB), Z4
+	VBROADCASTSD constant95<>+0(SB), Z4
 	VFMADD231PD  constant96<>+0(SB), Z3, Z4
-	VMOVUPS      constant97<>+0(SB), Z5
+	VBROADCASTSD constant97<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant98<>+0(SB), Z4
+	VBROADCASTSD constant98<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
-	VMOVUPS      constant99<>+0(SB), Z5
+	VBROADCASTSD constant99<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant100<>+0(SB), Z4
+	VBROADCASTSD constant100<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
-	VMOVUPS      constant101<>+0(SB), Z5
+	VBROADCASTSD constant101<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant102<>+0(SB), Z4
+	VBROADCASTSD constant102<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
-	VMOVUPS      constant103<>+0(SB), Z5
+	VBROADCASTSD constant103<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      constant104<>+0(SB), Z4
+	VBROADCASTSD constant104<>+0(SB), Z4
 	VFMADD231PD  Z5, Z3, Z4
 	VMOVUPS      Z1, Z5
 	VFNMADD231PD Z4, Z3, Z5
@@ -5635,15 +5631,15 @@ at321:
 // func Lt64(y []float64, a []float64, b []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Lt64(SB), $0-72
-	MOVQ    y_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    b_base+48(FP), DX
-	VMOVUPS constant42<>+0(SB), Z0
-	XORL    BX, BX
-	MOVQ    y_len+8(FP), SI
-	SUBQ    $0x07, SI
-	CMPQ    BX, SI
-	JGE     at323
+	MOVQ         y_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	VBROADCASTSD constant42<>+0(SB), Z0
+	XORL         BX, BX
+	MOVQ         y_len+8(FP), SI
+	SUBQ         $0x07, SI
+	CMPQ         BX, SI
+	JGE          at323
 
 at324:
 	VMOVUPS  (CX)(BX*8), Z1
@@ -5712,15 +5708,15 @@ at329:
 // func Lte64(y []float64, a []float64, b []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Lte64(SB), $0-72
-	MOVQ    y_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    b_base+48(FP), DX
-	VMOVUPS constant42<>+0(SB), Z0
-	XORL    BX, BX
-	MOVQ    y_len+8(FP), SI
-	SUBQ    $0x07, SI
-	CMPQ    BX, SI
-	JGE     at331
+	MOVQ         y_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	VBROADCASTSD constant42<>+0(SB), Z0
+	XORL         BX, BX
+	MOVQ         y_len+8(FP), SI
+	SUBQ         $0x07, SI
+	CMPQ         BX, SI
+	JGE          at331
 
 at332:
 	VMOVUPS  (CX)(BX*8), Z1
@@ -5857,14 +5853,14 @@ at345:
 // func Neg64(y []float64, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Neg64(SB), $0-48
-	MOVQ    y_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant68<>+0(SB), Z0
-	XORL    DX, DX
-	MOVQ    y_len+8(FP), BX
-	SUBQ    $0x07, BX
-	CMPQ    DX, BX
-	JGE     at347
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant68<>+0(SB), Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at347
 
 at348:
 	VMOVUPS (CX)(DX*8), Z1
@@ -6083,35 +6079,35 @@ at372:
 	VMOVUPS      (CX)(DX*8), Z0
 	VANDPS       constant41<>+0(SB), Z0, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMOVUPS      constant85<>+0(SB), Z5
+	VBROADCASTSD constant85<>+0(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z5
 	VRNDSCALEPD  $0x08, Z5, Z5
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant70<>+0(SB), Z5, Z1
 	VFNMADD231PD constant71<>+0(SB), Z5, Z1
-	VMOVUPS      constant72<>+0(SB), Z6
+	VBROADCASTSD constant72<>+0(SB), Z6
 	VFMADD231PD  constant73<>+0(SB), Z1, Z6
-	VMOVUPS      constant74<>+0(SB), Z7
+	VBROADCASTSD constant74<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
-	VMOVUPS      constant75<>+0(SB), Z6
+	VBROADCASTSD constant75<>+0(SB), Z6
 	VFMADD231PD  Z7, Z1, Z6
-	VMOVUPS      constant76<>+0(SB), Z7
+	VBROADCASTSD constant76<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
-	VMOVUPS      constant77<>+0(SB), Z6
+	VBROADCASTSD constant77<>+0(SB), Z6
 	VFMADD231PD  Z7, Z1, Z6
-	VMOVUPS      constant78<>+0(SB), Z7
+	VBROADCASTSD constant78<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
 	VMULPD       Z1, Z1, Z6
-	VMOVUPS      constant79<>+0(SB), Z8
+	VBROADCASTSD constant79<>+0(SB), Z8
 	VFMADD231PD  Z7, Z1, Z8
-	VMOVUPS      constant80<>+0(SB), Z7
+	VBROADCASTSD constant80<>+0(SB), Z7
 	VFMADD231PD  Z8, Z1, Z7
-	VMOVUPS      constant81<>+0(SB), Z8
+	VBROADCASTSD constant81<>+0(SB), Z8
 	VFMADD231PD  Z7, Z1, Z8
-	VMOVUPS      constant82<>+0(SB), Z7
+	VBROADCASTSD constant82<>+0(SB), Z7
 	VFMADD231PD  Z8, Z1, Z7
-	VMOVUPS      constant83<>+0(SB), Z8
+	VBROADCASTSD constant83<>+0(SB), Z8
 	VFMADD231PD  Z7, Z1, Z8
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z8, Z6, Z1
@@ -6123,10 +6119,10 @@ at372:
 	VMULPD       constant106<>+0(SB), Z6, Z1
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z0
-	VMOVUPS      constant42<>+0(SB), Z5
+	VBROADCASTSD constant42<>+0(SB), Z5
 	VPMOVQ2M     Z0, K1
 	VBLENDMPD    Z1, Z5, K1, Z0
-	VMOVUPS      constant42<>+0(SB), Z5
+	VBROADCASTSD constant42<>+0(SB), Z5
 	VADDPD       Z1, Z5, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (AX)(DX*8)
@@ -6144,7 +6140,7 @@ at374:
 	VMOVUPS      (CX)(DX*8), Y0
 	VANDPS       constant41<>+0(SB), Z0, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMOVUPS      constant85<>+0(SB), Z5
+	VBROADCASTSD constant85<>+0(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z5
 	VRNDSCALEPD  $0x08, Z5, Z5
@@ -6152,28 +6148,28 @@ at374:
 	VFNMADD231PD constant70<>+0(SB), Z5, Z1
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant71<>+0(SB), Z5, Z1
-	VMOVUPS      constant72<>+0(SB), Z6
+	VBROADCASTSD constant72<>+0(SB), Z6
 	VFMADD231PD  constant73<>+0(SB), Z1, Z6
-	VMOVUPS      constant74<>+0(SB), Z7
+	VBROADCASTSD constant74<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
-	VMOVUPS      constant75<>+0(SB), Z6
+	VBROADCASTSD constant75<>+0(SB), Z6
 	VFMADD231PD  Z7, Z1, Z6
-	VMOVUPS      constant76<>+0(SB), Z7
+	VBROADCASTSD constant76<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
-	VMOVUPS      constant77<>+0(SB), Z6
+	VBROADCASTSD constant77<>+0(SB), Z6
 	VFMADD231PD  Z7, Z1, Z6
-	VMOVUPS      constant78<>+0(SB), Z7
+	VBROADCASTSD constant78<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
 	VMULPD       Z1, Z1, Z6
-	VMOVUPS      constant79<>+0(SB), Z8
+	VBROADCASTSD constant79<>+0(SB), Z8
 	VFMADD231PD  Z7, Z1, Z8
-	VMOVUPS      constant80<>+0(SB), Z7
+	VBROADCASTSD constant80<>+0(SB), Z7
 	VFMADD231PD  Z8, Z1, Z7
-	VMOVUPS      constant81<>+0(SB), Z8
+	VBROADCASTSD constant81<>+0(SB), Z8
 	VFMADD231PD  Z7, Z1, Z8
-	VMOVUPS      constant82<>+0(SB), Z7
+	VBROADCASTSD constant82<>+0(SB), Z7
 	VFMADD231PD  Z8, Z1, Z7
-	VMOVUPS      constant83<>+0(SB), Z8
+	VBROADCASTSD constant83<>+0(SB), Z8
 	VFMADD231PD  Z7, Z1, Z8
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z8, Z6, Z1
@@ -6185,10 +6181,10 @@ at374:
 	VMULPD       constant106<>+0(SB), Z6, Z1
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z0
-	VMOVUPS      constant42<>+0(SB), Z5
+	VBROADCASTSD constant42<>+0(SB), Z5
 	VPMOVQ2M     Z0, K1
 	VBLENDMPD    Z1, Z5, K1, Z2
-	VMOVUPS      constant42<>+0(SB), Z0
+	VBROADCASTSD constant42<>+0(SB), Z0
 	VADDPD       Z1, Z0, Z0
 	VDIVPD       Z0, Z2, Z0
 	VMOVUPS      Y0, (AX)(DX*8)
@@ -6206,7 +6202,7 @@ at376:
 	VMOVUPS      (CX)(DX*8), X0
 	VANDPS       constant41<>+0(SB), Z0, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMOVUPS      constant85<>+0(SB), Z2
+	VBROADCASTSD constant85<>+0(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
@@ -6214,28 +6210,28 @@ at376:
 	VFNMADD231PD constant70<>+0(SB), Z2, Z1
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VMOVUPS      constant72<>+0(SB), Z5
+	VBROADCASTSD constant72<>+0(SB), Z5
 	VFMADD231PD  constant73<>+0(SB), Z1, Z5
-	VMOVUPS      constant74<>+0(SB), Z6
+	VBROADCASTSD constant74<>+0(SB), Z6
 	VFMADD231PD  Z5, Z1, Z6
-	VMOVUPS      constant75<>+0(SB), Z5
+	VBROADCASTSD constant75<>+0(SB), Z5
 	VFMADD231PD  Z6, Z1, Z5
-	VMOVUPS      constant76<>+0(SB), Z6
+	VBROADCASTSD constant76<>+0(SB), Z6
 	VFMADD231PD  Z5, Z1, Z6
-	VMOVUPS      constant77<>+0(SB), Z5
+	VBROADCASTSD constant77<>+0(SB), Z5
 	VFMADD231PD  Z6, Z1, Z5
-	VMOVUPS      constant78<>+0(SB), Z6
+	VBROADCASTSD constant78<>+0(SB), Z6
 	VFMADD231PD  Z5, Z1, Z6
 	VMULPD       Z1, Z1, Z5
-	VMOVUPS      constant79<>+0(SB), Z7
+	VBROADCASTSD constant79<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
-	VMOVUPS      constant80<>+0(SB), Z6
+	VBROADCASTSD constant80<>+0(SB), Z6
 	VFMADD231PD  Z7, Z1, Z6
-	VMOVUPS      constant81<>+0(SB), Z7
+	VBROADCASTSD constant81<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
-	VMOVUPS      constant82<>+0(SB), Z6
+	VBROADCASTSD constant82<>+0(SB), Z6
 	VFMADD231PD  Z7, Z1, Z6
-	VMOVUPS      constant83<>+0(SB), Z7
+	VBROADCASTSD constant83<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z7, Z5, Z1
@@ -6247,10 +6243,10 @@ at376:
 	VMULPD       constant106<>+0(SB), Z5, Z1
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z0
-	VMOVUPS      constant42<>+0(SB), Z2
+	VBROADCASTSD constant42<>+0(SB), Z2
 	VPMOVQ2M     Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z3
-	VMOVUPS      constant42<>+0(SB), Z0
+	VBROADCASTSD constant42<>+0(SB), Z0
 	VADDPD       Z1, Z0, Z0
 	VDIVPD       Z0, Z3, Z0
 	VMOVUPS      X0, (AX)(DX*8)
@@ -6267,7 +6263,7 @@ at378:
 	VBROADCASTSD (CX)(DX*8), Z0
 	VANDPS       constant41<>+0(SB), Z0, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMOVUPS      constant85<>+0(SB), Z2
+	VBROADCASTSD constant85<>+0(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
@@ -6275,28 +6271,28 @@ at378:
 	VFNMADD231PD constant70<>+0(SB), Z2, Z1
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VMOVUPS      constant72<>+0(SB), Z3
+	VBROADCASTSD constant72<>+0(SB), Z3
 	VFMADD231PD  constant73<>+0(SB), Z1, Z3
-	VMOVUPS      constant74<>+0(SB), Z5
+	VBROADCASTSD constant74<>+0(SB), Z5
 	VFMADD231PD  Z3, Z1, Z5
-	VMOVUPS      constant75<>+0(SB), Z3
+	VBROADCASTSD constant75<>+0(SB), Z3
 	VFMADD231PD  Z5, Z1, Z3
-	VMOVUPS      constant76<>+0(SB), Z5
+	VBROADCASTSD constant76<>+0(SB), Z5
 	VFMADD231PD  Z3, Z1, Z5
-	VMOVUPS      constant77<>+0(SB), Z3
+	VBROADCASTSD constant77<>+0(SB), Z3
 	VFMADD231PD  Z5, Z1, Z3
-	VMOVUPS      constant78<>+0(SB), Z5
+	VBROADCASTSD constant78<>+0(SB), Z5
 	VFMADD231PD  Z3, Z1, Z5
 	VMULPD       Z1, Z1, Z3
-	VMOVUPS      constant79<>+0(SB), Z6
+	VBROADCASTSD constant79<>+0(SB), Z6
 	VFMADD231PD  Z5, Z1, Z6
-	VMOVUPS      constant80<>+0(SB), Z5
+	VBROADCASTSD constant80<>+0(SB), Z5
 	VFMADD231PD  Z6, Z1, Z5
-	VMOVUPS      constant81<>+0(SB), Z6
+	VBROADCASTSD constant81<>+0(SB), Z6
 	VFMADD231PD  Z5, Z1, Z6
-	VMOVUPS      constant82<>+0(SB), Z5
+	VBROADCASTSD constant82<>+0(SB), Z5
 	VFMADD231PD  Z6, Z1, Z5
-	VMOVUPS      constant83<>+0(SB), Z6
+	VBROADCASTSD constant83<>+0(SB), Z6
 	VFMADD231PD  Z5, Z1, Z6
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z6, Z3, Z1
@@ -6308,10 +6304,10 @@ at378:
 	VMULPD       constant106<>+0(SB), Z3, Z1
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z0
-	VMOVUPS      constant42<>+0(SB), Z2
+	VBROADCASTSD constant42<>+0(SB), Z2
 	VPMOVQ2M     Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
-	VMOVUPS      constant42<>+0(SB), Z0
+	VBROADCASTSD constant42<>+0(SB), Z0
 	VADDPD       Z1, Z0, Z0
 	VDIVPD       Z0, Z4, Z0
 	VMOVSD       X0, (AX)(DX*8)
@@ -6346,16 +6342,16 @@ GLOBL constant106<>(SB), RODATA|NOPTR, $64
 // func Sign64(y []float64, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Sign64(SB), $0-48
-	MOVQ    y_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant42<>+0(SB), Z0
-	VXORPS  Z1, Z1, Z1
-	VMOVUPS constant107<>+0(SB), Z2
-	XORL    DX, DX
-	MOVQ    y_len+8(FP), BX
-	SUBQ    $0x07, BX
-	CMPQ    DX, BX
-	JGE     at379
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant42<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSD constant107<>+0(SB), Z2
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at379
 
 at380:
 	VMOVUPS   (CX)(DX*8), Z3
@@ -6593,9 +6589,9 @@ TEXT ·Tanh64(SB), $0-48
 at404:
 	VMOVUPS      (CX)(DX*8), Z0
 	VANDPS       constant41<>+0(SB), Z0, Z1
-	VMOVUPS      constant94<>+0(SB), Z2
+	VBROADCASTSD constant94<>+0(SB), Z2
 	VMULPD       Z1, Z2, Z1
-	VMOVUPS      constant67<>+0(SB), Z2
+	VBROADCASTSD constant67<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z2
@@ -6603,37 +6599,37 @@ at404:
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant70<>+0(SB), Z2, Z1
 	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VMOVUPS      constant72<>+0(SB), Z9
+	VBROADCASTSD constant72<>+0(SB), Z9
 	VFMADD231PD  constant73<>+0(SB), Z1, Z9
-	VMOVUPS      constant74<>+0(SB), Z10
+	VBROADCASTSD constant74<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
-	VMOVUPS      constant75<>+0(SB), Z9
+	VBROADCASTSD constant75<>+0(SB), Z9
 	VFMADD231PD  Z10, Z1, Z9
-	VMOVUPS      constant76<>+0(SB), Z10
+	VBROADCASTSD constant76<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
-	VMOVUPS      constant77<>+0(SB), Z9
+	VBROADCASTSD constant77<>+0(SB), Z9
 	VFMADD231PD  Z10, Z1, Z9
-	VMOVUPS      constant78<>+0(SB), Z10
+	VBROADCASTSD constant78<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
 	VMULPD       Z1, Z1, Z9
-	VMOVUPS      constant79<>+0(SB), Z11
+	VBROADCASTSD constant79<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
-	VMOVUPS      constant80<>+0(SB), Z10
+	VBROADCASTSD constant80<>+0(SB), Z10
 	VFMADD231PD  Z11, Z1, Z10
-	VMOVUPS      constant81<>+0(SB), Z11
+	VBROADCASTSD constant81<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
-	VMOVUPS      constant82<>+0(SB), Z10
+	VBROADCASTSD constant82<>+0(SB), Z10
 	VFMADD231PD  Z11, Z1, Z10
-	VMOVUPS      constant83<>+0(SB), Z11
+	VBROADCASTSD constant83<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z11, Z9, Z1
 	VADDPD       constant84<>+0(SB), Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      constant42<>+0(SB), Z9
+	VBROADCASTSD constant42<>+0(SB), Z9
 	VSUBPD       Z2, Z9, Z9
 	VFNMADD231PD Z1, Z2, Z9
-	VMOVUPS      constant94<>+0(SB), Z1
+	VBROADCASTSD constant94<>+0(SB), Z1
 	VSUBPD       Z9, Z1, Z1
 	VDIVPD       Z1, Z9, Z1
 	VXORPS       Z2, Z2, Z2
@@ -6660,9 +6656,9 @@ at403:
 at406:
 	VMOVUPS      (CX)(DX*8), Y0
 	VANDPS       constant41<>+0(SB), Z0, Z1
-	VMOVUPS      constant94<>+0(SB), Z2
+	VBROADCASTSD constant94<>+0(SB), Z2
 	VMULPD       Z1, Z2, Z1
-	VMOVUPS      constant67<>+0(SB), Z2
+	VBROADCASTSD constant67<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z2
@@ -6671,38 +6667,38 @@ at406:
 	VFNMADD231PD constant70<>+0(SB), Z2, Z1
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VMOVUPS      constant72<>+0(SB), Z9
+	VBROADCASTSD constant72<>+0(SB), Z9
 	VFMADD231PD  constant73<>+0(SB), Z1, Z9
-	VMOVUPS      constant74<>+0(SB), Z10
+	VBROADCASTSD constant74<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
-	VMOVUPS      constant75<>+0(SB), Z9
+	VBROADCASTSD constant75<>+0(SB), Z9
 	VFMADD231PD  Z10, Z1, Z9
-	VMOVUPS      constant76<>+0(SB), Z10
+	VBROADCASTSD constant76<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
-	VMOVUPS      constant77<>+0(SB), Z9
+	VBROADCASTSD constant77<>+0(SB), Z9
 	VFMADD231PD  Z10, Z1, Z9
-	VMOVUPS      constant78<>+0(SB), Z10
+	VBROADCASTSD constant78<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
 	VMULPD       Z1, Z1, Z9
-	VMOVUPS      constant79<>+0(SB), Z11
+	VBROADCASTSD constant79<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
-	VMOVUPS      constant80<>+0(SB), Z10
+	VBROADCASTSD constant80<>+0(SB), Z10
 	VFMADD231PD  Z11, Z1, Z10
-	VMOVUPS      constant81<>+0(SB), Z11
+	VBROADCASTSD constant81<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
-	VMOVUPS      constant82<>+0(SB), Z10
+	VBROADCASTSD constant82<>+0(SB), Z10
 	VFMADD231PD  Z11, Z1, Z10
-	VMOVUPS      constant83<>+0(SB), Z11
+	VBROADCASTSD constant83<>+0(SB), Z11
 	VFMADD231PD  Z10, Z1, Z11
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z11, Z9, Z1
 	VADDPD       constant84<>+0(SB), Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      constant42<>+0(SB), Z9
+	VBROADCASTSD constant42<>+0(SB), Z9
 	VSUBPD       Z2, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VFNMADD231PD Z1, Z2, Z9
-	VMOVUPS      constant94<>+0(SB), Z1
+	VBROADCASTSD constant94<>+0(SB), Z1
 	VSUBPD       Z9, Z1, Z1
 	VDIVPD       Z1, Z9, Z1
 	VXORPS       Z2, Z2, Z2
@@ -6729,9 +6725,9 @@ at405:
 at408:
 	VMOVUPS      (CX)(DX*8), X0
 	VANDPS       constant41<>+0(SB), Z0, Z1
-	VMOVUPS      constant94<>+0(SB), Z2
+	VBROADCASTSD constant94<>+0(SB), Z2
 	VMULPD       Z1, Z2, Z1
-	VMOVUPS      constant67<>+0(SB), Z2
+	VBROADCASTSD constant67<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z2
@@ -6740,38 +6736,38 @@ at408:
 	VFNMADD231PD constant70<>+0(SB), Z2, Z1
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VMOVUPS      constant72<>+0(SB), Z3
+	VBROADCASTSD constant72<>+0(SB), Z3
 	VFMADD231PD  constant73<>+0(SB), Z1, Z3
-	VMOVUPS      constant74<>+0(SB), Z4
+	VBROADCASTSD constant74<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
-	VMOVUPS      constant75<>+0(SB), Z3
+	VBROADCASTSD constant75<>+0(SB), Z3
 	VFMADD231PD  Z4, Z1, Z3
-	VMOVUPS      constant76<>+0(SB), Z4
+	VBROADCASTSD constant76<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
-	VMOVUPS      constant77<>+0(SB), Z3
+	VBROADCASTSD constant77<>+0(SB), Z3
 	VFMADD231PD  Z4, Z1, Z3
-	VMOVUPS      constant78<>+0(SB), Z4
+	VBROADCASTSD constant78<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z1, Z1, Z3
-	VMOVUPS      constant79<>+0(SB), Z9
+	VBROADCASTSD constant79<>+0(SB), Z9
 	VFMADD231PD  Z4, Z1, Z9
-	VMOVUPS      constant80<>+0(SB), Z4
+	VBROADCASTSD constant80<>+0(SB), Z4
 	VFMADD231PD  Z9, Z1, Z4
-	VMOVUPS      constant81<>+0(SB), Z9
+	VBROADCASTSD constant81<>+0(SB), Z9
 	VFMADD231PD  Z4, Z1, Z9
-	VMOVUPS      constant82<>+0(SB), Z4
+	VBROADCASTSD constant82<>+0(SB), Z4
 	VFMADD231PD  Z9, Z1, Z4
-	VMOVUPS      constant83<>+0(SB), Z9
+	VBROADCASTSD constant83<>+0(SB), Z9
 	VFMADD231PD  Z4, Z1, Z9
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z9, Z3, Z1
 	VADDPD       constant84<>+0(SB), Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      constant42<>+0(SB), Z3
+	VBROADCASTSD constant42<>+0(SB), Z3
 	VSUBPD       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PD Z1, Z2, Z3
-	VMOVUPS      constant94<>+0(SB), Z1
+	VBROADCASTSD constant94<>+0(SB), Z1
 	VSUBPD       Z3, Z1, Z1
 	VDIVPD       Z1, Z3, Z1
 	VXORPS       Z2, Z2, Z2
@@ -6797,9 +6793,9 @@ at407:
 at410:
 	VBROADCASTSD (CX)(DX*8), Z0
 	VANDPS       constant41<>+0(SB), Z0, Z1
-	VMOVUPS      constant94<>+0(SB), Z2
+	VBROADCASTSD constant94<>+0(SB), Z2
 	VMULPD       Z1, Z2, Z1
-	VMOVUPS      constant67<>+0(SB), Z2
+	VBROADCASTSD constant67<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VXORPS       constant68<>+0(SB), Z1, Z1
 	VMULPD       constant69<>+0(SB), Z1, Z2
@@ -6808,38 +6804,38 @@ at410:
 	VFNMADD231PD constant70<>+0(SB), Z2, Z1
 	VMOVUPS      Z1, Z1
 	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VMOVUPS      constant72<>+0(SB), Z3
+	VBROADCASTSD constant72<>+0(SB), Z3
 	VFMADD231PD  constant73<>+0(SB), Z1, Z3
-	VMOVUPS      constant74<>+0(SB), Z4
+	VBROADCASTSD constant74<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
-	VMOVUPS      constant75<>+0(SB), Z3
+	VBROADCASTSD constant75<>+0(SB), Z3
 	VFMADD231PD  Z4, Z1, Z3
-	VMOVUPS      constant76<>+0(SB), Z4
+	VBROADCASTSD constant76<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
-	VMOVUPS      constant77<>+0(SB), Z3
+	VBROADCASTSD constant77<>+0(SB), Z3
 	VFMADD231PD  Z4, Z1, Z3
-	VMOVUPS      constant78<>+0(SB), Z4
+	VBROADCASTSD constant78<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z1, Z1, Z3
-	VMOVUPS      constant79<>+0(SB), Z5
+	VBROADCASTSD constant79<>+0(SB), Z5
 	VFMADD231PD  Z4, Z1, Z5
-	VMOVUPS      constant80<>+0(SB), Z4
+	VBROADCASTSD constant80<>+0(SB), Z4
 	VFMADD231PD  Z5, Z1, Z4
-	VMOVUPS      constant81<>+0(SB), Z5
+	VBROADCASTSD constant81<>+0(SB), Z5
 	VFMADD231PD  Z4, Z1, Z5
-	VMOVUPS      constant82<>+0(SB), Z4
+	VBROADCASTSD constant82<>+0(SB), Z4
 	VFMADD231PD  Z5, Z1, Z4
-	VMOVUPS      constant83<>+0(SB), Z5
+	VBROADCASTSD constant83<>+0(SB), Z5
 	VFMADD231PD  Z4, Z1, Z5
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z5, Z3, Z1
 	VADDPD       constant84<>+0(SB), Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      constant42<>+0(SB), Z3
+	VBROADCASTSD constant42<>+0(SB), Z3
 	VSUBPD       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PD Z1, Z2, Z3
-	VMOVUPS      constant94<>+0(SB), Z1
+	VBROADCASTSD constant94<>+0(SB), Z1
 	VSUBPD       Z3, Z1, Z1
 	VDIVPD       Z1, Z3, Z1
 	VXORPS       Z2, Z2, Z2
@@ -6862,7 +6858,7 @@ at409:
 	RET
 
 // func Top64(x []float64, start float64) float64
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·Top64(SB), $0-40
 	MOVQ         x_base+0(FP), AX
 	VBROADCASTSD start+24(FP), Z0
@@ -6877,29 +6873,29 @@ TEXT ·Top64(SB), $0-40
 	JGE          at411
 
 at412:
-	VCMPPD   $0x03, (AX)(CX*8), Z1, K1
-	VPMOVM2Q K1, Z5
-	VMOVUPS  (AX)(CX*8), Z6
-	VMAXPD   Z1, Z6, Z1
-	VORPS    Z1, Z5, Z1
-	VCMPPD   $0x03, 64(AX)(CX*8), Z2, K1
-	VPMOVM2Q K1, Z5
-	VMOVUPS  64(AX)(CX*8), Z6
-	VMAXPD   Z2, Z6, Z2
-	VORPS    Z2, Z5, Z2
-	VCMPPD   $0x03, 128(AX)(CX*8), Z3, K1
-	VPMOVM2Q K1, Z5
-	VMOVUPS  128(AX)(CX*8), Z6
-	VMAXPD   Z3, Z6, Z3
-	VORPS    Z3, Z5, Z3
-	VCMPPD   $0x03, 192(AX)(CX*8), Z4, K1
-	VPMOVM2Q K1, Z5
-	VMOVUPS  192(AX)(CX*8), Z6
-	VMAXPD   Z4, Z6, Z4
-	VORPS    Z4, Z5, Z4
-	ADDQ     $0x20, CX
-	CMPQ     CX, DX
-	JLT      at412
+	VMOVUPS (AX)(CX*8), Z5
+	VCMPPD  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPD  Z1, Z5, K1, Z6
+	VMOVUPS Z6, Z1
+	VMOVUPS 64(AX)(CX*8), Z5
+	VCMPPD  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPD  Z2, Z5, K1, Z6
+	VMOVUPS Z6, Z2
+	VMOVUPS 128(AX)(CX*8), Z5
+	VCMPPD  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPD  Z3, Z5, K1, Z6
+	VMOVUPS Z6, Z3
+	VMOVUPS 192(AX)(CX*8), Z5
+	VCMPPD  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPD  Z4, Z5, K1, Z6
+	VMOVUPS Z6, Z4
+	ADDQ    $0x20, CX
+	CMPQ    CX, DX
+	JLT     at412
 
 at411:
 	MOVQ x_len+8(FP), DX
@@ -6908,47 +6904,47 @@ at411:
 	JGE  at413
 
 at414:
-	VCMPPD   $0x03, (AX)(CX*8), Z1, K1
-	VPMOVM2Q K1, Z5
-	VMOVUPS  (AX)(CX*8), Z6
-	VMAXPD   Z1, Z6, Z1
-	VORPS    Z1, Z5, Z1
-	ADDQ     $0x08, CX
-	CMPQ     CX, DX
-	JLT      at414
+	VMOVUPS (AX)(CX*8), Z5
+	VCMPPD  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPD  Z1, Z5, K1, Z6
+	VMOVUPS Z6, Z1
+	ADDQ    $0x08, CX
+	CMPQ    CX, DX
+	JLT     at414
 
 at413:
-	VCMPPD     $0x03, Z2, Z1, K1
-	VPMOVM2Q   K1, Z5
-	VMAXPD     Z1, Z2, Z1
-	VORPS      Z1, Z5, Z1
-	VCMPPD     $0x03, Z4, Z3, K1
-	VPMOVM2Q   K1, Z2
-	VMAXPD     Z3, Z4, Z3
-	VORPS      Z3, Z2, Z2
-	VCMPPD     $0x03, Z2, Z1, K1
-	VPMOVM2Q   K1, Z3
-	VMAXPD     Z1, Z2, Z1
-	VORPS      Z1, Z3, Z1
+	VCMPPD     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z5
+	VMAXPD     Z1, Z2, K1, Z5
+	VMOVUPS    Z5, Z1
+	VCMPPD     $0x07, Z4, Z4, K1
+	VMOVUPS    Z4, Z2
+	VMAXPD     Z3, Z4, K1, Z2
+	VMOVUPS    Z2, Z2
+	VCMPPD     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z3
+	VMAXPD     Z1, Z2, K1, Z3
+	VMOVUPS    Z3, Z1
 	VSHUFF32X4 $0x4e, Z1, Z1, Z2
-	VCMPPD     $0x03, Z2, Z1, K1
-	VPMOVM2Q   K1, Z3
-	VMAXPD     Z1, Z2, Z1
-	VORPS      Z1, Z3, Z1
+	VCMPPD     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z3
+	VMAXPD     Z1, Z2, K1, Z3
+	VMOVUPS    Z3, Z1
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VCMPPD     $0x03, Z2, Z1, K1
-	VPMOVM2Q   K1, Z3
-	VMAXPD     Z1, Z2, Z1
-	VORPS      Z1, Z3, Z1
+	VCMPPD     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z3
+	VMAXPD     Z1, Z2, K1, Z3
+	VMOVUPS    Z3, Z1
 	VPERMILPS  $0x4e, Z1, Z2
-	VCMPPD     $0x03, Z2, Z1, K1
-	VPMOVM2Q   K1, Z3
-	VMAXPD     Z1, Z2, Z1
-	VORPS      Z1, Z3, Z1
-	VCMPPD     $0x03, Z1, Z0, K1
-	VPMOVM2Q   K1, Z2
-	VMAXPD     Z0, Z1, Z0
-	VORPS      Z0, Z2, Z0
+	VCMPPD     $0x07, Z2, Z2, K1
+	VMOVUPS    Z2, Z3
+	VMAXPD     Z1, Z2, K1, Z3
+	VMOVUPS    Z3, Z1
+	VCMPPD     $0x07, Z1, Z1, K1
+	VMOVUPS    Z1, Z2
+	VMAXPD     Z0, Z1, K1, Z2
+	VMOVUPS    Z2, Z0
 	VMOVUPS    Z0, Z0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
@@ -6956,10 +6952,10 @@ at413:
 
 at416:
 	VBROADCASTSD (AX)(CX*8), Z1
-	VCMPPD       $0x03, Z1, Z0, K1
-	VPMOVM2Q     K1, Z2
-	VMAXPD       Z0, Z1, Z0
-	VORPS        Z0, Z2, Z0
+	VCMPPD       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z2
+	VMAXPD       Z0, Z1, K1, Z2
+	VMOVUPS      Z2, Z0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
 	JLT          at416

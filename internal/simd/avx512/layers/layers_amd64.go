@@ -4,6 +4,21 @@
 
 package layers
 
+// ActivateRows32 equals this function of package layers:
+//
+//	func activateRows[T float](dst, src []T, rows, width, dstRow, srcRow int, bias, slope T) {
+//		for r := range rows {
+//			to := dst[r*dstRow:][:width]
+//			for i, v := range src[r*srcRow:][:width] {
+//				v += bias
+//				to[i] = lane.Choose(v < 0, lane.Times(slope, v), v)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func ActivateRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int, bias float32, slope float32)
+
 // FilterTerms32 equals this function of package layers:
 //
 //	func filterTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
@@ -26,22 +41,23 @@ func FilterTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPa
 
 // FromTerms32 equals this function of package layers:
 //
-//	func fromTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+//	func fromTerms[T float](dst, src, bias []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
 //		for p := range panels {
 //			to, m := dst[p*dstPanel:], src[p*srcPanel:]
 //			for i := range panel {
 //				nearEven, nearOdd := m[srcStep+i]+m[2*srcStep+i], m[srcStep+i]-m[2*srcStep+i]
 //				farEven, farOdd := m[3*srcStep+i]+m[4*srcStep+i], m[3*srcStep+i]-m[4*srcStep+i]
-//				to[i] = m[i] + nearEven + farEven
-//				to[dstStep+i] = near*nearOdd + far*farOdd
-//				to[2*dstStep+i] = near*near*nearEven + far*far*farEven
-//				to[3*dstStep+i] = m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
+//				b := bias[i]
+//				to[i] = b + m[i] + nearEven + farEven
+//				to[dstStep+i] = b + near*nearOdd + far*farOdd
+//				to[2*dstStep+i] = b + near*near*nearEven + far*far*farEven
+//				to[3*dstStep+i] = b + m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
 //			}
 //		}
 //	}
 //
 //go:noescape
-func FromTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+func FromTerms32(dst []float32, src []float32, bias []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 
 // InputTerms32 equals this function of package layers:
 //
@@ -63,6 +79,37 @@ func FromTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPane
 //go:noescape
 func InputTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 
+// AddBoxes32 equals this function of package layers:
+//
+//	func addBoxes[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		addToEvery(1, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func AddBoxes32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
+// CopyBoxes32 equals this function of package layers:
+//
+//	func copyBoxes[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		for p := range planes {
+//			for r := range rows {
+//				copy(dst[p*dstPlane+r*dstRow:][:width], src[p*srcPlane+r*srcRow:])
+//			}
+//		}
+//	}
+//
+//go:noescape
+func CopyBoxes32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
+// CopyEvens32 equals this function of package layers:
+//
+//	func copyEvens[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		copyEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func CopyEvens32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
 // Dots32 equals this function of package layers:
 //
 //	func dots[T float](sums, a, b []T, taps, bAt []int, rows, sumsRow, aRow int) {
@@ -71,9 +118,11 @@ func InputTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPan
 //				var s0, s1, s2, s3 T
 //				row, from := a[r*aRow:], b[tap:]
 //				for v, at := range bAt {
-//					x, y := (*[lanes]T)(row[v*lanes:]), from[at:at+lanes:at+lanes]
-//					s0, s1 = s0+(x[0]*y[0]+x[4]*y[4]), s1+(x[1]*y[1]+x[5]*y[5])
-//					s2, s3 = s2+(x[2]*y[2]+x[6]*y[6]), s3+(x[3]*y[3]+x[7]*y[7])
+//					for half := 0; half < lanes; half += 8 {
+//						x, y := (*[8]T)(row[v*lanes+half:]), (*[8]T)(from[at+half:])
+//						s0, s1 = s0+(x[0]*y[0]+x[4]*y[4]), s1+(x[1]*y[1]+x[5]*y[5])
+//						s2, s3 = s2+(x[2]*y[2]+x[6]*y[6]), s3+(x[3]*y[3]+x[7]*y[7])
+//					}
 //				}
 //				sums[r*sumsRow+k] += (s0 + s1) + (s2 + s3)
 //			}
@@ -83,50 +132,62 @@ func InputTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPan
 //go:noescape
 func Dots32(sums []float32, a []float32, b []float32, taps []int, bAt []int, rows int, sumsRow int, aRow int)
 
-// Multiply32 equals this function of package layers:
+// Maxima32 equals this function of package layers:
 //
-//	func multiply[T float](c, a, b []T, rows, aRow int) {
+//	func maxima[T float](c, b []T, taps []int, rows, n, cRow, bRow int) {
 //		for r := range rows {
-//			for j := 0; j < panel; j += lanes {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				for k, f := range a[r*aRow:][:len(b)/panel] {
-//					x := (*[lanes]T)(b[k*panel+j:])
-//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
+//			top := c[r*cRow:][:n]
+//			copy(top, b[r*bRow+taps[0]:])
+//			for _, tap := range taps[1:] {
+//				for i, v := range b[r*bRow+tap:][:n] {
+//					top[i] = max(top[i], v)
 //				}
-//				*(*[lanes]T)(c[r*panel+j:]) = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Multiply32(c []float32, a []float32, b []float32, rows int, aRow int)
+func Maxima32(c []float32, b []float32, taps []int, rows int, n int, cRow int, bRow int)
 
-// Tile32 equals this function of package layers:
+// Stencil32 equals this function of package layers:
 //
-//	func tile[T float](c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool) {
-//		for v, first := range bAt {
-//			for r, row := range rowAt {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				from, at := b[first:], r*wRow
-//				for _, tap := range taps {
-//					f, x := w[at], from[tap:tap+lanes:tap+lanes]
-//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
-//					at += wStep
+//	func stencil[T float](c, w, b, bias []T, columns []int, planes, rows, width, cPlane, cRow, bPlane, bRow, wPlane, wStep int, slope T) {
+//		for p := range planes {
+//			for r := range rows {
+//				sums := c[p*cPlane+r*cRow:][:width]
+//				if clear(sums); len(bias) > 0 {
+//					fill(sums, bias[p])
 //				}
-//				to := (*[lanes]T)(c[row+cAt[v]:])
-//				if add {
-//					s0, s1, s2, s3 = s0+to[0], s1+to[1], s2+to[2], s3+to[3]
-//					s4, s5, s6, s7 = s4+to[4], s5+to[5], s6+to[6], s7+to[7]
+//				for column := columns; len(column) > 0; column = column[3:] {
+//					for k := range column[2] {
+//						factor := w[p*wPlane+column[1]+k*wStep]
+//						for i, v := range b[p*bPlane+column[0]+(r+k)*bRow:][:width] {
+//							sums[i] += factor * v
+//						}
+//					}
 //				}
-//				*to = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+//				activateRows(sums, sums, 1, width, 0, 0, 0, slope)
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Tile32(c []float32, w []float32, b []float32, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
+func Stencil32(c []float32, w []float32, b []float32, bias []float32, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float32)
+
+// ActivateRows64 equals this function of package layers:
+//
+//	func activateRows[T float](dst, src []T, rows, width, dstRow, srcRow int, bias, slope T) {
+//		for r := range rows {
+//			to := dst[r*dstRow:][:width]
+//			for i, v := range src[r*srcRow:][:width] {
+//				v += bias
+//				to[i] = lane.Choose(v < 0, lane.Times(slope, v), v)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func ActivateRows64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int, bias float64, slope float64)
 
 // FilterTerms64 equals this function of package layers:
 //
@@ -150,22 +211,23 @@ func FilterTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPa
 
 // FromTerms64 equals this function of package layers:
 //
-//	func fromTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+//	func fromTerms[T float](dst, src, bias []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
 //		for p := range panels {
 //			to, m := dst[p*dstPanel:], src[p*srcPanel:]
 //			for i := range panel {
 //				nearEven, nearOdd := m[srcStep+i]+m[2*srcStep+i], m[srcStep+i]-m[2*srcStep+i]
 //				farEven, farOdd := m[3*srcStep+i]+m[4*srcStep+i], m[3*srcStep+i]-m[4*srcStep+i]
-//				to[i] = m[i] + nearEven + farEven
-//				to[dstStep+i] = near*nearOdd + far*farOdd
-//				to[2*dstStep+i] = near*near*nearEven + far*far*farEven
-//				to[3*dstStep+i] = m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
+//				b := bias[i]
+//				to[i] = b + m[i] + nearEven + farEven
+//				to[dstStep+i] = b + near*nearOdd + far*farOdd
+//				to[2*dstStep+i] = b + near*near*nearEven + far*far*farEven
+//				to[3*dstStep+i] = b + m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
 //			}
 //		}
 //	}
 //
 //go:noescape
-func FromTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+func FromTerms64(dst []float64, src []float64, bias []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 
 // InputTerms64 equals this function of package layers:
 //
@@ -187,6 +249,37 @@ func FromTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPane
 //go:noescape
 func InputTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 
+// AddBoxes64 equals this function of package layers:
+//
+//	func addBoxes[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		addToEvery(1, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func AddBoxes64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
+// CopyBoxes64 equals this function of package layers:
+//
+//	func copyBoxes[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		for p := range planes {
+//			for r := range rows {
+//				copy(dst[p*dstPlane+r*dstRow:][:width], src[p*srcPlane+r*srcRow:])
+//			}
+//		}
+//	}
+//
+//go:noescape
+func CopyBoxes64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
+// CopyEvens64 equals this function of package layers:
+//
+//	func copyEvens[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		copyEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func CopyEvens64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
 // Dots64 equals this function of package layers:
 //
 //	func dots[T float](sums, a, b []T, taps, bAt []int, rows, sumsRow, aRow int) {
@@ -195,9 +288,11 @@ func InputTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPan
 //				var s0, s1, s2, s3 T
 //				row, from := a[r*aRow:], b[tap:]
 //				for v, at := range bAt {
-//					x, y := (*[lanes]T)(row[v*lanes:]), from[at:at+lanes:at+lanes]
-//					s0, s1 = s0+(x[0]*y[0]+x[4]*y[4]), s1+(x[1]*y[1]+x[5]*y[5])
-//					s2, s3 = s2+(x[2]*y[2]+x[6]*y[6]), s3+(x[3]*y[3]+x[7]*y[7])
+//					for half := 0; half < lanes; half += 8 {
+//						x, y := (*[8]T)(row[v*lanes+half:]), (*[8]T)(from[at+half:])
+//						s0, s1 = s0+(x[0]*y[0]+x[4]*y[4]), s1+(x[1]*y[1]+x[5]*y[5])
+//						s2, s3 = s2+(x[2]*y[2]+x[6]*y[6]), s3+(x[3]*y[3]+x[7]*y[7])
+//					}
 //				}
 //				sums[r*sumsRow+k] += (s0 + s1) + (s2 + s3)
 //			}
@@ -207,47 +302,44 @@ func InputTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPan
 //go:noescape
 func Dots64(sums []float64, a []float64, b []float64, taps []int, bAt []int, rows int, sumsRow int, aRow int)
 
-// Multiply64 equals this function of package layers:
+// Maxima64 equals this function of package layers:
 //
-//	func multiply[T float](c, a, b []T, rows, aRow int) {
+//	func maxima[T float](c, b []T, taps []int, rows, n, cRow, bRow int) {
 //		for r := range rows {
-//			for j := 0; j < panel; j += lanes {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				for k, f := range a[r*aRow:][:len(b)/panel] {
-//					x := (*[lanes]T)(b[k*panel+j:])
-//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
+//			top := c[r*cRow:][:n]
+//			copy(top, b[r*bRow+taps[0]:])
+//			for _, tap := range taps[1:] {
+//				for i, v := range b[r*bRow+tap:][:n] {
+//					top[i] = max(top[i], v)
 //				}
-//				*(*[lanes]T)(c[r*panel+j:]) = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Multiply64(c []float64, a []float64, b []float64, rows int, aRow int)
+func Maxima64(c []float64, b []float64, taps []int, rows int, n int, cRow int, bRow int)
 
-// Tile64 equals this function of package layers:
+// Stencil64 equals this function of package layers:
 //
-//	func tile[T float](c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool) {
-//		for v, first := range bAt {
-//			for r, row := range rowAt {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				from, at := b[first:], r*wRow
-//				for _, tap := range taps {
-//					f, x := w[at], from[tap:tap+lanes:tap+lanes]
-//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
-//					at += wStep
+//	func stencil[T float](c, w, b, bias []T, columns []int, planes, rows, width, cPlane, cRow, bPlane, bRow, wPlane, wStep int, slope T) {
+//		for p := range planes {
+//			for r := range rows {
+//				sums := c[p*cPlane+r*cRow:][:width]
+//				if clear(sums); len(bias) > 0 {
+//					fill(sums, bias[p])
 //				}
-//				to := (*[lanes]T)(c[row+cAt[v]:])
-//				if add {
-//					s0, s1, s2, s3 = s0+to[0], s1+to[1], s2+to[2], s3+to[3]
-//					s4, s5, s6, s7 = s4+to[4], s5+to[5], s6+to[6], s7+to[7]
+//				for column := columns; len(column) > 0; column = column[3:] {
+//					for k := range column[2] {
+//						factor := w[p*wPlane+column[1]+k*wStep]
+//						for i, v := range b[p*bPlane+column[0]+(r+k)*bRow:][:width] {
+//							sums[i] += factor * v
+//						}
+//					}
 //				}
-//				*to = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+//				activateRows(sums, sums, 1, width, 0, 0, 0, slope)
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Tile64(c []float64, w []float64, b []float64, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
+func Stencil64(c []float64, w []float64, b []float64, bias []float64, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float64)

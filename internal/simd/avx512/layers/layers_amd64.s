@@ -4,6 +4,318 @@
 
 #include "textflag.h"
 
+// func ActivateRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int, bias float32, slope float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·ActivateRows32(SB), $0-88
+	VBROADCASTSS slope+84(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	VPMOVM2D     K1, Z0
+	VMOVUPS      Z0, Z0
+	VPMOVD2M     Z0, K1
+	KMOVW        K1, AX
+	CMPQ         AX, $0x00
+	JNE          at1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS bias+80(FP), Z0
+	VBROADCASTSS slope+84(FP), Z1
+	VXORPS       Z8, Z8, Z8
+	XORL         DX, DX
+	CMPQ         DX, rows+48(FP)
+	JGE          at3
+
+at4:
+	MOVQ      DX, BX
+	IMULQ     dstRow+64(FP), BX
+	LEAQ      (AX)(BX*4), BX
+	MOVQ      DX, SI
+	IMULQ     srcRow+72(FP), SI
+	LEAQ      (CX)(SI*4), SI
+	MOVQ      width+56(FP), DI
+	CMPQ      DI, $0x10
+	JLT       at6
+	MOVQ      width+56(FP), DI
+	SUBQ      $0x10, DI
+	VMOVUPS   (SI)(DI*4), Z9
+	VADDPS    Z0, Z9, Z9
+	VCMPPS    $0x11, Z8, Z9, K1
+	VPMOVM2D  K1, Z10
+	VMULPS    Z9, Z1, Z11
+	VPMOVD2M  Z10, K1
+	VBLENDMPS Z11, Z9, K1, Z10
+	XORL      R8, R8
+	CMPQ      R8, DI
+	JGE       at7
+
+at8:
+	VMOVUPS   (SI)(R8*4), Z9
+	VADDPS    Z0, Z9, Z9
+	VCMPPS    $0x11, Z8, Z9, K1
+	VPMOVM2D  K1, Z11
+	VMULPS    Z9, Z1, Z12
+	VPMOVD2M  Z11, K1
+	VBLENDMPS Z12, Z9, K1, Z11
+	VMOVUPS   Z11, (BX)(R8*4)
+	ADDQ      $0x10, R8
+	CMPQ      R8, DI
+	JLT       at8
+
+at7:
+	VMOVUPS Z10, (BX)(DI*4)
+	JMP     at5
+
+at6:
+	CMPQ      DI, $0x08
+	JLT       at9
+	MOVQ      width+56(FP), DI
+	SUBQ      $0x08, DI
+	VMOVUPS   (SI)(DI*4), Y9
+	VADDPS    Z0, Z9, Z9
+	VCMPPS    $0x11, Z8, Z9, K1
+	VPMOVM2D  K1, Z10
+	VMULPS    Z9, Z1, Z11
+	VPMOVD2M  Z10, K1
+	VBLENDMPS Z11, Z9, K1, Z2
+	XORL      R8, R8
+	CMPQ      R8, DI
+	JGE       at10
+
+at11:
+	VMOVUPS   (SI)(R8*4), Y9
+	VADDPS    Z0, Z9, Z9
+	VCMPPS    $0x11, Z8, Z9, K1
+	VPMOVM2D  K1, Z10
+	VMULPS    Z9, Z1, Z11
+	VPMOVD2M  Z10, K1
+	VBLENDMPS Z11, Z9, K1, Z3
+	VMOVUPS   Y3, (BX)(R8*4)
+	ADDQ      $0x08, R8
+	CMPQ      R8, DI
+	JLT       at11
+
+at10:
+	VMOVUPS Y2, (BX)(DI*4)
+	JMP     at5
+
+at9:
+	CMPQ      DI, $0x04
+	JLT       at12
+	MOVQ      width+56(FP), DI
+	SUBQ      $0x04, DI
+	VMOVUPS   (SI)(DI*4), X9
+	VADDPS    Z0, Z9, Z9
+	VCMPPS    $0x11, Z8, Z9, K1
+	VPMOVM2D  K1, Z10
+	VMULPS    Z9, Z1, Z11
+	VPMOVD2M  Z10, K1
+	VBLENDMPS Z11, Z9, K1, Z4
+	XORL      R8, R8
+	CMPQ      R8, DI
+	JGE       at13
+
+at14:
+	VMOVUPS   (SI)(R8*4), X9
+	VADDPS    Z0, Z9, Z9
+	VCMPPS    $0x11, Z8, Z9, K1
+	VPMOVM2D  K1, Z10
+	VMULPS    Z9, Z1, Z11
+	VPMOVD2M  Z10, K1
+	VBLENDMPS Z11, Z9, K1, Z5
+	VMOVUPS   X5, (BX)(R8*4)
+	ADDQ      $0x04, R8
+	CMPQ      R8, DI
+	JLT       at14
+
+at13:
+	VMOVUPS X4, (BX)(DI*4)
+	JMP     at5
+
+at12:
+	CMPQ         DI, $0x01
+	JLT          at15
+	MOVQ         width+56(FP), DI
+	SUBQ         $0x01, DI
+	VBROADCASTSS (SI)(DI*4), Z9
+	VADDPS       Z0, Z9, Z9
+	VCMPPS       $0x11, Z8, Z9, K1
+	VPMOVM2D     K1, Z10
+	VMULPS       Z9, Z1, Z11
+	VPMOVD2M     Z10, K1
+	VBLENDMPS    Z11, Z9, K1, Z6
+	XORL         R8, R8
+	CMPQ         R8, DI
+	JGE          at16
+
+at17:
+	VBROADCASTSS (SI)(R8*4), Z9
+	VADDPS       Z0, Z9, Z9
+	VCMPPS       $0x11, Z8, Z9, K1
+	VPMOVM2D     K1, Z10
+	VMULPS       Z9, Z1, Z11
+	VPMOVD2M     Z10, K1
+	VBLENDMPS    Z11, Z9, K1, Z7
+	VMOVSS       X7, (BX)(R8*4)
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          at17
+
+at16:
+	VMOVSS X6, (BX)(DI*4)
+	JMP    at5
+
+at15:
+at5:
+	ADDQ $0x01, DX
+	CMPQ DX, rows+48(FP)
+	JLT  at4
+
+at3:
+	JMP at2
+
+at1:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS bias+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	XORL         DX, DX
+	CMPQ         DX, rows+48(FP)
+	JGE          at18
+
+at19:
+	MOVQ     DX, BX
+	IMULQ    dstRow+64(FP), BX
+	LEAQ     (AX)(BX*4), BX
+	MOVQ     DX, SI
+	IMULQ    srcRow+72(FP), SI
+	LEAQ     (CX)(SI*4), SI
+	MOVQ     width+56(FP), DI
+	CMPQ     DI, $0x10
+	JLT      at21
+	MOVQ     width+56(FP), DI
+	SUBQ     $0x10, DI
+	VMOVUPS  (SI)(DI*4), Z2
+	VADDPS   Z0, Z2, Z2
+	VCMPPS   $0x11, Z1, Z2, K1
+	VPMOVM2D K1, Z3
+	VANDNPS  Z2, Z3, Z2
+	XORL     R8, R8
+	CMPQ     R8, DI
+	JGE      at22
+
+at23:
+	VMOVUPS  (SI)(R8*4), Z3
+	VADDPS   Z0, Z3, Z3
+	VCMPPS   $0x11, Z1, Z3, K1
+	VPMOVM2D K1, Z4
+	VANDNPS  Z3, Z4, Z3
+	VMOVUPS  Z3, (BX)(R8*4)
+	ADDQ     $0x10, R8
+	CMPQ     R8, DI
+	JLT      at23
+
+at22:
+	VMOVUPS Z2, (BX)(DI*4)
+	JMP     at20
+
+at21:
+	CMPQ     DI, $0x08
+	JLT      at24
+	MOVQ     width+56(FP), DI
+	SUBQ     $0x08, DI
+	VMOVUPS  (SI)(DI*4), Y2
+	VADDPS   Z0, Z2, Z2
+	VCMPPS   $0x11, Z1, Z2, K1
+	VPMOVM2D K1, Z3
+	VANDNPS  Z2, Z3, Z2
+	XORL     R8, R8
+	CMPQ     R8, DI
+	JGE      at25
+
+at26:
+	VMOVUPS  (SI)(R8*4), Y3
+	VADDPS   Z0, Z3, Z3
+	VCMPPS   $0x11, Z1, Z3, K1
+	VPMOVM2D K1, Z4
+	VANDNPS  Z3, Z4, Z3
+	VMOVUPS  Y3, (BX)(R8*4)
+	ADDQ     $0x08, R8
+	CMPQ     R8, DI
+	JLT      at26
+
+at25:
+	VMOVUPS Y2, (BX)(DI*4)
+	JMP     at20
+
+at24:
+	CMPQ     DI, $0x04
+	JLT      at27
+	MOVQ     width+56(FP), DI
+	SUBQ     $0x04, DI
+	VMOVUPS  (SI)(DI*4), X2
+	VADDPS   Z0, Z2, Z2
+	VCMPPS   $0x11, Z1, Z2, K1
+	VPMOVM2D K1, Z3
+	VANDNPS  Z2, Z3, Z2
+	XORL     R8, R8
+	CMPQ     R8, DI
+	JGE      at28
+
+at29:
+	VMOVUPS  (SI)(R8*4), X3
+	VADDPS   Z0, Z3, Z3
+	VCMPPS   $0x11, Z1, Z3, K1
+	VPMOVM2D K1, Z4
+	VANDNPS  Z3, Z4, Z3
+	VMOVUPS  X3, (BX)(R8*4)
+	ADDQ     $0x04, R8
+	CMPQ     R8, DI
+	JLT      at29
+
+at28:
+	VMOVUPS X2, (BX)(DI*4)
+	JMP     at20
+
+at27:
+	CMPQ         DI, $0x01
+	JLT          at30
+	MOVQ         width+56(FP), DI
+	SUBQ         $0x01, DI
+	VBROADCASTSS (SI)(DI*4), Z2
+	VADDPS       Z0, Z2, Z2
+	VCMPPS       $0x11, Z1, Z2, K1
+	VPMOVM2D     K1, Z3
+	VANDNPS      Z2, Z3, Z2
+	XORL         R8, R8
+	CMPQ         R8, DI
+	JGE          at31
+
+at32:
+	VBROADCASTSS (SI)(R8*4), Z3
+	VADDPS       Z0, Z3, Z3
+	VCMPPS       $0x11, Z1, Z3, K1
+	VPMOVM2D     K1, Z4
+	VANDNPS      Z3, Z4, Z3
+	VMOVSS       X3, (BX)(R8*4)
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          at32
+
+at31:
+	VMOVSS X2, (BX)(DI*4)
+	JMP    at20
+
+at30:
+at20:
+	ADDQ $0x01, DX
+	CMPQ DX, rows+48(FP)
+	JLT  at19
+
+at18:
+at2:
+	VZEROUPPER
+	RET
+
 // func FilterTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
 TEXT ·FilterTerms32(SB), $0-88
@@ -19,9 +331,9 @@ TEXT ·FilterTerms32(SB), $0-88
 	IMUL3Q $0x0c, DI, DI
 	XORL   R8, R8
 	CMPQ   R8, panels+48(FP)
-	JGE    at1
+	JGE    at33
 
-at2:
+at34:
 	MOVQ         R8, R9
 	IMULQ        dstPanel+56(FP), R9
 	LEAQ         (AX)(R9*4), R9
@@ -31,45 +343,45 @@ at2:
 	VMOVUPS      (R10), Z0
 	VMOVUPS      (R10)(DX*1), Z1
 	VMOVUPS      (R10)(DX*2), Z2
-	VMOVUPS      constant0<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VMULPS       Z0, Z3, Z3
 	VMOVUPS      Z3, (R9)
 	VMOVUPS      Z2, (R9)(BX*1)
 	VMOVUPS      Z0, Z3
-	VMOVUPS      constant1<>+0(SB), Z4
+	VBROADCASTSD constant1<>+0(SB), Z4
 	VFMADD231PS  Z2, Z4, Z3
 	VMOVUPS      Z3, Z4
-	VMOVUPS      constant2<>+0(SB), Z5
+	VBROADCASTSD constant2<>+0(SB), Z5
 	VFMADD231PS  Z1, Z5, Z4
-	VMOVUPS      constant3<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z5
 	VMULPS       Z4, Z5, Z4
 	VMOVUPS      Z3, Z3
-	VMOVUPS      constant2<>+0(SB), Z5
+	VBROADCASTSD constant2<>+0(SB), Z5
 	VFNMADD231PS Z1, Z5, Z3
-	VMOVUPS      constant3<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z5
 	VMULPS       Z3, Z5, Z3
 	VMOVUPS      Z4, (R9)(SI*1)
 	VMOVUPS      Z3, (R9)(SI*2)
 	VMOVUPS      Z0, Z0
-	VMOVUPS      constant4<>+0(SB), Z3
+	VBROADCASTSD constant4<>+0(SB), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, Z2
-	VMOVUPS      constant5<>+0(SB), Z3
+	VBROADCASTSD constant5<>+0(SB), Z3
 	VFMADD231PS  Z1, Z3, Z2
-	VMOVUPS      constant6<>+0(SB), Z3
+	VBROADCASTSD constant6<>+0(SB), Z3
 	VMULPS       Z2, Z3, Z2
 	VMOVUPS      Z0, Z0
-	VMOVUPS      constant5<>+0(SB), Z3
+	VBROADCASTSD constant5<>+0(SB), Z3
 	VFNMADD231PS Z1, Z3, Z0
-	VMOVUPS      constant6<>+0(SB), Z1
+	VBROADCASTSD constant6<>+0(SB), Z1
 	VMULPS       Z0, Z1, Z0
 	VMOVUPS      Z2, (R9)(DI*1)
 	VMOVUPS      Z0, (R9)(SI*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, panels+48(FP)
-	JLT          at2
+	JLT          at34
 
-at1:
+at33:
 	VZEROUPPER
 	RET
 
@@ -143,65 +455,69 @@ DATA constant6<>+48(SB)/8, $0x3df4c4013df4c401
 DATA constant6<>+56(SB)/8, $0x3df4c4013df4c401
 GLOBL constant6<>(SB), RODATA|NOPTR, $64
 
-// func FromTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+// func FromTerms32(dst []float32, src []float32, bias []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
-TEXT ·FromTerms32(SB), $0-88
+TEXT ·FromTerms32(SB), $0-112
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
-	MOVQ   srcStep+80(FP), DX
-	IMUL3Q $0x04, DX, DX
-	MOVQ   srcStep+80(FP), BX
-	IMUL3Q $0x0c, BX, BX
-	MOVQ   dstStep+72(FP), SI
-	IMUL3Q $0x04, SI, SI
-	MOVQ   srcStep+80(FP), DI
-	IMUL3Q $0x14, DI, DI
-	MOVQ   dstStep+72(FP), R8
-	IMUL3Q $0x0c, R8, R8
-	XORL   R9, R9
-	CMPQ   R9, panels+48(FP)
-	JGE    at3
+	MOVQ   bias_base+48(FP), DX
+	MOVQ   srcStep+104(FP), BX
+	IMUL3Q $0x04, BX, BX
+	MOVQ   srcStep+104(FP), SI
+	IMUL3Q $0x0c, SI, SI
+	MOVQ   dstStep+96(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   srcStep+104(FP), R8
+	IMUL3Q $0x14, R8, R8
+	MOVQ   dstStep+96(FP), R9
+	IMUL3Q $0x0c, R9, R9
+	XORL   R10, R10
+	CMPQ   R10, panels+72(FP)
+	JGE    at35
 
-at4:
-	MOVQ        R9, R10
-	IMULQ       dstPanel+56(FP), R10
-	LEAQ        (AX)(R10*4), R10
-	MOVQ        R9, R11
-	IMULQ       srcPanel+64(FP), R11
-	LEAQ        (CX)(R11*4), R11
-	VMOVUPS     (R11)(DX*1), Z0
-	VMOVUPS     (R11)(DX*2), Z1
-	VADDPS      Z1, Z0, Z2
-	VSUBPS      Z1, Z0, Z0
-	VMOVUPS     (R11)(BX*1), Z1
-	VMOVUPS     (R11)(DX*4), Z3
-	VADDPS      Z3, Z1, Z4
-	VSUBPS      Z3, Z1, Z1
-	VMOVUPS     (R11), Z3
-	VADDPS      Z2, Z3, Z3
-	VADDPS      Z4, Z3, Z3
-	VMOVUPS     Z3, (R10)
-	VMOVUPS     constant2<>+0(SB), Z3
-	VMULPS      Z0, Z3, Z3
-	VMOVUPS     constant5<>+0(SB), Z5
-	VFMADD231PS Z1, Z5, Z3
-	VMOVUPS     Z3, (R10)(SI*1)
-	VMOVUPS     constant1<>+0(SB), Z3
-	VMULPS      Z2, Z3, Z2
-	VMOVUPS     constant4<>+0(SB), Z3
-	VFMADD231PS Z4, Z3, Z2
-	VMOVUPS     Z2, (R10)(SI*2)
-	VMOVUPS     (R11)(DI*1), Z2
-	VMOVUPS     constant7<>+0(SB), Z3
-	VFMADD231PS Z0, Z3, Z2
-	VMOVUPS     constant8<>+0(SB), Z0
-	VFMADD231PS Z1, Z0, Z2
-	VMOVUPS     Z2, (R10)(R8*1)
-	ADDQ        $0x01, R9
-	CMPQ        R9, panels+48(FP)
-	JLT         at4
+at36:
+	MOVQ         R10, R11
+	IMULQ        dstPanel+80(FP), R11
+	LEAQ         (AX)(R11*4), R11
+	MOVQ         R10, R12
+	IMULQ        srcPanel+88(FP), R12
+	LEAQ         (CX)(R12*4), R12
+	VMOVUPS      (R12)(BX*1), Z0
+	VMOVUPS      (R12)(BX*2), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS      (R12)(SI*1), Z1
+	VMOVUPS      (R12)(BX*4), Z3
+	VADDPS       Z3, Z1, Z4
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      (DX), Z3
+	VADDPS       (R12), Z3, Z5
+	VADDPS       Z2, Z5, Z5
+	VADDPS       Z4, Z5, Z5
+	VMOVUPS      Z5, (R11)
+	VMOVUPS      Z3, Z5
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VFMADD231PS  Z0, Z6, Z5
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VFMADD231PS  Z1, Z6, Z5
+	VMOVUPS      Z5, (R11)(DI*1)
+	VMOVUPS      Z3, Z5
+	VBROADCASTSD constant1<>+0(SB), Z6
+	VFMADD231PS  Z2, Z6, Z5
+	VBROADCASTSD constant4<>+0(SB), Z2
+	VFMADD231PS  Z4, Z2, Z5
+	VMOVUPS      Z5, (R11)(DI*2)
+	VADDPS       (R12)(R8*1), Z3, Z2
+	VBROADCASTSD constant7<>+0(SB), Z3
+	VFMADD231PS  Z0, Z3, Z2
+	VBROADCASTSD constant8<>+0(SB), Z0
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (R11)(R9*1)
+	ADDQ         $0x01, R10
+	CMPQ         R10, panels+72(FP)
+	JLT          at36
 
-at3:
+at35:
 	VZEROUPPER
 	RET
 
@@ -244,9 +560,9 @@ TEXT ·InputTerms32(SB), $0-88
 	IMUL3Q $0x14, R9, R9
 	XORL   R10, R10
 	CMPQ   R10, panels+48(FP)
-	JGE    at5
+	JGE    at37
 
-at6:
+at38:
 	MOVQ         R10, R11
 	IMULQ        dstPanel+56(FP), R11
 	LEAQ         (AX)(R11*4), R11
@@ -259,49 +575,49 @@ at6:
 	VMOVUPS      (R12)(DX*4), Z3
 	VMOVUPS      (R12)(SI*1), Z4
 	VMOVUPS      Z3, Z5
-	VMOVUPS      constant9<>+0(SB), Z6
+	VBROADCASTSD constant9<>+0(SB), Z6
 	VFNMADD231PS Z1, Z6, Z5
-	VMOVUPS      constant10<>+0(SB), Z6
+	VBROADCASTSD constant10<>+0(SB), Z6
 	VFMADD231PS  (R12), Z6, Z5
 	VMOVUPS      Z5, (R11)
 	VMOVUPS      Z3, Z5
-	VMOVUPS      constant4<>+0(SB), Z6
+	VBROADCASTSD constant4<>+0(SB), Z6
 	VFNMADD231PS Z1, Z6, Z5
 	VMOVUPS      Z2, Z6
-	VMOVUPS      constant4<>+0(SB), Z7
+	VBROADCASTSD constant4<>+0(SB), Z7
 	VFNMADD231PS Z0, Z7, Z6
 	VMOVUPS      Z5, Z7
-	VMOVUPS      constant2<>+0(SB), Z8
+	VBROADCASTSD constant2<>+0(SB), Z8
 	VFMADD231PS  Z6, Z8, Z7
 	VMOVUPS      Z5, Z5
-	VMOVUPS      constant2<>+0(SB), Z8
+	VBROADCASTSD constant2<>+0(SB), Z8
 	VFNMADD231PS Z6, Z8, Z5
 	VMOVUPS      Z7, (R11)(DI*1)
 	VMOVUPS      Z5, (R11)(DI*2)
 	VMOVUPS      Z3, Z3
-	VMOVUPS      constant1<>+0(SB), Z5
+	VBROADCASTSD constant1<>+0(SB), Z5
 	VFNMADD231PS Z1, Z5, Z3
 	VMOVUPS      Z2, Z1
-	VMOVUPS      constant1<>+0(SB), Z5
+	VBROADCASTSD constant1<>+0(SB), Z5
 	VFNMADD231PS Z0, Z5, Z1
 	VMOVUPS      Z3, Z5
-	VMOVUPS      constant5<>+0(SB), Z6
+	VBROADCASTSD constant5<>+0(SB), Z6
 	VFMADD231PS  Z1, Z6, Z5
 	VMOVUPS      Z3, Z3
-	VMOVUPS      constant5<>+0(SB), Z6
+	VBROADCASTSD constant5<>+0(SB), Z6
 	VFNMADD231PS Z1, Z6, Z3
 	VMOVUPS      Z5, (R11)(R8*1)
 	VMOVUPS      Z3, (R11)(DI*4)
-	VMOVUPS      constant9<>+0(SB), Z1
+	VBROADCASTSD constant9<>+0(SB), Z1
 	VFNMADD231PS Z2, Z1, Z4
-	VMOVUPS      constant10<>+0(SB), Z1
+	VBROADCASTSD constant10<>+0(SB), Z1
 	VFMADD231PS  Z0, Z1, Z4
 	VMOVUPS      Z4, (R11)(R9*1)
 	ADDQ         $0x01, R10
 	CMPQ         R10, panels+48(FP)
-	JLT          at6
+	JLT          at38
 
-at5:
+at37:
 	VZEROUPPER
 	RET
 
@@ -325,2377 +641,529 @@ DATA constant10<>+48(SB)/8, $0x3f6100003f610000
 DATA constant10<>+56(SB)/8, $0x3f6100003f610000
 GLOBL constant10<>(SB), RODATA|NOPTR, $64
 
-// func Dots32(sums []float32, a []float32, b []float32, taps []int, bAt []int, rows int, sumsRow int, aRow int)
-// Requires: AVX, AVX512DQ, AVX512F, FMA3
-TEXT ·Dots32(SB), $1152-144
-	MOVQ rows+120(FP), AX
-	CMPQ AX, $0x04
-	JLT  at8
-	XORL AX, AX
+// func AddBoxes32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·AddBoxes32(SB), $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dstRow+80(FP), DX
+	MOVQ srcRow+96(FP), BX
+	MOVQ planes+48(FP), SI
 
-at10:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at9
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*4), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*4), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R10
-	LEAQ   (DX)(R10*4), R11
-	LEAQ   (R11)(R10*4), R12
-	LEAQ   (R12)(R10*4), R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	MOVQ   bAt_base+96(FP), R13
-	MOVQ   bAt_len+104(FP), R14
-	IMUL3Q $0x08, R14, R14
-	XORL   R15, R15
-	SUBQ   $0x07, R14
-	CMPQ   R15, R14
-	JGE    at11
-
-at12:
-	MOVQ            (R13), BP
-	ADDQ            $0x08, R13
-	VMOVUPS         (BX)(BP*4), Y12
-	VINSERTF32X8    $0x01, (SI)(BP*4), Z12, Z12
-	VMOVUPS         (DI)(BP*4), Y13
-	VINSERTF32X8    $0x01, (R8)(BP*4), Z13, Z13
-	VMOVUPS         (R9)(BP*4), Y14
-	VINSERTF32X8    $0x01, (CX)(BP*4), Z14, Z14
-	VBROADCASTF32X8 (DX)(R15*4), Z15
-	VFMADD231PS     Z15, Z12, Z0
-	VFMADD231PS     Z15, Z13, Z1
-	VFMADD231PS     Z15, Z14, Z2
-	VBROADCASTF32X8 (R11)(R15*4), Z15
-	VFMADD231PS     Z15, Z12, Z3
-	VFMADD231PS     Z15, Z13, Z4
-	VFMADD231PS     Z15, Z14, Z5
-	VBROADCASTF32X8 (R12)(R15*4), Z15
-	VFMADD231PS     Z15, Z12, Z6
-	VFMADD231PS     Z15, Z13, Z7
-	VFMADD231PS     Z15, Z14, Z8
-	VBROADCASTF32X8 (R10)(R15*4), Z15
-	VFMADD231PS     Z15, Z12, Z9
-	VFMADD231PS     Z15, Z13, Z10
-	VFMADD231PS     Z15, Z14, Z11
-	ADDQ            $0x08, R15
-	CMPQ            R15, R14
-	JLT             at12
-
-at11:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	LEAQ          (CX)(DX*4), BX
-	LEAQ          (BX)(DX*4), SI
-	LEAQ          (SI)(DX*4), DX
-	VEXTRACTF32X8 $0x01, Z0, Y12
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y13
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y12, Y0, Y14
-	VSHUFPS       $0xdd, Y12, Y0, Y0
-	VADDPS        Y0, Y14, Y0
-	VSHUFPS       $0x88, Y13, Y1, Y12
-	VSHUFPS       $0xdd, Y13, Y1, Y1
-	VADDPS        Y1, Y12, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y12
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y12, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, (SP)
-	VMOVSS        (CX), X0
-	VADDSS        (SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        4(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        8(CX), X0
-	VADDSS        8(SP), X0, X0
-	VMOVSS        X0, 8(CX)
-	VMOVSS        12(CX), X0
-	VADDSS        12(SP), X0, X0
-	VMOVSS        X0, 12(CX)
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y12
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y12, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 32(SP)
-	VMOVSS        16(CX), X0
-	VADDSS        32(SP), X0, X0
-	VMOVSS        X0, 16(CX)
-	VMOVSS        20(CX), X0
-	VADDSS        36(SP), X0, X0
-	VMOVSS        X0, 20(CX)
-	VMOVSS        (BX), X0
-	VADDSS        40(SP), X0, X0
-	VMOVSS        X0, (BX)
-	VMOVSS        4(BX), X0
-	VADDSS        44(SP), X0, X0
-	VMOVSS        X0, 4(BX)
-	VEXTRACTF32X8 $0x01, Z4, Y0
-	VMOVUPS       Y4, Y1
-	VEXTRACTF32X8 $0x01, Z5, Y2
-	VMOVUPS       Y5, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 64(SP)
-	VMOVSS        8(BX), X0
-	VADDSS        64(SP), X0, X0
-	VMOVSS        X0, 8(BX)
-	VMOVSS        12(BX), X0
-	VADDSS        68(SP), X0, X0
-	VMOVSS        X0, 12(BX)
-	VMOVSS        16(BX), X0
-	VADDSS        72(SP), X0, X0
-	VMOVSS        X0, 16(BX)
-	VMOVSS        20(BX), X0
-	VADDSS        76(SP), X0, X0
-	VMOVSS        X0, 20(BX)
-	VEXTRACTF32X8 $0x01, Z6, Y0
-	VMOVUPS       Y6, Y1
-	VEXTRACTF32X8 $0x01, Z7, Y2
-	VMOVUPS       Y7, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 96(SP)
-	VMOVSS        (SI), X0
-	VADDSS        96(SP), X0, X0
-	VMOVSS        X0, (SI)
-	VMOVSS        4(SI), X0
-	VADDSS        100(SP), X0, X0
-	VMOVSS        X0, 4(SI)
-	VMOVSS        8(SI), X0
-	VADDSS        104(SP), X0, X0
-	VMOVSS        X0, 8(SI)
-	VMOVSS        12(SI), X0
-	VADDSS        108(SP), X0, X0
-	VMOVSS        X0, 12(SI)
-	VEXTRACTF32X8 $0x01, Z8, Y0
-	VMOVUPS       Y8, Y1
-	VEXTRACTF32X8 $0x01, Z9, Y2
-	VMOVUPS       Y9, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 128(SP)
-	VMOVSS        16(SI), X0
-	VADDSS        128(SP), X0, X0
-	VMOVSS        X0, 16(SI)
-	VMOVSS        20(SI), X0
-	VADDSS        132(SP), X0, X0
-	VMOVSS        X0, 20(SI)
-	VMOVSS        (DX), X0
-	VADDSS        136(SP), X0, X0
-	VMOVSS        X0, (DX)
-	VMOVSS        4(DX), X0
-	VADDSS        140(SP), X0, X0
-	VMOVSS        X0, 4(DX)
-	VEXTRACTF32X8 $0x01, Z10, Y0
-	VMOVUPS       Y10, Y1
-	VEXTRACTF32X8 $0x01, Z11, Y2
-	VMOVUPS       Y11, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 160(SP)
-	VMOVSS        8(DX), X0
-	VADDSS        160(SP), X0, X0
-	VMOVSS        X0, 8(DX)
-	VMOVSS        12(DX), X0
-	VADDSS        164(SP), X0, X0
-	VMOVSS        X0, 12(DX)
-	VMOVSS        16(DX), X0
-	VADDSS        168(SP), X0, X0
-	VMOVSS        X0, 16(DX)
-	VMOVSS        20(DX), X0
-	VADDSS        172(SP), X0, X0
-	VMOVSS        X0, 20(DX)
-	ADDQ          $0x06, AX
-	JMP           at10
-
-at9:
-at14:
-	MOVQ   AX, CX
-	ADDQ   $0x04, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at13
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R8
-	LEAQ   (DX)(R8*4), R9
-	LEAQ   (R9)(R8*4), R10
-	LEAQ   (R10)(R8*4), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   bAt_base+96(FP), R11
-	MOVQ   bAt_len+104(FP), R12
-	IMUL3Q $0x08, R12, R12
-	XORL   R13, R13
-	SUBQ   $0x07, R12
-	CMPQ   R13, R12
-	JGE    at15
-
-at16:
-	MOVQ            (R11), R14
-	ADDQ            $0x08, R11
-	VMOVUPS         (BX)(R14*4), Y8
-	VINSERTF32X8    $0x01, (SI)(R14*4), Z8, Z8
-	VMOVUPS         (DI)(R14*4), Y9
-	VINSERTF32X8    $0x01, (CX)(R14*4), Z9, Z9
-	VBROADCASTF32X8 (DX)(R13*4), Z10
-	VFMADD231PS     Z10, Z8, Z0
-	VFMADD231PS     Z10, Z9, Z1
-	VBROADCASTF32X8 (R9)(R13*4), Z10
-	VFMADD231PS     Z10, Z8, Z2
-	VFMADD231PS     Z10, Z9, Z3
-	VBROADCASTF32X8 (R10)(R13*4), Z10
-	VFMADD231PS     Z10, Z8, Z4
-	VFMADD231PS     Z10, Z9, Z5
-	VBROADCASTF32X8 (R8)(R13*4), Z10
-	VFMADD231PS     Z10, Z8, Z6
-	VFMADD231PS     Z10, Z9, Z7
-	ADDQ            $0x08, R13
-	CMPQ            R13, R12
-	JLT             at16
-
-at15:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	LEAQ          (CX)(DX*4), BX
-	LEAQ          (BX)(DX*4), SI
-	LEAQ          (SI)(DX*4), DX
-	VEXTRACTF32X8 $0x01, Z0, Y8
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y9
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y8, Y0, Y10
-	VSHUFPS       $0xdd, Y8, Y0, Y0
-	VADDPS        Y0, Y10, Y0
-	VSHUFPS       $0x88, Y9, Y1, Y8
-	VSHUFPS       $0xdd, Y9, Y1, Y1
-	VADDPS        Y1, Y8, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y8
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y8, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 192(SP)
-	VMOVSS        (CX), X0
-	VADDSS        192(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        196(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        8(CX), X0
-	VADDSS        200(SP), X0, X0
-	VMOVSS        X0, 8(CX)
-	VMOVSS        12(CX), X0
-	VADDSS        204(SP), X0, X0
-	VMOVSS        X0, 12(CX)
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y8
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y8, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 224(SP)
-	VMOVSS        (BX), X0
-	VADDSS        224(SP), X0, X0
-	VMOVSS        X0, (BX)
-	VMOVSS        4(BX), X0
-	VADDSS        228(SP), X0, X0
-	VMOVSS        X0, 4(BX)
-	VMOVSS        8(BX), X0
-	VADDSS        232(SP), X0, X0
-	VMOVSS        X0, 8(BX)
-	VMOVSS        12(BX), X0
-	VADDSS        236(SP), X0, X0
-	VMOVSS        X0, 12(BX)
-	VEXTRACTF32X8 $0x01, Z4, Y0
-	VMOVUPS       Y4, Y1
-	VEXTRACTF32X8 $0x01, Z5, Y2
-	VMOVUPS       Y5, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 256(SP)
-	VMOVSS        (SI), X0
-	VADDSS        256(SP), X0, X0
-	VMOVSS        X0, (SI)
-	VMOVSS        4(SI), X0
-	VADDSS        260(SP), X0, X0
-	VMOVSS        X0, 4(SI)
-	VMOVSS        8(SI), X0
-	VADDSS        264(SP), X0, X0
-	VMOVSS        X0, 8(SI)
-	VMOVSS        12(SI), X0
-	VADDSS        268(SP), X0, X0
-	VMOVSS        X0, 12(SI)
-	VEXTRACTF32X8 $0x01, Z6, Y0
-	VMOVUPS       Y6, Y1
-	VEXTRACTF32X8 $0x01, Z7, Y2
-	VMOVUPS       Y7, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 288(SP)
-	VMOVSS        (DX), X0
-	VADDSS        288(SP), X0, X0
-	VMOVSS        X0, (DX)
-	VMOVSS        4(DX), X0
-	VADDSS        292(SP), X0, X0
-	VMOVSS        X0, 4(DX)
-	VMOVSS        8(DX), X0
-	VADDSS        296(SP), X0, X0
-	VMOVSS        X0, 8(DX)
-	VMOVSS        12(DX), X0
-	VADDSS        300(SP), X0, X0
-	VMOVSS        X0, 12(DX)
-	ADDQ          $0x04, AX
-	JMP           at14
-
-at13:
-at18:
-	MOVQ   AX, CX
-	ADDQ   $0x02, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at17
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), SI
-	LEAQ   (DX)(SI*4), DI
-	LEAQ   (DI)(SI*4), R8
-	LEAQ   (R8)(SI*4), SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   bAt_base+96(FP), R9
-	MOVQ   bAt_len+104(FP), R10
-	IMUL3Q $0x08, R10, R10
-	XORL   R11, R11
-	SUBQ   $0x07, R10
-	CMPQ   R11, R10
-	JGE    at19
-
-at20:
-	MOVQ            (R9), R12
-	ADDQ            $0x08, R9
-	VMOVUPS         (BX)(R12*4), Y4
-	VINSERTF32X8    $0x01, (CX)(R12*4), Z4, Z4
-	VBROADCASTF32X8 (DX)(R11*4), Z5
-	VFMADD231PS     Z5, Z4, Z0
-	VBROADCASTF32X8 (DI)(R11*4), Z5
-	VFMADD231PS     Z5, Z4, Z1
-	VBROADCASTF32X8 (R8)(R11*4), Z5
-	VFMADD231PS     Z5, Z4, Z2
-	VBROADCASTF32X8 (SI)(R11*4), Z5
-	VFMADD231PS     Z5, Z4, Z3
-	ADDQ            $0x08, R11
-	CMPQ            R11, R10
-	JLT             at20
-
-at19:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	LEAQ          (CX)(DX*4), BX
-	LEAQ          (BX)(DX*4), SI
-	LEAQ          (SI)(DX*4), DX
-	VEXTRACTF32X8 $0x01, Z0, Y4
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y5
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y4, Y0, Y6
-	VSHUFPS       $0xdd, Y4, Y0, Y0
-	VADDPS        Y0, Y6, Y0
-	VSHUFPS       $0x88, Y5, Y1, Y4
-	VSHUFPS       $0xdd, Y5, Y1, Y1
-	VADDPS        Y1, Y4, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y4
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y4, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 320(SP)
-	VMOVSS        (CX), X0
-	VADDSS        320(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        324(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        (BX), X0
-	VADDSS        328(SP), X0, X0
-	VMOVSS        X0, (BX)
-	VMOVSS        4(BX), X0
-	VADDSS        332(SP), X0, X0
-	VMOVSS        X0, 4(BX)
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 352(SP)
-	VMOVSS        (SI), X0
-	VADDSS        352(SP), X0, X0
-	VMOVSS        X0, (SI)
-	VMOVSS        4(SI), X0
-	VADDSS        356(SP), X0, X0
-	VMOVSS        X0, 4(SI)
-	VMOVSS        (DX), X0
-	VADDSS        360(SP), X0, X0
-	VMOVSS        X0, (DX)
-	VMOVSS        4(DX), X0
-	VADDSS        364(SP), X0, X0
-	VMOVSS        X0, 4(DX)
-	ADDQ          $0x02, AX
-	JMP           at18
-
-at17:
-at22:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at21
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), BX
-	LEAQ   (DX)(BX*4), SI
-	LEAQ   (SI)(BX*4), DI
-	LEAQ   (DI)(BX*4), BX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   bAt_base+96(FP), R8
-	MOVQ   bAt_len+104(FP), R9
-	IMUL3Q $0x08, R9, R9
-	XORL   R10, R10
-	SUBQ   $0x07, R9
-	CMPQ   R10, R9
-	JGE    at23
-
-at24:
-	MOVQ        (R8), R11
-	ADDQ        $0x08, R8
-	VMOVUPS     (CX)(R11*4), Y4
-	VMOVUPS     (DX)(R10*4), Y5
-	VFMADD231PS Y5, Y4, Y0
-	VMOVUPS     (SI)(R10*4), Y5
-	VFMADD231PS Y5, Y4, Y1
-	VMOVUPS     (DI)(R10*4), Y5
-	VFMADD231PS Y5, Y4, Y2
-	VMOVUPS     (BX)(R10*4), Y5
-	VFMADD231PS Y5, Y4, Y3
-	ADDQ        $0x08, R10
-	CMPQ        R10, R9
-	JLT         at24
-
-at23:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*4), CX
-	MOVQ       sumsRow+128(FP), DX
-	LEAQ       (CX)(DX*4), BX
-	LEAQ       (BX)(DX*4), SI
-	LEAQ       (SI)(DX*4), DX
-	VSHUFPS    $0x88, Y1, Y0, Y4
-	VSHUFPS    $0xdd, Y1, Y0, Y0
-	VADDPS     Y0, Y4, Y0
-	VSHUFPS    $0x88, Y3, Y2, Y1
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VADDPS     Y2, Y1, Y1
-	VSHUFPS    $0x88, Y1, Y0, Y2
-	VSHUFPS    $0xdd, Y1, Y0, Y0
-	VADDPS     Y0, Y2, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVUPS    Y0, 384(SP)
-	VMOVSS     (CX), X0
-	VADDSS     384(SP), X0, X0
-	VMOVSS     X0, (CX)
-	VMOVSS     (BX), X0
-	VADDSS     388(SP), X0, X0
-	VMOVSS     X0, (BX)
-	VMOVSS     (SI), X0
-	VADDSS     392(SP), X0, X0
-	VMOVSS     X0, (SI)
-	VMOVSS     (DX), X0
-	VADDSS     396(SP), X0, X0
-	VMOVSS     X0, (DX)
-	ADDQ       $0x01, AX
-	JMP        at22
-
-at21:
-	JMP at7
-
-at8:
-	CMPQ AX, $0x03
-	JLT  at25
-	XORL AX, AX
-
-at27:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at26
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*4), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*4), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R10
-	LEAQ   (DX)(R10*4), R11
-	LEAQ   (R11)(R10*4), R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	MOVQ   bAt_base+96(FP), R12
-	MOVQ   bAt_len+104(FP), R13
-	IMUL3Q $0x08, R13, R13
-	XORL   R14, R14
-	SUBQ   $0x07, R13
-	CMPQ   R14, R13
-	JGE    at28
-
-at29:
-	MOVQ            (R12), R15
-	ADDQ            $0x08, R12
-	VMOVUPS         (BX)(R15*4), Y9
-	VINSERTF32X8    $0x01, (SI)(R15*4), Z9, Z9
-	VMOVUPS         (DI)(R15*4), Y10
-	VINSERTF32X8    $0x01, (R8)(R15*4), Z10, Z10
-	VMOVUPS         (R9)(R15*4), Y11
-	VINSERTF32X8    $0x01, (CX)(R15*4), Z11, Z11
-	VBROADCASTF32X8 (DX)(R14*4), Z12
-	VFMADD231PS     Z12, Z9, Z0
-	VFMADD231PS     Z12, Z10, Z1
-	VFMADD231PS     Z12, Z11, Z2
-	VBROADCASTF32X8 (R11)(R14*4), Z12
-	VFMADD231PS     Z12, Z9, Z3
-	VFMADD231PS     Z12, Z10, Z4
-	VFMADD231PS     Z12, Z11, Z5
-	VBROADCASTF32X8 (R10)(R14*4), Z12
-	VFMADD231PS     Z12, Z9, Z6
-	VFMADD231PS     Z12, Z10, Z7
-	VFMADD231PS     Z12, Z11, Z8
-	ADDQ            $0x08, R14
-	CMPQ            R14, R13
-	JLT             at29
-
-at28:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	LEAQ          (CX)(DX*4), BX
-	LEAQ          (BX)(DX*4), DX
-	VEXTRACTF32X8 $0x01, Z0, Y9
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y10
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y9, Y0, Y11
-	VSHUFPS       $0xdd, Y9, Y0, Y0
-	VADDPS        Y0, Y11, Y0
-	VSHUFPS       $0x88, Y10, Y1, Y9
-	VSHUFPS       $0xdd, Y10, Y1, Y1
-	VADDPS        Y1, Y9, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y9
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y9, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 416(SP)
-	VMOVSS        (CX), X0
-	VADDSS        416(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        420(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        8(CX), X0
-	VADDSS        424(SP), X0, X0
-	VMOVSS        X0, 8(CX)
-	VMOVSS        12(CX), X0
-	VADDSS        428(SP), X0, X0
-	VMOVSS        X0, 12(CX)
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y9
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y9, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 448(SP)
-	VMOVSS        16(CX), X0
-	VADDSS        448(SP), X0, X0
-	VMOVSS        X0, 16(CX)
-	VMOVSS        20(CX), X0
-	VADDSS        452(SP), X0, X0
-	VMOVSS        X0, 20(CX)
-	VMOVSS        (BX), X0
-	VADDSS        456(SP), X0, X0
-	VMOVSS        X0, (BX)
-	VMOVSS        4(BX), X0
-	VADDSS        460(SP), X0, X0
-	VMOVSS        X0, 4(BX)
-	VEXTRACTF32X8 $0x01, Z4, Y0
-	VMOVUPS       Y4, Y1
-	VEXTRACTF32X8 $0x01, Z5, Y2
-	VMOVUPS       Y5, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 480(SP)
-	VMOVSS        8(BX), X0
-	VADDSS        480(SP), X0, X0
-	VMOVSS        X0, 8(BX)
-	VMOVSS        12(BX), X0
-	VADDSS        484(SP), X0, X0
-	VMOVSS        X0, 12(BX)
-	VMOVSS        16(BX), X0
-	VADDSS        488(SP), X0, X0
-	VMOVSS        X0, 16(BX)
-	VMOVSS        20(BX), X0
-	VADDSS        492(SP), X0, X0
-	VMOVSS        X0, 20(BX)
-	VEXTRACTF32X8 $0x01, Z6, Y0
-	VMOVUPS       Y6, Y1
-	VEXTRACTF32X8 $0x01, Z7, Y2
-	VMOVUPS       Y7, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 512(SP)
-	VMOVSS        (DX), X0
-	VADDSS        512(SP), X0, X0
-	VMOVSS        X0, (DX)
-	VMOVSS        4(DX), X0
-	VADDSS        516(SP), X0, X0
-	VMOVSS        X0, 4(DX)
-	VMOVSS        8(DX), X0
-	VADDSS        520(SP), X0, X0
-	VMOVSS        X0, 8(DX)
-	VMOVSS        12(DX), X0
-	VADDSS        524(SP), X0, X0
-	VMOVSS        X0, 12(DX)
-	VEXTRACTF32X8 $0x01, Z8, Y0
-	VMOVUPS       Y8, Y1
-	VSHUFPS       $0x88, Y0, Y1, Y2
-	VSHUFPS       $0xdd, Y0, Y1, Y1
-	VADDPS        Y1, Y2, Y1
-	VSHUFPS       $0x88, Y0, Y0, Y2
-	VSHUFPS       $0xdd, Y0, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VSHUFPS       $0x88, Y0, Y1, Y2
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 544(SP)
-	VMOVSS        16(DX), X0
-	VADDSS        544(SP), X0, X0
-	VMOVSS        X0, 16(DX)
-	VMOVSS        20(DX), X0
-	VADDSS        548(SP), X0, X0
-	VMOVSS        X0, 20(DX)
-	ADDQ          $0x06, AX
-	JMP           at27
-
-at26:
-at31:
-	MOVQ   AX, CX
-	ADDQ   $0x04, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at30
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R8
-	LEAQ   (DX)(R8*4), R9
-	LEAQ   (R9)(R8*4), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   bAt_base+96(FP), R10
-	MOVQ   bAt_len+104(FP), R11
-	IMUL3Q $0x08, R11, R11
-	XORL   R12, R12
-	SUBQ   $0x07, R11
-	CMPQ   R12, R11
-	JGE    at32
-
-at33:
-	MOVQ            (R10), R13
-	ADDQ            $0x08, R10
-	VMOVUPS         (BX)(R13*4), Y6
-	VINSERTF32X8    $0x01, (SI)(R13*4), Z6, Z6
-	VMOVUPS         (DI)(R13*4), Y7
-	VINSERTF32X8    $0x01, (CX)(R13*4), Z7, Z7
-	VBROADCASTF32X8 (DX)(R12*4), Z8
-	VFMADD231PS     Z8, Z6, Z0
-	VFMADD231PS     Z8, Z7, Z1
-	VBROADCASTF32X8 (R9)(R12*4), Z8
-	VFMADD231PS     Z8, Z6, Z2
-	VFMADD231PS     Z8, Z7, Z3
-	VBROADCASTF32X8 (R8)(R12*4), Z8
-	VFMADD231PS     Z8, Z6, Z4
-	VFMADD231PS     Z8, Z7, Z5
-	ADDQ            $0x08, R12
-	CMPQ            R12, R11
-	JLT             at33
-
-at32:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	LEAQ          (CX)(DX*4), BX
-	LEAQ          (BX)(DX*4), DX
-	VEXTRACTF32X8 $0x01, Z0, Y6
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y7
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y6, Y0, Y8
-	VSHUFPS       $0xdd, Y6, Y0, Y0
-	VADDPS        Y0, Y8, Y0
-	VSHUFPS       $0x88, Y7, Y1, Y6
-	VSHUFPS       $0xdd, Y7, Y1, Y1
-	VADDPS        Y1, Y6, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y6
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y6, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 576(SP)
-	VMOVSS        (CX), X0
-	VADDSS        576(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        580(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        8(CX), X0
-	VADDSS        584(SP), X0, X0
-	VMOVSS        X0, 8(CX)
-	VMOVSS        12(CX), X0
-	VADDSS        588(SP), X0, X0
-	VMOVSS        X0, 12(CX)
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y6
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y6, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 608(SP)
-	VMOVSS        (BX), X0
-	VADDSS        608(SP), X0, X0
-	VMOVSS        X0, (BX)
-	VMOVSS        4(BX), X0
-	VADDSS        612(SP), X0, X0
-	VMOVSS        X0, 4(BX)
-	VMOVSS        8(BX), X0
-	VADDSS        616(SP), X0, X0
-	VMOVSS        X0, 8(BX)
-	VMOVSS        12(BX), X0
-	VADDSS        620(SP), X0, X0
-	VMOVSS        X0, 12(BX)
-	VEXTRACTF32X8 $0x01, Z4, Y0
-	VMOVUPS       Y4, Y1
-	VEXTRACTF32X8 $0x01, Z5, Y2
-	VMOVUPS       Y5, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 640(SP)
-	VMOVSS        (DX), X0
-	VADDSS        640(SP), X0, X0
-	VMOVSS        X0, (DX)
-	VMOVSS        4(DX), X0
-	VADDSS        644(SP), X0, X0
-	VMOVSS        X0, 4(DX)
-	VMOVSS        8(DX), X0
-	VADDSS        648(SP), X0, X0
-	VMOVSS        X0, 8(DX)
-	VMOVSS        12(DX), X0
-	VADDSS        652(SP), X0, X0
-	VMOVSS        X0, 12(DX)
-	ADDQ          $0x04, AX
-	JMP           at31
-
-at30:
-at35:
-	MOVQ   AX, CX
-	ADDQ   $0x02, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at34
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), SI
-	LEAQ   (DX)(SI*4), DI
-	LEAQ   (DI)(SI*4), SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	MOVQ   bAt_base+96(FP), R8
-	MOVQ   bAt_len+104(FP), R9
-	IMUL3Q $0x08, R9, R9
-	XORL   R10, R10
-	SUBQ   $0x07, R9
-	CMPQ   R10, R9
-	JGE    at36
-
-at37:
-	MOVQ            (R8), R11
-	ADDQ            $0x08, R8
-	VMOVUPS         (BX)(R11*4), Y3
-	VINSERTF32X8    $0x01, (CX)(R11*4), Z3, Z3
-	VBROADCASTF32X8 (DX)(R10*4), Z4
-	VFMADD231PS     Z4, Z3, Z0
-	VBROADCASTF32X8 (DI)(R10*4), Z4
-	VFMADD231PS     Z4, Z3, Z1
-	VBROADCASTF32X8 (SI)(R10*4), Z4
-	VFMADD231PS     Z4, Z3, Z2
-	ADDQ            $0x08, R10
-	CMPQ            R10, R9
-	JLT             at37
-
-at36:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	LEAQ          (CX)(DX*4), BX
-	LEAQ          (BX)(DX*4), DX
-	VEXTRACTF32X8 $0x01, Z0, Y3
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y4
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y3, Y0, Y5
-	VSHUFPS       $0xdd, Y3, Y0, Y0
-	VADDPS        Y0, Y5, Y0
-	VSHUFPS       $0x88, Y4, Y1, Y3
-	VSHUFPS       $0xdd, Y4, Y1, Y1
-	VADDPS        Y1, Y3, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y3
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y3, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 672(SP)
-	VMOVSS        (CX), X0
-	VADDSS        672(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        676(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        (BX), X0
-	VADDSS        680(SP), X0, X0
-	VMOVSS        X0, (BX)
-	VMOVSS        4(BX), X0
-	VADDSS        684(SP), X0, X0
-	VMOVSS        X0, 4(BX)
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VSHUFPS       $0x88, Y0, Y1, Y2
-	VSHUFPS       $0xdd, Y0, Y1, Y1
-	VADDPS        Y1, Y2, Y1
-	VSHUFPS       $0x88, Y0, Y0, Y2
-	VSHUFPS       $0xdd, Y0, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VSHUFPS       $0x88, Y0, Y1, Y2
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 704(SP)
-	VMOVSS        (DX), X0
-	VADDSS        704(SP), X0, X0
-	VMOVSS        X0, (DX)
-	VMOVSS        4(DX), X0
-	VADDSS        708(SP), X0, X0
-	VMOVSS        X0, 4(DX)
-	ADDQ          $0x02, AX
-	JMP           at35
-
-at34:
 at39:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at38
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), BX
-	LEAQ   (DX)(BX*4), SI
-	LEAQ   (SI)(BX*4), BX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	MOVQ   bAt_base+96(FP), DI
-	MOVQ   bAt_len+104(FP), R8
-	IMUL3Q $0x08, R8, R8
-	XORL   R9, R9
-	SUBQ   $0x07, R8
-	CMPQ   R9, R8
-	JGE    at40
-
-at41:
-	MOVQ        (DI), R10
-	ADDQ        $0x08, DI
-	VMOVUPS     (CX)(R10*4), Y3
-	VMOVUPS     (DX)(R9*4), Y4
-	VFMADD231PS Y4, Y3, Y0
-	VMOVUPS     (SI)(R9*4), Y4
-	VFMADD231PS Y4, Y3, Y1
-	VMOVUPS     (BX)(R9*4), Y4
-	VFMADD231PS Y4, Y3, Y2
-	ADDQ        $0x08, R9
-	CMPQ        R9, R8
-	JLT         at41
+	LEAQ (AX), DI
+	LEAQ (CX), R8
+	MOVQ rows+56(FP), R9
 
 at40:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*4), CX
-	MOVQ       sumsRow+128(FP), DX
-	LEAQ       (CX)(DX*4), BX
-	LEAQ       (BX)(DX*4), DX
-	VSHUFPS    $0x88, Y1, Y0, Y3
-	VSHUFPS    $0xdd, Y1, Y0, Y0
-	VADDPS     Y0, Y3, Y0
-	VSHUFPS    $0x88, Y2, Y2, Y1
-	VSHUFPS    $0xdd, Y2, Y2, Y2
-	VADDPS     Y2, Y1, Y1
-	VSHUFPS    $0x88, Y1, Y0, Y2
-	VSHUFPS    $0xdd, Y1, Y0, Y0
-	VADDPS     Y0, Y2, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVUPS    Y0, 736(SP)
-	VMOVSS     (CX), X0
-	VADDSS     736(SP), X0, X0
-	VMOVSS     X0, (CX)
-	VMOVSS     (BX), X0
-	VADDSS     740(SP), X0, X0
-	VMOVSS     X0, (BX)
-	VMOVSS     (DX), X0
-	VADDSS     744(SP), X0, X0
-	VMOVSS     X0, (DX)
-	ADDQ       $0x01, AX
-	JMP        at39
-
-at38:
-	JMP at7
-
-at25:
-	CMPQ AX, $0x02
-	JLT  at42
-	XORL AX, AX
-
-at44:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at43
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*4), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*4), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R10
-	LEAQ   (DX)(R10*4), R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   bAt_base+96(FP), R11
-	MOVQ   bAt_len+104(FP), R12
-	IMUL3Q $0x08, R12, R12
-	XORL   R13, R13
-	SUBQ   $0x07, R12
-	CMPQ   R13, R12
-	JGE    at45
-
-at46:
-	MOVQ            (R11), R14
-	ADDQ            $0x08, R11
-	VBROADCASTF32X8 (DX)(R13*4), Z6
-	VBROADCASTF32X8 (R10)(R13*4), Z7
-	VMOVUPS         (BX)(R14*4), Y8
-	VINSERTF32X8    $0x01, (SI)(R14*4), Z8, Z8
-	VFMADD231PS     Z6, Z8, Z0
-	VFMADD231PS     Z7, Z8, Z3
-	VMOVUPS         (DI)(R14*4), Y8
-	VINSERTF32X8    $0x01, (R8)(R14*4), Z8, Z8
-	VFMADD231PS     Z6, Z8, Z1
-	VFMADD231PS     Z7, Z8, Z4
-	VMOVUPS         (R9)(R14*4), Y8
-	VINSERTF32X8    $0x01, (CX)(R14*4), Z8, Z8
-	VFMADD231PS     Z6, Z8, Z2
-	VFMADD231PS     Z7, Z8, Z5
-	ADDQ            $0x08, R13
-	CMPQ            R13, R12
-	JLT             at46
-
-at45:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	LEAQ          (CX)(DX*4), DX
-	VEXTRACTF32X8 $0x01, Z0, Y6
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y7
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y6, Y0, Y8
-	VSHUFPS       $0xdd, Y6, Y0, Y0
-	VADDPS        Y0, Y8, Y0
-	VSHUFPS       $0x88, Y7, Y1, Y6
-	VSHUFPS       $0xdd, Y7, Y1, Y1
-	VADDPS        Y1, Y6, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y6
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y6, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 768(SP)
-	VMOVSS        (CX), X0
-	VADDSS        768(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        772(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        8(CX), X0
-	VADDSS        776(SP), X0, X0
-	VMOVSS        X0, 8(CX)
-	VMOVSS        12(CX), X0
-	VADDSS        780(SP), X0, X0
-	VMOVSS        X0, 12(CX)
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y6
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y6, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 800(SP)
-	VMOVSS        16(CX), X0
-	VADDSS        800(SP), X0, X0
-	VMOVSS        X0, 16(CX)
-	VMOVSS        20(CX), X0
-	VADDSS        804(SP), X0, X0
-	VMOVSS        X0, 20(CX)
-	VMOVSS        (DX), X0
-	VADDSS        808(SP), X0, X0
-	VMOVSS        X0, (DX)
-	VMOVSS        4(DX), X0
-	VADDSS        812(SP), X0, X0
-	VMOVSS        X0, 4(DX)
-	VEXTRACTF32X8 $0x01, Z4, Y0
-	VMOVUPS       Y4, Y1
-	VEXTRACTF32X8 $0x01, Z5, Y2
-	VMOVUPS       Y5, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 832(SP)
-	VMOVSS        8(DX), X0
-	VADDSS        832(SP), X0, X0
-	VMOVSS        X0, 8(DX)
-	VMOVSS        12(DX), X0
-	VADDSS        836(SP), X0, X0
-	VMOVSS        X0, 12(DX)
-	VMOVSS        16(DX), X0
-	VADDSS        840(SP), X0, X0
-	VMOVSS        X0, 16(DX)
-	VMOVSS        20(DX), X0
-	VADDSS        844(SP), X0, X0
-	VMOVSS        X0, 20(DX)
-	ADDQ          $0x06, AX
-	JMP           at44
-
-at43:
-at48:
-	MOVQ   AX, CX
-	ADDQ   $0x04, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at47
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R8
-	LEAQ   (DX)(R8*4), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   bAt_base+96(FP), R9
-	MOVQ   bAt_len+104(FP), R10
-	IMUL3Q $0x08, R10, R10
-	XORL   R11, R11
-	SUBQ   $0x07, R10
-	CMPQ   R11, R10
-	JGE    at49
-
-at50:
-	MOVQ            (R9), R12
-	ADDQ            $0x08, R9
-	VMOVUPS         (BX)(R12*4), Y4
-	VINSERTF32X8    $0x01, (SI)(R12*4), Z4, Z4
-	VMOVUPS         (DI)(R12*4), Y5
-	VINSERTF32X8    $0x01, (CX)(R12*4), Z5, Z5
-	VBROADCASTF32X8 (DX)(R11*4), Z6
-	VFMADD231PS     Z6, Z4, Z0
-	VFMADD231PS     Z6, Z5, Z1
-	VBROADCASTF32X8 (R8)(R11*4), Z6
-	VFMADD231PS     Z6, Z4, Z2
-	VFMADD231PS     Z6, Z5, Z3
-	ADDQ            $0x08, R11
-	CMPQ            R11, R10
-	JLT             at50
-
-at49:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	LEAQ          (CX)(DX*4), DX
-	VEXTRACTF32X8 $0x01, Z0, Y4
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y5
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y4, Y0, Y6
-	VSHUFPS       $0xdd, Y4, Y0, Y0
-	VADDPS        Y0, Y6, Y0
-	VSHUFPS       $0x88, Y5, Y1, Y4
-	VSHUFPS       $0xdd, Y5, Y1, Y1
-	VADDPS        Y1, Y4, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y4
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y4, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 864(SP)
-	VMOVSS        (CX), X0
-	VADDSS        864(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        868(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        8(CX), X0
-	VADDSS        872(SP), X0, X0
-	VMOVSS        X0, 8(CX)
-	VMOVSS        12(CX), X0
-	VADDSS        876(SP), X0, X0
-	VMOVSS        X0, 12(CX)
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VSHUFPS       $0x88, Y0, Y1, Y4
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y2, Y3, Y1
-	VSHUFPS       $0xdd, Y2, Y3, Y2
-	VADDPS        Y2, Y1, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 896(SP)
-	VMOVSS        (DX), X0
-	VADDSS        896(SP), X0, X0
-	VMOVSS        X0, (DX)
-	VMOVSS        4(DX), X0
-	VADDSS        900(SP), X0, X0
-	VMOVSS        X0, 4(DX)
-	VMOVSS        8(DX), X0
-	VADDSS        904(SP), X0, X0
-	VMOVSS        X0, 8(DX)
-	VMOVSS        12(DX), X0
-	VADDSS        908(SP), X0, X0
-	VMOVSS        X0, 12(DX)
-	ADDQ          $0x04, AX
-	JMP           at48
-
-at47:
-at52:
-	MOVQ   AX, CX
-	ADDQ   $0x02, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at51
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), SI
-	LEAQ   (DX)(SI*4), SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   bAt_base+96(FP), DI
-	MOVQ   bAt_len+104(FP), R8
-	IMUL3Q $0x08, R8, R8
-	XORL   R9, R9
-	SUBQ   $0x07, R8
-	CMPQ   R9, R8
-	JGE    at53
-
-at54:
-	MOVQ            (DI), R10
-	ADDQ            $0x08, DI
-	VMOVUPS         (BX)(R10*4), Y2
-	VINSERTF32X8    $0x01, (CX)(R10*4), Z2, Z2
-	VBROADCASTF32X8 (DX)(R9*4), Z3
-	VFMADD231PS     Z3, Z2, Z0
-	VBROADCASTF32X8 (SI)(R9*4), Z3
-	VFMADD231PS     Z3, Z2, Z1
-	ADDQ            $0x08, R9
-	CMPQ            R9, R8
-	JLT             at54
-
-at53:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	LEAQ          (CX)(DX*4), DX
-	VEXTRACTF32X8 $0x01, Z0, Y2
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y3
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y2, Y0, Y4
-	VSHUFPS       $0xdd, Y2, Y0, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y3, Y1, Y2
-	VSHUFPS       $0xdd, Y3, Y1, Y1
-	VADDPS        Y1, Y2, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 928(SP)
-	VMOVSS        (CX), X0
-	VADDSS        928(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        932(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        (DX), X0
-	VADDSS        936(SP), X0, X0
-	VMOVSS        X0, (DX)
-	VMOVSS        4(DX), X0
-	VADDSS        940(SP), X0, X0
-	VMOVSS        X0, 4(DX)
-	ADDQ          $0x02, AX
-	JMP           at52
-
-at51:
-at56:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at55
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), BX
-	LEAQ   (DX)(BX*4), BX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ   bAt_base+96(FP), SI
-	MOVQ   bAt_len+104(FP), DI
-	IMUL3Q $0x08, DI, DI
-	XORL   R8, R8
-	SUBQ   $0x07, DI
-	CMPQ   R8, DI
-	JGE    at57
-
-at58:
-	MOVQ        (SI), R9
-	ADDQ        $0x08, SI
-	VMOVUPS     (CX)(R9*4), Y2
-	VMOVUPS     (DX)(R8*4), Y3
-	VFMADD231PS Y3, Y2, Y0
-	VMOVUPS     (BX)(R8*4), Y3
-	VFMADD231PS Y3, Y2, Y1
-	ADDQ        $0x08, R8
-	CMPQ        R8, DI
-	JLT         at58
-
-at57:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*4), CX
-	MOVQ       sumsRow+128(FP), DX
-	LEAQ       (CX)(DX*4), DX
-	VSHUFPS    $0x88, Y1, Y0, Y2
-	VSHUFPS    $0xdd, Y1, Y0, Y0
-	VADDPS     Y0, Y2, Y0
-	VSHUFPS    $0x88, Y1, Y1, Y2
-	VSHUFPS    $0xdd, Y1, Y1, Y1
-	VADDPS     Y1, Y2, Y1
-	VSHUFPS    $0x88, Y1, Y0, Y2
-	VSHUFPS    $0xdd, Y1, Y0, Y0
-	VADDPS     Y0, Y2, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVUPS    Y0, 960(SP)
-	VMOVSS     (CX), X0
-	VADDSS     960(SP), X0, X0
-	VMOVSS     X0, (CX)
-	VMOVSS     (DX), X0
-	VADDSS     964(SP), X0, X0
-	VMOVSS     X0, (DX)
-	ADDQ       $0x01, AX
-	JMP        at56
-
-at55:
-	JMP at7
+	XORL R10, R10
+	MOVQ width+64(FP), R11
+	SUBQ $0x0f, R11
+	CMPQ R10, R11
+	JGE  at41
 
 at42:
-	XORL AX, AX
+	VMOVUPS (DI)(R10*4), Z0
+	VMOVUPS (R8)(R10*4), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)(R10*4)
+	ADDQ    $0x10, R10
+	CMPQ    R10, R11
+	JLT     at42
 
-at60:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at59
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*4), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*4), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	MOVQ   bAt_base+96(FP), R10
-	MOVQ   bAt_len+104(FP), R11
-	IMUL3Q $0x08, R11, R11
-	XORL   R12, R12
-	SUBQ   $0x07, R11
-	CMPQ   R12, R11
-	JGE    at61
+at41:
+	MOVQ width+64(FP), R11
+	SUBQ $0x07, R11
+	CMPQ R10, R11
+	JGE  at43
 
-at62:
-	MOVQ            (R10), R13
-	ADDQ            $0x08, R10
-	VBROADCASTF32X8 (DX)(R12*4), Z3
-	VMOVUPS         (BX)(R13*4), Y4
-	VINSERTF32X8    $0x01, (SI)(R13*4), Z4, Z4
-	VFMADD231PS     Z3, Z4, Z0
-	VMOVUPS         (DI)(R13*4), Y4
-	VINSERTF32X8    $0x01, (R8)(R13*4), Z4, Z4
-	VFMADD231PS     Z3, Z4, Z1
-	VMOVUPS         (R9)(R13*4), Y4
-	VINSERTF32X8    $0x01, (CX)(R13*4), Z4, Z4
-	VFMADD231PS     Z3, Z4, Z2
-	ADDQ            $0x08, R12
-	CMPQ            R12, R11
-	JLT             at62
+at44:
+	VMOVUPS (DI)(R10*4), Y0
+	VMOVUPS (R8)(R10*4), Y1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Y0, (DI)(R10*4)
+	ADDQ    $0x08, R10
+	CMPQ    R10, R11
+	JLT     at44
 
-at61:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	VEXTRACTF32X8 $0x01, Z0, Y3
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y4
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y3, Y0, Y5
-	VSHUFPS       $0xdd, Y3, Y0, Y0
-	VADDPS        Y0, Y5, Y0
-	VSHUFPS       $0x88, Y4, Y1, Y3
-	VSHUFPS       $0xdd, Y4, Y1, Y1
-	VADDPS        Y1, Y3, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y3
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y3, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 992(SP)
-	VMOVSS        (CX), X0
-	VADDSS        992(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        996(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        8(CX), X0
-	VADDSS        1000(SP), X0, X0
-	VMOVSS        X0, 8(CX)
-	VMOVSS        12(CX), X0
-	VADDSS        1004(SP), X0, X0
-	VMOVSS        X0, 12(CX)
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VSHUFPS       $0x88, Y0, Y1, Y2
-	VSHUFPS       $0xdd, Y0, Y1, Y1
-	VADDPS        Y1, Y2, Y1
-	VSHUFPS       $0x88, Y0, Y0, Y2
-	VSHUFPS       $0xdd, Y0, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VSHUFPS       $0x88, Y0, Y1, Y2
-	VSHUFPS       $0xdd, Y0, Y1, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 1024(SP)
-	VMOVSS        16(CX), X0
-	VADDSS        1024(SP), X0, X0
-	VMOVSS        X0, 16(CX)
-	VMOVSS        20(CX), X0
-	VADDSS        1028(SP), X0, X0
-	VMOVSS        X0, 20(CX)
-	ADDQ          $0x06, AX
-	JMP           at60
+at43:
+	MOVQ width+64(FP), R11
+	SUBQ $0x03, R11
+	CMPQ R10, R11
+	JGE  at45
+
+at46:
+	VMOVUPS (DI)(R10*4), X0
+	VMOVUPS (R8)(R10*4), X1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS X0, (DI)(R10*4)
+	ADDQ    $0x04, R10
+	CMPQ    R10, R11
+	JLT     at46
+
+at45:
+	MOVQ width+64(FP), R11
+	CMPQ R10, R11
+	JGE  at47
+
+at48:
+	VMOVSS (DI)(R10*4), X0
+	VMOVSS (R8)(R10*4), X1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, (DI)(R10*4)
+	ADDQ   $0x01, R10
+	CMPQ   R10, R11
+	JLT    at48
+
+at47:
+	LEAQ (DI)(DX*4), DI
+	LEAQ (R8)(BX*4), R8
+	SUBQ $0x01, R9
+	JGT  at40
+	MOVQ dstPlane+72(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ srcPlane+88(FP), DI
+	LEAQ (CX)(DI*4), CX
+	SUBQ $0x01, SI
+	JGT  at39
+	VZEROUPPER
+	RET
+
+// func CopyBoxes32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·CopyBoxes32(SB), $0-104
+	MOVQ width+64(FP), AX
+	CMPQ AX, $0x10
+	JLT  at50
+	SUBQ $0x10, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ dstRow+80(FP), BX
+	MOVQ srcRow+96(FP), SI
+	MOVQ planes+48(FP), DI
+
+at51:
+	LEAQ (CX), R8
+	LEAQ (DX), R9
+	MOVQ rows+56(FP), R10
+
+at52:
+	XORL R11, R11
+	CMPQ R11, AX
+	JGE  at53
+
+at54:
+	VMOVUPS (R9)(R11*4), Z0
+	VMOVUPS Z0, (R8)(R11*4)
+	ADDQ    $0x10, R11
+	CMPQ    R11, AX
+	JLT     at54
+
+at53:
+	VMOVUPS (R9)(AX*4), Z0
+	VMOVUPS Z0, (R8)(AX*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    (R9)(SI*4), R9
+	SUBQ    $0x01, R10
+	JGT     at52
+	MOVQ    dstPlane+72(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	MOVQ    srcPlane+88(FP), R8
+	LEAQ    (DX)(R8*4), DX
+	SUBQ    $0x01, DI
+	JGT     at51
+	JMP     at49
+
+at50:
+	CMPQ AX, $0x08
+	JLT  at55
+	SUBQ $0x08, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ dstRow+80(FP), BX
+	MOVQ srcRow+96(FP), SI
+	MOVQ planes+48(FP), DI
+
+at56:
+	LEAQ (CX), R8
+	LEAQ (DX), R9
+	MOVQ rows+56(FP), R10
+
+at57:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS (R9)(AX*4), Y0
+	VMOVUPS Y0, (R8)(AX*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    (R9)(SI*4), R9
+	SUBQ    $0x01, R10
+	JGT     at57
+	MOVQ    dstPlane+72(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	MOVQ    srcPlane+88(FP), R8
+	LEAQ    (DX)(R8*4), DX
+	SUBQ    $0x01, DI
+	JGT     at56
+	JMP     at49
+
+at55:
+	CMPQ AX, $0x04
+	JLT  at58
+	SUBQ $0x04, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ dstRow+80(FP), BX
+	MOVQ srcRow+96(FP), SI
+	MOVQ planes+48(FP), DI
 
 at59:
+	LEAQ (CX), R8
+	LEAQ (DX), R9
+	MOVQ rows+56(FP), R10
+
+at60:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS (R9)(AX*4), X0
+	VMOVUPS X0, (R8)(AX*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    (R9)(SI*4), R9
+	SUBQ    $0x01, R10
+	JGT     at60
+	MOVQ    dstPlane+72(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	MOVQ    srcPlane+88(FP), R8
+	LEAQ    (DX)(R8*4), DX
+	SUBQ    $0x01, DI
+	JGT     at59
+	JMP     at49
+
+at58:
+	SUBQ $0x01, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ dstRow+80(FP), BX
+	MOVQ srcRow+96(FP), SI
+	MOVQ planes+48(FP), DI
+
+at61:
+	LEAQ (CX), R8
+	LEAQ (DX), R9
+	MOVQ rows+56(FP), R10
+
+at62:
+	XORL R11, R11
+	CMPQ R11, AX
+	JGE  at63
+
 at64:
-	MOVQ   AX, CX
-	ADDQ   $0x04, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at63
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   bAt_base+96(FP), R8
-	MOVQ   bAt_len+104(FP), R9
-	IMUL3Q $0x08, R9, R9
-	XORL   R10, R10
-	SUBQ   $0x07, R9
-	CMPQ   R10, R9
-	JGE    at65
-
-at66:
-	MOVQ            (R8), R11
-	ADDQ            $0x08, R8
-	VBROADCASTF32X8 (DX)(R10*4), Z2
-	VMOVUPS         (BX)(R11*4), Y3
-	VINSERTF32X8    $0x01, (SI)(R11*4), Z3, Z3
-	VFMADD231PS     Z2, Z3, Z0
-	VMOVUPS         (DI)(R11*4), Y3
-	VINSERTF32X8    $0x01, (CX)(R11*4), Z3, Z3
-	VFMADD231PS     Z2, Z3, Z1
-	ADDQ            $0x08, R10
-	CMPQ            R10, R9
-	JLT             at66
-
-at65:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	VEXTRACTF32X8 $0x01, Z0, Y2
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y3
-	VMOVUPS       Y1, Y1
-	VSHUFPS       $0x88, Y2, Y0, Y4
-	VSHUFPS       $0xdd, Y2, Y0, Y0
-	VADDPS        Y0, Y4, Y0
-	VSHUFPS       $0x88, Y3, Y1, Y2
-	VSHUFPS       $0xdd, Y3, Y1, Y1
-	VADDPS        Y1, Y2, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 1056(SP)
-	VMOVSS        (CX), X0
-	VADDSS        1056(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        1060(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	VMOVSS        8(CX), X0
-	VADDSS        1064(SP), X0, X0
-	VMOVSS        X0, 8(CX)
-	VMOVSS        12(CX), X0
-	VADDSS        1068(SP), X0, X0
-	VMOVSS        X0, 12(CX)
-	ADDQ          $0x04, AX
-	JMP           at64
+	VMOVSS (R9)(R11*4), X0
+	VMOVSS X0, (R8)(R11*4)
+	ADDQ   $0x01, R11
+	CMPQ   R11, AX
+	JLT    at64
 
 at63:
-at68:
-	MOVQ   AX, CX
-	ADDQ   $0x02, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at67
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), SI
-	VXORPS Z0, Z0, Z0
-	MOVQ   bAt_base+96(FP), SI
-	MOVQ   bAt_len+104(FP), DI
-	IMUL3Q $0x08, DI, DI
-	XORL   R8, R8
-	SUBQ   $0x07, DI
-	CMPQ   R8, DI
-	JGE    at69
+	VMOVSS (R9)(AX*4), X0
+	VMOVSS X0, (R8)(AX*4)
+	LEAQ   (R8)(BX*4), R8
+	LEAQ   (R9)(SI*4), R9
+	SUBQ   $0x01, R10
+	JGT    at62
+	MOVQ   dstPlane+72(FP), R8
+	LEAQ   (CX)(R8*4), CX
+	MOVQ   srcPlane+88(FP), R8
+	LEAQ   (DX)(R8*4), DX
+	SUBQ   $0x01, DI
+	JGT    at61
 
-at70:
-	MOVQ            (SI), R9
-	ADDQ            $0x08, SI
-	VMOVUPS         (BX)(R9*4), Y1
-	VINSERTF32X8    $0x01, (CX)(R9*4), Z1, Z1
-	VBROADCASTF32X8 (DX)(R8*4), Z2
-	VFMADD231PS     Z2, Z1, Z0
-	ADDQ            $0x08, R8
-	CMPQ            R8, DI
-	JLT             at70
+at49:
+	VZEROUPPER
+	RET
 
-at69:
-	MOVQ          sums_base+0(FP), CX
-	LEAQ          (CX)(AX*4), CX
-	MOVQ          sumsRow+128(FP), DX
-	VEXTRACTF32X8 $0x01, Z0, Y1
-	VMOVUPS       Y0, Y0
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VSHUFPS       $0x88, Y1, Y1, Y2
-	VSHUFPS       $0xdd, Y1, Y1, Y1
-	VADDPS        Y1, Y2, Y1
-	VSHUFPS       $0x88, Y1, Y0, Y2
-	VSHUFPS       $0xdd, Y1, Y0, Y0
-	VADDPS        Y0, Y2, Y0
-	VPERM2F128    $0x01, Y0, Y0, Y1
-	VADDPS        Y1, Y0, Y0
-	VMOVUPS       Y0, 1088(SP)
-	VMOVSS        (CX), X0
-	VADDSS        1088(SP), X0, X0
-	VMOVSS        X0, (CX)
-	VMOVSS        4(CX), X0
-	VADDSS        1092(SP), X0, X0
-	VMOVSS        X0, 4(CX)
-	ADDQ          $0x02, AX
-	JMP           at68
+// func CopyEvens32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·CopyEvens32(SB), $0-104
+	MOVQ width+64(FP), AX
+	SUBQ $0x01, AX
+	CMPQ AX, $0x10
+	JLT  at66
+	MOVQ AX, CX
+	SUBQ $0x10, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+24(FP), BX
+	MOVQ dstRow+80(FP), SI
+	MOVQ srcRow+96(FP), DI
+	MOVQ planes+48(FP), R8
 
 at67:
-at72:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at71
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), BX
-	VXORPS Y0, Y0, Y0
-	MOVQ   bAt_base+96(FP), BX
-	MOVQ   bAt_len+104(FP), SI
-	IMUL3Q $0x08, SI, SI
-	XORL   DI, DI
-	SUBQ   $0x07, SI
-	CMPQ   DI, SI
-	JGE    at73
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+56(FP), R11
 
-at74:
-	MOVQ        (BX), R8
-	ADDQ        $0x08, BX
-	VMOVUPS     (CX)(R8*4), Y1
-	VMOVUPS     (DX)(DI*4), Y2
-	VFMADD231PS Y2, Y1, Y0
-	ADDQ        $0x08, DI
-	CMPQ        DI, SI
-	JLT         at74
+at68:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at69
+
+at70:
+	VMOVUPS   (R10)(R12*8), Z0
+	VMOVUPS   64(R10)(R12*8), Z1
+	VMOVUPS   constant11<>+0(SB), Z2
+	VPERMI2PS Z1, Z0, Z2
+	VMOVUPS   constant12<>+0(SB), Z3
+	VPERMI2PS Z1, Z0, Z3
+	VMOVUPS   Z2, (R9)(R12*4)
+	ADDQ      $0x10, R12
+	CMPQ      R12, CX
+	JLT       at70
+
+at69:
+	VMOVUPS   (R10)(CX*8), Z0
+	VMOVUPS   64(R10)(CX*8), Z1
+	VMOVUPS   constant11<>+0(SB), Z2
+	VPERMI2PS Z1, Z0, Z2
+	VMOVUPS   constant12<>+0(SB), Z3
+	VPERMI2PS Z1, Z0, Z3
+	VMOVUPS   Z2, (R9)(CX*4)
+	VMOVSS    (R10)(AX*8), X0
+	VMOVSS    X0, (R9)(AX*4)
+	LEAQ      (R9)(SI*4), R9
+	LEAQ      (R10)(DI*4), R10
+	SUBQ      $0x01, R11
+	JGT       at68
+	MOVQ      dstPlane+72(FP), R9
+	LEAQ      (DX)(R9*4), DX
+	MOVQ      srcPlane+88(FP), R9
+	LEAQ      (BX)(R9*4), BX
+	SUBQ      $0x01, R8
+	JGT       at67
+	JMP       at65
+
+at66:
+	CMPQ AX, $0x08
+	JLT  at71
+	MOVQ AX, CX
+	SUBQ $0x08, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+24(FP), BX
+	MOVQ dstRow+80(FP), SI
+	MOVQ srcRow+96(FP), DI
+	MOVQ planes+48(FP), R8
+
+at72:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+56(FP), R11
 
 at73:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*4), CX
-	MOVQ       sumsRow+128(FP), DX
-	VSHUFPS    $0x88, Y0, Y0, Y1
-	VSHUFPS    $0xdd, Y0, Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	VSHUFPS    $0x88, Y0, Y0, Y2
-	VSHUFPS    $0xdd, Y0, Y0, Y0
-	VADDPS     Y0, Y2, Y0
-	VSHUFPS    $0x88, Y0, Y1, Y2
-	VSHUFPS    $0xdd, Y0, Y1, Y0
-	VADDPS     Y0, Y2, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVUPS    Y0, 1120(SP)
-	VMOVSS     (CX), X0
-	VADDSS     1120(SP), X0, X0
-	VMOVSS     X0, (CX)
-	ADDQ       $0x01, AX
-	JMP        at72
+	VMOVUPS   (R10), Z0
+	VMOVUPS   constant11<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant12<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVUPS   Y1, (R9)
+	VMOVUPS   (R10)(CX*8), Z0
+	VMOVUPS   constant11<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant12<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVUPS   Y1, (R9)(CX*4)
+	VMOVSS    (R10)(AX*8), X0
+	VMOVSS    X0, (R9)(AX*4)
+	LEAQ      (R9)(SI*4), R9
+	LEAQ      (R10)(DI*4), R10
+	SUBQ      $0x01, R11
+	JGT       at73
+	MOVQ      dstPlane+72(FP), R9
+	LEAQ      (DX)(R9*4), DX
+	MOVQ      srcPlane+88(FP), R9
+	LEAQ      (BX)(R9*4), BX
+	SUBQ      $0x01, R8
+	JGT       at72
+	JMP       at65
 
 at71:
-at7:
-	VZEROUPPER
-	RET
-
-// func Multiply32(c []float32, a []float32, b []float32, rows int, aRow int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·Multiply32(SB), $8-88
-	MOVQ $+512, AX
-	XORL DX, DX
-	DIVQ rows+72(FP)
-	MOVQ b_base+48(FP), CX
-	MOVQ b_len+56(FP), DX
-	LEAQ (CX)(DX*4), CX
-	XORL DX, DX
+	CMPQ AX, $0x04
+	JLT  at74
+	MOVQ AX, CX
+	SUBQ $0x04, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+24(FP), BX
+	MOVQ dstRow+80(FP), SI
+	MOVQ srcRow+96(FP), DI
+	MOVQ planes+48(FP), R8
 
 at75:
-	MOVQ rows+72(FP), BX
-	SUBQ DX, BX
-	CMPQ BX, $0x08
-	JLE  at76
-	CMPQ BX, $0x0a
-	JGT  at77
-	MOVQ $+6, BX
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+56(FP), R11
 
-at77:
 at76:
-	CMPQ   BX, $0x08
-	JLT    at79
-	MOVQ   DX, BX
-	ADDQ   $0x08, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*4), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), R8
-	LEAQ   (R8)(DI*4), R9
-	LEAQ   (R9)(DI*4), R10
-	LEAQ   (R10)(DI*4), R11
-	LEAQ   (R11)(DI*4), R12
-	LEAQ   (R12)(DI*4), R13
-	LEAQ   (R13)(DI*4), DI
-	MOVQ   b_base+48(FP), R14
-	XORL   R15, R15
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   b_len+56(FP), BP
+	VMOVUPS   (R10), Y0
+	VMOVUPS   constant11<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant12<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVUPS   X1, (R9)
+	VMOVUPS   (R10)(CX*8), Y0
+	VMOVUPS   constant11<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant12<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVUPS   X1, (R9)(CX*4)
+	VMOVSS    (R10)(AX*8), X0
+	VMOVSS    X0, (R9)(AX*4)
+	LEAQ      (R9)(SI*4), R9
+	LEAQ      (R10)(DI*4), R10
+	SUBQ      $0x01, R11
+	JGT       at76
+	MOVQ      dstPlane+72(FP), R9
+	LEAQ      (DX)(R9*4), DX
+	MOVQ      srcPlane+88(FP), R9
+	LEAQ      (BX)(R9*4), BX
+	SUBQ      $0x01, R8
+	JGT       at75
+	JMP       at65
 
-at80:
-	VMOVUPS      (R14), Z8
-	VBROADCASTSS (SI)(R15*4), Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VBROADCASTSS (R8)(R15*4), Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VBROADCASTSS (R9)(R15*4), Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (R10)(R15*4), Z9
-	VFMADD231PS  Z9, Z8, Z3
-	VBROADCASTSS (R11)(R15*4), Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VBROADCASTSS (R12)(R15*4), Z9
-	VFMADD231PS  Z9, Z8, Z5
-	VBROADCASTSS (R13)(R15*4), Z9
-	VFMADD231PS  Z9, Z8, Z6
-	VBROADCASTSS (DI)(R15*4), Z9
-	VFMADD231PS  Z9, Z8, Z7
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x20, BX
-	ADDQ         $0x01, R15
-	ADDQ         $0x40, R14
-	SUBQ         $0x10, BP
-	JGT          at80
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z3, 192(BX)
-	VMOVUPS      Z4, 256(BX)
-	VMOVUPS      Z5, 320(BX)
-	VMOVUPS      Z6, 384(BX)
-	VMOVUPS      Z7, 448(BX)
-	ADDQ         $0x08, DX
-	JMP          at78
-
-at79:
-	CMPQ   BX, $0x07
-	JLT    at81
-	MOVQ   DX, BX
-	ADDQ   $0x07, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*4), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), R8
-	LEAQ   (R8)(DI*4), R9
-	LEAQ   (R9)(DI*4), R10
-	LEAQ   (R10)(DI*4), R11
-	LEAQ   (R11)(DI*4), R12
-	LEAQ   (R12)(DI*4), DI
-	MOVQ   b_base+48(FP), R13
-	XORL   R14, R14
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   b_len+56(FP), R15
-
-at82:
-	VMOVUPS      (R13), Z7
-	VBROADCASTSS (SI)(R14*4), Z8
-	VFMADD231PS  Z8, Z7, Z0
-	VBROADCASTSS (R8)(R14*4), Z8
-	VFMADD231PS  Z8, Z7, Z1
-	VBROADCASTSS (R9)(R14*4), Z8
-	VFMADD231PS  Z8, Z7, Z2
-	VBROADCASTSS (R10)(R14*4), Z8
-	VFMADD231PS  Z8, Z7, Z3
-	VBROADCASTSS (R11)(R14*4), Z8
-	VFMADD231PS  Z8, Z7, Z4
-	VBROADCASTSS (R12)(R14*4), Z8
-	VFMADD231PS  Z8, Z7, Z5
-	VBROADCASTSS (DI)(R14*4), Z8
-	VFMADD231PS  Z8, Z7, Z6
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x20, BX
-	ADDQ         $0x01, R14
-	ADDQ         $0x40, R13
-	SUBQ         $0x10, R15
-	JGT          at82
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z3, 192(BX)
-	VMOVUPS      Z4, 256(BX)
-	VMOVUPS      Z5, 320(BX)
-	VMOVUPS      Z6, 384(BX)
-	ADDQ         $0x07, DX
-	JMP          at78
-
-at81:
-	CMPQ   BX, $0x06
-	JLT    at83
-	MOVQ   DX, BX
-	ADDQ   $0x06, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*4), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), R8
-	LEAQ   (R8)(DI*4), R9
-	LEAQ   (R9)(DI*4), R10
-	LEAQ   (R10)(DI*4), R11
-	LEAQ   (R11)(DI*4), DI
-	MOVQ   b_base+48(FP), R12
-	XORL   R13, R13
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   b_len+56(FP), R14
-
-at84:
-	VMOVUPS      (R12), Z6
-	VBROADCASTSS (SI)(R13*4), Z7
-	VFMADD231PS  Z7, Z6, Z0
-	VBROADCASTSS (R8)(R13*4), Z7
-	VFMADD231PS  Z7, Z6, Z1
-	VBROADCASTSS (R9)(R13*4), Z7
-	VFMADD231PS  Z7, Z6, Z2
-	VBROADCASTSS (R10)(R13*4), Z7
-	VFMADD231PS  Z7, Z6, Z3
-	VBROADCASTSS (R11)(R13*4), Z7
-	VFMADD231PS  Z7, Z6, Z4
-	VBROADCASTSS (DI)(R13*4), Z7
-	VFMADD231PS  Z7, Z6, Z5
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x20, BX
-	ADDQ         $0x01, R13
-	ADDQ         $0x40, R12
-	SUBQ         $0x10, R14
-	JGT          at84
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z3, 192(BX)
-	VMOVUPS      Z4, 256(BX)
-	VMOVUPS      Z5, 320(BX)
-	ADDQ         $0x06, DX
-	JMP          at78
-
-at83:
-	CMPQ   BX, $0x05
-	JLT    at85
-	MOVQ   DX, BX
-	ADDQ   $0x05, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*4), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), R8
-	LEAQ   (R8)(DI*4), R9
-	LEAQ   (R9)(DI*4), R10
-	LEAQ   (R10)(DI*4), DI
-	MOVQ   b_base+48(FP), R11
-	XORL   R12, R12
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   b_len+56(FP), R13
-
-at86:
-	VMOVUPS      (R11), Z5
-	VBROADCASTSS (SI)(R12*4), Z6
-	VFMADD231PS  Z6, Z5, Z0
-	VBROADCASTSS (R8)(R12*4), Z6
-	VFMADD231PS  Z6, Z5, Z1
-	VBROADCASTSS (R9)(R12*4), Z6
-	VFMADD231PS  Z6, Z5, Z2
-	VBROADCASTSS (R10)(R12*4), Z6
-	VFMADD231PS  Z6, Z5, Z3
-	VBROADCASTSS (DI)(R12*4), Z6
-	VFMADD231PS  Z6, Z5, Z4
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x20, BX
-	ADDQ         $0x01, R12
-	ADDQ         $0x40, R11
-	SUBQ         $0x10, R13
-	JGT          at86
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z3, 192(BX)
-	VMOVUPS      Z4, 256(BX)
-	ADDQ         $0x05, DX
-	JMP          at78
-
-at85:
-	CMPQ   BX, $0x04
-	JLT    at87
-	MOVQ   DX, BX
-	ADDQ   $0x04, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*4), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), R8
-	LEAQ   (R8)(DI*4), R9
-	LEAQ   (R9)(DI*4), DI
-	MOVQ   b_base+48(FP), R10
-	XORL   R11, R11
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   b_len+56(FP), R12
-
-at88:
-	VMOVUPS      (R10), Z4
-	VBROADCASTSS (SI)(R11*4), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R8)(R11*4), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (R9)(R11*4), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (DI)(R11*4), Z5
-	VFMADD231PS  Z5, Z4, Z3
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x20, BX
-	ADDQ         $0x01, R11
-	ADDQ         $0x40, R10
-	SUBQ         $0x10, R12
-	JGT          at88
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         $0x04, DX
-	JMP          at78
-
-at87:
-	CMPQ   BX, $0x03
-	JLT    at89
-	MOVQ   DX, BX
-	ADDQ   $0x03, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*4), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), R8
-	LEAQ   (R8)(DI*4), DI
-	MOVQ   b_base+48(FP), R9
-	XORL   R10, R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	MOVQ   b_len+56(FP), R11
-
-at90:
-	VMOVUPS      (R9), Z3
-	VBROADCASTSS (SI)(R10*4), Z4
-	VFMADD231PS  Z4, Z3, Z0
-	VBROADCASTSS (R8)(R10*4), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS (DI)(R10*4), Z4
-	VFMADD231PS  Z4, Z3, Z2
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x20, BX
-	ADDQ         $0x01, R10
-	ADDQ         $0x40, R9
-	SUBQ         $0x10, R11
-	JGT          at90
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	ADDQ         $0x03, DX
-	JMP          at78
-
-at89:
-	CMPQ   BX, $0x02
-	JLT    at91
-	MOVQ   DX, BX
-	ADDQ   $0x02, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*4), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), DI
-	MOVQ   b_base+48(FP), R8
-	XORL   R9, R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   b_len+56(FP), R10
-
-at92:
-	VMOVUPS      (R8), Z2
-	VBROADCASTSS (SI)(R9*4), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (DI)(R9*4), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x20, BX
-	ADDQ         $0x01, R9
-	ADDQ         $0x40, R8
-	SUBQ         $0x10, R10
-	JGT          at92
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	ADDQ         $0x02, DX
-	JMP          at78
-
-at91:
-	MOVQ   DX, BX
-	ADDQ   $0x01, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*4), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aRow+80(FP), DI
-	MOVQ   b_base+48(FP), DI
-	XORL   R8, R8
-	VXORPS Z0, Z0, Z0
-	MOVQ   b_len+56(FP), R9
-
-at93:
-	VMOVUPS      (DI), Z1
-	VBROADCASTSS (SI)(R8*4), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x20, BX
-	ADDQ         $0x01, R8
-	ADDQ         $0x40, DI
-	SUBQ         $0x10, R9
-	JGT          at93
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         $0x01, DX
+at74:
+	CMPQ AX, $0x01
+	JLT  at77
+	MOVQ AX, CX
+	SUBQ $0x01, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+24(FP), BX
+	MOVQ dstRow+80(FP), SI
+	MOVQ srcRow+96(FP), DI
+	MOVQ planes+48(FP), R8
 
 at78:
-	MOVQ   b_base+48(FP), BX
-	MOVQ   b_len+56(FP), SI
-	IMUL3Q $0x02, SI, SI
-	LEAQ   (BX)(SI*4), BX
-	CMPQ   CX, BX
-	JLE    at94
-	MOVQ   BX, CX
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+56(FP), R11
 
-at94:
-	CMPQ DX, rows+72(FP)
-	JLT  at75
+at79:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at80
+
+at81:
+	VMOVSD    (R10)(R12*8), X0
+	VMOVUPS   constant11<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant12<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVSS    X1, (R9)(R12*4)
+	ADDQ      $0x01, R12
+	CMPQ      R12, CX
+	JLT       at81
+
+at80:
+	VMOVSD    (R10)(CX*8), X0
+	VMOVUPS   constant11<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant12<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVSS    X1, (R9)(CX*4)
+	VMOVSS    (R10)(AX*8), X0
+	VMOVSS    X0, (R9)(AX*4)
+	LEAQ      (R9)(SI*4), R9
+	LEAQ      (R10)(DI*4), R10
+	SUBQ      $0x01, R11
+	JGT       at79
+	MOVQ      dstPlane+72(FP), R9
+	LEAQ      (DX)(R9*4), DX
+	MOVQ      srcPlane+88(FP), R9
+	LEAQ      (BX)(R9*4), BX
+	SUBQ      $0x01, R8
+	JGT       at78
+	JMP       at65
+
+at77:
+	MOVQ AX, CX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ dstRow+80(FP), BX
+	MOVQ srcRow+96(FP), SI
+	MOVQ planes+48(FP), DI
+
+at82:
+	LEAQ (CX), R8
+	LEAQ (DX), R9
+	MOVQ rows+56(FP), R10
+
+at83:
+	VMOVSS (R9)(AX*8), X0
+	VMOVSS X0, (R8)(AX*4)
+	LEAQ   (R8)(BX*4), R8
+	LEAQ   (R9)(SI*4), R9
+	SUBQ   $0x01, R10
+	JGT    at83
+	MOVQ   dstPlane+72(FP), R8
+	LEAQ   (CX)(R8*4), CX
+	MOVQ   srcPlane+88(FP), R8
+	LEAQ   (DX)(R8*4), DX
+	SUBQ   $0x01, DI
+	JGT    at82
+
+at65:
 	VZEROUPPER
 	RET
 
-// func Tile32(c []float32, w []float32, b []float32, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, FMA3
-TEXT ·Tile32(SB), $8-185
-	MOVQ rowAt_len+80(FP), AX
-	CMPQ AX, $0x04
-	JLT  at96
-	XORL AX, AX
+DATA constant11<>+0(SB)/8, $0x0000000200000000
+DATA constant11<>+8(SB)/8, $0x0000000600000004
+DATA constant11<>+16(SB)/8, $0x0000000a00000008
+DATA constant11<>+24(SB)/8, $0x0000000e0000000c
+DATA constant11<>+32(SB)/8, $0x0000001200000010
+DATA constant11<>+40(SB)/8, $0x0000001600000014
+DATA constant11<>+48(SB)/8, $0x0000001a00000018
+DATA constant11<>+56(SB)/8, $0x0000001e0000001c
+GLOBL constant11<>(SB), RODATA|NOPTR, $64
 
-at98:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at97
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*4), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*4), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R10
-	LEAQ   (DX)(R10*4), R11
-	LEAQ   (R11)(R10*4), R12
-	LEAQ   (R12)(R10*4), R10
-	XORL   R13, R13
+DATA constant12<>+0(SB)/8, $0x0000000300000001
+DATA constant12<>+8(SB)/8, $0x0000000700000005
+DATA constant12<>+16(SB)/8, $0x0000000b00000009
+DATA constant12<>+24(SB)/8, $0x0000000f0000000d
+DATA constant12<>+32(SB)/8, $0x0000001300000011
+DATA constant12<>+40(SB)/8, $0x0000001700000015
+DATA constant12<>+48(SB)/8, $0x0000001b00000019
+DATA constant12<>+56(SB)/8, $0x0000001f0000001d
+GLOBL constant12<>(SB), RODATA|NOPTR, $64
+
+// func Dots32(sums []float32, a []float32, b []float32, taps []int, bAt []int, rows int, sumsRow int, aRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·Dots32(SB), $0-144
+	MOVQ rows+120(FP), AX
+	CMPQ AX, $0x04
+	JLT  at85
+	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at86
+
+at87:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*4), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*4), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   aRow+136(FP), R12
+	IMUL3Q $0x04, R12, R12
+	LEAQ   (BX), BX
+	LEAQ   (BX)(R12*2), R13
+	ADDQ   R12, R13
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2708,569 +1176,268 @@ at98:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ   taps_base+144(FP), R14
-	MOVQ   taps_len+152(FP), R15
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   bAt_len+104(FP), R14
 
-at99:
-	MOVQ          (R14), BP
-	ADDQ          $0x08, R14
-	VMOVUPS       (BX)(BP*4), Y12
-	VINSERTF32X8  $0x01, (SI)(BP*4), Z12, Z12
-	VMOVUPS       (DI)(BP*4), Y13
-	VINSERTF32X8  $0x01, (R8)(BP*4), Z13, Z13
-	VMOVUPS       (R9)(BP*4), Y14
-	VINSERTF32X8  $0x01, (CX)(BP*4), Z14, Z14
-	VBROADCASTSS  (DX)(R13*4), Z15
-	VFMADD231PS   Z15, Z12, Z0
-	VFMADD231PS   Z15, Z13, Z1
-	VFMADD231PS   Z15, Z14, Z2
-	VBROADCASTSS  (R11)(R13*4), Z15
-	VFMADD231PS   Z15, Z12, Z3
-	VFMADD231PS   Z15, Z13, Z4
-	VFMADD231PS   Z15, Z14, Z5
-	VBROADCASTSS  (R12)(R13*4), Z15
-	VFMADD231PS   Z15, Z12, Z6
-	VFMADD231PS   Z15, Z13, Z7
-	VFMADD231PS   Z15, Z14, Z8
-	VBROADCASTSS  (R10)(R13*4), Z15
-	VFMADD231PS   Z15, Z12, Z9
-	VFMADD231PS   Z15, Z13, Z10
-	VFMADD231PS   Z15, Z14, Z11
-	ADDQ          wStep+176(FP), R13
-	SUBQ          $0x01, R15
-	JGT           at99
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), SI
-	LEAQ          (CX)(SI*4), SI
-	MOVQ          16(DX)(AX*8), DI
-	LEAQ          (CX)(DI*4), DI
-	MOVQ          24(DX)(AX*8), R8
-	LEAQ          (CX)(R8*4), R8
-	MOVQ          32(DX)(AX*8), R9
-	LEAQ          (CX)(R9*4), R9
-	MOVQ          40(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), R10
-	CMPQ          R10, $0x01
-	JLT           at101
-	MOVQ          (DX), R10
-	VEXTRACTF32X8 $0x01, Z0, Y12
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y13
-	VMOVUPS       Y1, Y1
-	VEXTRACTF32X8 $0x01, Z2, Y14
-	VMOVUPS       Y2, Y2
-	VADDPS        (BX)(R10*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(R10*4)
-	VADDPS        (SI)(R10*4), Y12, Y0
-	VMOVUPS       Y0, (SI)(R10*4)
-	VADDPS        (DI)(R10*4), Y1, Y0
-	VMOVUPS       Y0, (DI)(R10*4)
-	VADDPS        (R8)(R10*4), Y13, Y0
-	VMOVUPS       Y0, (R8)(R10*4)
-	VADDPS        (R9)(R10*4), Y2, Y0
-	VMOVUPS       Y0, (R9)(R10*4)
-	VADDPS        (CX)(R10*4), Y14, Y0
-	VMOVUPS       Y0, (CX)(R10*4)
-	MOVQ          8(DX), R10
-	VEXTRACTF32X8 $0x01, Z3, Y0
-	VMOVUPS       Y3, Y1
-	VEXTRACTF32X8 $0x01, Z4, Y2
-	VMOVUPS       Y4, Y3
-	VEXTRACTF32X8 $0x01, Z5, Y4
-	VMOVUPS       Y5, Y5
-	VADDPS        (BX)(R10*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(R10*4)
-	VADDPS        (SI)(R10*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(R10*4)
-	VADDPS        (DI)(R10*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(R10*4)
-	VADDPS        (R8)(R10*4), Y2, Y0
-	VMOVUPS       Y0, (R8)(R10*4)
-	VADDPS        (R9)(R10*4), Y5, Y0
-	VMOVUPS       Y0, (R9)(R10*4)
-	VADDPS        (CX)(R10*4), Y4, Y0
-	VMOVUPS       Y0, (CX)(R10*4)
-	MOVQ          16(DX), R10
-	VEXTRACTF32X8 $0x01, Z6, Y0
-	VMOVUPS       Y6, Y1
-	VEXTRACTF32X8 $0x01, Z7, Y2
-	VMOVUPS       Y7, Y3
-	VEXTRACTF32X8 $0x01, Z8, Y4
-	VMOVUPS       Y8, Y5
-	VADDPS        (BX)(R10*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(R10*4)
-	VADDPS        (SI)(R10*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(R10*4)
-	VADDPS        (DI)(R10*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(R10*4)
-	VADDPS        (R8)(R10*4), Y2, Y0
-	VMOVUPS       Y0, (R8)(R10*4)
-	VADDPS        (R9)(R10*4), Y5, Y0
-	VMOVUPS       Y0, (R9)(R10*4)
-	VADDPS        (CX)(R10*4), Y4, Y0
-	VMOVUPS       Y0, (CX)(R10*4)
-	MOVQ          24(DX), DX
-	VEXTRACTF32X8 $0x01, Z9, Y0
-	VMOVUPS       Y9, Y1
-	VEXTRACTF32X8 $0x01, Z10, Y2
-	VMOVUPS       Y10, Y3
-	VEXTRACTF32X8 $0x01, Z11, Y4
-	VMOVUPS       Y11, Y5
-	VADDPS        (BX)(DX*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VADDPS        (SI)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(DX*4)
-	VADDPS        (DI)(DX*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(DX*4)
-	VADDPS        (R8)(DX*4), Y2, Y0
-	VMOVUPS       Y0, (R8)(DX*4)
-	VADDPS        (R9)(DX*4), Y5, Y0
-	VMOVUPS       Y0, (R9)(DX*4)
-	VADDPS        (CX)(DX*4), Y4, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at100
+at88:
+	MOVQ        (R11), R15
+	VMOVUPS     (BX), Z24
+	VMOVUPS     (BX)(R12*1), Z25
+	VMOVUPS     (BX)(R12*2), Z26
+	VMOVUPS     (R13), Z27
+	VMOVUPS     (SI)(R15*4), Z28
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z6
+	VFMADD231PS Z26, Z28, Z12
+	VFMADD231PS Z27, Z28, Z18
+	VMOVUPS     (DI)(R15*4), Z28
+	VFMADD231PS Z24, Z28, Z1
+	VFMADD231PS Z25, Z28, Z7
+	VFMADD231PS Z26, Z28, Z13
+	VFMADD231PS Z27, Z28, Z19
+	VMOVUPS     (R8)(R15*4), Z28
+	VFMADD231PS Z24, Z28, Z2
+	VFMADD231PS Z25, Z28, Z8
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z20
+	VMOVUPS     (R9)(R15*4), Z28
+	VFMADD231PS Z24, Z28, Z3
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z15
+	VFMADD231PS Z27, Z28, Z21
+	VMOVUPS     (R10)(R15*4), Z28
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z10
+	VFMADD231PS Z26, Z28, Z16
+	VFMADD231PS Z27, Z28, Z22
+	VMOVUPS     (DX)(R15*4), Z28
+	VFMADD231PS Z24, Z28, Z5
+	VFMADD231PS Z25, Z28, Z11
+	VFMADD231PS Z26, Z28, Z17
+	VFMADD231PS Z27, Z28, Z23
+	ADDQ        $0x10, R15
+	ADDQ        $0x40, BX
+	ADDQ        $0x40, R13
+	ADDQ        $0x08, R11
+	SUBQ        $0x01, R14
+	JGT         at88
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*4), SI
+	LEAQ        (SI)(BX*4), DI
+	LEAQ        (DI)(BX*4), BX
+	VUNPCKLPS   Z1, Z0, Z24
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z24, Z0, Z0
+	VUNPCKLPS   Z3, Z2, Z1
+	VUNPCKHPS   Z3, Z2, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      4(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(DX)
+	VMOVSS      8(DX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(DX)
+	VMOVSS      12(DX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 12(DX)
+	VUNPCKLPS   Z5, Z4, Z0
+	VUNPCKHPS   Z5, Z4, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z7, Z6, Z1
+	VUNPCKHPS   Z7, Z6, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      16(DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 16(DX)
+	VMOVSS      20(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 20(DX)
+	VMOVSS      (SI), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (SI)
+	VMOVSS      4(SI), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 4(SI)
+	VUNPCKLPS   Z9, Z8, Z0
+	VUNPCKHPS   Z9, Z8, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z11, Z10, Z1
+	VUNPCKHPS   Z11, Z10, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      8(SI), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(SI)
+	VMOVSS      12(SI), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 12(SI)
+	VMOVSS      16(SI), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 16(SI)
+	VMOVSS      20(SI), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 20(SI)
+	VUNPCKLPS   Z13, Z12, Z0
+	VUNPCKHPS   Z13, Z12, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z15, Z14, Z1
+	VUNPCKHPS   Z15, Z14, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DI), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DI)
+	VMOVSS      4(DI), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(DI)
+	VMOVSS      8(DI), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(DI)
+	VMOVSS      12(DI), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 12(DI)
+	VUNPCKLPS   Z17, Z16, Z0
+	VUNPCKHPS   Z17, Z16, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z19, Z18, Z1
+	VUNPCKHPS   Z19, Z18, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      16(DI), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 16(DI)
+	VMOVSS      20(DI), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 20(DI)
+	VMOVSS      (BX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (BX)
+	VMOVSS      4(BX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 4(BX)
+	VUNPCKLPS   Z21, Z20, Z0
+	VUNPCKHPS   Z21, Z20, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z23, Z22, Z1
+	VUNPCKHPS   Z23, Z22, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      8(BX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(BX)
+	VMOVSS      12(BX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 12(BX)
+	VMOVSS      16(BX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 16(BX)
+	VMOVSS      20(BX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 20(BX)
+	ADDQ        $0x06, AX
+	CMPQ        AX, CX
+	JLT         at87
 
-at101:
-	MOVQ          (DX), R10
-	VEXTRACTF32X8 $0x01, Z0, Y12
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y13
-	VMOVUPS       Y1, Y1
-	VEXTRACTF32X8 $0x01, Z2, Y14
-	VMOVUPS       Y2, Y2
-	VMOVUPS       Y0, (BX)(R10*4)
-	VMOVUPS       Y12, (SI)(R10*4)
-	VMOVUPS       Y1, (DI)(R10*4)
-	VMOVUPS       Y13, (R8)(R10*4)
-	VMOVUPS       Y2, (R9)(R10*4)
-	VMOVUPS       Y14, (CX)(R10*4)
-	MOVQ          8(DX), R10
-	VEXTRACTF32X8 $0x01, Z3, Y0
-	VMOVUPS       Y3, Y1
-	VEXTRACTF32X8 $0x01, Z4, Y2
-	VMOVUPS       Y4, Y3
-	VEXTRACTF32X8 $0x01, Z5, Y4
-	VMOVUPS       Y5, Y5
-	VMOVUPS       Y1, (BX)(R10*4)
-	VMOVUPS       Y0, (SI)(R10*4)
-	VMOVUPS       Y3, (DI)(R10*4)
-	VMOVUPS       Y2, (R8)(R10*4)
-	VMOVUPS       Y5, (R9)(R10*4)
-	VMOVUPS       Y4, (CX)(R10*4)
-	MOVQ          16(DX), R10
-	VEXTRACTF32X8 $0x01, Z6, Y0
-	VMOVUPS       Y6, Y1
-	VEXTRACTF32X8 $0x01, Z7, Y2
-	VMOVUPS       Y7, Y3
-	VEXTRACTF32X8 $0x01, Z8, Y4
-	VMOVUPS       Y8, Y5
-	VMOVUPS       Y1, (BX)(R10*4)
-	VMOVUPS       Y0, (SI)(R10*4)
-	VMOVUPS       Y3, (DI)(R10*4)
-	VMOVUPS       Y2, (R8)(R10*4)
-	VMOVUPS       Y5, (R9)(R10*4)
-	VMOVUPS       Y4, (CX)(R10*4)
-	MOVQ          24(DX), DX
-	VEXTRACTF32X8 $0x01, Z9, Y0
-	VMOVUPS       Y9, Y1
-	VEXTRACTF32X8 $0x01, Z10, Y2
-	VMOVUPS       Y10, Y3
-	VEXTRACTF32X8 $0x01, Z11, Y4
-	VMOVUPS       Y11, Y5
-	VMOVUPS       Y1, (BX)(DX*4)
-	VMOVUPS       Y0, (SI)(DX*4)
-	VMOVUPS       Y3, (DI)(DX*4)
-	VMOVUPS       Y2, (R8)(DX*4)
-	VMOVUPS       Y5, (R9)(DX*4)
-	VMOVUPS       Y4, (CX)(DX*4)
+at86:
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x02, CX
+	CMPQ AX, CX
+	JGE  at89
 
-at100:
-	ADDQ $0x06, AX
-	JMP  at98
-
-at97:
-at103:
-	MOVQ   AX, CX
-	ADDQ   $0x04, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at102
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R8
-	LEAQ   (DX)(R8*4), R9
-	LEAQ   (R9)(R8*4), R10
-	LEAQ   (R10)(R8*4), R8
-	XORL   R11, R11
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   taps_base+144(FP), R12
-	MOVQ   taps_len+152(FP), R13
-
-at104:
-	MOVQ          (R12), R14
-	ADDQ          $0x08, R12
-	VMOVUPS       (BX)(R14*4), Y8
-	VINSERTF32X8  $0x01, (SI)(R14*4), Z8, Z8
-	VMOVUPS       (DI)(R14*4), Y9
-	VINSERTF32X8  $0x01, (CX)(R14*4), Z9, Z9
-	VBROADCASTSS  (DX)(R11*4), Z10
-	VFMADD231PS   Z10, Z8, Z0
-	VFMADD231PS   Z10, Z9, Z1
-	VBROADCASTSS  (R9)(R11*4), Z10
-	VFMADD231PS   Z10, Z8, Z2
-	VFMADD231PS   Z10, Z9, Z3
-	VBROADCASTSS  (R10)(R11*4), Z10
-	VFMADD231PS   Z10, Z8, Z4
-	VFMADD231PS   Z10, Z9, Z5
-	VBROADCASTSS  (R8)(R11*4), Z10
-	VFMADD231PS   Z10, Z8, Z6
-	VFMADD231PS   Z10, Z9, Z7
-	ADDQ          wStep+176(FP), R11
-	SUBQ          $0x01, R13
-	JGT           at104
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), SI
-	LEAQ          (CX)(SI*4), SI
-	MOVQ          16(DX)(AX*8), DI
-	LEAQ          (CX)(DI*4), DI
-	MOVQ          24(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), R8
-	CMPQ          R8, $0x01
-	JLT           at106
-	MOVQ          (DX), R8
-	VEXTRACTF32X8 $0x01, Z0, Y8
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y9
-	VMOVUPS       Y1, Y1
-	VADDPS        (BX)(R8*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(R8*4)
-	VADDPS        (SI)(R8*4), Y8, Y0
-	VMOVUPS       Y0, (SI)(R8*4)
-	VADDPS        (DI)(R8*4), Y1, Y0
-	VMOVUPS       Y0, (DI)(R8*4)
-	VADDPS        (CX)(R8*4), Y9, Y0
-	VMOVUPS       Y0, (CX)(R8*4)
-	MOVQ          8(DX), R8
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VADDPS        (BX)(R8*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(R8*4)
-	VADDPS        (SI)(R8*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(R8*4)
-	VADDPS        (DI)(R8*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(R8*4)
-	VADDPS        (CX)(R8*4), Y2, Y0
-	VMOVUPS       Y0, (CX)(R8*4)
-	MOVQ          16(DX), R8
-	VEXTRACTF32X8 $0x01, Z4, Y0
-	VMOVUPS       Y4, Y1
-	VEXTRACTF32X8 $0x01, Z5, Y2
-	VMOVUPS       Y5, Y3
-	VADDPS        (BX)(R8*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(R8*4)
-	VADDPS        (SI)(R8*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(R8*4)
-	VADDPS        (DI)(R8*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(R8*4)
-	VADDPS        (CX)(R8*4), Y2, Y0
-	VMOVUPS       Y0, (CX)(R8*4)
-	MOVQ          24(DX), DX
-	VEXTRACTF32X8 $0x01, Z6, Y0
-	VMOVUPS       Y6, Y1
-	VEXTRACTF32X8 $0x01, Z7, Y2
-	VMOVUPS       Y7, Y3
-	VADDPS        (BX)(DX*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VADDPS        (SI)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(DX*4)
-	VADDPS        (DI)(DX*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(DX*4)
-	VADDPS        (CX)(DX*4), Y2, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at105
-
-at106:
-	MOVQ          (DX), R8
-	VEXTRACTF32X8 $0x01, Z0, Y8
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y9
-	VMOVUPS       Y1, Y1
-	VMOVUPS       Y0, (BX)(R8*4)
-	VMOVUPS       Y8, (SI)(R8*4)
-	VMOVUPS       Y1, (DI)(R8*4)
-	VMOVUPS       Y9, (CX)(R8*4)
-	MOVQ          8(DX), R8
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VMOVUPS       Y1, (BX)(R8*4)
-	VMOVUPS       Y0, (SI)(R8*4)
-	VMOVUPS       Y3, (DI)(R8*4)
-	VMOVUPS       Y2, (CX)(R8*4)
-	MOVQ          16(DX), R8
-	VEXTRACTF32X8 $0x01, Z4, Y0
-	VMOVUPS       Y4, Y1
-	VEXTRACTF32X8 $0x01, Z5, Y2
-	VMOVUPS       Y5, Y3
-	VMOVUPS       Y1, (BX)(R8*4)
-	VMOVUPS       Y0, (SI)(R8*4)
-	VMOVUPS       Y3, (DI)(R8*4)
-	VMOVUPS       Y2, (CX)(R8*4)
-	MOVQ          24(DX), DX
-	VEXTRACTF32X8 $0x01, Z6, Y0
-	VMOVUPS       Y6, Y1
-	VEXTRACTF32X8 $0x01, Z7, Y2
-	VMOVUPS       Y7, Y3
-	VMOVUPS       Y1, (BX)(DX*4)
-	VMOVUPS       Y0, (SI)(DX*4)
-	VMOVUPS       Y3, (DI)(DX*4)
-	VMOVUPS       Y2, (CX)(DX*4)
-
-at105:
-	ADDQ $0x04, AX
-	JMP  at103
-
-at102:
-at108:
-	MOVQ   AX, CX
-	ADDQ   $0x02, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at107
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), SI
-	LEAQ   (DX)(SI*4), DI
-	LEAQ   (DI)(SI*4), R8
-	LEAQ   (R8)(SI*4), SI
-	XORL   R9, R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   taps_base+144(FP), R10
-	MOVQ   taps_len+152(FP), R11
-
-at109:
-	MOVQ          (R10), R12
-	ADDQ          $0x08, R10
-	VMOVUPS       (BX)(R12*4), Y4
-	VINSERTF32X8  $0x01, (CX)(R12*4), Z4, Z4
-	VBROADCASTSS  (DX)(R9*4), Z5
-	VFMADD231PS   Z5, Z4, Z0
-	VBROADCASTSS  (DI)(R9*4), Z5
-	VFMADD231PS   Z5, Z4, Z1
-	VBROADCASTSS  (R8)(R9*4), Z5
-	VFMADD231PS   Z5, Z4, Z2
-	VBROADCASTSS  (SI)(R9*4), Z5
-	VFMADD231PS   Z5, Z4, Z3
-	ADDQ          wStep+176(FP), R9
-	SUBQ          $0x01, R11
-	JGT           at109
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), SI
-	CMPQ          SI, $0x01
-	JLT           at111
-	MOVQ          (DX), SI
-	VEXTRACTF32X8 $0x01, Z0, Y4
-	VMOVUPS       Y0, Y0
-	VADDPS        (BX)(SI*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(SI*4)
-	VADDPS        (CX)(SI*4), Y4, Y0
-	VMOVUPS       Y0, (CX)(SI*4)
-	MOVQ          8(DX), SI
-	VEXTRACTF32X8 $0x01, Z1, Y0
-	VMOVUPS       Y1, Y1
-	VADDPS        (BX)(SI*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(SI*4)
-	VADDPS        (CX)(SI*4), Y0, Y0
-	VMOVUPS       Y0, (CX)(SI*4)
-	MOVQ          16(DX), SI
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VADDPS        (BX)(SI*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(SI*4)
-	VADDPS        (CX)(SI*4), Y0, Y0
-	VMOVUPS       Y0, (CX)(SI*4)
-	MOVQ          24(DX), DX
-	VEXTRACTF32X8 $0x01, Z3, Y0
-	VMOVUPS       Y3, Y1
-	VADDPS        (BX)(DX*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VADDPS        (CX)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at110
-
-at111:
-	MOVQ          (DX), SI
-	VEXTRACTF32X8 $0x01, Z0, Y4
-	VMOVUPS       Y0, Y0
-	VMOVUPS       Y0, (BX)(SI*4)
-	VMOVUPS       Y4, (CX)(SI*4)
-	MOVQ          8(DX), SI
-	VEXTRACTF32X8 $0x01, Z1, Y0
-	VMOVUPS       Y1, Y1
-	VMOVUPS       Y1, (BX)(SI*4)
-	VMOVUPS       Y0, (CX)(SI*4)
-	MOVQ          16(DX), SI
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VMOVUPS       Y1, (BX)(SI*4)
-	VMOVUPS       Y0, (CX)(SI*4)
-	MOVQ          24(DX), DX
-	VEXTRACTF32X8 $0x01, Z3, Y0
-	VMOVUPS       Y3, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VMOVUPS       Y0, (CX)(DX*4)
-
-at110:
-	ADDQ $0x02, AX
-	JMP  at108
-
-at107:
-at113:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at112
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), BX
-	LEAQ   (DX)(BX*4), SI
-	LEAQ   (SI)(BX*4), DI
-	LEAQ   (DI)(BX*4), BX
-	XORL   R8, R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   taps_base+144(FP), R9
-	MOVQ   taps_len+152(FP), R10
-
-at114:
-	MOVQ         (R9), R11
-	ADDQ         $0x08, R9
-	VMOVUPS      (CX)(R11*4), Y4
-	VBROADCASTSS (DX)(R8*4), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (SI)(R8*4), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS (DI)(R8*4), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (BX)(R8*4), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         wStep+176(FP), R8
-	SUBQ         $0x01, R10
-	JGT          at114
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), DX
-	LEAQ         (CX)(DX*4), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at116
-	MOVQ         (DX), BX
-	VADDPS       (CX)(BX*4), Y0, Y0
-	VMOVUPS      Y0, (CX)(BX*4)
-	MOVQ         8(DX), BX
-	VADDPS       (CX)(BX*4), Y1, Y0
-	VMOVUPS      Y0, (CX)(BX*4)
-	MOVQ         16(DX), BX
-	VADDPS       (CX)(BX*4), Y2, Y0
-	VMOVUPS      Y0, (CX)(BX*4)
-	MOVQ         24(DX), DX
-	VADDPS       (CX)(DX*4), Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*4)
-	JMP          at115
-
-at116:
-	MOVQ    (DX), BX
-	VMOVUPS Y0, (CX)(BX*4)
-	MOVQ    8(DX), BX
-	VMOVUPS Y1, (CX)(BX*4)
-	MOVQ    16(DX), BX
-	VMOVUPS Y2, (CX)(BX*4)
-	MOVQ    24(DX), DX
-	VMOVUPS Y3, (CX)(DX*4)
-
-at115:
-	ADDQ $0x01, AX
-	JMP  at113
-
-at112:
-	JMP at95
-
-at96:
-	CMPQ AX, $0x03
-	JLT  at117
-	XORL AX, AX
-
-at119:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at118
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*4), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*4), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R10
-	LEAQ   (DX)(R10*4), R11
-	LEAQ   (R11)(R10*4), R10
-	XORL   R12, R12
+at90:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R8
+	MOVQ   aRow+136(FP), R9
+	IMUL3Q $0x04, R9, R9
+	LEAQ   (BX), BX
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3280,1135 +1447,4717 @@ at119:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
-	MOVQ   taps_base+144(FP), R13
-	MOVQ   taps_len+152(FP), R14
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   bAt_len+104(FP), R11
 
-at120:
-	MOVQ          (R13), R15
-	ADDQ          $0x08, R13
-	VMOVUPS       (BX)(R15*4), Y9
-	VINSERTF32X8  $0x01, (SI)(R15*4), Z9, Z9
-	VMOVUPS       (DI)(R15*4), Y10
-	VINSERTF32X8  $0x01, (R8)(R15*4), Z10, Z10
-	VMOVUPS       (R9)(R15*4), Y11
-	VINSERTF32X8  $0x01, (CX)(R15*4), Z11, Z11
-	VBROADCASTSS  (DX)(R12*4), Z12
-	VFMADD231PS   Z12, Z9, Z0
-	VFMADD231PS   Z12, Z10, Z1
-	VFMADD231PS   Z12, Z11, Z2
-	VBROADCASTSS  (R11)(R12*4), Z12
-	VFMADD231PS   Z12, Z9, Z3
-	VFMADD231PS   Z12, Z10, Z4
-	VFMADD231PS   Z12, Z11, Z5
-	VBROADCASTSS  (R10)(R12*4), Z12
-	VFMADD231PS   Z12, Z9, Z6
-	VFMADD231PS   Z12, Z10, Z7
-	VFMADD231PS   Z12, Z11, Z8
-	ADDQ          wStep+176(FP), R12
-	SUBQ          $0x01, R14
-	JGT           at120
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), SI
-	LEAQ          (CX)(SI*4), SI
-	MOVQ          16(DX)(AX*8), DI
-	LEAQ          (CX)(DI*4), DI
-	MOVQ          24(DX)(AX*8), R8
-	LEAQ          (CX)(R8*4), R8
-	MOVQ          32(DX)(AX*8), R9
-	LEAQ          (CX)(R9*4), R9
-	MOVQ          40(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), R10
-	CMPQ          R10, $0x01
-	JLT           at122
-	MOVQ          (DX), R10
-	VEXTRACTF32X8 $0x01, Z0, Y9
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y10
-	VMOVUPS       Y1, Y1
-	VEXTRACTF32X8 $0x01, Z2, Y11
-	VMOVUPS       Y2, Y2
-	VADDPS        (BX)(R10*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(R10*4)
-	VADDPS        (SI)(R10*4), Y9, Y0
-	VMOVUPS       Y0, (SI)(R10*4)
-	VADDPS        (DI)(R10*4), Y1, Y0
-	VMOVUPS       Y0, (DI)(R10*4)
-	VADDPS        (R8)(R10*4), Y10, Y0
-	VMOVUPS       Y0, (R8)(R10*4)
-	VADDPS        (R9)(R10*4), Y2, Y0
-	VMOVUPS       Y0, (R9)(R10*4)
-	VADDPS        (CX)(R10*4), Y11, Y0
-	VMOVUPS       Y0, (CX)(R10*4)
-	MOVQ          8(DX), R10
-	VEXTRACTF32X8 $0x01, Z3, Y0
-	VMOVUPS       Y3, Y1
-	VEXTRACTF32X8 $0x01, Z4, Y2
-	VMOVUPS       Y4, Y3
-	VEXTRACTF32X8 $0x01, Z5, Y4
-	VMOVUPS       Y5, Y5
-	VADDPS        (BX)(R10*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(R10*4)
-	VADDPS        (SI)(R10*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(R10*4)
-	VADDPS        (DI)(R10*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(R10*4)
-	VADDPS        (R8)(R10*4), Y2, Y0
-	VMOVUPS       Y0, (R8)(R10*4)
-	VADDPS        (R9)(R10*4), Y5, Y0
-	VMOVUPS       Y0, (R9)(R10*4)
-	VADDPS        (CX)(R10*4), Y4, Y0
-	VMOVUPS       Y0, (CX)(R10*4)
-	MOVQ          16(DX), DX
-	VEXTRACTF32X8 $0x01, Z6, Y0
-	VMOVUPS       Y6, Y1
-	VEXTRACTF32X8 $0x01, Z7, Y2
-	VMOVUPS       Y7, Y3
-	VEXTRACTF32X8 $0x01, Z8, Y4
-	VMOVUPS       Y8, Y5
-	VADDPS        (BX)(DX*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VADDPS        (SI)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(DX*4)
-	VADDPS        (DI)(DX*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(DX*4)
-	VADDPS        (R8)(DX*4), Y2, Y0
-	VMOVUPS       Y0, (R8)(DX*4)
-	VADDPS        (R9)(DX*4), Y5, Y0
-	VMOVUPS       Y0, (R9)(DX*4)
-	VADDPS        (CX)(DX*4), Y4, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at121
+at91:
+	MOVQ        (R8), R12
+	VMOVUPS     (SI)(R12*4), Z12
+	VMOVUPS     (DI)(R12*4), Z13
+	VMOVUPS     (DX)(R12*4), Z14
+	VMOVUPS     (BX), Z15
+	VFMADD231PS Z15, Z12, Z0
+	VFMADD231PS Z15, Z13, Z1
+	VFMADD231PS Z15, Z14, Z2
+	VMOVUPS     (BX)(R9*1), Z15
+	VFMADD231PS Z15, Z12, Z3
+	VFMADD231PS Z15, Z13, Z4
+	VFMADD231PS Z15, Z14, Z5
+	VMOVUPS     (BX)(R9*2), Z15
+	VFMADD231PS Z15, Z12, Z6
+	VFMADD231PS Z15, Z13, Z7
+	VFMADD231PS Z15, Z14, Z8
+	VMOVUPS     (R10), Z15
+	VFMADD231PS Z15, Z12, Z9
+	VFMADD231PS Z15, Z13, Z10
+	VFMADD231PS Z15, Z14, Z11
+	ADDQ        $0x10, R12
+	ADDQ        $0x40, BX
+	ADDQ        $0x40, R10
+	ADDQ        $0x08, R8
+	SUBQ        $0x01, R11
+	JGT         at91
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*4), SI
+	LEAQ        (SI)(BX*4), DI
+	LEAQ        (DI)(BX*4), BX
+	VUNPCKLPS   Z1, Z0, Z12
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z12, Z0, Z0
+	VUNPCKLPS   Z3, Z2, Z1
+	VUNPCKHPS   Z3, Z2, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      4(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(DX)
+	VMOVSS      8(DX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(DX)
+	VMOVSS      (SI), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (SI)
+	VUNPCKLPS   Z5, Z4, Z0
+	VUNPCKHPS   Z5, Z4, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z7, Z6, Z1
+	VUNPCKHPS   Z7, Z6, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      4(SI), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(SI)
+	VMOVSS      8(SI), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(SI)
+	VMOVSS      (DI), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DI)
+	VMOVSS      4(DI), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 4(DI)
+	VUNPCKLPS   Z9, Z8, Z0
+	VUNPCKHPS   Z9, Z8, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z11, Z10, Z1
+	VUNPCKHPS   Z11, Z10, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      8(DI), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(DI)
+	VMOVSS      (BX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (BX)
+	VMOVSS      4(BX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(BX)
+	VMOVSS      8(BX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 8(BX)
+	ADDQ        $0x03, AX
+	CMPQ        AX, CX
+	JLT         at90
 
-at122:
-	MOVQ          (DX), R10
-	VEXTRACTF32X8 $0x01, Z0, Y9
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y10
-	VMOVUPS       Y1, Y1
-	VEXTRACTF32X8 $0x01, Z2, Y11
-	VMOVUPS       Y2, Y2
-	VMOVUPS       Y0, (BX)(R10*4)
-	VMOVUPS       Y9, (SI)(R10*4)
-	VMOVUPS       Y1, (DI)(R10*4)
-	VMOVUPS       Y10, (R8)(R10*4)
-	VMOVUPS       Y2, (R9)(R10*4)
-	VMOVUPS       Y11, (CX)(R10*4)
-	MOVQ          8(DX), R10
-	VEXTRACTF32X8 $0x01, Z3, Y0
-	VMOVUPS       Y3, Y1
-	VEXTRACTF32X8 $0x01, Z4, Y2
-	VMOVUPS       Y4, Y3
-	VEXTRACTF32X8 $0x01, Z5, Y4
-	VMOVUPS       Y5, Y5
-	VMOVUPS       Y1, (BX)(R10*4)
-	VMOVUPS       Y0, (SI)(R10*4)
-	VMOVUPS       Y3, (DI)(R10*4)
-	VMOVUPS       Y2, (R8)(R10*4)
-	VMOVUPS       Y5, (R9)(R10*4)
-	VMOVUPS       Y4, (CX)(R10*4)
-	MOVQ          16(DX), DX
-	VEXTRACTF32X8 $0x01, Z6, Y0
-	VMOVUPS       Y6, Y1
-	VEXTRACTF32X8 $0x01, Z7, Y2
-	VMOVUPS       Y7, Y3
-	VEXTRACTF32X8 $0x01, Z8, Y4
-	VMOVUPS       Y8, Y5
-	VMOVUPS       Y1, (BX)(DX*4)
-	VMOVUPS       Y0, (SI)(DX*4)
-	VMOVUPS       Y3, (DI)(DX*4)
-	VMOVUPS       Y2, (R8)(DX*4)
-	VMOVUPS       Y5, (R9)(DX*4)
-	VMOVUPS       Y4, (CX)(DX*4)
+at89:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at92
 
-at121:
-	ADDQ $0x06, AX
-	JMP  at119
+at93:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), SI
+	MOVQ   aRow+136(FP), DI
+	IMUL3Q $0x04, DI, DI
+	LEAQ   (BX), BX
+	LEAQ   (BX)(DI*2), R8
+	ADDQ   DI, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   bAt_len+104(FP), R9
 
-at118:
-at124:
-	MOVQ   AX, CX
-	ADDQ   $0x04, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at123
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R8
-	LEAQ   (DX)(R8*4), R9
-	LEAQ   (R9)(R8*4), R8
-	XORL   R10, R10
+at94:
+	MOVQ        (SI), R10
+	VMOVUPS     (DX)(R10*4), Z4
+	VMOVUPS     (BX), Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     (BX)(DI*1), Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     (BX)(DI*2), Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     (R8), Z5
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        $0x10, R10
+	ADDQ        $0x40, BX
+	ADDQ        $0x40, R8
+	ADDQ        $0x08, SI
+	SUBQ        $0x01, R9
+	JGT         at94
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*4), SI
+	LEAQ        (SI)(BX*4), DI
+	LEAQ        (DI)(BX*4), BX
+	VUNPCKLPS   Z1, Z0, Z4
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z4, Z0, Z0
+	VUNPCKLPS   Z3, Z2, Z1
+	VUNPCKHPS   Z3, Z2, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      (SI), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (SI)
+	VMOVSS      (DI), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DI)
+	VMOVSS      (BX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (BX)
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         at93
+
+at92:
+	JMP at84
+
+at85:
+	CMPQ AX, $0x03
+	JLT  at95
+	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at96
+
+at97:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*4), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*4), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   aRow+136(FP), R12
+	IMUL3Q $0x04, R12, R12
+	LEAQ   (BX), BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ   taps_base+144(FP), R11
-	MOVQ   taps_len+152(FP), R12
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ   bAt_len+104(FP), R13
 
-at125:
-	MOVQ          (R11), R13
-	ADDQ          $0x08, R11
-	VMOVUPS       (BX)(R13*4), Y6
-	VINSERTF32X8  $0x01, (SI)(R13*4), Z6, Z6
-	VMOVUPS       (DI)(R13*4), Y7
-	VINSERTF32X8  $0x01, (CX)(R13*4), Z7, Z7
-	VBROADCASTSS  (DX)(R10*4), Z8
-	VFMADD231PS   Z8, Z6, Z0
-	VFMADD231PS   Z8, Z7, Z1
-	VBROADCASTSS  (R9)(R10*4), Z8
-	VFMADD231PS   Z8, Z6, Z2
-	VFMADD231PS   Z8, Z7, Z3
-	VBROADCASTSS  (R8)(R10*4), Z8
-	VFMADD231PS   Z8, Z6, Z4
-	VFMADD231PS   Z8, Z7, Z5
-	ADDQ          wStep+176(FP), R10
-	SUBQ          $0x01, R12
-	JGT           at125
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), SI
-	LEAQ          (CX)(SI*4), SI
-	MOVQ          16(DX)(AX*8), DI
-	LEAQ          (CX)(DI*4), DI
-	MOVQ          24(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), R8
-	CMPQ          R8, $0x01
-	JLT           at127
-	MOVQ          (DX), R8
-	VEXTRACTF32X8 $0x01, Z0, Y6
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y7
-	VMOVUPS       Y1, Y1
-	VADDPS        (BX)(R8*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(R8*4)
-	VADDPS        (SI)(R8*4), Y6, Y0
-	VMOVUPS       Y0, (SI)(R8*4)
-	VADDPS        (DI)(R8*4), Y1, Y0
-	VMOVUPS       Y0, (DI)(R8*4)
-	VADDPS        (CX)(R8*4), Y7, Y0
-	VMOVUPS       Y0, (CX)(R8*4)
-	MOVQ          8(DX), R8
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VADDPS        (BX)(R8*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(R8*4)
-	VADDPS        (SI)(R8*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(R8*4)
-	VADDPS        (DI)(R8*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(R8*4)
-	VADDPS        (CX)(R8*4), Y2, Y0
-	VMOVUPS       Y0, (CX)(R8*4)
-	MOVQ          16(DX), DX
-	VEXTRACTF32X8 $0x01, Z4, Y0
-	VMOVUPS       Y4, Y1
-	VEXTRACTF32X8 $0x01, Z5, Y2
-	VMOVUPS       Y5, Y3
-	VADDPS        (BX)(DX*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VADDPS        (SI)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(DX*4)
-	VADDPS        (DI)(DX*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(DX*4)
-	VADDPS        (CX)(DX*4), Y2, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at126
+at98:
+	MOVQ        (R11), R14
+	VMOVUPS     (BX), Z18
+	VMOVUPS     (BX)(R12*1), Z19
+	VMOVUPS     (BX)(R12*2), Z20
+	VMOVUPS     (SI)(R14*4), Z21
+	VFMADD231PS Z18, Z21, Z0
+	VFMADD231PS Z19, Z21, Z6
+	VFMADD231PS Z20, Z21, Z12
+	VMOVUPS     (DI)(R14*4), Z21
+	VFMADD231PS Z18, Z21, Z1
+	VFMADD231PS Z19, Z21, Z7
+	VFMADD231PS Z20, Z21, Z13
+	VMOVUPS     (R8)(R14*4), Z21
+	VFMADD231PS Z18, Z21, Z2
+	VFMADD231PS Z19, Z21, Z8
+	VFMADD231PS Z20, Z21, Z14
+	VMOVUPS     (R9)(R14*4), Z21
+	VFMADD231PS Z18, Z21, Z3
+	VFMADD231PS Z19, Z21, Z9
+	VFMADD231PS Z20, Z21, Z15
+	VMOVUPS     (R10)(R14*4), Z21
+	VFMADD231PS Z18, Z21, Z4
+	VFMADD231PS Z19, Z21, Z10
+	VFMADD231PS Z20, Z21, Z16
+	VMOVUPS     (DX)(R14*4), Z21
+	VFMADD231PS Z18, Z21, Z5
+	VFMADD231PS Z19, Z21, Z11
+	VFMADD231PS Z20, Z21, Z17
+	ADDQ        $0x10, R14
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R11
+	SUBQ        $0x01, R13
+	JGT         at98
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*4), SI
+	LEAQ        (SI)(BX*4), BX
+	VUNPCKLPS   Z1, Z0, Z18
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z18, Z0, Z0
+	VUNPCKLPS   Z3, Z2, Z1
+	VUNPCKHPS   Z3, Z2, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      4(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(DX)
+	VMOVSS      8(DX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(DX)
+	VMOVSS      12(DX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 12(DX)
+	VUNPCKLPS   Z5, Z4, Z0
+	VUNPCKHPS   Z5, Z4, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z7, Z6, Z1
+	VUNPCKHPS   Z7, Z6, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      16(DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 16(DX)
+	VMOVSS      20(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 20(DX)
+	VMOVSS      (SI), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (SI)
+	VMOVSS      4(SI), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 4(SI)
+	VUNPCKLPS   Z9, Z8, Z0
+	VUNPCKHPS   Z9, Z8, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z11, Z10, Z1
+	VUNPCKHPS   Z11, Z10, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      8(SI), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(SI)
+	VMOVSS      12(SI), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 12(SI)
+	VMOVSS      16(SI), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 16(SI)
+	VMOVSS      20(SI), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 20(SI)
+	VUNPCKLPS   Z13, Z12, Z0
+	VUNPCKHPS   Z13, Z12, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z15, Z14, Z1
+	VUNPCKHPS   Z15, Z14, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (BX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (BX)
+	VMOVSS      4(BX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(BX)
+	VMOVSS      8(BX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(BX)
+	VMOVSS      12(BX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 12(BX)
+	VUNPCKLPS   Z17, Z16, Z0
+	VUNPCKHPS   Z17, Z16, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z17, Z17, Z1
+	VUNPCKHPS   Z17, Z17, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      16(BX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 16(BX)
+	VMOVSS      20(BX), X1
+	VPERMILPS   $0x01, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 20(BX)
+	ADDQ        $0x06, AX
+	CMPQ        AX, CX
+	JLT         at97
 
-at127:
-	MOVQ          (DX), R8
-	VEXTRACTF32X8 $0x01, Z0, Y6
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y7
-	VMOVUPS       Y1, Y1
-	VMOVUPS       Y0, (BX)(R8*4)
-	VMOVUPS       Y6, (SI)(R8*4)
-	VMOVUPS       Y1, (DI)(R8*4)
-	VMOVUPS       Y7, (CX)(R8*4)
-	MOVQ          8(DX), R8
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VMOVUPS       Y1, (BX)(R8*4)
-	VMOVUPS       Y0, (SI)(R8*4)
-	VMOVUPS       Y3, (DI)(R8*4)
-	VMOVUPS       Y2, (CX)(R8*4)
-	MOVQ          16(DX), DX
-	VEXTRACTF32X8 $0x01, Z4, Y0
-	VMOVUPS       Y4, Y1
-	VEXTRACTF32X8 $0x01, Z5, Y2
-	VMOVUPS       Y5, Y3
-	VMOVUPS       Y1, (BX)(DX*4)
-	VMOVUPS       Y0, (SI)(DX*4)
-	VMOVUPS       Y3, (DI)(DX*4)
-	VMOVUPS       Y2, (CX)(DX*4)
+at96:
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x02, CX
+	CMPQ AX, CX
+	JGE  at99
 
-at126:
-	ADDQ $0x04, AX
-	JMP  at124
-
-at123:
-at129:
-	MOVQ   AX, CX
-	ADDQ   $0x02, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at128
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), SI
-	LEAQ   (DX)(SI*4), DI
-	LEAQ   (DI)(SI*4), SI
-	XORL   R8, R8
+at100:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R8
+	MOVQ   aRow+136(FP), R9
+	IMUL3Q $0x04, R9, R9
+	LEAQ   (BX), BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ   taps_base+144(FP), R9
-	MOVQ   taps_len+152(FP), R10
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   bAt_len+104(FP), R10
 
-at130:
-	MOVQ          (R9), R11
-	ADDQ          $0x08, R9
-	VMOVUPS       (BX)(R11*4), Y3
-	VINSERTF32X8  $0x01, (CX)(R11*4), Z3, Z3
-	VBROADCASTSS  (DX)(R8*4), Z4
-	VFMADD231PS   Z4, Z3, Z0
-	VBROADCASTSS  (DI)(R8*4), Z4
-	VFMADD231PS   Z4, Z3, Z1
-	VBROADCASTSS  (SI)(R8*4), Z4
-	VFMADD231PS   Z4, Z3, Z2
-	ADDQ          wStep+176(FP), R8
-	SUBQ          $0x01, R10
-	JGT           at130
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), SI
-	CMPQ          SI, $0x01
-	JLT           at132
-	MOVQ          (DX), SI
-	VEXTRACTF32X8 $0x01, Z0, Y3
-	VMOVUPS       Y0, Y0
-	VADDPS        (BX)(SI*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(SI*4)
-	VADDPS        (CX)(SI*4), Y3, Y0
-	VMOVUPS       Y0, (CX)(SI*4)
-	MOVQ          8(DX), SI
-	VEXTRACTF32X8 $0x01, Z1, Y0
-	VMOVUPS       Y1, Y1
-	VADDPS        (BX)(SI*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(SI*4)
-	VADDPS        (CX)(SI*4), Y0, Y0
-	VMOVUPS       Y0, (CX)(SI*4)
-	MOVQ          16(DX), DX
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VADDPS        (BX)(DX*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VADDPS        (CX)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at131
+at101:
+	MOVQ        (R8), R11
+	VMOVUPS     (SI)(R11*4), Z9
+	VMOVUPS     (DI)(R11*4), Z10
+	VMOVUPS     (DX)(R11*4), Z11
+	VMOVUPS     (BX), Z12
+	VFMADD231PS Z12, Z9, Z0
+	VFMADD231PS Z12, Z10, Z1
+	VFMADD231PS Z12, Z11, Z2
+	VMOVUPS     (BX)(R9*1), Z12
+	VFMADD231PS Z12, Z9, Z3
+	VFMADD231PS Z12, Z10, Z4
+	VFMADD231PS Z12, Z11, Z5
+	VMOVUPS     (BX)(R9*2), Z12
+	VFMADD231PS Z12, Z9, Z6
+	VFMADD231PS Z12, Z10, Z7
+	VFMADD231PS Z12, Z11, Z8
+	ADDQ        $0x10, R11
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R8
+	SUBQ        $0x01, R10
+	JGT         at101
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*4), SI
+	LEAQ        (SI)(BX*4), BX
+	VUNPCKLPS   Z1, Z0, Z9
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z9, Z0, Z0
+	VUNPCKLPS   Z3, Z2, Z1
+	VUNPCKHPS   Z3, Z2, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      4(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(DX)
+	VMOVSS      8(DX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(DX)
+	VMOVSS      (SI), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (SI)
+	VUNPCKLPS   Z5, Z4, Z0
+	VUNPCKHPS   Z5, Z4, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z7, Z6, Z1
+	VUNPCKHPS   Z7, Z6, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      4(SI), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(SI)
+	VMOVSS      8(SI), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(SI)
+	VMOVSS      (BX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (BX)
+	VMOVSS      4(BX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 4(BX)
+	VUNPCKLPS   Z8, Z8, Z0
+	VUNPCKHPS   Z8, Z8, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z8, Z8, Z1
+	VUNPCKHPS   Z8, Z8, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      8(BX), X1
+	VPERMILPS   $0x00, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 8(BX)
+	ADDQ        $0x03, AX
+	CMPQ        AX, CX
+	JLT         at100
 
-at132:
-	MOVQ          (DX), SI
-	VEXTRACTF32X8 $0x01, Z0, Y3
-	VMOVUPS       Y0, Y0
-	VMOVUPS       Y0, (BX)(SI*4)
-	VMOVUPS       Y3, (CX)(SI*4)
-	MOVQ          8(DX), SI
-	VEXTRACTF32X8 $0x01, Z1, Y0
-	VMOVUPS       Y1, Y1
-	VMOVUPS       Y1, (BX)(SI*4)
-	VMOVUPS       Y0, (CX)(SI*4)
-	MOVQ          16(DX), DX
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VMOVUPS       Y0, (CX)(DX*4)
+at99:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at102
 
-at131:
-	ADDQ $0x02, AX
-	JMP  at129
+at103:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), SI
+	MOVQ   aRow+136(FP), DI
+	IMUL3Q $0x04, DI, DI
+	LEAQ   (BX), BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   bAt_len+104(FP), R8
 
-at128:
-at134:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at133
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), BX
-	LEAQ   (DX)(BX*4), SI
-	LEAQ   (SI)(BX*4), BX
-	XORL   DI, DI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	MOVQ   taps_base+144(FP), R8
-	MOVQ   taps_len+152(FP), R9
+at104:
+	MOVQ        (SI), R9
+	VMOVUPS     (DX)(R9*4), Z3
+	VMOVUPS     (BX), Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     (BX)(DI*1), Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS     (BX)(DI*2), Z4
+	VFMADD231PS Z4, Z3, Z2
+	ADDQ        $0x10, R9
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, SI
+	SUBQ        $0x01, R8
+	JGT         at104
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*4), SI
+	LEAQ        (SI)(BX*4), BX
+	VUNPCKLPS   Z1, Z0, Z3
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z3, Z0, Z0
+	VUNPCKLPS   Z2, Z2, Z1
+	VUNPCKHPS   Z2, Z2, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      (SI), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (SI)
+	VMOVSS      (BX), X1
+	VPERMILPS   $0x02, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (BX)
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         at103
 
-at135:
-	MOVQ         (R8), R10
-	ADDQ         $0x08, R8
-	VMOVUPS      (CX)(R10*4), Y3
-	VBROADCASTSS (DX)(DI*4), Y4
-	VFMADD231PS  Y4, Y3, Y0
-	VBROADCASTSS (SI)(DI*4), Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS (BX)(DI*4), Y4
-	VFMADD231PS  Y4, Y3, Y2
-	ADDQ         wStep+176(FP), DI
-	SUBQ         $0x01, R9
-	JGT          at135
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), DX
-	LEAQ         (CX)(DX*4), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at137
-	MOVQ         (DX), BX
-	VADDPS       (CX)(BX*4), Y0, Y0
-	VMOVUPS      Y0, (CX)(BX*4)
-	MOVQ         8(DX), BX
-	VADDPS       (CX)(BX*4), Y1, Y0
-	VMOVUPS      Y0, (CX)(BX*4)
-	MOVQ         16(DX), DX
-	VADDPS       (CX)(DX*4), Y2, Y0
-	VMOVUPS      Y0, (CX)(DX*4)
-	JMP          at136
+at102:
+	JMP at84
 
-at137:
-	MOVQ    (DX), BX
-	VMOVUPS Y0, (CX)(BX*4)
-	MOVQ    8(DX), BX
-	VMOVUPS Y1, (CX)(BX*4)
-	MOVQ    16(DX), DX
-	VMOVUPS Y2, (CX)(DX*4)
+at95:
+	CMPQ AX, $0x02
+	JLT  at105
+	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at106
 
-at136:
-	ADDQ $0x01, AX
-	JMP  at134
+at107:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*4), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*4), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   aRow+136(FP), R12
+	IMUL3Q $0x04, R12, R12
+	LEAQ   (BX), BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   bAt_len+104(FP), R13
 
-at133:
-	JMP at95
+at108:
+	MOVQ        (R11), R14
+	VMOVUPS     (BX), Z12
+	VMOVUPS     (BX)(R12*1), Z13
+	VMOVUPS     (SI)(R14*4), Z14
+	VFMADD231PS Z12, Z14, Z0
+	VFMADD231PS Z13, Z14, Z6
+	VMOVUPS     (DI)(R14*4), Z14
+	VFMADD231PS Z12, Z14, Z1
+	VFMADD231PS Z13, Z14, Z7
+	VMOVUPS     (R8)(R14*4), Z14
+	VFMADD231PS Z12, Z14, Z2
+	VFMADD231PS Z13, Z14, Z8
+	VMOVUPS     (R9)(R14*4), Z14
+	VFMADD231PS Z12, Z14, Z3
+	VFMADD231PS Z13, Z14, Z9
+	VMOVUPS     (R10)(R14*4), Z14
+	VFMADD231PS Z12, Z14, Z4
+	VFMADD231PS Z13, Z14, Z10
+	VMOVUPS     (DX)(R14*4), Z14
+	VFMADD231PS Z12, Z14, Z5
+	VFMADD231PS Z13, Z14, Z11
+	ADDQ        $0x10, R14
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R11
+	SUBQ        $0x01, R13
+	JGT         at108
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*4), BX
+	VUNPCKLPS   Z1, Z0, Z12
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z12, Z0, Z0
+	VUNPCKLPS   Z3, Z2, Z1
+	VUNPCKHPS   Z3, Z2, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      4(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(DX)
+	VMOVSS      8(DX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(DX)
+	VMOVSS      12(DX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 12(DX)
+	VUNPCKLPS   Z5, Z4, Z0
+	VUNPCKHPS   Z5, Z4, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z7, Z6, Z1
+	VUNPCKHPS   Z7, Z6, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      16(DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 16(DX)
+	VMOVSS      20(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 20(DX)
+	VMOVSS      (BX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (BX)
+	VMOVSS      4(BX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 4(BX)
+	VUNPCKLPS   Z9, Z8, Z0
+	VUNPCKHPS   Z9, Z8, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z11, Z10, Z1
+	VUNPCKHPS   Z11, Z10, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      8(BX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(BX)
+	VMOVSS      12(BX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 12(BX)
+	VMOVSS      16(BX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 16(BX)
+	VMOVSS      20(BX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 20(BX)
+	ADDQ        $0x06, AX
+	CMPQ        AX, CX
+	JLT         at107
+
+at106:
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x02, CX
+	CMPQ AX, CX
+	JGE  at109
+
+at110:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R8
+	MOVQ   aRow+136(FP), R9
+	IMUL3Q $0x04, R9, R9
+	LEAQ   (BX), BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   bAt_len+104(FP), R10
+
+at111:
+	MOVQ        (R8), R11
+	VMOVUPS     (BX), Z6
+	VMOVUPS     (BX)(R9*1), Z7
+	VMOVUPS     (SI)(R11*4), Z8
+	VFMADD231PS Z6, Z8, Z0
+	VFMADD231PS Z7, Z8, Z3
+	VMOVUPS     (DI)(R11*4), Z8
+	VFMADD231PS Z6, Z8, Z1
+	VFMADD231PS Z7, Z8, Z4
+	VMOVUPS     (DX)(R11*4), Z8
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z5
+	ADDQ        $0x10, R11
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R8
+	SUBQ        $0x01, R10
+	JGT         at111
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*4), BX
+	VUNPCKLPS   Z1, Z0, Z6
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z6, Z0, Z0
+	VUNPCKLPS   Z3, Z2, Z1
+	VUNPCKHPS   Z3, Z2, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      4(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(DX)
+	VMOVSS      8(DX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(DX)
+	VMOVSS      (BX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (BX)
+	VUNPCKLPS   Z5, Z4, Z0
+	VUNPCKHPS   Z5, Z4, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z5, Z5, Z1
+	VUNPCKHPS   Z5, Z5, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      4(BX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(BX)
+	VMOVSS      8(BX), X1
+	VPERMILPS   $0x01, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 8(BX)
+	ADDQ        $0x03, AX
+	CMPQ        AX, CX
+	JLT         at110
+
+at109:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at112
+
+at113:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), SI
+	MOVQ   aRow+136(FP), DI
+	IMUL3Q $0x04, DI, DI
+	LEAQ   (BX), BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   bAt_len+104(FP), R8
+
+at114:
+	MOVQ        (SI), R9
+	VMOVUPS     (DX)(R9*4), Z2
+	VMOVUPS     (BX), Z3
+	VFMADD231PS Z3, Z2, Z0
+	VMOVUPS     (BX)(DI*1), Z3
+	VFMADD231PS Z3, Z2, Z1
+	ADDQ        $0x10, R9
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, SI
+	SUBQ        $0x01, R8
+	JGT         at114
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*4), BX
+	VUNPCKLPS   Z1, Z0, Z2
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VUNPCKLPS   Z1, Z1, Z2
+	VUNPCKHPS   Z1, Z1, Z1
+	VADDPS      Z2, Z1, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      (BX), X1
+	VPERMILPS   $0x01, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (BX)
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         at113
+
+at112:
+	JMP at84
+
+at105:
+	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at115
+
+at116:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*4), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*4), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   aRow+136(FP), R12
+	IMUL3Q $0x04, R12, R12
+	LEAQ   (BX), BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   bAt_len+104(FP), R12
 
 at117:
-	CMPQ AX, $0x02
-	JLT  at138
-	XORL AX, AX
+	MOVQ        (R11), R13
+	VMOVUPS     (BX), Z6
+	VMOVUPS     (SI)(R13*4), Z7
+	VFMADD231PS Z6, Z7, Z0
+	VMOVUPS     (DI)(R13*4), Z7
+	VFMADD231PS Z6, Z7, Z1
+	VMOVUPS     (R8)(R13*4), Z7
+	VFMADD231PS Z6, Z7, Z2
+	VMOVUPS     (R9)(R13*4), Z7
+	VFMADD231PS Z6, Z7, Z3
+	VMOVUPS     (R10)(R13*4), Z7
+	VFMADD231PS Z6, Z7, Z4
+	VMOVUPS     (DX)(R13*4), Z7
+	VFMADD231PS Z6, Z7, Z5
+	ADDQ        $0x10, R13
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R11
+	SUBQ        $0x01, R12
+	JGT         at117
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	VUNPCKLPS   Z1, Z0, Z6
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z6, Z0, Z0
+	VUNPCKLPS   Z3, Z2, Z1
+	VUNPCKHPS   Z3, Z2, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      4(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(DX)
+	VMOVSS      8(DX), X1
+	VPERMILPS   $0x02, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 8(DX)
+	VMOVSS      12(DX), X1
+	VPERMILPS   $0x03, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 12(DX)
+	VUNPCKLPS   Z5, Z4, Z0
+	VUNPCKHPS   Z5, Z4, Z1
+	VADDPS      Z0, Z1, Z0
+	VUNPCKLPS   Z5, Z5, Z1
+	VUNPCKHPS   Z5, Z5, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      16(DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 16(DX)
+	VMOVSS      20(DX), X1
+	VPERMILPS   $0x01, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 20(DX)
+	ADDQ        $0x06, AX
+	CMPQ        AX, CX
+	JLT         at116
 
-at140:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at139
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*4), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*4), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R10
-	LEAQ   (DX)(R10*4), R10
-	XORL   R11, R11
+at115:
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x02, CX
+	CMPQ AX, CX
+	JGE  at118
+
+at119:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R8
+	MOVQ   aRow+136(FP), R9
+	IMUL3Q $0x04, R9, R9
+	LEAQ   (BX), BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   taps_base+144(FP), R12
-	MOVQ   taps_len+152(FP), R13
+	MOVQ   bAt_len+104(FP), R9
 
-at141:
-	MOVQ          (R12), R14
-	ADDQ          $0x08, R12
-	VBROADCASTSS  (DX)(R11*4), Z6
-	VBROADCASTSS  (R10)(R11*4), Z7
-	VMOVUPS       (BX)(R14*4), Y8
-	VINSERTF32X8  $0x01, (SI)(R14*4), Z8, Z8
-	VFMADD231PS   Z6, Z8, Z0
-	VFMADD231PS   Z7, Z8, Z3
-	VMOVUPS       (DI)(R14*4), Y8
-	VINSERTF32X8  $0x01, (R8)(R14*4), Z8, Z8
-	VFMADD231PS   Z6, Z8, Z1
-	VFMADD231PS   Z7, Z8, Z4
-	VMOVUPS       (R9)(R14*4), Y8
-	VINSERTF32X8  $0x01, (CX)(R14*4), Z8, Z8
-	VFMADD231PS   Z6, Z8, Z2
-	VFMADD231PS   Z7, Z8, Z5
-	ADDQ          wStep+176(FP), R11
-	SUBQ          $0x01, R13
-	JGT           at141
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), SI
-	LEAQ          (CX)(SI*4), SI
-	MOVQ          16(DX)(AX*8), DI
-	LEAQ          (CX)(DI*4), DI
-	MOVQ          24(DX)(AX*8), R8
-	LEAQ          (CX)(R8*4), R8
-	MOVQ          32(DX)(AX*8), R9
-	LEAQ          (CX)(R9*4), R9
-	MOVQ          40(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), R10
-	CMPQ          R10, $0x01
-	JLT           at143
-	MOVQ          (DX), R10
-	VEXTRACTF32X8 $0x01, Z0, Y6
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y7
-	VMOVUPS       Y1, Y1
-	VEXTRACTF32X8 $0x01, Z2, Y8
-	VMOVUPS       Y2, Y2
-	VADDPS        (BX)(R10*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(R10*4)
-	VADDPS        (SI)(R10*4), Y6, Y0
-	VMOVUPS       Y0, (SI)(R10*4)
-	VADDPS        (DI)(R10*4), Y1, Y0
-	VMOVUPS       Y0, (DI)(R10*4)
-	VADDPS        (R8)(R10*4), Y7, Y0
-	VMOVUPS       Y0, (R8)(R10*4)
-	VADDPS        (R9)(R10*4), Y2, Y0
-	VMOVUPS       Y0, (R9)(R10*4)
-	VADDPS        (CX)(R10*4), Y8, Y0
-	VMOVUPS       Y0, (CX)(R10*4)
-	MOVQ          8(DX), DX
-	VEXTRACTF32X8 $0x01, Z3, Y0
-	VMOVUPS       Y3, Y1
-	VEXTRACTF32X8 $0x01, Z4, Y2
-	VMOVUPS       Y4, Y3
-	VEXTRACTF32X8 $0x01, Z5, Y4
-	VMOVUPS       Y5, Y5
-	VADDPS        (BX)(DX*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VADDPS        (SI)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(DX*4)
-	VADDPS        (DI)(DX*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(DX*4)
-	VADDPS        (R8)(DX*4), Y2, Y0
-	VMOVUPS       Y0, (R8)(DX*4)
-	VADDPS        (R9)(DX*4), Y5, Y0
-	VMOVUPS       Y0, (R9)(DX*4)
-	VADDPS        (CX)(DX*4), Y4, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at142
+at120:
+	MOVQ        (R8), R10
+	VMOVUPS     (BX), Z3
+	VMOVUPS     (SI)(R10*4), Z4
+	VFMADD231PS Z3, Z4, Z0
+	VMOVUPS     (DI)(R10*4), Z4
+	VFMADD231PS Z3, Z4, Z1
+	VMOVUPS     (DX)(R10*4), Z4
+	VFMADD231PS Z3, Z4, Z2
+	ADDQ        $0x10, R10
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R8
+	SUBQ        $0x01, R9
+	JGT         at120
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	VUNPCKLPS   Z1, Z0, Z3
+	VUNPCKHPS   Z1, Z0, Z0
+	VADDPS      Z3, Z0, Z0
+	VUNPCKLPS   Z2, Z2, Z1
+	VUNPCKHPS   Z2, Z2, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPD   Z1, Z0, Z2
+	VUNPCKHPD   Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, (DX)
+	VMOVSS      4(DX), X1
+	VPERMILPS   $0x01, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVSS      X1, 4(DX)
+	VMOVSS      8(DX), X1
+	VPERMILPS   $0x02, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, 8(DX)
+	ADDQ        $0x03, AX
+	CMPQ        AX, CX
+	JLT         at119
 
-at143:
-	MOVQ          (DX), R10
-	VEXTRACTF32X8 $0x01, Z0, Y6
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y7
-	VMOVUPS       Y1, Y1
-	VEXTRACTF32X8 $0x01, Z2, Y8
-	VMOVUPS       Y2, Y2
-	VMOVUPS       Y0, (BX)(R10*4)
-	VMOVUPS       Y6, (SI)(R10*4)
-	VMOVUPS       Y1, (DI)(R10*4)
-	VMOVUPS       Y7, (R8)(R10*4)
-	VMOVUPS       Y2, (R9)(R10*4)
-	VMOVUPS       Y8, (CX)(R10*4)
-	MOVQ          8(DX), DX
-	VEXTRACTF32X8 $0x01, Z3, Y0
-	VMOVUPS       Y3, Y1
-	VEXTRACTF32X8 $0x01, Z4, Y2
-	VMOVUPS       Y4, Y3
-	VEXTRACTF32X8 $0x01, Z5, Y4
-	VMOVUPS       Y5, Y5
-	VMOVUPS       Y1, (BX)(DX*4)
-	VMOVUPS       Y0, (SI)(DX*4)
-	VMOVUPS       Y3, (DI)(DX*4)
-	VMOVUPS       Y2, (R8)(DX*4)
-	VMOVUPS       Y5, (R9)(DX*4)
-	VMOVUPS       Y4, (CX)(DX*4)
+at118:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at121
 
-at142:
-	ADDQ $0x06, AX
-	JMP  at140
+at122:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), SI
+	MOVQ   aRow+136(FP), DI
+	IMUL3Q $0x04, DI, DI
+	LEAQ   (BX), BX
+	VXORPS Z0, Z0, Z0
+	MOVQ   bAt_len+104(FP), DI
+
+at123:
+	MOVQ        (SI), R8
+	VMOVUPS     (DX)(R8*4), Z1
+	VMOVUPS     (BX), Z2
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        $0x10, R8
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, SI
+	SUBQ        $0x01, DI
+	JGT         at123
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*4), DX
+	MOVQ        sumsRow+128(FP), BX
+	VUNPCKLPS   Z0, Z0, Z1
+	VUNPCKHPS   Z0, Z0, Z2
+	VADDPS      Z1, Z2, Z1
+	VUNPCKLPS   Z0, Z0, Z2
+	VUNPCKHPS   Z0, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VUNPCKLPD   Z0, Z1, Z2
+	VUNPCKHPD   Z0, Z1, Z0
+	VADDPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVSS      (DX), X1
+	VPERMILPS   $0x00, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (DX)
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         at122
+
+at121:
+at84:
+	VZEROUPPER
+	RET
+
+// func Maxima32(c []float32, b []float32, taps []int, rows int, n int, cRow int, bRow int)
+// Requires: AVX, AVX512F
+TEXT ·Maxima32(SB), $0-104
+	XORL AX, AX
+	CMPQ AX, rows+72(FP)
+	JGE  at124
+
+at125:
+	MOVQ n+80(FP), CX
+	CMPQ CX, $0x10
+	JLT  at127
+	XORL CX, CX
+
+at128:
+	MOVQ n+80(FP), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x60
+	JLE  at129
+	CMPQ DX, $0x70
+	JGT  at130
+	MOVQ $+80, DX
+
+at130:
+at129:
+	CMPQ DX, $0x51
+	JLT  at132
+	MOVQ n+80(FP), DX
+	SUBQ $0x10, DX
+	MOVQ CX, BX
+	ADDQ $0x50, BX
+	CMPQ DX, BX
+	JLE  at133
+	MOVQ BX, DX
+
+at133:
+	VBROADCASTSD constant13<>+0(SB), Z0
+	VBROADCASTSD constant13<>+0(SB), Z1
+	VBROADCASTSD constant13<>+0(SB), Z2
+	VBROADCASTSD constant13<>+0(SB), Z3
+	VBROADCASTSD constant13<>+0(SB), Z4
+	VBROADCASTSD constant13<>+0(SB), Z5
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         (BX)(DX*4), SI
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         taps_base+48(FP), DI
+	MOVQ         taps_len+56(FP), R8
+
+at134:
+	MOVQ    (DI), R9
+	VMOVUPS (BX)(R9*4), Z6
+	VCMPPS  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPS  Z0, Z6, K1, Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS 64(BX)(R9*4), Z6
+	VCMPPS  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPS  Z1, Z6, K1, Z7
+	VMOVUPS Z7, Z1
+	VMOVUPS 128(BX)(R9*4), Z6
+	VCMPPS  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPS  Z2, Z6, K1, Z7
+	VMOVUPS Z7, Z2
+	VMOVUPS 192(BX)(R9*4), Z6
+	VCMPPS  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPS  Z3, Z6, K1, Z7
+	VMOVUPS Z7, Z3
+	VMOVUPS 256(BX)(R9*4), Z6
+	VCMPPS  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPS  Z4, Z6, K1, Z7
+	VMOVUPS Z7, Z4
+	VMOVUPS (SI)(R9*4), Z6
+	VCMPPS  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPS  Z5, Z6, K1, Z7
+	VMOVUPS Z7, Z5
+	ADDQ    $0x08, DI
+	SUBQ    $0x01, R8
+	JGT     at134
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*4), DX
+	LEAQ    (SI)(CX*4), SI
+	VMOVUPS Z0, (SI)(BX*4)
+	VMOVUPS Z1, 64(SI)(BX*4)
+	VMOVUPS Z2, 128(SI)(BX*4)
+	VMOVUPS Z3, 192(SI)(BX*4)
+	VMOVUPS Z4, 256(SI)(BX*4)
+	VMOVUPS Z5, (DX)(BX*4)
+	ADDQ    $0x60, CX
+	JMP     at131
+
+at132:
+	CMPQ DX, $0x41
+	JLT  at135
+	MOVQ n+80(FP), DX
+	SUBQ $0x10, DX
+	MOVQ CX, BX
+	ADDQ $0x40, BX
+	CMPQ DX, BX
+	JLE  at136
+	MOVQ BX, DX
+
+at136:
+	VBROADCASTSD constant13<>+0(SB), Z0
+	VBROADCASTSD constant13<>+0(SB), Z1
+	VBROADCASTSD constant13<>+0(SB), Z2
+	VBROADCASTSD constant13<>+0(SB), Z3
+	VBROADCASTSD constant13<>+0(SB), Z4
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         (BX)(DX*4), SI
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         taps_base+48(FP), DI
+	MOVQ         taps_len+56(FP), R8
+
+at137:
+	MOVQ    (DI), R9
+	VMOVUPS (BX)(R9*4), Z5
+	VCMPPS  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPS  Z0, Z5, K1, Z6
+	VMOVUPS Z6, Z0
+	VMOVUPS 64(BX)(R9*4), Z5
+	VCMPPS  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPS  Z1, Z5, K1, Z6
+	VMOVUPS Z6, Z1
+	VMOVUPS 128(BX)(R9*4), Z5
+	VCMPPS  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPS  Z2, Z5, K1, Z6
+	VMOVUPS Z6, Z2
+	VMOVUPS 192(BX)(R9*4), Z5
+	VCMPPS  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPS  Z3, Z5, K1, Z6
+	VMOVUPS Z6, Z3
+	VMOVUPS (SI)(R9*4), Z5
+	VCMPPS  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPS  Z4, Z5, K1, Z6
+	VMOVUPS Z6, Z4
+	ADDQ    $0x08, DI
+	SUBQ    $0x01, R8
+	JGT     at137
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*4), DX
+	LEAQ    (SI)(CX*4), SI
+	VMOVUPS Z0, (SI)(BX*4)
+	VMOVUPS Z1, 64(SI)(BX*4)
+	VMOVUPS Z2, 128(SI)(BX*4)
+	VMOVUPS Z3, 192(SI)(BX*4)
+	VMOVUPS Z4, (DX)(BX*4)
+	ADDQ    $0x50, CX
+	JMP     at131
+
+at135:
+	CMPQ DX, $0x31
+	JLT  at138
+	MOVQ n+80(FP), DX
+	SUBQ $0x10, DX
+	MOVQ CX, BX
+	ADDQ $0x30, BX
+	CMPQ DX, BX
+	JLE  at139
+	MOVQ BX, DX
 
 at139:
-at145:
-	MOVQ   AX, CX
-	ADDQ   $0x04, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at144
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R8
-	LEAQ   (DX)(R8*4), R8
-	XORL   R9, R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   taps_base+144(FP), R10
-	MOVQ   taps_len+152(FP), R11
+	VBROADCASTSD constant13<>+0(SB), Z0
+	VBROADCASTSD constant13<>+0(SB), Z1
+	VBROADCASTSD constant13<>+0(SB), Z2
+	VBROADCASTSD constant13<>+0(SB), Z3
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         (BX)(DX*4), SI
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         taps_base+48(FP), DI
+	MOVQ         taps_len+56(FP), R8
 
-at146:
-	MOVQ          (R10), R12
-	ADDQ          $0x08, R10
-	VMOVUPS       (BX)(R12*4), Y4
-	VINSERTF32X8  $0x01, (SI)(R12*4), Z4, Z4
-	VMOVUPS       (DI)(R12*4), Y5
-	VINSERTF32X8  $0x01, (CX)(R12*4), Z5, Z5
-	VBROADCASTSS  (DX)(R9*4), Z6
-	VFMADD231PS   Z6, Z4, Z0
-	VFMADD231PS   Z6, Z5, Z1
-	VBROADCASTSS  (R8)(R9*4), Z6
-	VFMADD231PS   Z6, Z4, Z2
-	VFMADD231PS   Z6, Z5, Z3
-	ADDQ          wStep+176(FP), R9
-	SUBQ          $0x01, R11
-	JGT           at146
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), SI
-	LEAQ          (CX)(SI*4), SI
-	MOVQ          16(DX)(AX*8), DI
-	LEAQ          (CX)(DI*4), DI
-	MOVQ          24(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), R8
-	CMPQ          R8, $0x01
-	JLT           at148
-	MOVQ          (DX), R8
-	VEXTRACTF32X8 $0x01, Z0, Y4
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y5
-	VMOVUPS       Y1, Y1
-	VADDPS        (BX)(R8*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(R8*4)
-	VADDPS        (SI)(R8*4), Y4, Y0
-	VMOVUPS       Y0, (SI)(R8*4)
-	VADDPS        (DI)(R8*4), Y1, Y0
-	VMOVUPS       Y0, (DI)(R8*4)
-	VADDPS        (CX)(R8*4), Y5, Y0
-	VMOVUPS       Y0, (CX)(R8*4)
-	MOVQ          8(DX), DX
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VADDPS        (BX)(DX*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VADDPS        (SI)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (SI)(DX*4)
-	VADDPS        (DI)(DX*4), Y3, Y0
-	VMOVUPS       Y0, (DI)(DX*4)
-	VADDPS        (CX)(DX*4), Y2, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at147
-
-at148:
-	MOVQ          (DX), R8
-	VEXTRACTF32X8 $0x01, Z0, Y4
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y5
-	VMOVUPS       Y1, Y1
-	VMOVUPS       Y0, (BX)(R8*4)
-	VMOVUPS       Y4, (SI)(R8*4)
-	VMOVUPS       Y1, (DI)(R8*4)
-	VMOVUPS       Y5, (CX)(R8*4)
-	MOVQ          8(DX), DX
-	VEXTRACTF32X8 $0x01, Z2, Y0
-	VMOVUPS       Y2, Y1
-	VEXTRACTF32X8 $0x01, Z3, Y2
-	VMOVUPS       Y3, Y3
-	VMOVUPS       Y1, (BX)(DX*4)
-	VMOVUPS       Y0, (SI)(DX*4)
-	VMOVUPS       Y3, (DI)(DX*4)
-	VMOVUPS       Y2, (CX)(DX*4)
-
-at147:
-	ADDQ $0x04, AX
-	JMP  at145
-
-at144:
-at150:
-	MOVQ   AX, CX
-	ADDQ   $0x02, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at149
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), SI
-	LEAQ   (DX)(SI*4), SI
-	XORL   DI, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   taps_base+144(FP), R8
-	MOVQ   taps_len+152(FP), R9
-
-at151:
-	MOVQ          (R8), R10
-	ADDQ          $0x08, R8
-	VMOVUPS       (BX)(R10*4), Y2
-	VINSERTF32X8  $0x01, (CX)(R10*4), Z2, Z2
-	VBROADCASTSS  (DX)(DI*4), Z3
-	VFMADD231PS   Z3, Z2, Z0
-	VBROADCASTSS  (SI)(DI*4), Z3
-	VFMADD231PS   Z3, Z2, Z1
-	ADDQ          wStep+176(FP), DI
-	SUBQ          $0x01, R9
-	JGT           at151
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), SI
-	CMPQ          SI, $0x01
-	JLT           at153
-	MOVQ          (DX), SI
-	VEXTRACTF32X8 $0x01, Z0, Y2
-	VMOVUPS       Y0, Y0
-	VADDPS        (BX)(SI*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(SI*4)
-	VADDPS        (CX)(SI*4), Y2, Y0
-	VMOVUPS       Y0, (CX)(SI*4)
-	MOVQ          8(DX), DX
-	VEXTRACTF32X8 $0x01, Z1, Y0
-	VMOVUPS       Y1, Y1
-	VADDPS        (BX)(DX*4), Y1, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VADDPS        (CX)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at152
-
-at153:
-	MOVQ          (DX), SI
-	VEXTRACTF32X8 $0x01, Z0, Y2
-	VMOVUPS       Y0, Y0
-	VMOVUPS       Y0, (BX)(SI*4)
-	VMOVUPS       Y2, (CX)(SI*4)
-	MOVQ          8(DX), DX
-	VEXTRACTF32X8 $0x01, Z1, Y0
-	VMOVUPS       Y1, Y1
-	VMOVUPS       Y1, (BX)(DX*4)
-	VMOVUPS       Y0, (CX)(DX*4)
-
-at152:
-	ADDQ $0x02, AX
-	JMP  at150
-
-at149:
-at155:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at154
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), BX
-	LEAQ   (DX)(BX*4), BX
-	XORL   SI, SI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ   taps_base+144(FP), DI
-	MOVQ   taps_len+152(FP), R8
-
-at156:
-	MOVQ         (DI), R9
-	ADDQ         $0x08, DI
-	VMOVUPS      (CX)(R9*4), Y2
-	VBROADCASTSS (DX)(SI*4), Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VBROADCASTSS (BX)(SI*4), Y3
-	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         wStep+176(FP), SI
-	SUBQ         $0x01, R8
-	JGT          at156
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), DX
-	LEAQ         (CX)(DX*4), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at158
-	MOVQ         (DX), BX
-	VADDPS       (CX)(BX*4), Y0, Y0
-	VMOVUPS      Y0, (CX)(BX*4)
-	MOVQ         8(DX), DX
-	VADDPS       (CX)(DX*4), Y1, Y0
-	VMOVUPS      Y0, (CX)(DX*4)
-	JMP          at157
-
-at158:
-	MOVQ    (DX), BX
-	VMOVUPS Y0, (CX)(BX*4)
-	MOVQ    8(DX), DX
-	VMOVUPS Y1, (CX)(DX*4)
-
-at157:
-	ADDQ $0x01, AX
-	JMP  at155
-
-at154:
-	JMP at95
+at140:
+	MOVQ    (DI), R9
+	VMOVUPS (BX)(R9*4), Z4
+	VCMPPS  $0x07, Z4, Z4, K1
+	VMOVUPS Z4, Z5
+	VMAXPS  Z0, Z4, K1, Z5
+	VMOVUPS Z5, Z0
+	VMOVUPS 64(BX)(R9*4), Z4
+	VCMPPS  $0x07, Z4, Z4, K1
+	VMOVUPS Z4, Z5
+	VMAXPS  Z1, Z4, K1, Z5
+	VMOVUPS Z5, Z1
+	VMOVUPS 128(BX)(R9*4), Z4
+	VCMPPS  $0x07, Z4, Z4, K1
+	VMOVUPS Z4, Z5
+	VMAXPS  Z2, Z4, K1, Z5
+	VMOVUPS Z5, Z2
+	VMOVUPS (SI)(R9*4), Z4
+	VCMPPS  $0x07, Z4, Z4, K1
+	VMOVUPS Z4, Z5
+	VMAXPS  Z3, Z4, K1, Z5
+	VMOVUPS Z5, Z3
+	ADDQ    $0x08, DI
+	SUBQ    $0x01, R8
+	JGT     at140
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*4), DX
+	LEAQ    (SI)(CX*4), SI
+	VMOVUPS Z0, (SI)(BX*4)
+	VMOVUPS Z1, 64(SI)(BX*4)
+	VMOVUPS Z2, 128(SI)(BX*4)
+	VMOVUPS Z3, (DX)(BX*4)
+	ADDQ    $0x40, CX
+	JMP     at131
 
 at138:
-	XORL AX, AX
+	CMPQ DX, $0x21
+	JLT  at141
+	MOVQ n+80(FP), DX
+	SUBQ $0x10, DX
+	MOVQ CX, BX
+	ADDQ $0x20, BX
+	CMPQ DX, BX
+	JLE  at142
+	MOVQ BX, DX
 
-at160:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at159
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*4), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*4), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R10
-	XORL   R10, R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	MOVQ   taps_base+144(FP), R11
-	MOVQ   taps_len+152(FP), R12
+at142:
+	VBROADCASTSD constant13<>+0(SB), Z0
+	VBROADCASTSD constant13<>+0(SB), Z1
+	VBROADCASTSD constant13<>+0(SB), Z2
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         (BX)(DX*4), SI
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         taps_base+48(FP), DI
+	MOVQ         taps_len+56(FP), R8
 
-at161:
-	MOVQ          (R11), R13
-	ADDQ          $0x08, R11
-	VBROADCASTSS  (DX)(R10*4), Z3
-	VMOVUPS       (BX)(R13*4), Y4
-	VINSERTF32X8  $0x01, (SI)(R13*4), Z4, Z4
-	VFMADD231PS   Z3, Z4, Z0
-	VMOVUPS       (DI)(R13*4), Y4
-	VINSERTF32X8  $0x01, (R8)(R13*4), Z4, Z4
-	VFMADD231PS   Z3, Z4, Z1
-	VMOVUPS       (R9)(R13*4), Y4
-	VINSERTF32X8  $0x01, (CX)(R13*4), Z4, Z4
-	VFMADD231PS   Z3, Z4, Z2
-	ADDQ          wStep+176(FP), R10
-	SUBQ          $0x01, R12
-	JGT           at161
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), SI
-	LEAQ          (CX)(SI*4), SI
-	MOVQ          16(DX)(AX*8), DI
-	LEAQ          (CX)(DI*4), DI
-	MOVQ          24(DX)(AX*8), R8
-	LEAQ          (CX)(R8*4), R8
-	MOVQ          32(DX)(AX*8), R9
-	LEAQ          (CX)(R9*4), R9
-	MOVQ          40(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), R10
-	CMPQ          R10, $0x01
-	JLT           at163
-	MOVQ          (DX), DX
-	VEXTRACTF32X8 $0x01, Z0, Y3
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y4
-	VMOVUPS       Y1, Y1
-	VEXTRACTF32X8 $0x01, Z2, Y5
-	VMOVUPS       Y2, Y2
-	VADDPS        (BX)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(DX*4)
-	VADDPS        (SI)(DX*4), Y3, Y0
-	VMOVUPS       Y0, (SI)(DX*4)
-	VADDPS        (DI)(DX*4), Y1, Y0
-	VMOVUPS       Y0, (DI)(DX*4)
-	VADDPS        (R8)(DX*4), Y4, Y0
-	VMOVUPS       Y0, (R8)(DX*4)
-	VADDPS        (R9)(DX*4), Y2, Y0
-	VMOVUPS       Y0, (R9)(DX*4)
-	VADDPS        (CX)(DX*4), Y5, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at162
+at143:
+	MOVQ    (DI), R9
+	VMOVUPS (BX)(R9*4), Z3
+	VCMPPS  $0x07, Z3, Z3, K1
+	VMOVUPS Z3, Z4
+	VMAXPS  Z0, Z3, K1, Z4
+	VMOVUPS Z4, Z0
+	VMOVUPS 64(BX)(R9*4), Z3
+	VCMPPS  $0x07, Z3, Z3, K1
+	VMOVUPS Z3, Z4
+	VMAXPS  Z1, Z3, K1, Z4
+	VMOVUPS Z4, Z1
+	VMOVUPS (SI)(R9*4), Z3
+	VCMPPS  $0x07, Z3, Z3, K1
+	VMOVUPS Z3, Z4
+	VMAXPS  Z2, Z3, K1, Z4
+	VMOVUPS Z4, Z2
+	ADDQ    $0x08, DI
+	SUBQ    $0x01, R8
+	JGT     at143
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*4), DX
+	LEAQ    (SI)(CX*4), SI
+	VMOVUPS Z0, (SI)(BX*4)
+	VMOVUPS Z1, 64(SI)(BX*4)
+	VMOVUPS Z2, (DX)(BX*4)
+	ADDQ    $0x30, CX
+	JMP     at131
 
-at163:
-	MOVQ          (DX), DX
-	VEXTRACTF32X8 $0x01, Z0, Y3
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y4
-	VMOVUPS       Y1, Y1
-	VEXTRACTF32X8 $0x01, Z2, Y5
-	VMOVUPS       Y2, Y2
-	VMOVUPS       Y0, (BX)(DX*4)
-	VMOVUPS       Y3, (SI)(DX*4)
-	VMOVUPS       Y1, (DI)(DX*4)
-	VMOVUPS       Y4, (R8)(DX*4)
-	VMOVUPS       Y2, (R9)(DX*4)
-	VMOVUPS       Y5, (CX)(DX*4)
+at141:
+	CMPQ DX, $0x11
+	JLT  at144
+	MOVQ n+80(FP), DX
+	SUBQ $0x10, DX
+	MOVQ CX, BX
+	ADDQ $0x10, BX
+	CMPQ DX, BX
+	JLE  at145
+	MOVQ BX, DX
 
-at162:
-	ADDQ $0x06, AX
-	JMP  at160
+at145:
+	VBROADCASTSD constant13<>+0(SB), Z0
+	VBROADCASTSD constant13<>+0(SB), Z1
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         (BX)(DX*4), SI
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         taps_base+48(FP), DI
+	MOVQ         taps_len+56(FP), R8
+
+at146:
+	MOVQ    (DI), R9
+	VMOVUPS (BX)(R9*4), Z2
+	VCMPPS  $0x07, Z2, Z2, K1
+	VMOVUPS Z2, Z3
+	VMAXPS  Z0, Z2, K1, Z3
+	VMOVUPS Z3, Z0
+	VMOVUPS (SI)(R9*4), Z2
+	VCMPPS  $0x07, Z2, Z2, K1
+	VMOVUPS Z2, Z3
+	VMAXPS  Z1, Z2, K1, Z3
+	VMOVUPS Z3, Z1
+	ADDQ    $0x08, DI
+	SUBQ    $0x01, R8
+	JGT     at146
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*4), DX
+	LEAQ    (SI)(CX*4), SI
+	VMOVUPS Z0, (SI)(BX*4)
+	VMOVUPS Z1, (DX)(BX*4)
+	ADDQ    $0x20, CX
+	JMP     at131
+
+at144:
+	MOVQ n+80(FP), DX
+	SUBQ $0x10, DX
+	MOVQ CX, BX
+	CMPQ DX, BX
+	JLE  at147
+	MOVQ BX, DX
+
+at147:
+	VBROADCASTSD constant13<>+0(SB), Z0
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         (BX)(DX*4), BX
+	MOVQ         taps_base+48(FP), SI
+	MOVQ         taps_len+56(FP), DI
+
+at148:
+	MOVQ    (SI), R8
+	VMOVUPS (BX)(R8*4), Z1
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPS  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	ADDQ    $0x08, SI
+	SUBQ    $0x01, DI
+	JGT     at148
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*4), DX
+	VMOVUPS Z0, (DX)(BX*4)
+	ADDQ    $0x10, CX
+
+at131:
+	CMPQ CX, n+80(FP)
+	JLT  at128
+	JMP  at126
+
+at127:
+	CMPQ CX, $0x08
+	JLT  at149
+	XORL CX, CX
+
+at150:
+	MOVQ n+80(FP), DX
+	SUBQ CX, DX
+	MOVQ n+80(FP), DX
+	SUBQ $0x08, DX
+	MOVQ CX, BX
+	CMPQ DX, BX
+	JLE  at152
+	MOVQ BX, DX
+
+at152:
+	VBROADCASTSD constant13<>+0(SB), Z0
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         (BX)(DX*4), BX
+	MOVQ         taps_base+48(FP), SI
+	MOVQ         taps_len+56(FP), DI
+
+at153:
+	MOVQ    (SI), R8
+	VMOVUPS (BX)(R8*4), Y1
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPS  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	ADDQ    $0x08, SI
+	SUBQ    $0x01, DI
+	JGT     at153
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*4), DX
+	VMOVUPS Y0, (DX)(BX*4)
+	ADDQ    $0x08, CX
+	CMPQ    CX, n+80(FP)
+	JLT     at150
+	JMP     at126
+
+at149:
+	CMPQ CX, $0x04
+	JLT  at154
+	XORL CX, CX
+
+at155:
+	MOVQ n+80(FP), DX
+	SUBQ CX, DX
+	MOVQ n+80(FP), DX
+	SUBQ $0x04, DX
+	MOVQ CX, BX
+	CMPQ DX, BX
+	JLE  at157
+	MOVQ BX, DX
+
+at157:
+	VBROADCASTSD constant13<>+0(SB), Z0
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         (BX)(DX*4), BX
+	MOVQ         taps_base+48(FP), SI
+	MOVQ         taps_len+56(FP), DI
+
+at158:
+	MOVQ    (SI), R8
+	VMOVUPS (BX)(R8*4), X1
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPS  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	ADDQ    $0x08, SI
+	SUBQ    $0x01, DI
+	JGT     at158
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*4), DX
+	VMOVUPS X0, (DX)(BX*4)
+	ADDQ    $0x04, CX
+	CMPQ    CX, n+80(FP)
+	JLT     at155
+	JMP     at126
+
+at154:
+	XORL CX, CX
 
 at159:
+	MOVQ n+80(FP), DX
+	SUBQ CX, DX
+	MOVQ n+80(FP), DX
+	SUBQ $0x01, DX
+	MOVQ CX, BX
+	CMPQ DX, BX
+	JLE  at161
+	MOVQ BX, DX
+
+at161:
+	VBROADCASTSD constant13<>+0(SB), Z0
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         (BX)(DX*4), BX
+	MOVQ         taps_base+48(FP), SI
+	MOVQ         taps_len+56(FP), DI
+
+at162:
+	MOVQ    (SI), R8
+	VMOVSS  (BX)(R8*4), X1
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPS  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	ADDQ    $0x08, SI
+	SUBQ    $0x01, DI
+	JGT     at162
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*4), DX
+	VMOVSS  X0, (DX)(BX*4)
+	ADDQ    $0x01, CX
+	CMPQ    CX, n+80(FP)
+	JLT     at159
+
+at126:
+	ADDQ $0x01, AX
+	CMPQ AX, rows+72(FP)
+	JLT  at125
+
+at124:
+	VZEROUPPER
+	RET
+
+DATA constant13<>+0(SB)/8, $0xff800000ff800000
+DATA constant13<>+8(SB)/8, $0xff800000ff800000
+DATA constant13<>+16(SB)/8, $0xff800000ff800000
+DATA constant13<>+24(SB)/8, $0xff800000ff800000
+DATA constant13<>+32(SB)/8, $0xff800000ff800000
+DATA constant13<>+40(SB)/8, $0xff800000ff800000
+DATA constant13<>+48(SB)/8, $0xff800000ff800000
+DATA constant13<>+56(SB)/8, $0xff800000ff800000
+GLOBL constant13<>(SB), RODATA|NOPTR, $64
+
+// func Stencil32(c []float32, w []float32, b []float32, bias []float32, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·Stencil32(SB), $0-196
+	MOVQ width+136(FP), AX
+	CMPQ AX, $0x10
+	JGE  at163
+	MOVQ $+16, AX
+
+at163:
+	XORL CX, CX
+	CMPQ CX, planes+120(FP)
+	JGE  at164
+
 at165:
-	MOVQ   AX, CX
-	ADDQ   $0x04, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at164
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*4), DI
-	MOVQ   24(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R8
-	XORL   R8, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   taps_base+144(FP), R9
-	MOVQ   taps_len+152(FP), R10
-
-at166:
-	MOVQ          (R9), R11
-	ADDQ          $0x08, R9
-	VBROADCASTSS  (DX)(R8*4), Z2
-	VMOVUPS       (BX)(R11*4), Y3
-	VINSERTF32X8  $0x01, (SI)(R11*4), Z3, Z3
-	VFMADD231PS   Z2, Z3, Z0
-	VMOVUPS       (DI)(R11*4), Y3
-	VINSERTF32X8  $0x01, (CX)(R11*4), Z3, Z3
-	VFMADD231PS   Z2, Z3, Z1
-	ADDQ          wStep+176(FP), R8
-	SUBQ          $0x01, R10
-	JGT           at166
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), SI
-	LEAQ          (CX)(SI*4), SI
-	MOVQ          16(DX)(AX*8), DI
-	LEAQ          (CX)(DI*4), DI
-	MOVQ          24(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), R8
-	CMPQ          R8, $0x01
-	JLT           at168
-	MOVQ          (DX), DX
-	VEXTRACTF32X8 $0x01, Z0, Y2
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y3
-	VMOVUPS       Y1, Y1
-	VADDPS        (BX)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(DX*4)
-	VADDPS        (SI)(DX*4), Y2, Y0
-	VMOVUPS       Y0, (SI)(DX*4)
-	VADDPS        (DI)(DX*4), Y1, Y0
-	VMOVUPS       Y0, (DI)(DX*4)
-	VADDPS        (CX)(DX*4), Y3, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at167
-
-at168:
-	MOVQ          (DX), DX
-	VEXTRACTF32X8 $0x01, Z0, Y2
-	VMOVUPS       Y0, Y0
-	VEXTRACTF32X8 $0x01, Z1, Y3
-	VMOVUPS       Y1, Y1
-	VMOVUPS       Y0, (BX)(DX*4)
-	VMOVUPS       Y2, (SI)(DX*4)
-	VMOVUPS       Y1, (DI)(DX*4)
-	VMOVUPS       Y3, (CX)(DX*4)
+	XORL DX, DX
+	CMPQ DX, rows+128(FP)
+	JGE  at166
 
 at167:
-	ADDQ $0x04, AX
-	JMP  at165
+	MOVQ rows+128(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x08
+	JLT  at169
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x10, SI
 
-at164:
 at170:
-	MOVQ   AX, CX
-	ADDQ   $0x02, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at169
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*4), BX
-	MOVQ   8(DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), SI
-	XORL   SI, SI
-	VXORPS Z0, Z0, Z0
-	MOVQ   taps_base+144(FP), DI
-	MOVQ   taps_len+152(FP), R8
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at171
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	VBROADCASTSS (DI), Z0
+	VMOVUPS      Z0, Z0
 
 at171:
-	MOVQ          (DI), R9
-	ADDQ          $0x08, DI
-	VMOVUPS       (BX)(R9*4), Y1
-	VINSERTF32X8  $0x01, (CX)(R9*4), Z1, Z1
-	VBROADCASTSS  (DX)(SI*4), Z2
-	VFMADD231PS   Z2, Z1, Z0
-	ADDQ          wStep+176(FP), SI
-	SUBQ          $0x01, R8
-	JGT           at171
-	MOVQ          c_base+0(FP), CX
-	MOVQ          cAt_base+96(FP), DX
-	MOVQ          (DX)(AX*8), BX
-	LEAQ          (CX)(BX*4), BX
-	MOVQ          8(DX)(AX*8), DX
-	LEAQ          (CX)(DX*4), CX
-	MOVQ          rowAt_base+72(FP), DX
-	MOVBQZX       add+184(FP), SI
-	CMPQ          SI, $0x01
-	JLT           at173
-	MOVQ          (DX), DX
-	VEXTRACTF32X8 $0x01, Z0, Y1
-	VMOVUPS       Y0, Y0
-	VADDPS        (BX)(DX*4), Y0, Y0
-	VMOVUPS       Y0, (BX)(DX*4)
-	VADDPS        (CX)(DX*4), Y1, Y0
-	VMOVUPS       Y0, (CX)(DX*4)
-	JMP           at172
-
-at173:
-	MOVQ          (DX), DX
-	VEXTRACTF32X8 $0x01, Z0, Y1
-	VMOVUPS       Y0, Y0
-	VMOVUPS       Y0, (BX)(DX*4)
-	VMOVUPS       Y1, (CX)(DX*4)
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
 
 at172:
-	ADDQ $0x02, AX
-	JMP  at170
-
-at169:
-at175:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at174
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), BX
-	XORL   BX, BX
-	VXORPS Y0, Y0, Y0
-	MOVQ   taps_base+144(FP), SI
-	MOVQ   taps_len+152(FP), DI
-
-at176:
-	MOVQ         (SI), R8
-	ADDQ         $0x08, SI
-	VMOVUPS      (CX)(R8*4), Y1
-	VBROADCASTSS (DX)(BX*4), Y2
-	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         wStep+176(FP), BX
-	SUBQ         $0x01, DI
-	JGT          at176
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), DX
-	LEAQ         (CX)(DX*4), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at178
-	MOVQ         (DX), DX
-	VADDPS       (CX)(DX*4), Y0, Y0
-	VMOVUPS      Y0, (CX)(DX*4)
-	JMP          at177
-
-at178:
-	MOVQ    (DX), DX
-	VMOVUPS Y0, (CX)(DX*4)
-
-at177:
-	ADDQ $0x01, AX
-	JMP  at175
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at174
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z10
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z11
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z12
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PS  Z8, Z13, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PS  Z8, Z13, Z2
+	VFMADD231PS  Z9, Z13, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PS  Z8, Z13, Z3
+	VFMADD231PS  Z9, Z13, Z2
+	VFMADD231PS  Z10, Z13, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PS  Z8, Z13, Z4
+	VFMADD231PS  Z9, Z13, Z3
+	VFMADD231PS  Z10, Z13, Z2
+	VFMADD231PS  Z11, Z13, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PS  Z8, Z13, Z5
+	VFMADD231PS  Z9, Z13, Z4
+	VFMADD231PS  Z10, Z13, Z3
+	VFMADD231PS  Z11, Z13, Z2
+	VFMADD231PS  Z12, Z13, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PS  Z8, Z13, Z6
+	VFMADD231PS  Z9, Z13, Z5
+	VFMADD231PS  Z10, Z13, Z4
+	VFMADD231PS  Z11, Z13, Z3
+	VFMADD231PS  Z12, Z13, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PS  Z8, Z13, Z7
+	VFMADD231PS  Z9, Z13, Z6
+	VFMADD231PS  Z10, Z13, Z5
+	VFMADD231PS  Z11, Z13, Z4
+	VFMADD231PS  Z12, Z13, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PS  Z8, Z13, Z0
+	VFMADD231PS  Z9, Z13, Z7
+	VFMADD231PS  Z10, Z13, Z6
+	VFMADD231PS  Z11, Z13, Z5
+	VFMADD231PS  Z12, Z13, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z9, Z8, Z0
+	VFMADD231PS  Z10, Z8, Z7
+	VFMADD231PS  Z11, Z8, Z6
+	VFMADD231PS  Z12, Z8, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z11, Z8, Z7
+	VFMADD231PS  Z12, Z8, Z6
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z11, Z8, Z0
+	VFMADD231PS  Z12, Z8, Z7
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z12, Z8, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at173
 
 at174:
-at95:
+	CMPQ         R12, $0x04
+	JLT          at175
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z10
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z11
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z8, Z12, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z8, Z12, Z2
+	VFMADD231PS  Z9, Z12, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z8, Z12, Z3
+	VFMADD231PS  Z9, Z12, Z2
+	VFMADD231PS  Z10, Z12, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z8, Z12, Z5
+	VFMADD231PS  Z9, Z12, Z4
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z8, Z12, Z6
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z8, Z12, Z7
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z7
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z9, Z8, Z0
+	VFMADD231PS  Z10, Z8, Z7
+	VFMADD231PS  Z11, Z8, Z6
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z11, Z8, Z7
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z11, Z8, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at173
+
+at175:
+	CMPQ         R12, $0x03
+	JLT          at176
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z10
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z2
+	VFMADD231PS  Z9, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z3
+	VFMADD231PS  Z9, Z11, Z2
+	VFMADD231PS  Z10, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z4
+	VFMADD231PS  Z9, Z11, Z3
+	VFMADD231PS  Z10, Z11, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z5
+	VFMADD231PS  Z9, Z11, Z4
+	VFMADD231PS  Z10, Z11, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z6
+	VFMADD231PS  Z9, Z11, Z5
+	VFMADD231PS  Z10, Z11, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z7
+	VFMADD231PS  Z9, Z11, Z6
+	VFMADD231PS  Z10, Z11, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z0
+	VFMADD231PS  Z9, Z11, Z7
+	VFMADD231PS  Z10, Z11, Z6
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z9, Z8, Z0
+	VFMADD231PS  Z10, Z8, Z7
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z10, Z8, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at173
+
+at176:
+	CMPQ         R12, $0x02
+	JLT          at177
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z7
+	VFMADD231PS  Z9, Z10, Z6
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z7
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z9, Z8, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at173
+
+at177:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	LEAQ         (R12)(R10*4), R12
+
+at173:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at172
+	VBROADCASTSS slope+192(FP), Z8
+	VCMPPS       $0x00, constant14<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at179
+	VCMPPS       $0x00, constant15<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at178
+	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z1, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z1, K1, Z1
+	VCMPPS       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z2, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z2, K1, Z2
+	VCMPPS       $0x11, constant15<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z3, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z3, K1, Z3
+	VCMPPS       $0x11, constant15<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z4, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z4, K1, Z4
+	VCMPPS       $0x11, constant15<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z5, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z5, K1, Z5
+	VCMPPS       $0x11, constant15<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z6, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z6, K1, Z6
+	VCMPPS       $0x11, constant15<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z7, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z7, K1, Z7
+	VCMPPS       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z0, Z8
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z8, Z0, K1, Z0
+	JMP          at179
+
+at178:
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+	VMAXPS Z0, Z8, Z0
+
+at179:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z3, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z4, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z5, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z6, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z7, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*4), DI
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLE     at170
+	CMPQ    BX, AX
+	JGE     at180
+	MOVQ    SI, BX
+	JMP     at170
+
+at180:
+	JMP at168
+
+at169:
+	CMPQ BX, $0x07
+	JLT  at181
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x10, SI
+
+at182:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at183
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	VBROADCASTSS (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at183:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at184:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at186
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z10
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z11
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z7, Z12, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z7, Z12, Z2
+	VFMADD231PS  Z8, Z12, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z7, Z12, Z3
+	VFMADD231PS  Z8, Z12, Z2
+	VFMADD231PS  Z9, Z12, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z7, Z12, Z4
+	VFMADD231PS  Z8, Z12, Z3
+	VFMADD231PS  Z9, Z12, Z2
+	VFMADD231PS  Z10, Z12, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z7, Z12, Z5
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z7, Z12, Z6
+	VFMADD231PS  Z8, Z12, Z5
+	VFMADD231PS  Z9, Z12, Z4
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PS  Z7, Z12, Z0
+	VFMADD231PS  Z8, Z12, Z6
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z8, Z7, Z0
+	VFMADD231PS  Z9, Z7, Z6
+	VFMADD231PS  Z10, Z7, Z5
+	VFMADD231PS  Z11, Z7, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z9, Z7, Z0
+	VFMADD231PS  Z10, Z7, Z6
+	VFMADD231PS  Z11, Z7, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z10, Z7, Z0
+	VFMADD231PS  Z11, Z7, Z6
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z11, Z7, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at185
+
+at186:
+	CMPQ         R12, $0x04
+	JLT          at187
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z10
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z7, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z7, Z11, Z2
+	VFMADD231PS  Z8, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z7, Z11, Z3
+	VFMADD231PS  Z8, Z11, Z2
+	VFMADD231PS  Z9, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z7, Z11, Z4
+	VFMADD231PS  Z8, Z11, Z3
+	VFMADD231PS  Z9, Z11, Z2
+	VFMADD231PS  Z10, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z7, Z11, Z5
+	VFMADD231PS  Z8, Z11, Z4
+	VFMADD231PS  Z9, Z11, Z3
+	VFMADD231PS  Z10, Z11, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z7, Z11, Z6
+	VFMADD231PS  Z8, Z11, Z5
+	VFMADD231PS  Z9, Z11, Z4
+	VFMADD231PS  Z10, Z11, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z7, Z11, Z0
+	VFMADD231PS  Z8, Z11, Z6
+	VFMADD231PS  Z9, Z11, Z5
+	VFMADD231PS  Z10, Z11, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z8, Z7, Z0
+	VFMADD231PS  Z9, Z7, Z6
+	VFMADD231PS  Z10, Z7, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z9, Z7, Z0
+	VFMADD231PS  Z10, Z7, Z6
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z10, Z7, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at185
+
+at187:
+	CMPQ         R12, $0x03
+	JLT          at188
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z7, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z7, Z10, Z2
+	VFMADD231PS  Z8, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z7, Z10, Z3
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z7, Z10, Z4
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z7, Z10, Z5
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z7, Z10, Z6
+	VFMADD231PS  Z8, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z7, Z10, Z0
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z8, Z7, Z0
+	VFMADD231PS  Z9, Z7, Z6
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z9, Z7, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at185
+
+at188:
+	CMPQ         R12, $0x02
+	JLT          at189
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z7, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z7, Z9, Z2
+	VFMADD231PS  Z8, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z7, Z9, Z3
+	VFMADD231PS  Z8, Z9, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z7, Z9, Z5
+	VFMADD231PS  Z8, Z9, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z7, Z9, Z6
+	VFMADD231PS  Z8, Z9, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z7, Z9, Z0
+	VFMADD231PS  Z8, Z9, Z6
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z8, Z7, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at185
+
+at189:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z7, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z7, Z8, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z7, Z8, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z7, Z8, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z7, Z8, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z7, Z8, Z6
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z7, Z8, Z0
+	LEAQ         (R12)(R10*4), R12
+
+at185:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at184
+	VBROADCASTSS slope+192(FP), Z7
+	VCMPPS       $0x00, constant14<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z8
+	VPMOVD2M     Z8, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at191
+	VCMPPS       $0x00, constant15<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z8
+	VPMOVD2M     Z8, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at190
+	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z8
+	VMULPS       Z7, Z1, Z9
+	VPMOVD2M     Z8, K1
+	VBLENDMPS    Z9, Z1, K1, Z1
+	VCMPPS       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z8
+	VMULPS       Z7, Z2, Z9
+	VPMOVD2M     Z8, K1
+	VBLENDMPS    Z9, Z2, K1, Z2
+	VCMPPS       $0x11, constant15<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z8
+	VMULPS       Z7, Z3, Z9
+	VPMOVD2M     Z8, K1
+	VBLENDMPS    Z9, Z3, K1, Z3
+	VCMPPS       $0x11, constant15<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z8
+	VMULPS       Z7, Z4, Z9
+	VPMOVD2M     Z8, K1
+	VBLENDMPS    Z9, Z4, K1, Z4
+	VCMPPS       $0x11, constant15<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z8
+	VMULPS       Z7, Z5, Z9
+	VPMOVD2M     Z8, K1
+	VBLENDMPS    Z9, Z5, K1, Z5
+	VCMPPS       $0x11, constant15<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z8
+	VMULPS       Z7, Z6, Z9
+	VPMOVD2M     Z8, K1
+	VBLENDMPS    Z9, Z6, K1, Z6
+	VCMPPS       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z8
+	VMULPS       Z7, Z0, Z7
+	VPMOVD2M     Z8, K1
+	VBLENDMPS    Z7, Z0, K1, Z0
+	JMP          at191
+
+at190:
+	VMAXPS Z1, Z7, Z1
+	VMAXPS Z2, Z7, Z2
+	VMAXPS Z3, Z7, Z3
+	VMAXPS Z4, Z7, Z4
+	VMAXPS Z5, Z7, Z5
+	VMAXPS Z6, Z7, Z6
+	VMAXPS Z0, Z7, Z0
+
+at191:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z3, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z4, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z5, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z6, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*4), DI
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLE     at182
+	CMPQ    BX, AX
+	JGE     at192
+	MOVQ    SI, BX
+	JMP     at182
+
+at192:
+	JMP at168
+
+at181:
+	CMPQ BX, $0x06
+	JLT  at193
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x10, SI
+
+at194:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at195
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	VBROADCASTSS (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at195:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at196:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at198
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z10
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z6, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z6, Z11, Z2
+	VFMADD231PS  Z7, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z6, Z11, Z3
+	VFMADD231PS  Z7, Z11, Z2
+	VFMADD231PS  Z8, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z6, Z11, Z4
+	VFMADD231PS  Z7, Z11, Z3
+	VFMADD231PS  Z8, Z11, Z2
+	VFMADD231PS  Z9, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z6, Z11, Z5
+	VFMADD231PS  Z7, Z11, Z4
+	VFMADD231PS  Z8, Z11, Z3
+	VFMADD231PS  Z9, Z11, Z2
+	VFMADD231PS  Z10, Z11, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z6, Z11, Z0
+	VFMADD231PS  Z7, Z11, Z5
+	VFMADD231PS  Z8, Z11, Z4
+	VFMADD231PS  Z9, Z11, Z3
+	VFMADD231PS  Z10, Z11, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z7, Z6, Z0
+	VFMADD231PS  Z8, Z6, Z5
+	VFMADD231PS  Z9, Z6, Z4
+	VFMADD231PS  Z10, Z6, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z9, Z6, Z5
+	VFMADD231PS  Z10, Z6, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z9, Z6, Z0
+	VFMADD231PS  Z10, Z6, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z10, Z6, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at197
+
+at198:
+	CMPQ         R12, $0x04
+	JLT          at199
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z6, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z6, Z10, Z2
+	VFMADD231PS  Z7, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z6, Z10, Z3
+	VFMADD231PS  Z7, Z10, Z2
+	VFMADD231PS  Z8, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z6, Z10, Z4
+	VFMADD231PS  Z7, Z10, Z3
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z6, Z10, Z5
+	VFMADD231PS  Z7, Z10, Z4
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z6, Z10, Z0
+	VFMADD231PS  Z7, Z10, Z5
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z7, Z6, Z0
+	VFMADD231PS  Z8, Z6, Z5
+	VFMADD231PS  Z9, Z6, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z9, Z6, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z9, Z6, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at197
+
+at199:
+	CMPQ         R12, $0x03
+	JLT          at200
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z6, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z6, Z9, Z2
+	VFMADD231PS  Z7, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z2
+	VFMADD231PS  Z8, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z6, Z9, Z4
+	VFMADD231PS  Z7, Z9, Z3
+	VFMADD231PS  Z8, Z9, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z6, Z9, Z5
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z5
+	VFMADD231PS  Z8, Z9, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z7, Z6, Z0
+	VFMADD231PS  Z8, Z6, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z8, Z6, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at197
+
+at200:
+	CMPQ         R12, $0x02
+	JLT          at201
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z6, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z6, Z8, Z3
+	VFMADD231PS  Z7, Z8, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z6, Z8, Z5
+	VFMADD231PS  Z7, Z8, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z7, Z6, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at197
+
+at201:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	LEAQ         (R12)(R10*4), R12
+
+at197:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at196
+	VBROADCASTSS slope+192(FP), Z6
+	VCMPPS       $0x00, constant14<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z7
+	VPMOVD2M     Z7, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at203
+	VCMPPS       $0x00, constant15<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z7
+	VPMOVD2M     Z7, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at202
+	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z1, Z8
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z8, Z1, K1, Z1
+	VCMPPS       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z2, Z8
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z8, Z2, K1, Z2
+	VCMPPS       $0x11, constant15<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z3, Z8
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z8, Z3, K1, Z3
+	VCMPPS       $0x11, constant15<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z4, Z8
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z8, Z4, K1, Z4
+	VCMPPS       $0x11, constant15<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z5, Z8
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z8, Z5, K1, Z5
+	VCMPPS       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z0, Z6
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z6, Z0, K1, Z0
+	JMP          at203
+
+at202:
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+	VMAXPS Z0, Z6, Z0
+
+at203:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z3, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z4, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z5, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*4), DI
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLE     at194
+	CMPQ    BX, AX
+	JGE     at204
+	MOVQ    SI, BX
+	JMP     at194
+
+at204:
+	JMP at168
+
+at193:
+	CMPQ BX, $0x05
+	JLT  at205
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x10, SI
+
+at206:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at207
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	VBROADCASTSS (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at207:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at208:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at210
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z5, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z5, Z10, Z2
+	VFMADD231PS  Z6, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z5, Z10, Z3
+	VFMADD231PS  Z6, Z10, Z2
+	VFMADD231PS  Z7, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z5, Z10, Z4
+	VFMADD231PS  Z6, Z10, Z3
+	VFMADD231PS  Z7, Z10, Z2
+	VFMADD231PS  Z8, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z5, Z10, Z0
+	VFMADD231PS  Z6, Z10, Z4
+	VFMADD231PS  Z7, Z10, Z3
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z6, Z5, Z0
+	VFMADD231PS  Z7, Z5, Z4
+	VFMADD231PS  Z8, Z5, Z3
+	VFMADD231PS  Z9, Z5, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z7, Z5, Z0
+	VFMADD231PS  Z8, Z5, Z4
+	VFMADD231PS  Z9, Z5, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z8, Z5, Z0
+	VFMADD231PS  Z9, Z5, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z9, Z5, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at209
+
+at210:
+	CMPQ         R12, $0x04
+	JLT          at211
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z5, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z5, Z9, Z2
+	VFMADD231PS  Z6, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z5, Z9, Z3
+	VFMADD231PS  Z6, Z9, Z2
+	VFMADD231PS  Z7, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z5, Z9, Z4
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z2
+	VFMADD231PS  Z8, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z5, Z9, Z0
+	VFMADD231PS  Z6, Z9, Z4
+	VFMADD231PS  Z7, Z9, Z3
+	VFMADD231PS  Z8, Z9, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z6, Z5, Z0
+	VFMADD231PS  Z7, Z5, Z4
+	VFMADD231PS  Z8, Z5, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z7, Z5, Z0
+	VFMADD231PS  Z8, Z5, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z8, Z5, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at209
+
+at211:
+	CMPQ         R12, $0x03
+	JLT          at212
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z5, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z5, Z8, Z2
+	VFMADD231PS  Z6, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z5, Z8, Z3
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z5, Z8, Z4
+	VFMADD231PS  Z6, Z8, Z3
+	VFMADD231PS  Z7, Z8, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z5, Z8, Z0
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z6, Z5, Z0
+	VFMADD231PS  Z7, Z5, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z7, Z5, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at209
+
+at212:
+	CMPQ         R12, $0x02
+	JLT          at213
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z5, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z5, Z7, Z2
+	VFMADD231PS  Z6, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z5, Z7, Z3
+	VFMADD231PS  Z6, Z7, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z5, Z7, Z4
+	VFMADD231PS  Z6, Z7, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z5, Z7, Z0
+	VFMADD231PS  Z6, Z7, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z6, Z5, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at209
+
+at213:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	LEAQ         (R12)(R10*4), R12
+
+at209:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at208
+	VBROADCASTSS slope+192(FP), Z5
+	VCMPPS       $0x00, constant14<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z6
+	VPMOVD2M     Z6, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at215
+	VCMPPS       $0x00, constant15<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z6
+	VPMOVD2M     Z6, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at214
+	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z5, Z1, Z7
+	VPMOVD2M     Z6, K1
+	VBLENDMPS    Z7, Z1, K1, Z1
+	VCMPPS       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z5, Z2, Z7
+	VPMOVD2M     Z6, K1
+	VBLENDMPS    Z7, Z2, K1, Z2
+	VCMPPS       $0x11, constant15<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z5, Z3, Z7
+	VPMOVD2M     Z6, K1
+	VBLENDMPS    Z7, Z3, K1, Z3
+	VCMPPS       $0x11, constant15<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z5, Z4, Z7
+	VPMOVD2M     Z6, K1
+	VBLENDMPS    Z7, Z4, K1, Z4
+	VCMPPS       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z5, Z0, Z5
+	VPMOVD2M     Z6, K1
+	VBLENDMPS    Z5, Z0, K1, Z0
+	JMP          at215
+
+at214:
+	VMAXPS Z1, Z5, Z1
+	VMAXPS Z2, Z5, Z2
+	VMAXPS Z3, Z5, Z3
+	VMAXPS Z4, Z5, Z4
+	VMAXPS Z0, Z5, Z0
+
+at215:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z3, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z4, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*4), DI
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLE     at206
+	CMPQ    BX, AX
+	JGE     at216
+	MOVQ    SI, BX
+	JMP     at206
+
+at216:
+	JMP at168
+
+at205:
+	CMPQ BX, $0x04
+	JLT  at217
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x10, SI
+
+at218:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at219
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	VBROADCASTSS (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at219:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at220:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at222
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z4, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z5, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z4, Z9, Z3
+	VFMADD231PS  Z5, Z9, Z2
+	VFMADD231PS  Z6, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z4, Z9, Z0
+	VFMADD231PS  Z5, Z9, Z3
+	VFMADD231PS  Z6, Z9, Z2
+	VFMADD231PS  Z7, Z9, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z5, Z4, Z0
+	VFMADD231PS  Z6, Z4, Z3
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z8, Z4, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z7, Z4, Z3
+	VFMADD231PS  Z8, Z4, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z7, Z4, Z0
+	VFMADD231PS  Z8, Z4, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z8, Z4, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at221
+
+at222:
+	CMPQ         R12, $0x04
+	JLT          at223
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z4, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z4, Z8, Z2
+	VFMADD231PS  Z5, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z4, Z8, Z3
+	VFMADD231PS  Z5, Z8, Z2
+	VFMADD231PS  Z6, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z3
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z5, Z4, Z0
+	VFMADD231PS  Z6, Z4, Z3
+	VFMADD231PS  Z7, Z4, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z7, Z4, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z7, Z4, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at221
+
+at223:
+	CMPQ         R12, $0x03
+	JLT          at224
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z4, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z4, Z7, Z2
+	VFMADD231PS  Z5, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z4, Z7, Z3
+	VFMADD231PS  Z5, Z7, Z2
+	VFMADD231PS  Z6, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z4, Z7, Z0
+	VFMADD231PS  Z5, Z7, Z3
+	VFMADD231PS  Z6, Z7, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z5, Z4, Z0
+	VFMADD231PS  Z6, Z4, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z6, Z4, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at221
+
+at224:
+	CMPQ         R12, $0x02
+	JLT          at225
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z4, Z6, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z4, Z6, Z3
+	VFMADD231PS  Z5, Z6, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z5, Z4, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at221
+
+at225:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	LEAQ         (R12)(R10*4), R12
+
+at221:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at220
+	VBROADCASTSS slope+192(FP), Z4
+	VCMPPS       $0x00, constant14<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at227
+	VCMPPS       $0x00, constant15<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at226
+	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z1, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z1, K1, Z1
+	VCMPPS       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z2, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z2, K1, Z2
+	VCMPPS       $0x11, constant15<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z3, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z3, K1, Z3
+	VCMPPS       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z0, Z4
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z4, Z0, K1, Z0
+	JMP          at227
+
+at226:
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+	VMAXPS Z0, Z4, Z0
+
+at227:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z3, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*4), DI
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLE     at218
+	CMPQ    BX, AX
+	JGE     at228
+	MOVQ    SI, BX
+	JMP     at218
+
+at228:
+	JMP at168
+
+at217:
+	CMPQ BX, $0x03
+	JLT  at229
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x10, SI
+
+at230:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at231
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	VBROADCASTSS (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at231:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at232:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at234
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z3, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z3, Z8, Z2
+	VFMADD231PS  Z4, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z3, Z8, Z0
+	VFMADD231PS  Z4, Z8, Z2
+	VFMADD231PS  Z5, Z8, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z4, Z3, Z0
+	VFMADD231PS  Z5, Z3, Z2
+	VFMADD231PS  Z6, Z3, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z5, Z3, Z0
+	VFMADD231PS  Z6, Z3, Z2
+	VFMADD231PS  Z7, Z3, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z7, Z3, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z7, Z3, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at233
+
+at234:
+	CMPQ         R12, $0x04
+	JLT          at235
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z3, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z3, Z7, Z2
+	VFMADD231PS  Z4, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z3, Z7, Z0
+	VFMADD231PS  Z4, Z7, Z2
+	VFMADD231PS  Z5, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z4, Z3, Z0
+	VFMADD231PS  Z5, Z3, Z2
+	VFMADD231PS  Z6, Z3, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z5, Z3, Z0
+	VFMADD231PS  Z6, Z3, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z6, Z3, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at233
+
+at235:
+	CMPQ         R12, $0x03
+	JLT          at236
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z3, Z6, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z3, Z6, Z2
+	VFMADD231PS  Z4, Z6, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z4, Z3, Z0
+	VFMADD231PS  Z5, Z3, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z5, Z3, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at233
+
+at236:
+	CMPQ         R12, $0x02
+	JLT          at237
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z3, Z5, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z3, Z5, Z2
+	VFMADD231PS  Z4, Z5, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z3, Z5, Z0
+	VFMADD231PS  Z4, Z5, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z4, Z3, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at233
+
+at237:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	LEAQ         (R12)(R10*4), R12
+
+at233:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at232
+	VBROADCASTSS slope+192(FP), Z3
+	VCMPPS       $0x00, constant14<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z4
+	VPMOVD2M     Z4, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at239
+	VCMPPS       $0x00, constant15<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z4
+	VPMOVD2M     Z4, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at238
+	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z3, Z1, Z5
+	VPMOVD2M     Z4, K1
+	VBLENDMPS    Z5, Z1, K1, Z1
+	VCMPPS       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z3, Z2, Z5
+	VPMOVD2M     Z4, K1
+	VBLENDMPS    Z5, Z2, K1, Z2
+	VCMPPS       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z3, Z0, Z3
+	VPMOVD2M     Z4, K1
+	VBLENDMPS    Z3, Z0, K1, Z0
+	JMP          at239
+
+at238:
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+	VMAXPS Z0, Z3, Z0
+
+at239:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*4), DI
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLE     at230
+	CMPQ    BX, AX
+	JGE     at240
+	MOVQ    SI, BX
+	JMP     at230
+
+at240:
+	JMP at168
+
+at229:
+	CMPQ BX, $0x02
+	JLT  at241
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x10, SI
+
+at242:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at243
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	VBROADCASTSS (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at243:
+	VMOVUPS Z0, Z1
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at244:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at246
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z2, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z2, Z7, Z0
+	VFMADD231PS  Z3, Z7, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z3, Z2, Z0
+	VFMADD231PS  Z4, Z2, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z5, Z2, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z5, Z2, Z0
+	VFMADD231PS  Z6, Z2, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z6, Z2, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at245
+
+at246:
+	CMPQ         R12, $0x04
+	JLT          at247
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z2, Z6, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z2, Z6, Z0
+	VFMADD231PS  Z3, Z6, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z3, Z2, Z0
+	VFMADD231PS  Z4, Z2, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z5, Z2, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z5, Z2, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at245
+
+at247:
+	CMPQ         R12, $0x03
+	JLT          at248
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z2, Z5, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z2, Z5, Z0
+	VFMADD231PS  Z3, Z5, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z3, Z2, Z0
+	VFMADD231PS  Z4, Z2, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z4, Z2, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at245
+
+at248:
+	CMPQ         R12, $0x02
+	JLT          at249
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z2, Z4, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z3, Z2, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at245
+
+at249:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z2
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	LEAQ         (R12)(R10*4), R12
+
+at245:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at244
+	VBROADCASTSS slope+192(FP), Z2
+	VCMPPS       $0x00, constant14<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at251
+	VCMPPS       $0x00, constant15<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at250
+	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z1, Z4
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z4, Z1, K1, Z1
+	VCMPPS       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z0, Z2
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z2, Z0, K1, Z0
+	JMP          at251
+
+at250:
+	VMAXPS Z1, Z2, Z1
+	VMAXPS Z0, Z2, Z0
+
+at251:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*4), DI
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLE     at242
+	CMPQ    BX, AX
+	JGE     at252
+	MOVQ    SI, BX
+	JMP     at242
+
+at252:
+	JMP at168
+
+at241:
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x10, SI
+
+at253:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at254
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	VBROADCASTSS (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at254:
+	MOVQ  CX, DI
+	IMULQ bPlane+160(FP), DI
+	MOVQ  DX, R8
+	IMULQ bRow+168(FP), R8
+	ADDQ  R8, DI
+	ADDQ  BX, DI
+	MOVQ  b_base+48(FP), R8
+	LEAQ  (R8)(DI*4), DI
+	MOVQ  w_base+24(FP), R8
+	MOVQ  CX, R9
+	IMULQ wPlane+176(FP), R9
+	LEAQ  (R8)(R9*4), R8
+	MOVQ  columns_base+96(FP), R9
+	MOVQ  bRow+168(FP), R10
+	MOVQ  columns_len+104(FP), R11
+
+at255:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at257
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z1
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z1, Z6, Z0
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PS  Z2, Z1, Z0
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PS  Z3, Z1, Z0
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PS  Z4, Z1, Z0
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PS  Z5, Z1, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at256
+
+at257:
+	CMPQ         R12, $0x04
+	JLT          at258
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z1
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z1, Z5, Z0
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PS  Z2, Z1, Z0
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PS  Z3, Z1, Z0
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PS  Z4, Z1, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at256
+
+at258:
+	CMPQ         R12, $0x03
+	JLT          at259
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z1
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z1, Z4, Z0
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PS  Z2, Z1, Z0
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PS  Z3, Z1, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at256
+
+at259:
+	CMPQ         R12, $0x02
+	JLT          at260
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z1
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VBROADCASTSS (R12), Z2
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z1, Z3, Z0
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PS  Z2, Z1, Z0
+	LEAQ         (R12)(R10*4), R12
+	JMP          at256
+
+at260:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*4), R12
+	VBROADCASTSS (R12), Z1
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	LEAQ         (R12)(R10*4), R12
+
+at256:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at255
+	VBROADCASTSS slope+192(FP), Z1
+	VCMPPS       $0x00, constant14<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at262
+	VCMPPS       $0x00, constant15<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at261
+	VCMPPS       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z2
+	VMULPS       Z1, Z0, Z1
+	VPMOVD2M     Z2, K1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	JMP          at262
+
+at261:
+	VMAXPS Z0, Z1, Z0
+
+at262:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*4), DI
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLE     at253
+	CMPQ    BX, AX
+	JGE     at263
+	MOVQ    SI, BX
+	JMP     at253
+
+at263:
+at168:
+	ADDQ $0x08, DX
+	CMPQ DX, rows+128(FP)
+	JLT  at167
+
+at166:
+	ADDQ $0x01, CX
+	CMPQ CX, planes+120(FP)
+	JLT  at165
+
+at164:
+	VZEROUPPER
+	RET
+
+DATA constant14<>+0(SB)/8, $0x3f8000003f800000
+DATA constant14<>+8(SB)/8, $0x3f8000003f800000
+DATA constant14<>+16(SB)/8, $0x3f8000003f800000
+DATA constant14<>+24(SB)/8, $0x3f8000003f800000
+DATA constant14<>+32(SB)/8, $0x3f8000003f800000
+DATA constant14<>+40(SB)/8, $0x3f8000003f800000
+DATA constant14<>+48(SB)/8, $0x3f8000003f800000
+DATA constant14<>+56(SB)/8, $0x3f8000003f800000
+GLOBL constant14<>(SB), RODATA|NOPTR, $64
+
+DATA constant15<>+0(SB)/8, $0x0000000000000000
+DATA constant15<>+8(SB)/8, $0x0000000000000000
+DATA constant15<>+16(SB)/8, $0x0000000000000000
+DATA constant15<>+24(SB)/8, $0x0000000000000000
+DATA constant15<>+32(SB)/8, $0x0000000000000000
+DATA constant15<>+40(SB)/8, $0x0000000000000000
+DATA constant15<>+48(SB)/8, $0x0000000000000000
+DATA constant15<>+56(SB)/8, $0x0000000000000000
+GLOBL constant15<>(SB), RODATA|NOPTR, $64
+
+// func ActivateRows64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int, bias float64, slope float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·ActivateRows64(SB), $0-96
+	VBROADCASTSD slope+88(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VPMOVM2Q     K1, Z0
+	VMOVUPS      Z0, Z0
+	VPMOVQ2M     Z0, K1
+	KMOVW        K1, AX
+	CMPQ         AX, $0x00
+	JNE          at264
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSD bias+80(FP), Z0
+	VBROADCASTSD slope+88(FP), Z1
+	VXORPS       Z8, Z8, Z8
+	XORL         DX, DX
+	CMPQ         DX, rows+48(FP)
+	JGE          at266
+
+at267:
+	MOVQ      DX, BX
+	IMULQ     dstRow+64(FP), BX
+	LEAQ      (AX)(BX*8), BX
+	MOVQ      DX, SI
+	IMULQ     srcRow+72(FP), SI
+	LEAQ      (CX)(SI*8), SI
+	MOVQ      width+56(FP), DI
+	CMPQ      DI, $0x08
+	JLT       at269
+	MOVQ      width+56(FP), DI
+	SUBQ      $0x08, DI
+	VMOVUPS   (SI)(DI*8), Z9
+	VADDPD    Z0, Z9, Z9
+	VCMPPD    $0x11, Z8, Z9, K1
+	VPMOVM2Q  K1, Z10
+	VMULPD    Z9, Z1, Z11
+	VPMOVQ2M  Z10, K1
+	VBLENDMPD Z11, Z9, K1, Z10
+	XORL      R8, R8
+	CMPQ      R8, DI
+	JGE       at270
+
+at271:
+	VMOVUPS   (SI)(R8*8), Z9
+	VADDPD    Z0, Z9, Z9
+	VCMPPD    $0x11, Z8, Z9, K1
+	VPMOVM2Q  K1, Z11
+	VMULPD    Z9, Z1, Z12
+	VPMOVQ2M  Z11, K1
+	VBLENDMPD Z12, Z9, K1, Z11
+	VMOVUPS   Z11, (BX)(R8*8)
+	ADDQ      $0x08, R8
+	CMPQ      R8, DI
+	JLT       at271
+
+at270:
+	VMOVUPS Z10, (BX)(DI*8)
+	JMP     at268
+
+at269:
+	CMPQ      DI, $0x04
+	JLT       at272
+	MOVQ      width+56(FP), DI
+	SUBQ      $0x04, DI
+	VMOVUPS   (SI)(DI*8), Y9
+	VADDPD    Z0, Z9, Z9
+	VCMPPD    $0x11, Z8, Z9, K1
+	VPMOVM2Q  K1, Z10
+	VMULPD    Z9, Z1, Z11
+	VPMOVQ2M  Z10, K1
+	VBLENDMPD Z11, Z9, K1, Z2
+	XORL      R8, R8
+	CMPQ      R8, DI
+	JGE       at273
+
+at274:
+	VMOVUPS   (SI)(R8*8), Y9
+	VADDPD    Z0, Z9, Z9
+	VCMPPD    $0x11, Z8, Z9, K1
+	VPMOVM2Q  K1, Z10
+	VMULPD    Z9, Z1, Z11
+	VPMOVQ2M  Z10, K1
+	VBLENDMPD Z11, Z9, K1, Z3
+	VMOVUPS   Y3, (BX)(R8*8)
+	ADDQ      $0x04, R8
+	CMPQ      R8, DI
+	JLT       at274
+
+at273:
+	VMOVUPS Y2, (BX)(DI*8)
+	JMP     at268
+
+at272:
+	CMPQ      DI, $0x02
+	JLT       at275
+	MOVQ      width+56(FP), DI
+	SUBQ      $0x02, DI
+	VMOVUPS   (SI)(DI*8), X9
+	VADDPD    Z0, Z9, Z9
+	VCMPPD    $0x11, Z8, Z9, K1
+	VPMOVM2Q  K1, Z10
+	VMULPD    Z9, Z1, Z11
+	VPMOVQ2M  Z10, K1
+	VBLENDMPD Z11, Z9, K1, Z4
+	XORL      R8, R8
+	CMPQ      R8, DI
+	JGE       at276
+
+at277:
+	VMOVUPS   (SI)(R8*8), X9
+	VADDPD    Z0, Z9, Z9
+	VCMPPD    $0x11, Z8, Z9, K1
+	VPMOVM2Q  K1, Z10
+	VMULPD    Z9, Z1, Z11
+	VPMOVQ2M  Z10, K1
+	VBLENDMPD Z11, Z9, K1, Z5
+	VMOVUPS   X5, (BX)(R8*8)
+	ADDQ      $0x02, R8
+	CMPQ      R8, DI
+	JLT       at277
+
+at276:
+	VMOVUPS X4, (BX)(DI*8)
+	JMP     at268
+
+at275:
+	CMPQ         DI, $0x01
+	JLT          at278
+	MOVQ         width+56(FP), DI
+	SUBQ         $0x01, DI
+	VBROADCASTSD (SI)(DI*8), Z9
+	VADDPD       Z0, Z9, Z9
+	VCMPPD       $0x11, Z8, Z9, K1
+	VPMOVM2Q     K1, Z10
+	VMULPD       Z9, Z1, Z11
+	VPMOVQ2M     Z10, K1
+	VBLENDMPD    Z11, Z9, K1, Z6
+	XORL         R8, R8
+	CMPQ         R8, DI
+	JGE          at279
+
+at280:
+	VBROADCASTSD (SI)(R8*8), Z9
+	VADDPD       Z0, Z9, Z9
+	VCMPPD       $0x11, Z8, Z9, K1
+	VPMOVM2Q     K1, Z10
+	VMULPD       Z9, Z1, Z11
+	VPMOVQ2M     Z10, K1
+	VBLENDMPD    Z11, Z9, K1, Z7
+	VMOVSD       X7, (BX)(R8*8)
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          at280
+
+at279:
+	VMOVSD X6, (BX)(DI*8)
+	JMP    at268
+
+at278:
+at268:
+	ADDQ $0x01, DX
+	CMPQ DX, rows+48(FP)
+	JLT  at267
+
+at266:
+	JMP at265
+
+at264:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSD bias+80(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	XORL         DX, DX
+	CMPQ         DX, rows+48(FP)
+	JGE          at281
+
+at282:
+	MOVQ     DX, BX
+	IMULQ    dstRow+64(FP), BX
+	LEAQ     (AX)(BX*8), BX
+	MOVQ     DX, SI
+	IMULQ    srcRow+72(FP), SI
+	LEAQ     (CX)(SI*8), SI
+	MOVQ     width+56(FP), DI
+	CMPQ     DI, $0x08
+	JLT      at284
+	MOVQ     width+56(FP), DI
+	SUBQ     $0x08, DI
+	VMOVUPS  (SI)(DI*8), Z2
+	VADDPD   Z0, Z2, Z2
+	VCMPPD   $0x11, Z1, Z2, K1
+	VPMOVM2Q K1, Z3
+	VANDNPS  Z2, Z3, Z2
+	XORL     R8, R8
+	CMPQ     R8, DI
+	JGE      at285
+
+at286:
+	VMOVUPS  (SI)(R8*8), Z3
+	VADDPD   Z0, Z3, Z3
+	VCMPPD   $0x11, Z1, Z3, K1
+	VPMOVM2Q K1, Z4
+	VANDNPS  Z3, Z4, Z3
+	VMOVUPS  Z3, (BX)(R8*8)
+	ADDQ     $0x08, R8
+	CMPQ     R8, DI
+	JLT      at286
+
+at285:
+	VMOVUPS Z2, (BX)(DI*8)
+	JMP     at283
+
+at284:
+	CMPQ     DI, $0x04
+	JLT      at287
+	MOVQ     width+56(FP), DI
+	SUBQ     $0x04, DI
+	VMOVUPS  (SI)(DI*8), Y2
+	VADDPD   Z0, Z2, Z2
+	VCMPPD   $0x11, Z1, Z2, K1
+	VPMOVM2Q K1, Z3
+	VANDNPS  Z2, Z3, Z2
+	XORL     R8, R8
+	CMPQ     R8, DI
+	JGE      at288
+
+at289:
+	VMOVUPS  (SI)(R8*8), Y3
+	VADDPD   Z0, Z3, Z3
+	VCMPPD   $0x11, Z1, Z3, K1
+	VPMOVM2Q K1, Z4
+	VANDNPS  Z3, Z4, Z3
+	VMOVUPS  Y3, (BX)(R8*8)
+	ADDQ     $0x04, R8
+	CMPQ     R8, DI
+	JLT      at289
+
+at288:
+	VMOVUPS Y2, (BX)(DI*8)
+	JMP     at283
+
+at287:
+	CMPQ     DI, $0x02
+	JLT      at290
+	MOVQ     width+56(FP), DI
+	SUBQ     $0x02, DI
+	VMOVUPS  (SI)(DI*8), X2
+	VADDPD   Z0, Z2, Z2
+	VCMPPD   $0x11, Z1, Z2, K1
+	VPMOVM2Q K1, Z3
+	VANDNPS  Z2, Z3, Z2
+	XORL     R8, R8
+	CMPQ     R8, DI
+	JGE      at291
+
+at292:
+	VMOVUPS  (SI)(R8*8), X3
+	VADDPD   Z0, Z3, Z3
+	VCMPPD   $0x11, Z1, Z3, K1
+	VPMOVM2Q K1, Z4
+	VANDNPS  Z3, Z4, Z3
+	VMOVUPS  X3, (BX)(R8*8)
+	ADDQ     $0x02, R8
+	CMPQ     R8, DI
+	JLT      at292
+
+at291:
+	VMOVUPS X2, (BX)(DI*8)
+	JMP     at283
+
+at290:
+	CMPQ         DI, $0x01
+	JLT          at293
+	MOVQ         width+56(FP), DI
+	SUBQ         $0x01, DI
+	VBROADCASTSD (SI)(DI*8), Z2
+	VADDPD       Z0, Z2, Z2
+	VCMPPD       $0x11, Z1, Z2, K1
+	VPMOVM2Q     K1, Z3
+	VANDNPS      Z2, Z3, Z2
+	XORL         R8, R8
+	CMPQ         R8, DI
+	JGE          at294
+
+at295:
+	VBROADCASTSD (SI)(R8*8), Z3
+	VADDPD       Z0, Z3, Z3
+	VCMPPD       $0x11, Z1, Z3, K1
+	VPMOVM2Q     K1, Z4
+	VANDNPS      Z3, Z4, Z3
+	VMOVSD       X3, (BX)(R8*8)
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          at295
+
+at294:
+	VMOVSD X2, (BX)(DI*8)
+	JMP    at283
+
+at293:
+at283:
+	ADDQ $0x01, DX
+	CMPQ DX, rows+48(FP)
+	JLT  at282
+
+at281:
+at265:
 	VZEROUPPER
 	RET
 
@@ -4427,9 +6176,9 @@ TEXT ·FilterTerms64(SB), $0-88
 	IMUL3Q $0x18, DI, DI
 	XORL   R8, R8
 	CMPQ   R8, panels+48(FP)
-	JGE    at179
+	JGE    at296
 
-at180:
+at297:
 	MOVQ         R8, R9
 	IMULQ        dstPanel+56(FP), R9
 	LEAQ         (AX)(R9*8), R9
@@ -4439,264 +6188,271 @@ at180:
 	VMOVUPS      (R10), Z0
 	VMOVUPS      (R10)(DX*1), Z1
 	VMOVUPS      (R10)(DX*2), Z2
-	VMOVUPS      constant11<>+0(SB), Z3
+	VBROADCASTSD constant16<>+0(SB), Z3
 	VMULPD       Z0, Z3, Z3
 	VMOVUPS      Z3, (R9)
 	VMOVUPS      Z2, (R9)(BX*1)
 	VMOVUPS      Z0, Z3
-	VMOVUPS      constant12<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VFMADD231PD  Z2, Z4, Z3
 	VMOVUPS      Z3, Z4
-	VMOVUPS      constant13<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z5
 	VFMADD231PD  Z1, Z5, Z4
-	VMOVUPS      constant14<>+0(SB), Z5
+	VBROADCASTSD constant19<>+0(SB), Z5
 	VMULPD       Z4, Z5, Z4
 	VMOVUPS      Z3, Z3
-	VMOVUPS      constant13<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z5
 	VFNMADD231PD Z1, Z5, Z3
-	VMOVUPS      constant14<>+0(SB), Z5
+	VBROADCASTSD constant19<>+0(SB), Z5
 	VMULPD       Z3, Z5, Z3
 	VMOVUPS      Z4, (R9)(SI*1)
 	VMOVUPS      Z3, (R9)(SI*2)
 	VMOVUPS      Z0, Z0
-	VMOVUPS      constant15<>+0(SB), Z3
+	VBROADCASTSD constant20<>+0(SB), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPS      Z0, Z2
-	VMOVUPS      constant16<>+0(SB), Z3
+	VBROADCASTSD constant21<>+0(SB), Z3
 	VFMADD231PD  Z1, Z3, Z2
-	VMOVUPS      constant17<>+0(SB), Z3
+	VBROADCASTSD constant22<>+0(SB), Z3
 	VMULPD       Z2, Z3, Z2
 	VMOVUPS      Z0, Z0
-	VMOVUPS      constant16<>+0(SB), Z3
+	VBROADCASTSD constant21<>+0(SB), Z3
 	VFNMADD231PD Z1, Z3, Z0
-	VMOVUPS      constant17<>+0(SB), Z1
+	VBROADCASTSD constant22<>+0(SB), Z1
 	VMULPD       Z0, Z1, Z0
 	VMOVUPS      Z2, (R9)(DI*1)
 	VMOVUPS      Z0, (R9)(SI*4)
 	VMOVUPS      64(R10), Z0
 	VMOVUPS      64(R10)(DX*1), Z1
 	VMOVUPS      64(R10)(DX*2), Z2
-	VMOVUPS      constant11<>+0(SB), Z3
+	VBROADCASTSD constant16<>+0(SB), Z3
 	VMULPD       Z0, Z3, Z3
 	VMOVUPS      Z3, 64(R9)
 	VMOVUPS      Z2, 64(R9)(BX*1)
 	VMOVUPS      Z0, Z3
-	VMOVUPS      constant12<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VFMADD231PD  Z2, Z4, Z3
 	VMOVUPS      Z3, Z4
-	VMOVUPS      constant13<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z5
 	VFMADD231PD  Z1, Z5, Z4
-	VMOVUPS      constant14<>+0(SB), Z5
+	VBROADCASTSD constant19<>+0(SB), Z5
 	VMULPD       Z4, Z5, Z4
 	VMOVUPS      Z3, Z3
-	VMOVUPS      constant13<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z5
 	VFNMADD231PD Z1, Z5, Z3
-	VMOVUPS      constant14<>+0(SB), Z5
+	VBROADCASTSD constant19<>+0(SB), Z5
 	VMULPD       Z3, Z5, Z3
 	VMOVUPS      Z4, 64(R9)(SI*1)
 	VMOVUPS      Z3, 64(R9)(SI*2)
 	VMOVUPS      Z0, Z0
-	VMOVUPS      constant15<>+0(SB), Z3
+	VBROADCASTSD constant20<>+0(SB), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPS      Z0, Z2
-	VMOVUPS      constant16<>+0(SB), Z3
+	VBROADCASTSD constant21<>+0(SB), Z3
 	VFMADD231PD  Z1, Z3, Z2
-	VMOVUPS      constant17<>+0(SB), Z3
+	VBROADCASTSD constant22<>+0(SB), Z3
 	VMULPD       Z2, Z3, Z2
 	VMOVUPS      Z0, Z0
-	VMOVUPS      constant16<>+0(SB), Z3
+	VBROADCASTSD constant21<>+0(SB), Z3
 	VFNMADD231PD Z1, Z3, Z0
-	VMOVUPS      constant17<>+0(SB), Z1
+	VBROADCASTSD constant22<>+0(SB), Z1
 	VMULPD       Z0, Z1, Z0
 	VMOVUPS      Z2, 64(R9)(DI*1)
 	VMOVUPS      Z0, 64(R9)(SI*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, panels+48(FP)
-	JLT          at180
+	JLT          at297
 
-at179:
+at296:
 	VZEROUPPER
 	RET
 
-DATA constant11<>+0(SB)/8, $0x3ff23456789abcdf
-DATA constant11<>+8(SB)/8, $0x3ff23456789abcdf
-DATA constant11<>+16(SB)/8, $0x3ff23456789abcdf
-DATA constant11<>+24(SB)/8, $0x3ff23456789abcdf
-DATA constant11<>+32(SB)/8, $0x3ff23456789abcdf
-DATA constant11<>+40(SB)/8, $0x3ff23456789abcdf
-DATA constant11<>+48(SB)/8, $0x3ff23456789abcdf
-DATA constant11<>+56(SB)/8, $0x3ff23456789abcdf
-GLOBL constant11<>(SB), RODATA|NOPTR, $64
-
-DATA constant12<>+0(SB)/8, $0x3fd9000000000000
-DATA constant12<>+8(SB)/8, $0x3fd9000000000000
-DATA constant12<>+16(SB)/8, $0x3fd9000000000000
-DATA constant12<>+24(SB)/8, $0x3fd9000000000000
-DATA constant12<>+32(SB)/8, $0x3fd9000000000000
-DATA constant12<>+40(SB)/8, $0x3fd9000000000000
-DATA constant12<>+48(SB)/8, $0x3fd9000000000000
-DATA constant12<>+56(SB)/8, $0x3fd9000000000000
-GLOBL constant12<>(SB), RODATA|NOPTR, $64
-
-DATA constant13<>+0(SB)/8, $0x3fe4000000000000
-DATA constant13<>+8(SB)/8, $0x3fe4000000000000
-DATA constant13<>+16(SB)/8, $0x3fe4000000000000
-DATA constant13<>+24(SB)/8, $0x3fe4000000000000
-DATA constant13<>+32(SB)/8, $0x3fe4000000000000
-DATA constant13<>+40(SB)/8, $0x3fe4000000000000
-DATA constant13<>+48(SB)/8, $0x3fe4000000000000
-DATA constant13<>+56(SB)/8, $0x3fe4000000000000
-GLOBL constant13<>(SB), RODATA|NOPTR, $64
-
-DATA constant14<>+0(SB)/8, $0xbfe607667c6dcce3
-DATA constant14<>+8(SB)/8, $0xbfe607667c6dcce3
-DATA constant14<>+16(SB)/8, $0xbfe607667c6dcce3
-DATA constant14<>+24(SB)/8, $0xbfe607667c6dcce3
-DATA constant14<>+32(SB)/8, $0xbfe607667c6dcce3
-DATA constant14<>+40(SB)/8, $0xbfe607667c6dcce3
-DATA constant14<>+48(SB)/8, $0xbfe607667c6dcce3
-DATA constant14<>+56(SB)/8, $0xbfe607667c6dcce3
-GLOBL constant14<>(SB), RODATA|NOPTR, $64
-
-DATA constant15<>+0(SB)/8, $0x4002000000000000
-DATA constant15<>+8(SB)/8, $0x4002000000000000
-DATA constant15<>+16(SB)/8, $0x4002000000000000
-DATA constant15<>+24(SB)/8, $0x4002000000000000
-DATA constant15<>+32(SB)/8, $0x4002000000000000
-DATA constant15<>+40(SB)/8, $0x4002000000000000
-DATA constant15<>+48(SB)/8, $0x4002000000000000
-DATA constant15<>+56(SB)/8, $0x4002000000000000
-GLOBL constant15<>(SB), RODATA|NOPTR, $64
-
-DATA constant16<>+0(SB)/8, $0x3ff8000000000000
-DATA constant16<>+8(SB)/8, $0x3ff8000000000000
-DATA constant16<>+16(SB)/8, $0x3ff8000000000000
-DATA constant16<>+24(SB)/8, $0x3ff8000000000000
-DATA constant16<>+32(SB)/8, $0x3ff8000000000000
-DATA constant16<>+40(SB)/8, $0x3ff8000000000000
-DATA constant16<>+48(SB)/8, $0x3ff8000000000000
-DATA constant16<>+56(SB)/8, $0x3ff8000000000000
+DATA constant16<>+0(SB)/8, $0x3ff23456789abcdf
+DATA constant16<>+8(SB)/8, $0x3ff23456789abcdf
+DATA constant16<>+16(SB)/8, $0x3ff23456789abcdf
+DATA constant16<>+24(SB)/8, $0x3ff23456789abcdf
+DATA constant16<>+32(SB)/8, $0x3ff23456789abcdf
+DATA constant16<>+40(SB)/8, $0x3ff23456789abcdf
+DATA constant16<>+48(SB)/8, $0x3ff23456789abcdf
+DATA constant16<>+56(SB)/8, $0x3ff23456789abcdf
 GLOBL constant16<>(SB), RODATA|NOPTR, $64
 
-DATA constant17<>+0(SB)/8, $0x3fbe98801e98801f
-DATA constant17<>+8(SB)/8, $0x3fbe98801e98801f
-DATA constant17<>+16(SB)/8, $0x3fbe98801e98801f
-DATA constant17<>+24(SB)/8, $0x3fbe98801e98801f
-DATA constant17<>+32(SB)/8, $0x3fbe98801e98801f
-DATA constant17<>+40(SB)/8, $0x3fbe98801e98801f
-DATA constant17<>+48(SB)/8, $0x3fbe98801e98801f
-DATA constant17<>+56(SB)/8, $0x3fbe98801e98801f
+DATA constant17<>+0(SB)/8, $0x3fd9000000000000
+DATA constant17<>+8(SB)/8, $0x3fd9000000000000
+DATA constant17<>+16(SB)/8, $0x3fd9000000000000
+DATA constant17<>+24(SB)/8, $0x3fd9000000000000
+DATA constant17<>+32(SB)/8, $0x3fd9000000000000
+DATA constant17<>+40(SB)/8, $0x3fd9000000000000
+DATA constant17<>+48(SB)/8, $0x3fd9000000000000
+DATA constant17<>+56(SB)/8, $0x3fd9000000000000
 GLOBL constant17<>(SB), RODATA|NOPTR, $64
 
-// func FromTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+DATA constant18<>+0(SB)/8, $0x3fe4000000000000
+DATA constant18<>+8(SB)/8, $0x3fe4000000000000
+DATA constant18<>+16(SB)/8, $0x3fe4000000000000
+DATA constant18<>+24(SB)/8, $0x3fe4000000000000
+DATA constant18<>+32(SB)/8, $0x3fe4000000000000
+DATA constant18<>+40(SB)/8, $0x3fe4000000000000
+DATA constant18<>+48(SB)/8, $0x3fe4000000000000
+DATA constant18<>+56(SB)/8, $0x3fe4000000000000
+GLOBL constant18<>(SB), RODATA|NOPTR, $64
+
+DATA constant19<>+0(SB)/8, $0xbfe607667c6dcce3
+DATA constant19<>+8(SB)/8, $0xbfe607667c6dcce3
+DATA constant19<>+16(SB)/8, $0xbfe607667c6dcce3
+DATA constant19<>+24(SB)/8, $0xbfe607667c6dcce3
+DATA constant19<>+32(SB)/8, $0xbfe607667c6dcce3
+DATA constant19<>+40(SB)/8, $0xbfe607667c6dcce3
+DATA constant19<>+48(SB)/8, $0xbfe607667c6dcce3
+DATA constant19<>+56(SB)/8, $0xbfe607667c6dcce3
+GLOBL constant19<>(SB), RODATA|NOPTR, $64
+
+DATA constant20<>+0(SB)/8, $0x4002000000000000
+DATA constant20<>+8(SB)/8, $0x4002000000000000
+DATA constant20<>+16(SB)/8, $0x4002000000000000
+DATA constant20<>+24(SB)/8, $0x4002000000000000
+DATA constant20<>+32(SB)/8, $0x4002000000000000
+DATA constant20<>+40(SB)/8, $0x4002000000000000
+DATA constant20<>+48(SB)/8, $0x4002000000000000
+DATA constant20<>+56(SB)/8, $0x4002000000000000
+GLOBL constant20<>(SB), RODATA|NOPTR, $64
+
+DATA constant21<>+0(SB)/8, $0x3ff8000000000000
+DATA constant21<>+8(SB)/8, $0x3ff8000000000000
+DATA constant21<>+16(SB)/8, $0x3ff8000000000000
+DATA constant21<>+24(SB)/8, $0x3ff8000000000000
+DATA constant21<>+32(SB)/8, $0x3ff8000000000000
+DATA constant21<>+40(SB)/8, $0x3ff8000000000000
+DATA constant21<>+48(SB)/8, $0x3ff8000000000000
+DATA constant21<>+56(SB)/8, $0x3ff8000000000000
+GLOBL constant21<>(SB), RODATA|NOPTR, $64
+
+DATA constant22<>+0(SB)/8, $0x3fbe98801e98801f
+DATA constant22<>+8(SB)/8, $0x3fbe98801e98801f
+DATA constant22<>+16(SB)/8, $0x3fbe98801e98801f
+DATA constant22<>+24(SB)/8, $0x3fbe98801e98801f
+DATA constant22<>+32(SB)/8, $0x3fbe98801e98801f
+DATA constant22<>+40(SB)/8, $0x3fbe98801e98801f
+DATA constant22<>+48(SB)/8, $0x3fbe98801e98801f
+DATA constant22<>+56(SB)/8, $0x3fbe98801e98801f
+GLOBL constant22<>(SB), RODATA|NOPTR, $64
+
+// func FromTerms64(dst []float64, src []float64, bias []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
-TEXT ·FromTerms64(SB), $0-88
+TEXT ·FromTerms64(SB), $0-112
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
-	MOVQ   srcStep+80(FP), DX
-	IMUL3Q $0x08, DX, DX
-	MOVQ   srcStep+80(FP), BX
-	IMUL3Q $0x18, BX, BX
-	MOVQ   dstStep+72(FP), SI
-	IMUL3Q $0x08, SI, SI
-	MOVQ   srcStep+80(FP), DI
-	IMUL3Q $0x28, DI, DI
-	MOVQ   dstStep+72(FP), R8
-	IMUL3Q $0x18, R8, R8
-	XORL   R9, R9
-	CMPQ   R9, panels+48(FP)
-	JGE    at181
+	MOVQ   bias_base+48(FP), DX
+	MOVQ   srcStep+104(FP), BX
+	IMUL3Q $0x08, BX, BX
+	MOVQ   srcStep+104(FP), SI
+	IMUL3Q $0x18, SI, SI
+	MOVQ   dstStep+96(FP), DI
+	IMUL3Q $0x08, DI, DI
+	MOVQ   srcStep+104(FP), R8
+	IMUL3Q $0x28, R8, R8
+	MOVQ   dstStep+96(FP), R9
+	IMUL3Q $0x18, R9, R9
+	XORL   R10, R10
+	CMPQ   R10, panels+72(FP)
+	JGE    at298
 
-at182:
-	MOVQ        R9, R10
-	IMULQ       dstPanel+56(FP), R10
-	LEAQ        (AX)(R10*8), R10
-	MOVQ        R9, R11
-	IMULQ       srcPanel+64(FP), R11
-	LEAQ        (CX)(R11*8), R11
-	VMOVUPS     (R11)(DX*1), Z0
-	VMOVUPS     (R11)(DX*2), Z1
-	VADDPD      Z1, Z0, Z2
-	VSUBPD      Z1, Z0, Z0
-	VMOVUPS     (R11)(BX*1), Z1
-	VMOVUPS     (R11)(DX*4), Z3
-	VADDPD      Z3, Z1, Z4
-	VSUBPD      Z3, Z1, Z1
-	VMOVUPS     (R11), Z3
-	VADDPD      Z2, Z3, Z3
-	VADDPD      Z4, Z3, Z3
-	VMOVUPS     Z3, (R10)
-	VMOVUPS     constant13<>+0(SB), Z3
-	VMULPD      Z0, Z3, Z3
-	VMOVUPS     constant16<>+0(SB), Z5
-	VFMADD231PD Z1, Z5, Z3
-	VMOVUPS     Z3, (R10)(SI*1)
-	VMOVUPS     constant12<>+0(SB), Z3
-	VMULPD      Z2, Z3, Z2
-	VMOVUPS     constant15<>+0(SB), Z3
-	VFMADD231PD Z4, Z3, Z2
-	VMOVUPS     Z2, (R10)(SI*2)
-	VMOVUPS     (R11)(DI*1), Z2
-	VMOVUPS     constant18<>+0(SB), Z3
-	VFMADD231PD Z0, Z3, Z2
-	VMOVUPS     constant19<>+0(SB), Z0
-	VFMADD231PD Z1, Z0, Z2
-	VMOVUPS     Z2, (R10)(R8*1)
-	VMOVUPS     64(R11)(DX*1), Z0
-	VMOVUPS     64(R11)(DX*2), Z1
-	VADDPD      Z1, Z0, Z2
-	VSUBPD      Z1, Z0, Z0
-	VMOVUPS     64(R11)(BX*1), Z1
-	VMOVUPS     64(R11)(DX*4), Z3
-	VADDPD      Z3, Z1, Z4
-	VSUBPD      Z3, Z1, Z1
-	VMOVUPS     64(R11), Z3
-	VADDPD      Z2, Z3, Z3
-	VADDPD      Z4, Z3, Z3
-	VMOVUPS     Z3, 64(R10)
-	VMOVUPS     constant13<>+0(SB), Z3
-	VMULPD      Z0, Z3, Z3
-	VMOVUPS     constant16<>+0(SB), Z5
-	VFMADD231PD Z1, Z5, Z3
-	VMOVUPS     Z3, 64(R10)(SI*1)
-	VMOVUPS     constant12<>+0(SB), Z3
-	VMULPD      Z2, Z3, Z2
-	VMOVUPS     constant15<>+0(SB), Z3
-	VFMADD231PD Z4, Z3, Z2
-	VMOVUPS     Z2, 64(R10)(SI*2)
-	VMOVUPS     64(R11)(DI*1), Z2
-	VMOVUPS     constant18<>+0(SB), Z3
-	VFMADD231PD Z0, Z3, Z2
-	VMOVUPS     constant19<>+0(SB), Z0
-	VFMADD231PD Z1, Z0, Z2
-	VMOVUPS     Z2, 64(R10)(R8*1)
-	ADDQ        $0x01, R9
-	CMPQ        R9, panels+48(FP)
-	JLT         at182
+at299:
+	MOVQ         R10, R11
+	IMULQ        dstPanel+80(FP), R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         R10, R12
+	IMULQ        srcPanel+88(FP), R12
+	LEAQ         (CX)(R12*8), R12
+	VMOVUPS      (R12)(BX*1), Z0
+	VMOVUPS      (R12)(BX*2), Z1
+	VADDPD       Z1, Z0, Z2
+	VSUBPD       Z1, Z0, Z0
+	VMOVUPS      (R12)(SI*1), Z1
+	VMOVUPS      (R12)(BX*4), Z3
+	VADDPD       Z3, Z1, Z4
+	VSUBPD       Z3, Z1, Z1
+	VMOVUPS      (DX), Z3
+	VADDPD       (R12), Z3, Z5
+	VADDPD       Z2, Z5, Z5
+	VADDPD       Z4, Z5, Z5
+	VMOVUPS      Z5, (R11)
+	VMOVUPS      Z3, Z5
+	VBROADCASTSD constant18<>+0(SB), Z6
+	VFMADD231PD  Z0, Z6, Z5
+	VBROADCASTSD constant21<>+0(SB), Z6
+	VFMADD231PD  Z1, Z6, Z5
+	VMOVUPS      Z5, (R11)(DI*1)
+	VMOVUPS      Z3, Z5
+	VBROADCASTSD constant17<>+0(SB), Z6
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constant20<>+0(SB), Z2
+	VFMADD231PD  Z4, Z2, Z5
+	VMOVUPS      Z5, (R11)(DI*2)
+	VADDPD       (R12)(R8*1), Z3, Z2
+	VBROADCASTSD constant23<>+0(SB), Z3
+	VFMADD231PD  Z0, Z3, Z2
+	VBROADCASTSD constant24<>+0(SB), Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPS      Z2, (R11)(R9*1)
+	VMOVUPS      64(R12)(BX*1), Z0
+	VMOVUPS      64(R12)(BX*2), Z1
+	VADDPD       Z1, Z0, Z2
+	VSUBPD       Z1, Z0, Z0
+	VMOVUPS      64(R12)(SI*1), Z1
+	VMOVUPS      64(R12)(BX*4), Z3
+	VADDPD       Z3, Z1, Z4
+	VSUBPD       Z3, Z1, Z1
+	VMOVUPS      64(DX), Z3
+	VADDPD       64(R12), Z3, Z5
+	VADDPD       Z2, Z5, Z5
+	VADDPD       Z4, Z5, Z5
+	VMOVUPS      Z5, 64(R11)
+	VMOVUPS      Z3, Z5
+	VBROADCASTSD constant18<>+0(SB), Z6
+	VFMADD231PD  Z0, Z6, Z5
+	VBROADCASTSD constant21<>+0(SB), Z6
+	VFMADD231PD  Z1, Z6, Z5
+	VMOVUPS      Z5, 64(R11)(DI*1)
+	VMOVUPS      Z3, Z5
+	VBROADCASTSD constant17<>+0(SB), Z6
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constant20<>+0(SB), Z2
+	VFMADD231PD  Z4, Z2, Z5
+	VMOVUPS      Z5, 64(R11)(DI*2)
+	VADDPD       64(R12)(R8*1), Z3, Z2
+	VBROADCASTSD constant23<>+0(SB), Z3
+	VFMADD231PD  Z0, Z3, Z2
+	VBROADCASTSD constant24<>+0(SB), Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPS      Z2, 64(R11)(R9*1)
+	ADDQ         $0x01, R10
+	CMPQ         R10, panels+72(FP)
+	JLT          at299
 
-at181:
+at298:
 	VZEROUPPER
 	RET
 
-DATA constant18<>+0(SB)/8, $0x3fcf400000000000
-DATA constant18<>+8(SB)/8, $0x3fcf400000000000
-DATA constant18<>+16(SB)/8, $0x3fcf400000000000
-DATA constant18<>+24(SB)/8, $0x3fcf400000000000
-DATA constant18<>+32(SB)/8, $0x3fcf400000000000
-DATA constant18<>+40(SB)/8, $0x3fcf400000000000
-DATA constant18<>+48(SB)/8, $0x3fcf400000000000
-DATA constant18<>+56(SB)/8, $0x3fcf400000000000
-GLOBL constant18<>(SB), RODATA|NOPTR, $64
+DATA constant23<>+0(SB)/8, $0x3fcf400000000000
+DATA constant23<>+8(SB)/8, $0x3fcf400000000000
+DATA constant23<>+16(SB)/8, $0x3fcf400000000000
+DATA constant23<>+24(SB)/8, $0x3fcf400000000000
+DATA constant23<>+32(SB)/8, $0x3fcf400000000000
+DATA constant23<>+40(SB)/8, $0x3fcf400000000000
+DATA constant23<>+48(SB)/8, $0x3fcf400000000000
+DATA constant23<>+56(SB)/8, $0x3fcf400000000000
+GLOBL constant23<>(SB), RODATA|NOPTR, $64
 
-DATA constant19<>+0(SB)/8, $0x400b000000000000
-DATA constant19<>+8(SB)/8, $0x400b000000000000
-DATA constant19<>+16(SB)/8, $0x400b000000000000
-DATA constant19<>+24(SB)/8, $0x400b000000000000
-DATA constant19<>+32(SB)/8, $0x400b000000000000
-DATA constant19<>+40(SB)/8, $0x400b000000000000
-DATA constant19<>+48(SB)/8, $0x400b000000000000
-DATA constant19<>+56(SB)/8, $0x400b000000000000
-GLOBL constant19<>(SB), RODATA|NOPTR, $64
+DATA constant24<>+0(SB)/8, $0x400b000000000000
+DATA constant24<>+8(SB)/8, $0x400b000000000000
+DATA constant24<>+16(SB)/8, $0x400b000000000000
+DATA constant24<>+24(SB)/8, $0x400b000000000000
+DATA constant24<>+32(SB)/8, $0x400b000000000000
+DATA constant24<>+40(SB)/8, $0x400b000000000000
+DATA constant24<>+48(SB)/8, $0x400b000000000000
+DATA constant24<>+56(SB)/8, $0x400b000000000000
+GLOBL constant24<>(SB), RODATA|NOPTR, $64
 
 // func InputTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
@@ -4717,9 +6473,9 @@ TEXT ·InputTerms64(SB), $0-88
 	IMUL3Q $0x28, R9, R9
 	XORL   R10, R10
 	CMPQ   R10, panels+48(FP)
-	JGE    at183
+	JGE    at300
 
-at184:
+at301:
 	MOVQ         R10, R11
 	IMULQ        dstPanel+56(FP), R11
 	LEAQ         (AX)(R11*8), R11
@@ -4732,42 +6488,42 @@ at184:
 	VMOVUPS      (R12)(DX*4), Z3
 	VMOVUPS      (R12)(SI*1), Z4
 	VMOVUPS      Z3, Z5
-	VMOVUPS      constant20<>+0(SB), Z6
+	VBROADCASTSD constant25<>+0(SB), Z6
 	VFNMADD231PD Z1, Z6, Z5
-	VMOVUPS      constant21<>+0(SB), Z6
+	VBROADCASTSD constant26<>+0(SB), Z6
 	VFMADD231PD  (R12), Z6, Z5
 	VMOVUPS      Z5, (R11)
 	VMOVUPS      Z3, Z5
-	VMOVUPS      constant15<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z6
 	VFNMADD231PD Z1, Z6, Z5
 	VMOVUPS      Z2, Z6
-	VMOVUPS      constant15<>+0(SB), Z7
+	VBROADCASTSD constant20<>+0(SB), Z7
 	VFNMADD231PD Z0, Z7, Z6
 	VMOVUPS      Z5, Z7
-	VMOVUPS      constant13<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VFMADD231PD  Z6, Z8, Z7
 	VMOVUPS      Z5, Z5
-	VMOVUPS      constant13<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VFNMADD231PD Z6, Z8, Z5
 	VMOVUPS      Z7, (R11)(DI*1)
 	VMOVUPS      Z5, (R11)(DI*2)
 	VMOVUPS      Z3, Z3
-	VMOVUPS      constant12<>+0(SB), Z5
+	VBROADCASTSD constant17<>+0(SB), Z5
 	VFNMADD231PD Z1, Z5, Z3
 	VMOVUPS      Z2, Z1
-	VMOVUPS      constant12<>+0(SB), Z5
+	VBROADCASTSD constant17<>+0(SB), Z5
 	VFNMADD231PD Z0, Z5, Z1
 	VMOVUPS      Z3, Z5
-	VMOVUPS      constant16<>+0(SB), Z6
+	VBROADCASTSD constant21<>+0(SB), Z6
 	VFMADD231PD  Z1, Z6, Z5
 	VMOVUPS      Z3, Z3
-	VMOVUPS      constant16<>+0(SB), Z6
+	VBROADCASTSD constant21<>+0(SB), Z6
 	VFNMADD231PD Z1, Z6, Z3
 	VMOVUPS      Z5, (R11)(R8*1)
 	VMOVUPS      Z3, (R11)(DI*4)
-	VMOVUPS      constant20<>+0(SB), Z1
+	VBROADCASTSD constant25<>+0(SB), Z1
 	VFNMADD231PD Z2, Z1, Z4
-	VMOVUPS      constant21<>+0(SB), Z1
+	VBROADCASTSD constant26<>+0(SB), Z1
 	VFMADD231PD  Z0, Z1, Z4
 	VMOVUPS      Z4, (R11)(R9*1)
 	VMOVUPS      64(R12)(DX*1), Z0
@@ -4776,98 +6532,606 @@ at184:
 	VMOVUPS      64(R12)(DX*4), Z3
 	VMOVUPS      64(R12)(SI*1), Z4
 	VMOVUPS      Z3, Z5
-	VMOVUPS      constant20<>+0(SB), Z6
+	VBROADCASTSD constant25<>+0(SB), Z6
 	VFNMADD231PD Z1, Z6, Z5
-	VMOVUPS      constant21<>+0(SB), Z6
+	VBROADCASTSD constant26<>+0(SB), Z6
 	VFMADD231PD  64(R12), Z6, Z5
 	VMOVUPS      Z5, 64(R11)
 	VMOVUPS      Z3, Z5
-	VMOVUPS      constant15<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z6
 	VFNMADD231PD Z1, Z6, Z5
 	VMOVUPS      Z2, Z6
-	VMOVUPS      constant15<>+0(SB), Z7
+	VBROADCASTSD constant20<>+0(SB), Z7
 	VFNMADD231PD Z0, Z7, Z6
 	VMOVUPS      Z5, Z7
-	VMOVUPS      constant13<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VFMADD231PD  Z6, Z8, Z7
 	VMOVUPS      Z5, Z5
-	VMOVUPS      constant13<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VFNMADD231PD Z6, Z8, Z5
 	VMOVUPS      Z7, 64(R11)(DI*1)
 	VMOVUPS      Z5, 64(R11)(DI*2)
 	VMOVUPS      Z3, Z3
-	VMOVUPS      constant12<>+0(SB), Z5
+	VBROADCASTSD constant17<>+0(SB), Z5
 	VFNMADD231PD Z1, Z5, Z3
 	VMOVUPS      Z2, Z1
-	VMOVUPS      constant12<>+0(SB), Z5
+	VBROADCASTSD constant17<>+0(SB), Z5
 	VFNMADD231PD Z0, Z5, Z1
 	VMOVUPS      Z3, Z5
-	VMOVUPS      constant16<>+0(SB), Z6
+	VBROADCASTSD constant21<>+0(SB), Z6
 	VFMADD231PD  Z1, Z6, Z5
 	VMOVUPS      Z3, Z3
-	VMOVUPS      constant16<>+0(SB), Z6
+	VBROADCASTSD constant21<>+0(SB), Z6
 	VFNMADD231PD Z1, Z6, Z3
 	VMOVUPS      Z5, 64(R11)(R8*1)
 	VMOVUPS      Z3, 64(R11)(DI*4)
-	VMOVUPS      constant20<>+0(SB), Z1
+	VBROADCASTSD constant25<>+0(SB), Z1
 	VFNMADD231PD Z2, Z1, Z4
-	VMOVUPS      constant21<>+0(SB), Z1
+	VBROADCASTSD constant26<>+0(SB), Z1
 	VFMADD231PD  Z0, Z1, Z4
 	VMOVUPS      Z4, 64(R11)(R9*1)
 	ADDQ         $0x01, R10
 	CMPQ         R10, panels+48(FP)
-	JLT          at184
+	JLT          at301
 
-at183:
+at300:
 	VZEROUPPER
 	RET
 
-DATA constant20<>+0(SB)/8, $0x4005200000000000
-DATA constant20<>+8(SB)/8, $0x4005200000000000
-DATA constant20<>+16(SB)/8, $0x4005200000000000
-DATA constant20<>+24(SB)/8, $0x4005200000000000
-DATA constant20<>+32(SB)/8, $0x4005200000000000
-DATA constant20<>+40(SB)/8, $0x4005200000000000
-DATA constant20<>+48(SB)/8, $0x4005200000000000
-DATA constant20<>+56(SB)/8, $0x4005200000000000
-GLOBL constant20<>(SB), RODATA|NOPTR, $64
+DATA constant25<>+0(SB)/8, $0x4005200000000000
+DATA constant25<>+8(SB)/8, $0x4005200000000000
+DATA constant25<>+16(SB)/8, $0x4005200000000000
+DATA constant25<>+24(SB)/8, $0x4005200000000000
+DATA constant25<>+32(SB)/8, $0x4005200000000000
+DATA constant25<>+40(SB)/8, $0x4005200000000000
+DATA constant25<>+48(SB)/8, $0x4005200000000000
+DATA constant25<>+56(SB)/8, $0x4005200000000000
+GLOBL constant25<>(SB), RODATA|NOPTR, $64
 
-DATA constant21<>+0(SB)/8, $0x3fec200000000000
-DATA constant21<>+8(SB)/8, $0x3fec200000000000
-DATA constant21<>+16(SB)/8, $0x3fec200000000000
-DATA constant21<>+24(SB)/8, $0x3fec200000000000
-DATA constant21<>+32(SB)/8, $0x3fec200000000000
-DATA constant21<>+40(SB)/8, $0x3fec200000000000
-DATA constant21<>+48(SB)/8, $0x3fec200000000000
-DATA constant21<>+56(SB)/8, $0x3fec200000000000
-GLOBL constant21<>(SB), RODATA|NOPTR, $64
+DATA constant26<>+0(SB)/8, $0x3fec200000000000
+DATA constant26<>+8(SB)/8, $0x3fec200000000000
+DATA constant26<>+16(SB)/8, $0x3fec200000000000
+DATA constant26<>+24(SB)/8, $0x3fec200000000000
+DATA constant26<>+32(SB)/8, $0x3fec200000000000
+DATA constant26<>+40(SB)/8, $0x3fec200000000000
+DATA constant26<>+48(SB)/8, $0x3fec200000000000
+DATA constant26<>+56(SB)/8, $0x3fec200000000000
+GLOBL constant26<>(SB), RODATA|NOPTR, $64
+
+// func AddBoxes64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·AddBoxes64(SB), $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dstRow+80(FP), DX
+	MOVQ srcRow+96(FP), BX
+	MOVQ planes+48(FP), SI
+
+at302:
+	LEAQ (AX), DI
+	LEAQ (CX), R8
+	MOVQ rows+56(FP), R9
+
+at303:
+	XORL R10, R10
+	MOVQ width+64(FP), R11
+	SUBQ $0x07, R11
+	CMPQ R10, R11
+	JGE  at304
+
+at305:
+	VMOVUPS (DI)(R10*8), Z0
+	VMOVUPS (R8)(R10*8), Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)(R10*8)
+	ADDQ    $0x08, R10
+	CMPQ    R10, R11
+	JLT     at305
+
+at304:
+	MOVQ width+64(FP), R11
+	SUBQ $0x03, R11
+	CMPQ R10, R11
+	JGE  at306
+
+at307:
+	VMOVUPS (DI)(R10*8), Y0
+	VMOVUPS (R8)(R10*8), Y1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPS Y0, (DI)(R10*8)
+	ADDQ    $0x04, R10
+	CMPQ    R10, R11
+	JLT     at307
+
+at306:
+	MOVQ width+64(FP), R11
+	SUBQ $0x01, R11
+	CMPQ R10, R11
+	JGE  at308
+
+at309:
+	VMOVUPS (DI)(R10*8), X0
+	VMOVUPS (R8)(R10*8), X1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPS X0, (DI)(R10*8)
+	ADDQ    $0x02, R10
+	CMPQ    R10, R11
+	JLT     at309
+
+at308:
+	MOVQ width+64(FP), R11
+	CMPQ R10, R11
+	JGE  at310
+
+at311:
+	VMOVSD (DI)(R10*8), X0
+	VMOVSD (R8)(R10*8), X1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, (DI)(R10*8)
+	ADDQ   $0x01, R10
+	CMPQ   R10, R11
+	JLT    at311
+
+at310:
+	LEAQ (DI)(DX*8), DI
+	LEAQ (R8)(BX*8), R8
+	SUBQ $0x01, R9
+	JGT  at303
+	MOVQ dstPlane+72(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ srcPlane+88(FP), DI
+	LEAQ (CX)(DI*8), CX
+	SUBQ $0x01, SI
+	JGT  at302
+	VZEROUPPER
+	RET
+
+// func CopyBoxes64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·CopyBoxes64(SB), $0-104
+	MOVQ width+64(FP), AX
+	CMPQ AX, $0x08
+	JLT  at313
+	SUBQ $0x08, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ dstRow+80(FP), BX
+	MOVQ srcRow+96(FP), SI
+	MOVQ planes+48(FP), DI
+
+at314:
+	LEAQ (CX), R8
+	LEAQ (DX), R9
+	MOVQ rows+56(FP), R10
+
+at315:
+	XORL R11, R11
+	CMPQ R11, AX
+	JGE  at316
+
+at317:
+	VMOVUPS (R9)(R11*8), Z0
+	VMOVUPS Z0, (R8)(R11*8)
+	ADDQ    $0x08, R11
+	CMPQ    R11, AX
+	JLT     at317
+
+at316:
+	VMOVUPS (R9)(AX*8), Z0
+	VMOVUPS Z0, (R8)(AX*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    (R9)(SI*8), R9
+	SUBQ    $0x01, R10
+	JGT     at315
+	MOVQ    dstPlane+72(FP), R8
+	LEAQ    (CX)(R8*8), CX
+	MOVQ    srcPlane+88(FP), R8
+	LEAQ    (DX)(R8*8), DX
+	SUBQ    $0x01, DI
+	JGT     at314
+	JMP     at312
+
+at313:
+	CMPQ AX, $0x04
+	JLT  at318
+	SUBQ $0x04, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ dstRow+80(FP), BX
+	MOVQ srcRow+96(FP), SI
+	MOVQ planes+48(FP), DI
+
+at319:
+	LEAQ (CX), R8
+	LEAQ (DX), R9
+	MOVQ rows+56(FP), R10
+
+at320:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS (R9)(AX*8), Y0
+	VMOVUPS Y0, (R8)(AX*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    (R9)(SI*8), R9
+	SUBQ    $0x01, R10
+	JGT     at320
+	MOVQ    dstPlane+72(FP), R8
+	LEAQ    (CX)(R8*8), CX
+	MOVQ    srcPlane+88(FP), R8
+	LEAQ    (DX)(R8*8), DX
+	SUBQ    $0x01, DI
+	JGT     at319
+	JMP     at312
+
+at318:
+	CMPQ AX, $0x02
+	JLT  at321
+	SUBQ $0x02, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ dstRow+80(FP), BX
+	MOVQ srcRow+96(FP), SI
+	MOVQ planes+48(FP), DI
+
+at322:
+	LEAQ (CX), R8
+	LEAQ (DX), R9
+	MOVQ rows+56(FP), R10
+
+at323:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS (R9)(AX*8), X0
+	VMOVUPS X0, (R8)(AX*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    (R9)(SI*8), R9
+	SUBQ    $0x01, R10
+	JGT     at323
+	MOVQ    dstPlane+72(FP), R8
+	LEAQ    (CX)(R8*8), CX
+	MOVQ    srcPlane+88(FP), R8
+	LEAQ    (DX)(R8*8), DX
+	SUBQ    $0x01, DI
+	JGT     at322
+	JMP     at312
+
+at321:
+	SUBQ $0x01, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ dstRow+80(FP), BX
+	MOVQ srcRow+96(FP), SI
+	MOVQ planes+48(FP), DI
+
+at324:
+	LEAQ (CX), R8
+	LEAQ (DX), R9
+	MOVQ rows+56(FP), R10
+
+at325:
+	XORL R11, R11
+	CMPQ R11, AX
+	JGE  at326
+
+at327:
+	VMOVSD (R9)(R11*8), X0
+	VMOVSD X0, (R8)(R11*8)
+	ADDQ   $0x01, R11
+	CMPQ   R11, AX
+	JLT    at327
+
+at326:
+	VMOVSD (R9)(AX*8), X0
+	VMOVSD X0, (R8)(AX*8)
+	LEAQ   (R8)(BX*8), R8
+	LEAQ   (R9)(SI*8), R9
+	SUBQ   $0x01, R10
+	JGT    at325
+	MOVQ   dstPlane+72(FP), R8
+	LEAQ   (CX)(R8*8), CX
+	MOVQ   srcPlane+88(FP), R8
+	LEAQ   (DX)(R8*8), DX
+	SUBQ   $0x01, DI
+	JGT    at324
+
+at312:
+	VZEROUPPER
+	RET
+
+// func CopyEvens64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·CopyEvens64(SB), $0-104
+	MOVQ width+64(FP), AX
+	SUBQ $0x01, AX
+	CMPQ AX, $0x08
+	JLT  at329
+	MOVQ AX, CX
+	SUBQ $0x08, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+24(FP), BX
+	MOVQ dstRow+80(FP), SI
+	MOVQ srcRow+96(FP), DI
+	MOVQ planes+48(FP), R8
+
+at330:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+56(FP), R11
+
+at331:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at332
+
+at333:
+	IMUL3Q    $0x10, R12, R13
+	VMOVUPS   (R10)(R13*1), Z0
+	VMOVUPS   64(R10)(R13*1), Z1
+	VMOVUPS   constant27<>+0(SB), Z2
+	VPERMI2PD Z1, Z0, Z2
+	VMOVUPS   constant28<>+0(SB), Z3
+	VPERMI2PD Z1, Z0, Z3
+	VMOVUPS   Z2, (R9)(R12*8)
+	ADDQ      $0x08, R12
+	CMPQ      R12, CX
+	JLT       at333
+
+at332:
+	IMUL3Q    $0x10, CX, R12
+	VMOVUPS   (R10)(R12*1), Z0
+	VMOVUPS   64(R10)(R12*1), Z1
+	VMOVUPS   constant27<>+0(SB), Z2
+	VPERMI2PD Z1, Z0, Z2
+	VMOVUPS   constant28<>+0(SB), Z3
+	VPERMI2PD Z1, Z0, Z3
+	VMOVUPS   Z2, (R9)(CX*8)
+	IMUL3Q    $0x10, AX, R12
+	VMOVSD    (R10)(R12*1), X0
+	VMOVSD    X0, (R9)(AX*8)
+	LEAQ      (R9)(SI*8), R9
+	LEAQ      (R10)(DI*8), R10
+	SUBQ      $0x01, R11
+	JGT       at331
+	MOVQ      dstPlane+72(FP), R9
+	LEAQ      (DX)(R9*8), DX
+	MOVQ      srcPlane+88(FP), R9
+	LEAQ      (BX)(R9*8), BX
+	SUBQ      $0x01, R8
+	JGT       at330
+	JMP       at328
+
+at329:
+	CMPQ AX, $0x04
+	JLT  at334
+	MOVQ AX, CX
+	SUBQ $0x04, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+24(FP), BX
+	MOVQ dstRow+80(FP), SI
+	MOVQ srcRow+96(FP), DI
+	MOVQ planes+48(FP), R8
+
+at335:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+56(FP), R11
+
+at336:
+	VMOVUPS   (R10), Z0
+	VMOVUPS   constant27<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant28<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVUPS   Y1, (R9)
+	IMUL3Q    $0x10, CX, R12
+	VMOVUPS   (R10)(R12*1), Z0
+	VMOVUPS   constant27<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant28<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVUPS   Y1, (R9)(CX*8)
+	IMUL3Q    $0x10, AX, R12
+	VMOVSD    (R10)(R12*1), X0
+	VMOVSD    X0, (R9)(AX*8)
+	LEAQ      (R9)(SI*8), R9
+	LEAQ      (R10)(DI*8), R10
+	SUBQ      $0x01, R11
+	JGT       at336
+	MOVQ      dstPlane+72(FP), R9
+	LEAQ      (DX)(R9*8), DX
+	MOVQ      srcPlane+88(FP), R9
+	LEAQ      (BX)(R9*8), BX
+	SUBQ      $0x01, R8
+	JGT       at335
+	JMP       at328
+
+at334:
+	CMPQ AX, $0x02
+	JLT  at337
+	MOVQ AX, CX
+	SUBQ $0x02, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+24(FP), BX
+	MOVQ dstRow+80(FP), SI
+	MOVQ srcRow+96(FP), DI
+	MOVQ planes+48(FP), R8
+
+at338:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+56(FP), R11
+
+at339:
+	VMOVUPS   (R10), Y0
+	VMOVUPS   constant27<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant28<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVUPS   X1, (R9)
+	IMUL3Q    $0x10, CX, R12
+	VMOVUPS   (R10)(R12*1), Y0
+	VMOVUPS   constant27<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant28<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVUPS   X1, (R9)(CX*8)
+	IMUL3Q    $0x10, AX, R12
+	VMOVSD    (R10)(R12*1), X0
+	VMOVSD    X0, (R9)(AX*8)
+	LEAQ      (R9)(SI*8), R9
+	LEAQ      (R10)(DI*8), R10
+	SUBQ      $0x01, R11
+	JGT       at339
+	MOVQ      dstPlane+72(FP), R9
+	LEAQ      (DX)(R9*8), DX
+	MOVQ      srcPlane+88(FP), R9
+	LEAQ      (BX)(R9*8), BX
+	SUBQ      $0x01, R8
+	JGT       at338
+	JMP       at328
+
+at337:
+	CMPQ AX, $0x01
+	JLT  at340
+	MOVQ AX, CX
+	SUBQ $0x01, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+24(FP), BX
+	MOVQ dstRow+80(FP), SI
+	MOVQ srcRow+96(FP), DI
+	MOVQ planes+48(FP), R8
+
+at341:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+56(FP), R11
+
+at342:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at343
+
+at344:
+	IMUL3Q    $0x10, R12, R13
+	VMOVUPS   (R10)(R13*1), X0
+	VMOVUPS   constant27<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant28<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVSD    X1, (R9)(R12*8)
+	ADDQ      $0x01, R12
+	CMPQ      R12, CX
+	JLT       at344
+
+at343:
+	IMUL3Q    $0x10, CX, R12
+	VMOVUPS   (R10)(R12*1), X0
+	VMOVUPS   constant27<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant28<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVSD    X1, (R9)(CX*8)
+	IMUL3Q    $0x10, AX, R12
+	VMOVSD    (R10)(R12*1), X0
+	VMOVSD    X0, (R9)(AX*8)
+	LEAQ      (R9)(SI*8), R9
+	LEAQ      (R10)(DI*8), R10
+	SUBQ      $0x01, R11
+	JGT       at342
+	MOVQ      dstPlane+72(FP), R9
+	LEAQ      (DX)(R9*8), DX
+	MOVQ      srcPlane+88(FP), R9
+	LEAQ      (BX)(R9*8), BX
+	SUBQ      $0x01, R8
+	JGT       at341
+	JMP       at328
+
+at340:
+	MOVQ AX, CX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ dstRow+80(FP), BX
+	MOVQ srcRow+96(FP), SI
+	MOVQ planes+48(FP), DI
+
+at345:
+	LEAQ (CX), R8
+	LEAQ (DX), R9
+	MOVQ rows+56(FP), R10
+
+at346:
+	IMUL3Q $0x10, AX, R11
+	VMOVSD (R9)(R11*1), X0
+	VMOVSD X0, (R8)(AX*8)
+	LEAQ   (R8)(BX*8), R8
+	LEAQ   (R9)(SI*8), R9
+	SUBQ   $0x01, R10
+	JGT    at346
+	MOVQ   dstPlane+72(FP), R8
+	LEAQ   (CX)(R8*8), CX
+	MOVQ   srcPlane+88(FP), R8
+	LEAQ   (DX)(R8*8), DX
+	SUBQ   $0x01, DI
+	JGT    at345
+
+at328:
+	VZEROUPPER
+	RET
+
+DATA constant27<>+0(SB)/8, $0x0000000000000000
+DATA constant27<>+8(SB)/8, $0x0000000000000002
+DATA constant27<>+16(SB)/8, $0x0000000000000004
+DATA constant27<>+24(SB)/8, $0x0000000000000006
+DATA constant27<>+32(SB)/8, $0x0000000000000008
+DATA constant27<>+40(SB)/8, $0x000000000000000a
+DATA constant27<>+48(SB)/8, $0x000000000000000c
+DATA constant27<>+56(SB)/8, $0x000000000000000e
+GLOBL constant27<>(SB), RODATA|NOPTR, $64
+
+DATA constant28<>+0(SB)/8, $0x0000000000000001
+DATA constant28<>+8(SB)/8, $0x0000000000000003
+DATA constant28<>+16(SB)/8, $0x0000000000000005
+DATA constant28<>+24(SB)/8, $0x0000000000000007
+DATA constant28<>+32(SB)/8, $0x0000000000000009
+DATA constant28<>+40(SB)/8, $0x000000000000000b
+DATA constant28<>+48(SB)/8, $0x000000000000000d
+DATA constant28<>+56(SB)/8, $0x000000000000000f
+GLOBL constant28<>(SB), RODATA|NOPTR, $64
 
 // func Dots64(sums []float64, a []float64, b []float64, taps []int, bAt []int, rows int, sumsRow int, aRow int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Dots64(SB), $0-144
 	MOVQ rows+120(FP), AX
 	CMPQ AX, $0x04
-	JLT  at186
+	JLT  at348
 	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at349
 
-at188:
-	MOVQ   AX, CX
-	ADDQ   $0x03, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at187
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*8), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*8), SI
-	MOVQ   16(DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), DI
-	LEAQ   (DX)(DI*8), R8
-	LEAQ   (R8)(DI*8), R9
-	LEAQ   (R9)(DI*8), DI
+at350:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*8), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*8), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   aRow+136(FP), R12
+	IMUL3Q $0x08, R12, R12
+	LEAQ   (BX), BX
+	LEAQ   (BX)(R12*2), R13
+	ADDQ   R12, R13
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4880,274 +7144,658 @@ at188:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ   bAt_base+96(FP), R10
-	MOVQ   bAt_len+104(FP), R11
-	IMUL3Q $0x08, R11, R11
-	XORL   R12, R12
-	SUBQ   $0x07, R11
-	CMPQ   R12, R11
-	JGE    at189
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   bAt_len+104(FP), R14
 
-at190:
-	MOVQ        (R10), R13
-	ADDQ        $0x08, R10
-	VMOVUPS     (BX)(R13*8), Z12
-	VMOVUPS     (SI)(R13*8), Z13
-	VMOVUPS     (CX)(R13*8), Z14
-	VMOVUPS     (DX)(R12*8), Z15
+at351:
+	MOVQ        (R11), R15
+	VMOVUPS     (BX), Z24
+	VMOVUPS     (BX)(R12*1), Z25
+	VMOVUPS     (BX)(R12*2), Z26
+	VMOVUPS     (R13), Z27
+	VMOVUPS     (SI)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z0
+	VFMADD231PD Z25, Z28, Z6
+	VFMADD231PD Z26, Z28, Z12
+	VFMADD231PD Z27, Z28, Z18
+	VMOVUPS     (DI)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z1
+	VFMADD231PD Z25, Z28, Z7
+	VFMADD231PD Z26, Z28, Z13
+	VFMADD231PD Z27, Z28, Z19
+	VMOVUPS     (R8)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z2
+	VFMADD231PD Z25, Z28, Z8
+	VFMADD231PD Z26, Z28, Z14
+	VFMADD231PD Z27, Z28, Z20
+	VMOVUPS     (R9)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z3
+	VFMADD231PD Z25, Z28, Z9
+	VFMADD231PD Z26, Z28, Z15
+	VFMADD231PD Z27, Z28, Z21
+	VMOVUPS     (R10)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z4
+	VFMADD231PD Z25, Z28, Z10
+	VFMADD231PD Z26, Z28, Z16
+	VFMADD231PD Z27, Z28, Z22
+	VMOVUPS     (DX)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z5
+	VFMADD231PD Z25, Z28, Z11
+	VFMADD231PD Z26, Z28, Z17
+	VFMADD231PD Z27, Z28, Z23
+	ADDQ        $0x08, R15
+	ADDQ        $0x40, BX
+	ADDQ        $0x40, R13
+	VMOVUPS     (BX), Z24
+	VMOVUPS     (BX)(R12*1), Z25
+	VMOVUPS     (BX)(R12*2), Z26
+	VMOVUPS     (R13), Z27
+	VMOVUPS     (SI)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z0
+	VFMADD231PD Z25, Z28, Z6
+	VFMADD231PD Z26, Z28, Z12
+	VFMADD231PD Z27, Z28, Z18
+	VMOVUPS     (DI)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z1
+	VFMADD231PD Z25, Z28, Z7
+	VFMADD231PD Z26, Z28, Z13
+	VFMADD231PD Z27, Z28, Z19
+	VMOVUPS     (R8)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z2
+	VFMADD231PD Z25, Z28, Z8
+	VFMADD231PD Z26, Z28, Z14
+	VFMADD231PD Z27, Z28, Z20
+	VMOVUPS     (R9)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z3
+	VFMADD231PD Z25, Z28, Z9
+	VFMADD231PD Z26, Z28, Z15
+	VFMADD231PD Z27, Z28, Z21
+	VMOVUPS     (R10)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z4
+	VFMADD231PD Z25, Z28, Z10
+	VFMADD231PD Z26, Z28, Z16
+	VFMADD231PD Z27, Z28, Z22
+	VMOVUPS     (DX)(R15*8), Z28
+	VFMADD231PD Z24, Z28, Z5
+	VFMADD231PD Z25, Z28, Z11
+	VFMADD231PD Z26, Z28, Z17
+	VFMADD231PD Z27, Z28, Z23
+	ADDQ        $0x08, R15
+	ADDQ        $0x40, BX
+	ADDQ        $0x40, R13
+	ADDQ        $0x08, R11
+	SUBQ        $0x01, R14
+	JGT         at351
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*8), SI
+	LEAQ        (SI)(BX*8), DI
+	LEAQ        (DI)(BX*8), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z24
+	VADDPD      Z24, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z24
+	VADDPD      Z24, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z24
+	VADDPD      Z24, Z0, Z0
+	VMOVSD      (DX), X24
+	VADDPD      Z24, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(DX)
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(DX)
+	VSHUFF32X4  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      24(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 24(DX)
+	VSHUFF32X4  $0x4e, Z4, Z4, Z0
+	VADDPD      Z0, Z4, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      32(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 32(DX)
+	VSHUFF32X4  $0x4e, Z5, Z5, Z0
+	VADDPD      Z0, Z5, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      40(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 40(DX)
+	VSHUFF32X4  $0x4e, Z6, Z6, Z0
+	VADDPD      Z0, Z6, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (SI)
+	VSHUFF32X4  $0x4e, Z7, Z7, Z0
+	VADDPD      Z0, Z7, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(SI)
+	VSHUFF32X4  $0x4e, Z8, Z8, Z0
+	VADDPD      Z0, Z8, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(SI)
+	VSHUFF32X4  $0x4e, Z9, Z9, Z0
+	VADDPD      Z0, Z9, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      24(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 24(SI)
+	VSHUFF32X4  $0x4e, Z10, Z10, Z0
+	VADDPD      Z0, Z10, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      32(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 32(SI)
+	VSHUFF32X4  $0x4e, Z11, Z11, Z0
+	VADDPD      Z0, Z11, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      40(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 40(SI)
+	VSHUFF32X4  $0x4e, Z12, Z12, Z0
+	VADDPD      Z0, Z12, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (DI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (DI)
+	VSHUFF32X4  $0x4e, Z13, Z13, Z0
+	VADDPD      Z0, Z13, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(DI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(DI)
+	VSHUFF32X4  $0x4e, Z14, Z14, Z0
+	VADDPD      Z0, Z14, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(DI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(DI)
+	VSHUFF32X4  $0x4e, Z15, Z15, Z0
+	VADDPD      Z0, Z15, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      24(DI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 24(DI)
+	VSHUFF32X4  $0x4e, Z16, Z16, Z0
+	VADDPD      Z0, Z16, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      32(DI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 32(DI)
+	VSHUFF32X4  $0x4e, Z17, Z17, Z0
+	VADDPD      Z0, Z17, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      40(DI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 40(DI)
+	VSHUFF32X4  $0x4e, Z18, Z18, Z0
+	VADDPD      Z0, Z18, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (BX)
+	VSHUFF32X4  $0x4e, Z19, Z19, Z0
+	VADDPD      Z0, Z19, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(BX)
+	VSHUFF32X4  $0x4e, Z20, Z20, Z0
+	VADDPD      Z0, Z20, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(BX)
+	VSHUFF32X4  $0x4e, Z21, Z21, Z0
+	VADDPD      Z0, Z21, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      24(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 24(BX)
+	VSHUFF32X4  $0x4e, Z22, Z22, Z0
+	VADDPD      Z0, Z22, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      32(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 32(BX)
+	VSHUFF32X4  $0x4e, Z23, Z23, Z0
+	VADDPD      Z0, Z23, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      40(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 40(BX)
+	ADDQ        $0x06, AX
+	CMPQ        AX, CX
+	JLT         at350
+
+at349:
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x02, CX
+	CMPQ AX, CX
+	JGE  at352
+
+at353:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R8
+	MOVQ   aRow+136(FP), R9
+	IMUL3Q $0x08, R9, R9
+	LEAQ   (BX), BX
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   bAt_len+104(FP), R11
+
+at354:
+	MOVQ        (R8), R12
+	VMOVUPS     (SI)(R12*8), Z12
+	VMOVUPS     (DI)(R12*8), Z13
+	VMOVUPS     (DX)(R12*8), Z14
+	VMOVUPS     (BX), Z15
 	VFMADD231PD Z15, Z12, Z0
 	VFMADD231PD Z15, Z13, Z1
 	VFMADD231PD Z15, Z14, Z2
-	VMOVUPS     (R8)(R12*8), Z15
+	VMOVUPS     (BX)(R9*1), Z15
 	VFMADD231PD Z15, Z12, Z3
 	VFMADD231PD Z15, Z13, Z4
 	VFMADD231PD Z15, Z14, Z5
-	VMOVUPS     (R9)(R12*8), Z15
+	VMOVUPS     (BX)(R9*2), Z15
 	VFMADD231PD Z15, Z12, Z6
 	VFMADD231PD Z15, Z13, Z7
 	VFMADD231PD Z15, Z14, Z8
-	VMOVUPS     (DI)(R12*8), Z15
+	VMOVUPS     (R10), Z15
 	VFMADD231PD Z15, Z12, Z9
 	VFMADD231PD Z15, Z13, Z10
 	VFMADD231PD Z15, Z14, Z11
 	ADDQ        $0x08, R12
-	CMPQ        R12, R11
-	JLT         at190
+	ADDQ        $0x40, BX
+	ADDQ        $0x40, R10
+	VMOVUPS     (SI)(R12*8), Z12
+	VMOVUPS     (DI)(R12*8), Z13
+	VMOVUPS     (DX)(R12*8), Z14
+	VMOVUPS     (BX), Z15
+	VFMADD231PD Z15, Z12, Z0
+	VFMADD231PD Z15, Z13, Z1
+	VFMADD231PD Z15, Z14, Z2
+	VMOVUPS     (BX)(R9*1), Z15
+	VFMADD231PD Z15, Z12, Z3
+	VFMADD231PD Z15, Z13, Z4
+	VFMADD231PD Z15, Z14, Z5
+	VMOVUPS     (BX)(R9*2), Z15
+	VFMADD231PD Z15, Z12, Z6
+	VFMADD231PD Z15, Z13, Z7
+	VFMADD231PD Z15, Z14, Z8
+	VMOVUPS     (R10), Z15
+	VFMADD231PD Z15, Z12, Z9
+	VFMADD231PD Z15, Z13, Z10
+	VFMADD231PD Z15, Z14, Z11
+	ADDQ        $0x08, R12
+	ADDQ        $0x40, BX
+	ADDQ        $0x40, R10
+	ADDQ        $0x08, R8
+	SUBQ        $0x01, R11
+	JGT         at354
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*8), SI
+	LEAQ        (SI)(BX*8), DI
+	LEAQ        (DI)(BX*8), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z12
+	VADDPD      Z12, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z12
+	VADDPD      Z12, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z12
+	VADDPD      Z12, Z0, Z0
+	VMOVSD      (DX), X12
+	VADDPD      Z12, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(DX)
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(DX)
+	VSHUFF32X4  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (SI)
+	VSHUFF32X4  $0x4e, Z4, Z4, Z0
+	VADDPD      Z0, Z4, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(SI)
+	VSHUFF32X4  $0x4e, Z5, Z5, Z0
+	VADDPD      Z0, Z5, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(SI)
+	VSHUFF32X4  $0x4e, Z6, Z6, Z0
+	VADDPD      Z0, Z6, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (DI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (DI)
+	VSHUFF32X4  $0x4e, Z7, Z7, Z0
+	VADDPD      Z0, Z7, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(DI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(DI)
+	VSHUFF32X4  $0x4e, Z8, Z8, Z0
+	VADDPD      Z0, Z8, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(DI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(DI)
+	VSHUFF32X4  $0x4e, Z9, Z9, Z0
+	VADDPD      Z0, Z9, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (BX)
+	VSHUFF32X4  $0x4e, Z10, Z10, Z0
+	VADDPD      Z0, Z10, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(BX)
+	VSHUFF32X4  $0x4e, Z11, Z11, Z0
+	VADDPD      Z0, Z11, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(BX)
+	ADDQ        $0x03, AX
+	CMPQ        AX, CX
+	JLT         at353
 
-at189:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*8), CX
-	MOVQ       sumsRow+128(FP), DX
-	LEAQ       (CX)(DX*8), BX
-	LEAQ       (BX)(DX*8), SI
-	LEAQ       (SI)(DX*8), DX
-	VSHUFF32X4 $0x4e, Z0, Z0, Z12
-	VADDPD     Z12, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z12
-	VADDPD     Z12, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z12
-	VADDPD     Z12, Z0, Z0
-	VMOVSD     (CX), X12
-	VADDPD     Z12, Z0, Z0
-	VMOVSD     X0, (CX)
-	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(CX)
-	VSHUFF32X4 $0x4e, Z2, Z2, Z0
-	VADDPD     Z0, Z2, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(CX)
-	VSHUFF32X4 $0x4e, Z3, Z3, Z0
-	VADDPD     Z0, Z3, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (BX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (BX)
-	VSHUFF32X4 $0x4e, Z4, Z4, Z0
-	VADDPD     Z0, Z4, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(BX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(BX)
-	VSHUFF32X4 $0x4e, Z5, Z5, Z0
-	VADDPD     Z0, Z5, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(BX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(BX)
-	VSHUFF32X4 $0x4e, Z6, Z6, Z0
-	VADDPD     Z0, Z6, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (SI), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (SI)
-	VSHUFF32X4 $0x4e, Z7, Z7, Z0
-	VADDPD     Z0, Z7, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(SI), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(SI)
-	VSHUFF32X4 $0x4e, Z8, Z8, Z0
-	VADDPD     Z0, Z8, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(SI), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(SI)
-	VSHUFF32X4 $0x4e, Z9, Z9, Z0
-	VADDPD     Z0, Z9, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (DX)
-	VSHUFF32X4 $0x4e, Z10, Z10, Z0
-	VADDPD     Z0, Z10, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(DX)
-	VSHUFF32X4 $0x4e, Z11, Z11, Z0
-	VADDPD     Z0, Z11, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(DX)
-	ADDQ       $0x03, AX
-	JMP        at188
+at352:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at355
 
-at187:
-at192:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at191
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), BX
-	LEAQ   (DX)(BX*8), SI
-	LEAQ   (SI)(BX*8), DI
-	LEAQ   (DI)(BX*8), BX
+at356:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), SI
+	MOVQ   aRow+136(FP), DI
+	IMUL3Q $0x08, DI, DI
+	LEAQ   (BX), BX
+	LEAQ   (BX)(DI*2), R8
+	ADDQ   DI, R8
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   bAt_base+96(FP), R8
 	MOVQ   bAt_len+104(FP), R9
-	IMUL3Q $0x08, R9, R9
-	XORL   R10, R10
-	SUBQ   $0x07, R9
-	CMPQ   R10, R9
-	JGE    at193
 
-at194:
-	MOVQ        (R8), R11
-	ADDQ        $0x08, R8
-	VMOVUPS     (CX)(R11*8), Z4
-	VMOVUPS     (DX)(R10*8), Z5
+at357:
+	MOVQ        (SI), R10
+	VMOVUPS     (DX)(R10*8), Z4
+	VMOVUPS     (BX), Z5
 	VFMADD231PD Z5, Z4, Z0
-	VMOVUPS     (SI)(R10*8), Z5
+	VMOVUPS     (BX)(DI*1), Z5
 	VFMADD231PD Z5, Z4, Z1
-	VMOVUPS     (DI)(R10*8), Z5
+	VMOVUPS     (BX)(DI*2), Z5
 	VFMADD231PD Z5, Z4, Z2
-	VMOVUPS     (BX)(R10*8), Z5
+	VMOVUPS     (R8), Z5
 	VFMADD231PD Z5, Z4, Z3
 	ADDQ        $0x08, R10
-	CMPQ        R10, R9
-	JLT         at194
+	ADDQ        $0x40, BX
+	ADDQ        $0x40, R8
+	VMOVUPS     (DX)(R10*8), Z4
+	VMOVUPS     (BX), Z5
+	VFMADD231PD Z5, Z4, Z0
+	VMOVUPS     (BX)(DI*1), Z5
+	VFMADD231PD Z5, Z4, Z1
+	VMOVUPS     (BX)(DI*2), Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVUPS     (R8), Z5
+	VFMADD231PD Z5, Z4, Z3
+	ADDQ        $0x08, R10
+	ADDQ        $0x40, BX
+	ADDQ        $0x40, R8
+	ADDQ        $0x08, SI
+	SUBQ        $0x01, R9
+	JGT         at357
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*8), SI
+	LEAQ        (SI)(BX*8), DI
+	LEAQ        (DI)(BX*8), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z4
+	VADDPD      Z4, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z4
+	VADDPD      Z4, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z4
+	VADDPD      Z4, Z0, Z0
+	VMOVSD      (DX), X4
+	VADDPD      Z4, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (SI)
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (DI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (DI)
+	VSHUFF32X4  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (BX)
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         at356
 
-at193:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*8), CX
-	MOVQ       sumsRow+128(FP), DX
-	LEAQ       (CX)(DX*8), BX
-	LEAQ       (BX)(DX*8), SI
-	LEAQ       (SI)(DX*8), DX
-	VSHUFF32X4 $0x4e, Z0, Z0, Z4
-	VADDPD     Z4, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z4
-	VADDPD     Z4, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z4
-	VADDPD     Z4, Z0, Z0
-	VMOVSD     (CX), X4
-	VADDPD     Z4, Z0, Z0
-	VMOVSD     X0, (CX)
-	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (BX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (BX)
-	VSHUFF32X4 $0x4e, Z2, Z2, Z0
-	VADDPD     Z0, Z2, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (SI), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (SI)
-	VSHUFF32X4 $0x4e, Z3, Z3, Z0
-	VADDPD     Z0, Z3, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (DX)
-	ADDQ       $0x01, AX
-	JMP        at192
+at355:
+	JMP at347
 
-at191:
-	JMP at185
-
-at186:
+at348:
 	CMPQ AX, $0x03
-	JLT  at195
+	JLT  at358
 	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at359
 
-at197:
-	MOVQ   AX, CX
-	ADDQ   $0x04, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at196
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*8), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*8), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*8), DI
-	MOVQ   24(DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R8
-	LEAQ   (DX)(R8*8), R9
-	LEAQ   (R9)(R8*8), R8
+at360:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*8), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*8), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   aRow+136(FP), R12
+	IMUL3Q $0x08, R12, R12
+	LEAQ   (BX), BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5160,262 +7808,519 @@ at197:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ   bAt_base+96(FP), R10
-	MOVQ   bAt_len+104(FP), R11
-	IMUL3Q $0x08, R11, R11
-	XORL   R12, R12
-	SUBQ   $0x07, R11
-	CMPQ   R12, R11
-	JGE    at198
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ   bAt_len+104(FP), R13
 
-at199:
-	MOVQ        (R10), R13
-	ADDQ        $0x08, R10
-	VMOVUPS     (DX)(R12*8), Z12
-	VMOVUPS     (R9)(R12*8), Z13
-	VMOVUPS     (R8)(R12*8), Z14
-	VMOVUPS     (BX)(R13*8), Z15
-	VFMADD231PD Z12, Z15, Z0
-	VFMADD231PD Z13, Z15, Z4
-	VFMADD231PD Z14, Z15, Z8
-	VMOVUPS     (SI)(R13*8), Z15
-	VFMADD231PD Z12, Z15, Z1
-	VFMADD231PD Z13, Z15, Z5
-	VFMADD231PD Z14, Z15, Z9
-	VMOVUPS     (DI)(R13*8), Z15
-	VFMADD231PD Z12, Z15, Z2
-	VFMADD231PD Z13, Z15, Z6
-	VFMADD231PD Z14, Z15, Z10
-	VMOVUPS     (CX)(R13*8), Z15
-	VFMADD231PD Z12, Z15, Z3
-	VFMADD231PD Z13, Z15, Z7
-	VFMADD231PD Z14, Z15, Z11
-	ADDQ        $0x08, R12
-	CMPQ        R12, R11
-	JLT         at199
+at361:
+	MOVQ        (R11), R14
+	VMOVUPS     (BX), Z18
+	VMOVUPS     (BX)(R12*1), Z19
+	VMOVUPS     (BX)(R12*2), Z20
+	VMOVUPS     (SI)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z0
+	VFMADD231PD Z19, Z21, Z6
+	VFMADD231PD Z20, Z21, Z12
+	VMOVUPS     (DI)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z1
+	VFMADD231PD Z19, Z21, Z7
+	VFMADD231PD Z20, Z21, Z13
+	VMOVUPS     (R8)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z2
+	VFMADD231PD Z19, Z21, Z8
+	VFMADD231PD Z20, Z21, Z14
+	VMOVUPS     (R9)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z3
+	VFMADD231PD Z19, Z21, Z9
+	VFMADD231PD Z20, Z21, Z15
+	VMOVUPS     (R10)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z4
+	VFMADD231PD Z19, Z21, Z10
+	VFMADD231PD Z20, Z21, Z16
+	VMOVUPS     (DX)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z5
+	VFMADD231PD Z19, Z21, Z11
+	VFMADD231PD Z20, Z21, Z17
+	ADDQ        $0x08, R14
+	ADDQ        $0x40, BX
+	VMOVUPS     (BX), Z18
+	VMOVUPS     (BX)(R12*1), Z19
+	VMOVUPS     (BX)(R12*2), Z20
+	VMOVUPS     (SI)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z0
+	VFMADD231PD Z19, Z21, Z6
+	VFMADD231PD Z20, Z21, Z12
+	VMOVUPS     (DI)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z1
+	VFMADD231PD Z19, Z21, Z7
+	VFMADD231PD Z20, Z21, Z13
+	VMOVUPS     (R8)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z2
+	VFMADD231PD Z19, Z21, Z8
+	VFMADD231PD Z20, Z21, Z14
+	VMOVUPS     (R9)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z3
+	VFMADD231PD Z19, Z21, Z9
+	VFMADD231PD Z20, Z21, Z15
+	VMOVUPS     (R10)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z4
+	VFMADD231PD Z19, Z21, Z10
+	VFMADD231PD Z20, Z21, Z16
+	VMOVUPS     (DX)(R14*8), Z21
+	VFMADD231PD Z18, Z21, Z5
+	VFMADD231PD Z19, Z21, Z11
+	VFMADD231PD Z20, Z21, Z17
+	ADDQ        $0x08, R14
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R11
+	SUBQ        $0x01, R13
+	JGT         at361
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*8), SI
+	LEAQ        (SI)(BX*8), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z18
+	VADDPD      Z18, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z18
+	VADDPD      Z18, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z18
+	VADDPD      Z18, Z0, Z0
+	VMOVSD      (DX), X18
+	VADDPD      Z18, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(DX)
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(DX)
+	VSHUFF32X4  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      24(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 24(DX)
+	VSHUFF32X4  $0x4e, Z4, Z4, Z0
+	VADDPD      Z0, Z4, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      32(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 32(DX)
+	VSHUFF32X4  $0x4e, Z5, Z5, Z0
+	VADDPD      Z0, Z5, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      40(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 40(DX)
+	VSHUFF32X4  $0x4e, Z6, Z6, Z0
+	VADDPD      Z0, Z6, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (SI)
+	VSHUFF32X4  $0x4e, Z7, Z7, Z0
+	VADDPD      Z0, Z7, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(SI)
+	VSHUFF32X4  $0x4e, Z8, Z8, Z0
+	VADDPD      Z0, Z8, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(SI)
+	VSHUFF32X4  $0x4e, Z9, Z9, Z0
+	VADDPD      Z0, Z9, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      24(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 24(SI)
+	VSHUFF32X4  $0x4e, Z10, Z10, Z0
+	VADDPD      Z0, Z10, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      32(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 32(SI)
+	VSHUFF32X4  $0x4e, Z11, Z11, Z0
+	VADDPD      Z0, Z11, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      40(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 40(SI)
+	VSHUFF32X4  $0x4e, Z12, Z12, Z0
+	VADDPD      Z0, Z12, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (BX)
+	VSHUFF32X4  $0x4e, Z13, Z13, Z0
+	VADDPD      Z0, Z13, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(BX)
+	VSHUFF32X4  $0x4e, Z14, Z14, Z0
+	VADDPD      Z0, Z14, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(BX)
+	VSHUFF32X4  $0x4e, Z15, Z15, Z0
+	VADDPD      Z0, Z15, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      24(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 24(BX)
+	VSHUFF32X4  $0x4e, Z16, Z16, Z0
+	VADDPD      Z0, Z16, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      32(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 32(BX)
+	VSHUFF32X4  $0x4e, Z17, Z17, Z0
+	VADDPD      Z0, Z17, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      40(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 40(BX)
+	ADDQ        $0x06, AX
+	CMPQ        AX, CX
+	JLT         at360
 
-at198:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*8), CX
-	MOVQ       sumsRow+128(FP), DX
-	LEAQ       (CX)(DX*8), BX
-	LEAQ       (BX)(DX*8), DX
-	VSHUFF32X4 $0x4e, Z0, Z0, Z12
-	VADDPD     Z12, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z12
-	VADDPD     Z12, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z12
-	VADDPD     Z12, Z0, Z0
-	VMOVSD     (CX), X12
-	VADDPD     Z12, Z0, Z0
-	VMOVSD     X0, (CX)
-	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(CX)
-	VSHUFF32X4 $0x4e, Z2, Z2, Z0
-	VADDPD     Z0, Z2, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(CX)
-	VSHUFF32X4 $0x4e, Z3, Z3, Z0
-	VADDPD     Z0, Z3, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     24(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 24(CX)
-	VSHUFF32X4 $0x4e, Z4, Z4, Z0
-	VADDPD     Z0, Z4, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (BX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (BX)
-	VSHUFF32X4 $0x4e, Z5, Z5, Z0
-	VADDPD     Z0, Z5, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(BX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(BX)
-	VSHUFF32X4 $0x4e, Z6, Z6, Z0
-	VADDPD     Z0, Z6, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(BX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(BX)
-	VSHUFF32X4 $0x4e, Z7, Z7, Z0
-	VADDPD     Z0, Z7, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     24(BX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 24(BX)
-	VSHUFF32X4 $0x4e, Z8, Z8, Z0
-	VADDPD     Z0, Z8, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (DX)
-	VSHUFF32X4 $0x4e, Z9, Z9, Z0
-	VADDPD     Z0, Z9, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(DX)
-	VSHUFF32X4 $0x4e, Z10, Z10, Z0
-	VADDPD     Z0, Z10, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(DX)
-	VSHUFF32X4 $0x4e, Z11, Z11, Z0
-	VADDPD     Z0, Z11, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     24(DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 24(DX)
-	ADDQ       $0x04, AX
-	JMP        at197
+at359:
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x02, CX
+	CMPQ AX, CX
+	JGE  at362
 
-at196:
-at201:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at200
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), BX
-	LEAQ   (DX)(BX*8), SI
-	LEAQ   (SI)(BX*8), BX
+at363:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R8
+	MOVQ   aRow+136(FP), R9
+	IMUL3Q $0x08, R9, R9
+	LEAQ   (BX), BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ   bAt_base+96(FP), DI
-	MOVQ   bAt_len+104(FP), R8
-	IMUL3Q $0x08, R8, R8
-	XORL   R9, R9
-	SUBQ   $0x07, R8
-	CMPQ   R9, R8
-	JGE    at202
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   bAt_len+104(FP), R10
 
-at203:
-	MOVQ        (DI), R10
-	ADDQ        $0x08, DI
-	VMOVUPS     (CX)(R10*8), Z3
-	VMOVUPS     (DX)(R9*8), Z4
+at364:
+	MOVQ        (R8), R11
+	VMOVUPS     (SI)(R11*8), Z9
+	VMOVUPS     (DI)(R11*8), Z10
+	VMOVUPS     (DX)(R11*8), Z11
+	VMOVUPS     (BX), Z12
+	VFMADD231PD Z12, Z9, Z0
+	VFMADD231PD Z12, Z10, Z1
+	VFMADD231PD Z12, Z11, Z2
+	VMOVUPS     (BX)(R9*1), Z12
+	VFMADD231PD Z12, Z9, Z3
+	VFMADD231PD Z12, Z10, Z4
+	VFMADD231PD Z12, Z11, Z5
+	VMOVUPS     (BX)(R9*2), Z12
+	VFMADD231PD Z12, Z9, Z6
+	VFMADD231PD Z12, Z10, Z7
+	VFMADD231PD Z12, Z11, Z8
+	ADDQ        $0x08, R11
+	ADDQ        $0x40, BX
+	VMOVUPS     (SI)(R11*8), Z9
+	VMOVUPS     (DI)(R11*8), Z10
+	VMOVUPS     (DX)(R11*8), Z11
+	VMOVUPS     (BX), Z12
+	VFMADD231PD Z12, Z9, Z0
+	VFMADD231PD Z12, Z10, Z1
+	VFMADD231PD Z12, Z11, Z2
+	VMOVUPS     (BX)(R9*1), Z12
+	VFMADD231PD Z12, Z9, Z3
+	VFMADD231PD Z12, Z10, Z4
+	VFMADD231PD Z12, Z11, Z5
+	VMOVUPS     (BX)(R9*2), Z12
+	VFMADD231PD Z12, Z9, Z6
+	VFMADD231PD Z12, Z10, Z7
+	VFMADD231PD Z12, Z11, Z8
+	ADDQ        $0x08, R11
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R8
+	SUBQ        $0x01, R10
+	JGT         at364
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*8), SI
+	LEAQ        (SI)(BX*8), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z9
+	VADDPD      Z9, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z9
+	VADDPD      Z9, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z9
+	VADDPD      Z9, Z0, Z0
+	VMOVSD      (DX), X9
+	VADDPD      Z9, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(DX)
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(DX)
+	VSHUFF32X4  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (SI)
+	VSHUFF32X4  $0x4e, Z4, Z4, Z0
+	VADDPD      Z0, Z4, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(SI)
+	VSHUFF32X4  $0x4e, Z5, Z5, Z0
+	VADDPD      Z0, Z5, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(SI)
+	VSHUFF32X4  $0x4e, Z6, Z6, Z0
+	VADDPD      Z0, Z6, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (BX)
+	VSHUFF32X4  $0x4e, Z7, Z7, Z0
+	VADDPD      Z0, Z7, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(BX)
+	VSHUFF32X4  $0x4e, Z8, Z8, Z0
+	VADDPD      Z0, Z8, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(BX)
+	ADDQ        $0x03, AX
+	CMPQ        AX, CX
+	JLT         at363
+
+at362:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at365
+
+at366:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), SI
+	MOVQ   aRow+136(FP), DI
+	IMUL3Q $0x08, DI, DI
+	LEAQ   (BX), BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   bAt_len+104(FP), R8
+
+at367:
+	MOVQ        (SI), R9
+	VMOVUPS     (DX)(R9*8), Z3
+	VMOVUPS     (BX), Z4
 	VFMADD231PD Z4, Z3, Z0
-	VMOVUPS     (SI)(R9*8), Z4
+	VMOVUPS     (BX)(DI*1), Z4
 	VFMADD231PD Z4, Z3, Z1
-	VMOVUPS     (BX)(R9*8), Z4
+	VMOVUPS     (BX)(DI*2), Z4
 	VFMADD231PD Z4, Z3, Z2
 	ADDQ        $0x08, R9
-	CMPQ        R9, R8
-	JLT         at203
+	ADDQ        $0x40, BX
+	VMOVUPS     (DX)(R9*8), Z3
+	VMOVUPS     (BX), Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPS     (BX)(DI*1), Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPS     (BX)(DI*2), Z4
+	VFMADD231PD Z4, Z3, Z2
+	ADDQ        $0x08, R9
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, SI
+	SUBQ        $0x01, R8
+	JGT         at367
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*8), SI
+	LEAQ        (SI)(BX*8), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z3
+	VADDPD      Z3, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z3
+	VADDPD      Z3, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z3
+	VADDPD      Z3, Z0, Z0
+	VMOVSD      (DX), X3
+	VADDPD      Z3, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (SI), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (SI)
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (BX)
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         at366
 
-at202:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*8), CX
-	MOVQ       sumsRow+128(FP), DX
-	LEAQ       (CX)(DX*8), BX
-	LEAQ       (BX)(DX*8), DX
-	VSHUFF32X4 $0x4e, Z0, Z0, Z3
-	VADDPD     Z3, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z3
-	VADDPD     Z3, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z3
-	VADDPD     Z3, Z0, Z0
-	VMOVSD     (CX), X3
-	VADDPD     Z3, Z0, Z0
-	VMOVSD     X0, (CX)
-	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (BX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (BX)
-	VSHUFF32X4 $0x4e, Z2, Z2, Z0
-	VADDPD     Z0, Z2, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (DX)
-	ADDQ       $0x01, AX
-	JMP        at201
+at365:
+	JMP at347
 
-at200:
-	JMP at185
-
-at195:
+at358:
 	CMPQ AX, $0x02
-	JLT  at204
+	JLT  at368
 	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at369
 
-at206:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at205
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*8), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*8), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*8), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*8), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*8), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R10
+at370:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*8), R9
+	MOVQ   32(BX)(AX*8), R10
 	LEAQ   (DX)(R10*8), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   aRow+136(FP), R12
+	IMUL3Q $0x08, R12, R12
+	LEAQ   (BX), BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5428,1537 +8333,3796 @@ at206:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ   bAt_base+96(FP), R11
-	MOVQ   bAt_len+104(FP), R12
-	IMUL3Q $0x08, R12, R12
-	XORL   R13, R13
-	SUBQ   $0x07, R12
-	CMPQ   R13, R12
-	JGE    at207
+	MOVQ   bAt_len+104(FP), R13
 
-at208:
+at371:
 	MOVQ        (R11), R14
-	ADDQ        $0x08, R11
-	VMOVUPS     (DX)(R13*8), Z12
-	VMOVUPS     (R10)(R13*8), Z13
-	VMOVUPS     (BX)(R14*8), Z14
+	VMOVUPS     (BX), Z12
+	VMOVUPS     (BX)(R12*1), Z13
+	VMOVUPS     (SI)(R14*8), Z14
 	VFMADD231PD Z12, Z14, Z0
 	VFMADD231PD Z13, Z14, Z6
-	VMOVUPS     (SI)(R14*8), Z14
+	VMOVUPS     (DI)(R14*8), Z14
 	VFMADD231PD Z12, Z14, Z1
 	VFMADD231PD Z13, Z14, Z7
-	VMOVUPS     (DI)(R14*8), Z14
+	VMOVUPS     (R8)(R14*8), Z14
 	VFMADD231PD Z12, Z14, Z2
 	VFMADD231PD Z13, Z14, Z8
-	VMOVUPS     (R8)(R14*8), Z14
+	VMOVUPS     (R9)(R14*8), Z14
 	VFMADD231PD Z12, Z14, Z3
 	VFMADD231PD Z13, Z14, Z9
-	VMOVUPS     (R9)(R14*8), Z14
+	VMOVUPS     (R10)(R14*8), Z14
 	VFMADD231PD Z12, Z14, Z4
 	VFMADD231PD Z13, Z14, Z10
-	VMOVUPS     (CX)(R14*8), Z14
+	VMOVUPS     (DX)(R14*8), Z14
 	VFMADD231PD Z12, Z14, Z5
 	VFMADD231PD Z13, Z14, Z11
-	ADDQ        $0x08, R13
-	CMPQ        R13, R12
-	JLT         at208
+	ADDQ        $0x08, R14
+	ADDQ        $0x40, BX
+	VMOVUPS     (BX), Z12
+	VMOVUPS     (BX)(R12*1), Z13
+	VMOVUPS     (SI)(R14*8), Z14
+	VFMADD231PD Z12, Z14, Z0
+	VFMADD231PD Z13, Z14, Z6
+	VMOVUPS     (DI)(R14*8), Z14
+	VFMADD231PD Z12, Z14, Z1
+	VFMADD231PD Z13, Z14, Z7
+	VMOVUPS     (R8)(R14*8), Z14
+	VFMADD231PD Z12, Z14, Z2
+	VFMADD231PD Z13, Z14, Z8
+	VMOVUPS     (R9)(R14*8), Z14
+	VFMADD231PD Z12, Z14, Z3
+	VFMADD231PD Z13, Z14, Z9
+	VMOVUPS     (R10)(R14*8), Z14
+	VFMADD231PD Z12, Z14, Z4
+	VFMADD231PD Z13, Z14, Z10
+	VMOVUPS     (DX)(R14*8), Z14
+	VFMADD231PD Z12, Z14, Z5
+	VFMADD231PD Z13, Z14, Z11
+	ADDQ        $0x08, R14
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R11
+	SUBQ        $0x01, R13
+	JGT         at371
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*8), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z12
+	VADDPD      Z12, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z12
+	VADDPD      Z12, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z12
+	VADDPD      Z12, Z0, Z0
+	VMOVSD      (DX), X12
+	VADDPD      Z12, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(DX)
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(DX)
+	VSHUFF32X4  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      24(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 24(DX)
+	VSHUFF32X4  $0x4e, Z4, Z4, Z0
+	VADDPD      Z0, Z4, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      32(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 32(DX)
+	VSHUFF32X4  $0x4e, Z5, Z5, Z0
+	VADDPD      Z0, Z5, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      40(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 40(DX)
+	VSHUFF32X4  $0x4e, Z6, Z6, Z0
+	VADDPD      Z0, Z6, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (BX)
+	VSHUFF32X4  $0x4e, Z7, Z7, Z0
+	VADDPD      Z0, Z7, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(BX)
+	VSHUFF32X4  $0x4e, Z8, Z8, Z0
+	VADDPD      Z0, Z8, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(BX)
+	VSHUFF32X4  $0x4e, Z9, Z9, Z0
+	VADDPD      Z0, Z9, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      24(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 24(BX)
+	VSHUFF32X4  $0x4e, Z10, Z10, Z0
+	VADDPD      Z0, Z10, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      32(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 32(BX)
+	VSHUFF32X4  $0x4e, Z11, Z11, Z0
+	VADDPD      Z0, Z11, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      40(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 40(BX)
+	ADDQ        $0x06, AX
+	CMPQ        AX, CX
+	JLT         at370
 
-at207:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*8), CX
-	MOVQ       sumsRow+128(FP), DX
-	LEAQ       (CX)(DX*8), DX
-	VSHUFF32X4 $0x4e, Z0, Z0, Z12
-	VADDPD     Z12, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z12
-	VADDPD     Z12, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z12
-	VADDPD     Z12, Z0, Z0
-	VMOVSD     (CX), X12
-	VADDPD     Z12, Z0, Z0
-	VMOVSD     X0, (CX)
-	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(CX)
-	VSHUFF32X4 $0x4e, Z2, Z2, Z0
-	VADDPD     Z0, Z2, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(CX)
-	VSHUFF32X4 $0x4e, Z3, Z3, Z0
-	VADDPD     Z0, Z3, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     24(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 24(CX)
-	VSHUFF32X4 $0x4e, Z4, Z4, Z0
-	VADDPD     Z0, Z4, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     32(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 32(CX)
-	VSHUFF32X4 $0x4e, Z5, Z5, Z0
-	VADDPD     Z0, Z5, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     40(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 40(CX)
-	VSHUFF32X4 $0x4e, Z6, Z6, Z0
-	VADDPD     Z0, Z6, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (DX)
-	VSHUFF32X4 $0x4e, Z7, Z7, Z0
-	VADDPD     Z0, Z7, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(DX)
-	VSHUFF32X4 $0x4e, Z8, Z8, Z0
-	VADDPD     Z0, Z8, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(DX)
-	VSHUFF32X4 $0x4e, Z9, Z9, Z0
-	VADDPD     Z0, Z9, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     24(DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 24(DX)
-	VSHUFF32X4 $0x4e, Z10, Z10, Z0
-	VADDPD     Z0, Z10, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     32(DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 32(DX)
-	VSHUFF32X4 $0x4e, Z11, Z11, Z0
-	VADDPD     Z0, Z11, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     40(DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 40(DX)
-	ADDQ       $0x06, AX
-	JMP        at206
+at369:
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x02, CX
+	CMPQ AX, CX
+	JGE  at372
 
-at205:
-at210:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at209
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), BX
-	LEAQ   (DX)(BX*8), BX
+at373:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R8
+	MOVQ   aRow+136(FP), R9
+	IMUL3Q $0x08, R9, R9
+	LEAQ   (BX), BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ   bAt_base+96(FP), SI
-	MOVQ   bAt_len+104(FP), DI
-	IMUL3Q $0x08, DI, DI
-	XORL   R8, R8
-	SUBQ   $0x07, DI
-	CMPQ   R8, DI
-	JGE    at211
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   bAt_len+104(FP), R10
 
-at212:
-	MOVQ        (SI), R9
-	ADDQ        $0x08, SI
-	VMOVUPS     (CX)(R9*8), Z2
-	VMOVUPS     (DX)(R8*8), Z3
-	VFMADD231PD Z3, Z2, Z0
-	VMOVUPS     (BX)(R8*8), Z3
-	VFMADD231PD Z3, Z2, Z1
+at374:
+	MOVQ        (R8), R11
+	VMOVUPS     (BX), Z6
+	VMOVUPS     (BX)(R9*1), Z7
+	VMOVUPS     (SI)(R11*8), Z8
+	VFMADD231PD Z6, Z8, Z0
+	VFMADD231PD Z7, Z8, Z3
+	VMOVUPS     (DI)(R11*8), Z8
+	VFMADD231PD Z6, Z8, Z1
+	VFMADD231PD Z7, Z8, Z4
+	VMOVUPS     (DX)(R11*8), Z8
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z5
+	ADDQ        $0x08, R11
+	ADDQ        $0x40, BX
+	VMOVUPS     (BX), Z6
+	VMOVUPS     (BX)(R9*1), Z7
+	VMOVUPS     (SI)(R11*8), Z8
+	VFMADD231PD Z6, Z8, Z0
+	VFMADD231PD Z7, Z8, Z3
+	VMOVUPS     (DI)(R11*8), Z8
+	VFMADD231PD Z6, Z8, Z1
+	VFMADD231PD Z7, Z8, Z4
+	VMOVUPS     (DX)(R11*8), Z8
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z5
+	ADDQ        $0x08, R11
+	ADDQ        $0x40, BX
 	ADDQ        $0x08, R8
-	CMPQ        R8, DI
-	JLT         at212
+	SUBQ        $0x01, R10
+	JGT         at374
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*8), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z6
+	VADDPD      Z6, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z6
+	VADDPD      Z6, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z6
+	VADDPD      Z6, Z0, Z0
+	VMOVSD      (DX), X6
+	VADDPD      Z6, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(DX)
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(DX)
+	VSHUFF32X4  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (BX)
+	VSHUFF32X4  $0x4e, Z4, Z4, Z0
+	VADDPD      Z0, Z4, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(BX)
+	VSHUFF32X4  $0x4e, Z5, Z5, Z0
+	VADDPD      Z0, Z5, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(BX)
+	ADDQ        $0x03, AX
+	CMPQ        AX, CX
+	JLT         at373
 
-at211:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*8), CX
-	MOVQ       sumsRow+128(FP), DX
-	LEAQ       (CX)(DX*8), DX
-	VSHUFF32X4 $0x4e, Z0, Z0, Z2
-	VADDPD     Z2, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z2
-	VADDPD     Z2, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z2
-	VADDPD     Z2, Z0, Z0
-	VMOVSD     (CX), X2
-	VADDPD     Z2, Z0, Z0
-	VMOVSD     X0, (CX)
-	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (DX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (DX)
-	ADDQ       $0x01, AX
-	JMP        at210
+at372:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at375
 
-at209:
-	JMP at185
+at376:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), SI
+	MOVQ   aRow+136(FP), DI
+	IMUL3Q $0x08, DI, DI
+	LEAQ   (BX), BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   bAt_len+104(FP), R8
 
-at204:
+at377:
+	MOVQ        (SI), R9
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPS     (BX), Z3
+	VFMADD231PD Z3, Z2, Z0
+	VMOVUPS     (BX)(DI*1), Z3
+	VFMADD231PD Z3, Z2, Z1
+	ADDQ        $0x08, R9
+	ADDQ        $0x40, BX
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPS     (BX), Z3
+	VFMADD231PD Z3, Z2, Z0
+	VMOVUPS     (BX)(DI*1), Z3
+	VFMADD231PD Z3, Z2, Z1
+	ADDQ        $0x08, R9
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, SI
+	SUBQ        $0x01, R8
+	JGT         at377
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	LEAQ        (DX)(BX*8), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z2
+	VADDPD      Z2, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z2
+	VADDPD      Z2, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z2
+	VADDPD      Z2, Z0, Z0
+	VMOVSD      (DX), X2
+	VADDPD      Z2, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (BX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (BX)
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         at376
+
+at375:
+	JMP at347
+
+at368:
 	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at378
 
-at214:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at213
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*8), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*8), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*8), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*8), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*8), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   bAt_base+96(FP), R10
-	MOVQ   bAt_len+104(FP), R11
-	IMUL3Q $0x08, R11, R11
-	XORL   R12, R12
-	SUBQ   $0x07, R11
-	CMPQ   R12, R11
-	JGE    at215
-
-at216:
-	MOVQ        (R10), R13
-	ADDQ        $0x08, R10
-	VMOVUPS     (DX)(R12*8), Z6
-	VMOVUPS     (BX)(R13*8), Z7
-	VFMADD231PD Z6, Z7, Z0
-	VMOVUPS     (SI)(R13*8), Z7
-	VFMADD231PD Z6, Z7, Z1
-	VMOVUPS     (DI)(R13*8), Z7
-	VFMADD231PD Z6, Z7, Z2
-	VMOVUPS     (R8)(R13*8), Z7
-	VFMADD231PD Z6, Z7, Z3
-	VMOVUPS     (R9)(R13*8), Z7
-	VFMADD231PD Z6, Z7, Z4
-	VMOVUPS     (CX)(R13*8), Z7
-	VFMADD231PD Z6, Z7, Z5
-	ADDQ        $0x08, R12
-	CMPQ        R12, R11
-	JLT         at216
-
-at215:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*8), CX
-	MOVQ       sumsRow+128(FP), DX
-	VSHUFF32X4 $0x4e, Z0, Z0, Z6
-	VADDPD     Z6, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z6
-	VADDPD     Z6, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z6
-	VADDPD     Z6, Z0, Z0
-	VMOVSD     (CX), X6
-	VADDPD     Z6, Z0, Z0
-	VMOVSD     X0, (CX)
-	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(CX)
-	VSHUFF32X4 $0x4e, Z2, Z2, Z0
-	VADDPD     Z0, Z2, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(CX)
-	VSHUFF32X4 $0x4e, Z3, Z3, Z0
-	VADDPD     Z0, Z3, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     24(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 24(CX)
-	VSHUFF32X4 $0x4e, Z4, Z4, Z0
-	VADDPD     Z0, Z4, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     32(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 32(CX)
-	VSHUFF32X4 $0x4e, Z5, Z5, Z0
-	VADDPD     Z0, Z5, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     40(CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 40(CX)
-	ADDQ       $0x06, AX
-	JMP        at214
-
-at213:
-at218:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, taps_len+80(FP)
-	JGT    at217
-	MOVQ   b_base+48(FP), CX
-	MOVQ   taps_base+72(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   a_base+24(FP), DX
-	MOVQ   aRow+136(FP), BX
-	VXORPS Z0, Z0, Z0
-	MOVQ   bAt_base+96(FP), BX
-	MOVQ   bAt_len+104(FP), SI
-	IMUL3Q $0x08, SI, SI
-	XORL   DI, DI
-	SUBQ   $0x07, SI
-	CMPQ   DI, SI
-	JGE    at219
-
-at220:
-	MOVQ        (BX), R8
-	ADDQ        $0x08, BX
-	VMOVUPS     (CX)(R8*8), Z1
-	VMOVUPS     (DX)(DI*8), Z2
-	VFMADD231PD Z2, Z1, Z0
-	ADDQ        $0x08, DI
-	CMPQ        DI, SI
-	JLT         at220
-
-at219:
-	MOVQ       sums_base+0(FP), CX
-	LEAQ       (CX)(AX*8), CX
-	MOVQ       sumsRow+128(FP), DX
-	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (CX), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (CX)
-	ADDQ       $0x01, AX
-	JMP        at218
-
-at217:
-at185:
-	VZEROUPPER
-	RET
-
-// func Multiply64(c []float64, a []float64, b []float64, rows int, aRow int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·Multiply64(SB), $0-88
-	MOVQ $+768, AX
-	XORL DX, DX
-	DIVQ rows+72(FP)
-	MOVQ b_base+48(FP), CX
-	MOVQ b_len+56(FP), DX
-	LEAQ (CX)(DX*8), CX
-	XORL DX, DX
-
-at221:
-	MOVQ rows+72(FP), BX
-	SUBQ DX, BX
-	CMPQ BX, $0x06
-	JLE  at222
-	CMPQ BX, $0x08
-	JGT  at223
-	MOVQ $+4, BX
-
-at223:
-at222:
-	CMPQ   BX, $0x06
-	JLT    at225
-	MOVQ   DX, BX
-	ADDQ   $0x06, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*8), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), R8
-	LEAQ   (R8)(DI*8), R9
-	LEAQ   (R9)(DI*8), R10
-	LEAQ   (R10)(DI*8), R11
-	LEAQ   (R11)(DI*8), DI
-	MOVQ   b_base+48(FP), R12
-	XORL   R13, R13
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	MOVQ   b_len+56(FP), R14
-
-at226:
-	VMOVUPS      (R12), Z12
-	VMOVUPS      64(R12), Z13
-	VBROADCASTSD (SI)(R13*8), Z14
-	VFMADD231PD  Z14, Z12, Z0
-	VFMADD231PD  Z14, Z13, Z1
-	VBROADCASTSD (R8)(R13*8), Z14
-	VFMADD231PD  Z14, Z12, Z2
-	VFMADD231PD  Z14, Z13, Z3
-	VBROADCASTSD (R9)(R13*8), Z14
-	VFMADD231PD  Z14, Z12, Z4
-	VFMADD231PD  Z14, Z13, Z5
-	VBROADCASTSD (R10)(R13*8), Z14
-	VFMADD231PD  Z14, Z12, Z6
-	VFMADD231PD  Z14, Z13, Z7
-	VBROADCASTSD (R11)(R13*8), Z14
-	VFMADD231PD  Z14, Z12, Z8
-	VFMADD231PD  Z14, Z13, Z9
-	VBROADCASTSD (DI)(R13*8), Z14
-	VFMADD231PD  Z14, Z12, Z10
-	VFMADD231PD  Z14, Z13, Z11
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x30, BX
-	ADDQ         $0x01, R13
-	ADDQ         $+128, R12
-	SUBQ         $0x10, R14
-	JGT          at226
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*8), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z3, 192(BX)
-	VMOVUPS      Z4, 256(BX)
-	VMOVUPS      Z5, 320(BX)
-	VMOVUPS      Z6, 384(BX)
-	VMOVUPS      Z7, 448(BX)
-	VMOVUPS      Z8, 512(BX)
-	VMOVUPS      Z9, 576(BX)
-	VMOVUPS      Z10, 640(BX)
-	VMOVUPS      Z11, 704(BX)
-	ADDQ         $0x06, DX
-	JMP          at224
-
-at225:
-	CMPQ   BX, $0x05
-	JLT    at227
-	MOVQ   DX, BX
-	ADDQ   $0x05, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*8), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), R8
-	LEAQ   (R8)(DI*8), R9
-	LEAQ   (R9)(DI*8), R10
-	LEAQ   (R10)(DI*8), DI
-	MOVQ   b_base+48(FP), R11
-	XORL   R12, R12
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	MOVQ   b_len+56(FP), R13
-
-at228:
-	VMOVUPS      (R11), Z10
-	VMOVUPS      64(R11), Z11
-	VBROADCASTSD (SI)(R12*8), Z12
-	VFMADD231PD  Z12, Z10, Z0
-	VFMADD231PD  Z12, Z11, Z1
-	VBROADCASTSD (R8)(R12*8), Z12
-	VFMADD231PD  Z12, Z10, Z2
-	VFMADD231PD  Z12, Z11, Z3
-	VBROADCASTSD (R9)(R12*8), Z12
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z5
-	VBROADCASTSD (R10)(R12*8), Z12
-	VFMADD231PD  Z12, Z10, Z6
-	VFMADD231PD  Z12, Z11, Z7
-	VBROADCASTSD (DI)(R12*8), Z12
-	VFMADD231PD  Z12, Z10, Z8
-	VFMADD231PD  Z12, Z11, Z9
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x30, BX
-	ADDQ         $0x01, R12
-	ADDQ         $+128, R11
-	SUBQ         $0x10, R13
-	JGT          at228
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*8), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z3, 192(BX)
-	VMOVUPS      Z4, 256(BX)
-	VMOVUPS      Z5, 320(BX)
-	VMOVUPS      Z6, 384(BX)
-	VMOVUPS      Z7, 448(BX)
-	VMOVUPS      Z8, 512(BX)
-	VMOVUPS      Z9, 576(BX)
-	ADDQ         $0x05, DX
-	JMP          at224
-
-at227:
-	CMPQ   BX, $0x04
-	JLT    at229
-	MOVQ   DX, BX
-	ADDQ   $0x04, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*8), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), R8
-	LEAQ   (R8)(DI*8), R9
-	LEAQ   (R9)(DI*8), DI
-	MOVQ   b_base+48(FP), R10
-	XORL   R11, R11
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   b_len+56(FP), R12
-
-at230:
-	VMOVUPS      (R10), Z8
-	VMOVUPS      64(R10), Z9
-	VBROADCASTSD (SI)(R11*8), Z10
-	VFMADD231PD  Z10, Z8, Z0
-	VFMADD231PD  Z10, Z9, Z1
-	VBROADCASTSD (R8)(R11*8), Z10
-	VFMADD231PD  Z10, Z8, Z2
-	VFMADD231PD  Z10, Z9, Z3
-	VBROADCASTSD (R9)(R11*8), Z10
-	VFMADD231PD  Z10, Z8, Z4
-	VFMADD231PD  Z10, Z9, Z5
-	VBROADCASTSD (DI)(R11*8), Z10
-	VFMADD231PD  Z10, Z8, Z6
-	VFMADD231PD  Z10, Z9, Z7
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x30, BX
-	ADDQ         $0x01, R11
-	ADDQ         $+128, R10
-	SUBQ         $0x10, R12
-	JGT          at230
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*8), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z3, 192(BX)
-	VMOVUPS      Z4, 256(BX)
-	VMOVUPS      Z5, 320(BX)
-	VMOVUPS      Z6, 384(BX)
-	VMOVUPS      Z7, 448(BX)
-	ADDQ         $0x04, DX
-	JMP          at224
-
-at229:
-	CMPQ   BX, $0x03
-	JLT    at231
-	MOVQ   DX, BX
-	ADDQ   $0x03, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*8), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), R8
-	LEAQ   (R8)(DI*8), DI
-	MOVQ   b_base+48(FP), R9
-	XORL   R10, R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   b_len+56(FP), R11
-
-at232:
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VBROADCASTSD (SI)(R10*8), Z8
-	VFMADD231PD  Z8, Z6, Z0
-	VFMADD231PD  Z8, Z7, Z1
-	VBROADCASTSD (R8)(R10*8), Z8
-	VFMADD231PD  Z8, Z6, Z2
-	VFMADD231PD  Z8, Z7, Z3
-	VBROADCASTSD (DI)(R10*8), Z8
-	VFMADD231PD  Z8, Z6, Z4
-	VFMADD231PD  Z8, Z7, Z5
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x30, BX
-	ADDQ         $0x01, R10
-	ADDQ         $+128, R9
-	SUBQ         $0x10, R11
-	JGT          at232
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*8), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z3, 192(BX)
-	VMOVUPS      Z4, 256(BX)
-	VMOVUPS      Z5, 320(BX)
-	ADDQ         $0x03, DX
-	JMP          at224
-
-at231:
-	CMPQ   BX, $0x02
-	JLT    at233
-	MOVQ   DX, BX
-	ADDQ   $0x02, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*8), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), DI
-	MOVQ   b_base+48(FP), R8
-	XORL   R9, R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   b_len+56(FP), R10
-
-at234:
-	VMOVUPS      (R8), Z4
-	VMOVUPS      64(R8), Z5
-	VBROADCASTSD (SI)(R9*8), Z6
-	VFMADD231PD  Z6, Z4, Z0
-	VFMADD231PD  Z6, Z5, Z1
-	VBROADCASTSD (DI)(R9*8), Z6
-	VFMADD231PD  Z6, Z4, Z2
-	VFMADD231PD  Z6, Z5, Z3
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x30, BX
-	ADDQ         $0x01, R9
-	ADDQ         $+128, R8
-	SUBQ         $0x10, R10
-	JGT          at234
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*8), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         $0x02, DX
-	JMP          at224
-
-at233:
-	MOVQ   DX, BX
-	ADDQ   $0x01, BX
-	MOVQ   a_base+24(FP), SI
-	IMULQ  aRow+80(FP), BX
-	LEAQ   (SI)(BX*8), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	IMULQ  aRow+80(FP), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   aRow+80(FP), DI
-	MOVQ   b_base+48(FP), DI
-	XORL   R8, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   b_len+56(FP), R9
-
-at235:
-	VBROADCASTSD (SI)(R8*8), Z2
-	VMOVUPS      (DI), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPS      64(DI), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x30, BX
-	ADDQ         $0x01, R8
-	ADDQ         $+128, DI
-	SUBQ         $0x10, R9
-	JGT          at235
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*8), BX
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	ADDQ         $0x01, DX
-
-at224:
-	MOVQ   b_base+48(FP), BX
-	MOVQ   b_len+56(FP), SI
-	IMUL3Q $0x02, SI, SI
-	LEAQ   (BX)(SI*8), BX
-	CMPQ   CX, BX
-	JLE    at236
-	MOVQ   BX, CX
-
-at236:
-	CMPQ DX, rows+72(FP)
-	JLT  at221
-	VZEROUPPER
-	RET
-
-// func Tile64(c []float64, w []float64, b []float64, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·Tile64(SB), $0-185
-	MOVQ rowAt_len+80(FP), AX
-	CMPQ AX, $0x04
-	JLT  at238
-	XORL AX, AX
-
-at240:
-	MOVQ   AX, CX
-	ADDQ   $0x03, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at239
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*8), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*8), SI
-	MOVQ   16(DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), DI
-	LEAQ   (DX)(DI*8), R8
-	LEAQ   (R8)(DI*8), R9
-	LEAQ   (R9)(DI*8), DI
-	XORL   R10, R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	MOVQ   taps_base+144(FP), R11
-	MOVQ   taps_len+152(FP), R12
-
-at241:
-	MOVQ         (R11), R13
-	ADDQ         $0x08, R11
-	VMOVUPS      (BX)(R13*8), Z12
-	VMOVUPS      (SI)(R13*8), Z13
-	VMOVUPS      (CX)(R13*8), Z14
-	VBROADCASTSD (DX)(R10*8), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z1
-	VFMADD231PD  Z15, Z14, Z2
-	VBROADCASTSD (R8)(R10*8), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z5
-	VBROADCASTSD (R9)(R10*8), Z15
-	VFMADD231PD  Z15, Z12, Z6
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z8
-	VBROADCASTSD (DI)(R10*8), Z15
-	VFMADD231PD  Z15, Z12, Z9
-	VFMADD231PD  Z15, Z13, Z10
-	VFMADD231PD  Z15, Z14, Z11
-	ADDQ         wStep+176(FP), R10
-	SUBQ         $0x01, R12
-	JGT          at241
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), BX
-	LEAQ         (CX)(BX*8), BX
-	MOVQ         8(DX)(AX*8), SI
-	LEAQ         (CX)(SI*8), SI
-	MOVQ         16(DX)(AX*8), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at243
-	MOVQ         (DX), DI
-	VADDPD       (BX)(DI*8), Z0, Z0
-	VMOVUPS      Z0, (BX)(DI*8)
-	VADDPD       (SI)(DI*8), Z1, Z0
-	VMOVUPS      Z0, (SI)(DI*8)
-	VADDPD       (CX)(DI*8), Z2, Z0
-	VMOVUPS      Z0, (CX)(DI*8)
-	MOVQ         8(DX), DI
-	VADDPD       (BX)(DI*8), Z3, Z0
-	VMOVUPS      Z0, (BX)(DI*8)
-	VADDPD       (SI)(DI*8), Z4, Z0
-	VMOVUPS      Z0, (SI)(DI*8)
-	VADDPD       (CX)(DI*8), Z5, Z0
-	VMOVUPS      Z0, (CX)(DI*8)
-	MOVQ         16(DX), DI
-	VADDPD       (BX)(DI*8), Z6, Z0
-	VMOVUPS      Z0, (BX)(DI*8)
-	VADDPD       (SI)(DI*8), Z7, Z0
-	VMOVUPS      Z0, (SI)(DI*8)
-	VADDPD       (CX)(DI*8), Z8, Z0
-	VMOVUPS      Z0, (CX)(DI*8)
-	MOVQ         24(DX), DX
-	VADDPD       (BX)(DX*8), Z9, Z0
-	VMOVUPS      Z0, (BX)(DX*8)
-	VADDPD       (SI)(DX*8), Z10, Z0
-	VMOVUPS      Z0, (SI)(DX*8)
-	VADDPD       (CX)(DX*8), Z11, Z0
-	VMOVUPS      Z0, (CX)(DX*8)
-	JMP          at242
-
-at243:
-	MOVQ    (DX), DI
-	VMOVUPS Z0, (BX)(DI*8)
-	VMOVUPS Z1, (SI)(DI*8)
-	VMOVUPS Z2, (CX)(DI*8)
-	MOVQ    8(DX), DI
-	VMOVUPS Z3, (BX)(DI*8)
-	VMOVUPS Z4, (SI)(DI*8)
-	VMOVUPS Z5, (CX)(DI*8)
-	MOVQ    16(DX), DI
-	VMOVUPS Z6, (BX)(DI*8)
-	VMOVUPS Z7, (SI)(DI*8)
-	VMOVUPS Z8, (CX)(DI*8)
-	MOVQ    24(DX), DX
-	VMOVUPS Z9, (BX)(DX*8)
-	VMOVUPS Z10, (SI)(DX*8)
-	VMOVUPS Z11, (CX)(DX*8)
-
-at242:
-	ADDQ $0x03, AX
-	JMP  at240
-
-at239:
-at245:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at244
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), BX
-	LEAQ   (DX)(BX*8), SI
-	LEAQ   (SI)(BX*8), DI
-	LEAQ   (DI)(BX*8), BX
-	XORL   R8, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   taps_base+144(FP), R9
-	MOVQ   taps_len+152(FP), R10
-
-at246:
-	MOVQ         (R9), R11
-	ADDQ         $0x08, R9
-	VMOVUPS      (CX)(R11*8), Z4
-	VBROADCASTSD (DX)(R8*8), Z5
-	VFMADD231PD  Z5, Z4, Z0
-	VBROADCASTSD (SI)(R8*8), Z5
-	VFMADD231PD  Z5, Z4, Z1
-	VBROADCASTSD (DI)(R8*8), Z5
-	VFMADD231PD  Z5, Z4, Z2
-	VBROADCASTSD (BX)(R8*8), Z5
-	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         wStep+176(FP), R8
-	SUBQ         $0x01, R10
-	JGT          at246
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at248
-	MOVQ         (DX), BX
-	VADDPD       (CX)(BX*8), Z0, Z0
-	VMOVUPS      Z0, (CX)(BX*8)
-	MOVQ         8(DX), BX
-	VADDPD       (CX)(BX*8), Z1, Z0
-	VMOVUPS      Z0, (CX)(BX*8)
-	MOVQ         16(DX), BX
-	VADDPD       (CX)(BX*8), Z2, Z0
-	VMOVUPS      Z0, (CX)(BX*8)
-	MOVQ         24(DX), DX
-	VADDPD       (CX)(DX*8), Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*8)
-	JMP          at247
-
-at248:
-	MOVQ    (DX), BX
-	VMOVUPS Z0, (CX)(BX*8)
-	MOVQ    8(DX), BX
-	VMOVUPS Z1, (CX)(BX*8)
-	MOVQ    16(DX), BX
-	VMOVUPS Z2, (CX)(BX*8)
-	MOVQ    24(DX), DX
-	VMOVUPS Z3, (CX)(DX*8)
-
-at247:
-	ADDQ $0x01, AX
-	JMP  at245
-
-at244:
-	JMP at237
-
-at238:
-	CMPQ AX, $0x03
-	JLT  at249
-	XORL AX, AX
-
-at251:
-	MOVQ   AX, CX
-	ADDQ   $0x04, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at250
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*8), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*8), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*8), DI
-	MOVQ   24(DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R8
-	LEAQ   (DX)(R8*8), R9
-	LEAQ   (R9)(R8*8), R8
-	XORL   R10, R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	MOVQ   taps_base+144(FP), R11
-	MOVQ   taps_len+152(FP), R12
-
-at252:
-	MOVQ         (R11), R13
-	ADDQ         $0x08, R11
-	VBROADCASTSD (DX)(R10*8), Z12
-	VBROADCASTSD (R9)(R10*8), Z13
-	VBROADCASTSD (R8)(R10*8), Z14
-	VMOVUPS      (BX)(R13*8), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z4
-	VFMADD231PD  Z14, Z15, Z8
-	VMOVUPS      (SI)(R13*8), Z15
-	VFMADD231PD  Z12, Z15, Z1
-	VFMADD231PD  Z13, Z15, Z5
-	VFMADD231PD  Z14, Z15, Z9
-	VMOVUPS      (DI)(R13*8), Z15
-	VFMADD231PD  Z12, Z15, Z2
-	VFMADD231PD  Z13, Z15, Z6
-	VFMADD231PD  Z14, Z15, Z10
-	VMOVUPS      (CX)(R13*8), Z15
-	VFMADD231PD  Z12, Z15, Z3
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z11
-	ADDQ         wStep+176(FP), R10
-	SUBQ         $0x01, R12
-	JGT          at252
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), BX
-	LEAQ         (CX)(BX*8), BX
-	MOVQ         8(DX)(AX*8), SI
-	LEAQ         (CX)(SI*8), SI
-	MOVQ         16(DX)(AX*8), DI
-	LEAQ         (CX)(DI*8), DI
-	MOVQ         24(DX)(AX*8), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), R8
-	CMPQ         R8, $0x01
-	JLT          at254
-	MOVQ         (DX), R8
-	VADDPD       (BX)(R8*8), Z0, Z0
-	VMOVUPS      Z0, (BX)(R8*8)
-	VADDPD       (SI)(R8*8), Z1, Z0
-	VMOVUPS      Z0, (SI)(R8*8)
-	VADDPD       (DI)(R8*8), Z2, Z0
-	VMOVUPS      Z0, (DI)(R8*8)
-	VADDPD       (CX)(R8*8), Z3, Z0
-	VMOVUPS      Z0, (CX)(R8*8)
-	MOVQ         8(DX), R8
-	VADDPD       (BX)(R8*8), Z4, Z0
-	VMOVUPS      Z0, (BX)(R8*8)
-	VADDPD       (SI)(R8*8), Z5, Z0
-	VMOVUPS      Z0, (SI)(R8*8)
-	VADDPD       (DI)(R8*8), Z6, Z0
-	VMOVUPS      Z0, (DI)(R8*8)
-	VADDPD       (CX)(R8*8), Z7, Z0
-	VMOVUPS      Z0, (CX)(R8*8)
-	MOVQ         16(DX), DX
-	VADDPD       (BX)(DX*8), Z8, Z0
-	VMOVUPS      Z0, (BX)(DX*8)
-	VADDPD       (SI)(DX*8), Z9, Z0
-	VMOVUPS      Z0, (SI)(DX*8)
-	VADDPD       (DI)(DX*8), Z10, Z0
-	VMOVUPS      Z0, (DI)(DX*8)
-	VADDPD       (CX)(DX*8), Z11, Z0
-	VMOVUPS      Z0, (CX)(DX*8)
-	JMP          at253
-
-at254:
-	MOVQ    (DX), R8
-	VMOVUPS Z0, (BX)(R8*8)
-	VMOVUPS Z1, (SI)(R8*8)
-	VMOVUPS Z2, (DI)(R8*8)
-	VMOVUPS Z3, (CX)(R8*8)
-	MOVQ    8(DX), R8
-	VMOVUPS Z4, (BX)(R8*8)
-	VMOVUPS Z5, (SI)(R8*8)
-	VMOVUPS Z6, (DI)(R8*8)
-	VMOVUPS Z7, (CX)(R8*8)
-	MOVQ    16(DX), DX
-	VMOVUPS Z8, (BX)(DX*8)
-	VMOVUPS Z9, (SI)(DX*8)
-	VMOVUPS Z10, (DI)(DX*8)
-	VMOVUPS Z11, (CX)(DX*8)
-
-at253:
-	ADDQ $0x04, AX
-	JMP  at251
-
-at250:
-at256:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at255
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), BX
-	LEAQ   (DX)(BX*8), SI
-	LEAQ   (SI)(BX*8), BX
-	XORL   DI, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	MOVQ   taps_base+144(FP), R8
-	MOVQ   taps_len+152(FP), R9
-
-at257:
-	MOVQ         (R8), R10
-	ADDQ         $0x08, R8
-	VMOVUPS      (CX)(R10*8), Z3
-	VBROADCASTSD (DX)(DI*8), Z4
-	VFMADD231PD  Z4, Z3, Z0
-	VBROADCASTSD (SI)(DI*8), Z4
-	VFMADD231PD  Z4, Z3, Z1
-	VBROADCASTSD (BX)(DI*8), Z4
-	VFMADD231PD  Z4, Z3, Z2
-	ADDQ         wStep+176(FP), DI
-	SUBQ         $0x01, R9
-	JGT          at257
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at259
-	MOVQ         (DX), BX
-	VADDPD       (CX)(BX*8), Z0, Z0
-	VMOVUPS      Z0, (CX)(BX*8)
-	MOVQ         8(DX), BX
-	VADDPD       (CX)(BX*8), Z1, Z0
-	VMOVUPS      Z0, (CX)(BX*8)
-	MOVQ         16(DX), DX
-	VADDPD       (CX)(DX*8), Z2, Z0
-	VMOVUPS      Z0, (CX)(DX*8)
-	JMP          at258
-
-at259:
-	MOVQ    (DX), BX
-	VMOVUPS Z0, (CX)(BX*8)
-	MOVQ    8(DX), BX
-	VMOVUPS Z1, (CX)(BX*8)
-	MOVQ    16(DX), DX
-	VMOVUPS Z2, (CX)(DX*8)
-
-at258:
-	ADDQ $0x01, AX
-	JMP  at256
-
-at255:
-	JMP at237
-
-at249:
-	CMPQ AX, $0x02
-	JLT  at260
-	XORL AX, AX
-
-at262:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at261
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*8), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*8), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*8), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*8), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*8), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R10
+at379:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*8), R9
+	MOVQ   32(BX)(AX*8), R10
 	LEAQ   (DX)(R10*8), R10
-	XORL   R11, R11
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   aRow+136(FP), R12
+	IMUL3Q $0x08, R12, R12
+	LEAQ   (BX), BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	MOVQ   taps_base+144(FP), R12
-	MOVQ   taps_len+152(FP), R13
+	MOVQ   bAt_len+104(FP), R12
 
-at263:
-	MOVQ         (R12), R14
-	ADDQ         $0x08, R12
-	VBROADCASTSD (DX)(R11*8), Z12
-	VBROADCASTSD (R10)(R11*8), Z13
-	VMOVUPS      (BX)(R14*8), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z6
-	VMOVUPS      (SI)(R14*8), Z14
-	VFMADD231PD  Z12, Z14, Z1
-	VFMADD231PD  Z13, Z14, Z7
-	VMOVUPS      (DI)(R14*8), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z8
-	VMOVUPS      (R8)(R14*8), Z14
-	VFMADD231PD  Z12, Z14, Z3
-	VFMADD231PD  Z13, Z14, Z9
-	VMOVUPS      (R9)(R14*8), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z10
-	VMOVUPS      (CX)(R14*8), Z14
-	VFMADD231PD  Z12, Z14, Z5
-	VFMADD231PD  Z13, Z14, Z11
-	ADDQ         wStep+176(FP), R11
-	SUBQ         $0x01, R13
-	JGT          at263
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), BX
-	LEAQ         (CX)(BX*8), BX
-	MOVQ         8(DX)(AX*8), SI
-	LEAQ         (CX)(SI*8), SI
-	MOVQ         16(DX)(AX*8), DI
-	LEAQ         (CX)(DI*8), DI
-	MOVQ         24(DX)(AX*8), R8
-	LEAQ         (CX)(R8*8), R8
-	MOVQ         32(DX)(AX*8), R9
-	LEAQ         (CX)(R9*8), R9
-	MOVQ         40(DX)(AX*8), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), R10
-	CMPQ         R10, $0x01
-	JLT          at265
-	MOVQ         (DX), R10
-	VADDPD       (BX)(R10*8), Z0, Z0
-	VMOVUPS      Z0, (BX)(R10*8)
-	VADDPD       (SI)(R10*8), Z1, Z0
-	VMOVUPS      Z0, (SI)(R10*8)
-	VADDPD       (DI)(R10*8), Z2, Z0
-	VMOVUPS      Z0, (DI)(R10*8)
-	VADDPD       (R8)(R10*8), Z3, Z0
-	VMOVUPS      Z0, (R8)(R10*8)
-	VADDPD       (R9)(R10*8), Z4, Z0
-	VMOVUPS      Z0, (R9)(R10*8)
-	VADDPD       (CX)(R10*8), Z5, Z0
-	VMOVUPS      Z0, (CX)(R10*8)
-	MOVQ         8(DX), DX
-	VADDPD       (BX)(DX*8), Z6, Z0
-	VMOVUPS      Z0, (BX)(DX*8)
-	VADDPD       (SI)(DX*8), Z7, Z0
-	VMOVUPS      Z0, (SI)(DX*8)
-	VADDPD       (DI)(DX*8), Z8, Z0
-	VMOVUPS      Z0, (DI)(DX*8)
-	VADDPD       (R8)(DX*8), Z9, Z0
-	VMOVUPS      Z0, (R8)(DX*8)
-	VADDPD       (R9)(DX*8), Z10, Z0
-	VMOVUPS      Z0, (R9)(DX*8)
-	VADDPD       (CX)(DX*8), Z11, Z0
-	VMOVUPS      Z0, (CX)(DX*8)
-	JMP          at264
+at380:
+	MOVQ        (R11), R13
+	VMOVUPS     (BX), Z6
+	VMOVUPS     (SI)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z0
+	VMOVUPS     (DI)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z1
+	VMOVUPS     (R8)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z2
+	VMOVUPS     (R9)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z3
+	VMOVUPS     (R10)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z4
+	VMOVUPS     (DX)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z5
+	ADDQ        $0x08, R13
+	ADDQ        $0x40, BX
+	VMOVUPS     (BX), Z6
+	VMOVUPS     (SI)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z0
+	VMOVUPS     (DI)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z1
+	VMOVUPS     (R8)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z2
+	VMOVUPS     (R9)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z3
+	VMOVUPS     (R10)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z4
+	VMOVUPS     (DX)(R13*8), Z7
+	VFMADD231PD Z6, Z7, Z5
+	ADDQ        $0x08, R13
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R11
+	SUBQ        $0x01, R12
+	JGT         at380
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z6
+	VADDPD      Z6, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z6
+	VADDPD      Z6, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z6
+	VADDPD      Z6, Z0, Z0
+	VMOVSD      (DX), X6
+	VADDPD      Z6, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(DX)
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(DX)
+	VSHUFF32X4  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      24(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 24(DX)
+	VSHUFF32X4  $0x4e, Z4, Z4, Z0
+	VADDPD      Z0, Z4, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      32(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 32(DX)
+	VSHUFF32X4  $0x4e, Z5, Z5, Z0
+	VADDPD      Z0, Z5, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      40(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 40(DX)
+	ADDQ        $0x06, AX
+	CMPQ        AX, CX
+	JLT         at379
 
-at265:
-	MOVQ    (DX), R10
-	VMOVUPS Z0, (BX)(R10*8)
-	VMOVUPS Z1, (SI)(R10*8)
-	VMOVUPS Z2, (DI)(R10*8)
-	VMOVUPS Z3, (R8)(R10*8)
-	VMOVUPS Z4, (R9)(R10*8)
-	VMOVUPS Z5, (CX)(R10*8)
-	MOVQ    8(DX), DX
-	VMOVUPS Z6, (BX)(DX*8)
-	VMOVUPS Z7, (SI)(DX*8)
-	VMOVUPS Z8, (DI)(DX*8)
-	VMOVUPS Z9, (R8)(DX*8)
-	VMOVUPS Z10, (R9)(DX*8)
-	VMOVUPS Z11, (CX)(DX*8)
+at378:
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x02, CX
+	CMPQ AX, CX
+	JGE  at381
 
-at264:
-	ADDQ $0x06, AX
-	JMP  at262
-
-at261:
-at267:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at266
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), BX
-	LEAQ   (DX)(BX*8), BX
-	XORL   SI, SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   taps_base+144(FP), DI
-	MOVQ   taps_len+152(FP), R8
-
-at268:
-	MOVQ         (DI), R9
-	ADDQ         $0x08, DI
-	VMOVUPS      (CX)(R9*8), Z2
-	VBROADCASTSD (DX)(SI*8), Z3
-	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD (BX)(SI*8), Z3
-	VFMADD231PD  Z3, Z2, Z1
-	ADDQ         wStep+176(FP), SI
-	SUBQ         $0x01, R8
-	JGT          at268
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at270
-	MOVQ         (DX), BX
-	VADDPD       (CX)(BX*8), Z0, Z0
-	VMOVUPS      Z0, (CX)(BX*8)
-	MOVQ         8(DX), DX
-	VADDPD       (CX)(DX*8), Z1, Z0
-	VMOVUPS      Z0, (CX)(DX*8)
-	JMP          at269
-
-at270:
-	MOVQ    (DX), BX
-	VMOVUPS Z0, (CX)(BX*8)
-	MOVQ    8(DX), DX
-	VMOVUPS Z1, (CX)(DX*8)
-
-at269:
-	ADDQ $0x01, AX
-	JMP  at267
-
-at266:
-	JMP at237
-
-at260:
-	XORL AX, AX
-
-at272:
-	MOVQ   AX, CX
-	ADDQ   $0x06, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at271
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), BX
-	LEAQ   (CX)(BX*8), BX
-	MOVQ   8(DX)(AX*8), SI
-	LEAQ   (CX)(SI*8), SI
-	MOVQ   16(DX)(AX*8), DI
-	LEAQ   (CX)(DI*8), DI
-	MOVQ   24(DX)(AX*8), R8
-	LEAQ   (CX)(R8*8), R8
-	MOVQ   32(DX)(AX*8), R9
-	LEAQ   (CX)(R9*8), R9
-	MOVQ   40(DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), R10
-	XORL   R10, R10
+at382:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), R8
+	MOVQ   aRow+136(FP), R9
+	IMUL3Q $0x08, R9, R9
+	LEAQ   (BX), BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   taps_base+144(FP), R11
-	MOVQ   taps_len+152(FP), R12
+	MOVQ   bAt_len+104(FP), R9
 
-at273:
-	MOVQ         (R11), R13
-	ADDQ         $0x08, R11
-	VBROADCASTSD (DX)(R10*8), Z6
-	VMOVUPS      (BX)(R13*8), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VMOVUPS      (SI)(R13*8), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VMOVUPS      (DI)(R13*8), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VMOVUPS      (R8)(R13*8), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VMOVUPS      (R9)(R13*8), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VMOVUPS      (CX)(R13*8), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         wStep+176(FP), R10
-	SUBQ         $0x01, R12
-	JGT          at273
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), BX
-	LEAQ         (CX)(BX*8), BX
-	MOVQ         8(DX)(AX*8), SI
-	LEAQ         (CX)(SI*8), SI
-	MOVQ         16(DX)(AX*8), DI
-	LEAQ         (CX)(DI*8), DI
-	MOVQ         24(DX)(AX*8), R8
-	LEAQ         (CX)(R8*8), R8
-	MOVQ         32(DX)(AX*8), R9
-	LEAQ         (CX)(R9*8), R9
-	MOVQ         40(DX)(AX*8), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), R10
-	CMPQ         R10, $0x01
-	JLT          at275
-	MOVQ         (DX), DX
-	VADDPD       (BX)(DX*8), Z0, Z0
-	VMOVUPS      Z0, (BX)(DX*8)
-	VADDPD       (SI)(DX*8), Z1, Z0
-	VMOVUPS      Z0, (SI)(DX*8)
-	VADDPD       (DI)(DX*8), Z2, Z0
-	VMOVUPS      Z0, (DI)(DX*8)
-	VADDPD       (R8)(DX*8), Z3, Z0
-	VMOVUPS      Z0, (R8)(DX*8)
-	VADDPD       (R9)(DX*8), Z4, Z0
-	VMOVUPS      Z0, (R9)(DX*8)
-	VADDPD       (CX)(DX*8), Z5, Z0
-	VMOVUPS      Z0, (CX)(DX*8)
-	JMP          at274
+at383:
+	MOVQ        (R8), R10
+	VMOVUPS     (BX), Z3
+	VMOVUPS     (SI)(R10*8), Z4
+	VFMADD231PD Z3, Z4, Z0
+	VMOVUPS     (DI)(R10*8), Z4
+	VFMADD231PD Z3, Z4, Z1
+	VMOVUPS     (DX)(R10*8), Z4
+	VFMADD231PD Z3, Z4, Z2
+	ADDQ        $0x08, R10
+	ADDQ        $0x40, BX
+	VMOVUPS     (BX), Z3
+	VMOVUPS     (SI)(R10*8), Z4
+	VFMADD231PD Z3, Z4, Z0
+	VMOVUPS     (DI)(R10*8), Z4
+	VFMADD231PD Z3, Z4, Z1
+	VMOVUPS     (DX)(R10*8), Z4
+	VFMADD231PD Z3, Z4, Z2
+	ADDQ        $0x08, R10
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, R8
+	SUBQ        $0x01, R9
+	JGT         at383
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z3
+	VADDPD      Z3, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z3
+	VADDPD      Z3, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z3
+	VADDPD      Z3, Z0, Z0
+	VMOVSD      (DX), X3
+	VADDPD      Z3, Z0, Z0
+	VMOVSD      X0, (DX)
+	VSHUFF32X4  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      8(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 8(DX)
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      16(DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, 16(DX)
+	ADDQ        $0x03, AX
+	CMPQ        AX, CX
+	JLT         at382
 
-at275:
-	MOVQ    (DX), DX
-	VMOVUPS Z0, (BX)(DX*8)
-	VMOVUPS Z1, (SI)(DX*8)
-	VMOVUPS Z2, (DI)(DX*8)
-	VMOVUPS Z3, (R8)(DX*8)
-	VMOVUPS Z4, (R9)(DX*8)
-	VMOVUPS Z5, (CX)(DX*8)
+at381:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at384
 
-at274:
-	ADDQ $0x06, AX
-	JMP  at272
-
-at271:
-at277:
-	MOVQ   AX, CX
-	ADDQ   $0x01, CX
-	CMPQ   CX, bAt_len+128(FP)
-	JGT    at276
-	MOVQ   b_base+48(FP), CX
-	MOVQ   bAt_base+120(FP), DX
-	MOVQ   (DX)(AX*8), DX
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   w_base+24(FP), DX
-	MOVQ   wRow+168(FP), BX
-	XORL   BX, BX
+at385:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   bAt_base+96(FP), SI
+	MOVQ   aRow+136(FP), DI
+	IMUL3Q $0x08, DI, DI
+	LEAQ   (BX), BX
 	VXORPS Z0, Z0, Z0
-	MOVQ   taps_base+144(FP), SI
-	MOVQ   taps_len+152(FP), DI
+	MOVQ   bAt_len+104(FP), DI
 
-at278:
-	MOVQ         (SI), R8
-	ADDQ         $0x08, SI
-	VMOVUPS      (CX)(R8*8), Z1
-	VBROADCASTSD (DX)(BX*8), Z2
-	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         wStep+176(FP), BX
-	SUBQ         $0x01, DI
-	JGT          at278
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cAt_base+96(FP), DX
-	MOVQ         (DX)(AX*8), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         rowAt_base+72(FP), DX
-	MOVBQZX      add+184(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at280
-	MOVQ         (DX), DX
-	VADDPD       (CX)(DX*8), Z0, Z0
-	VMOVUPS      Z0, (CX)(DX*8)
-	JMP          at279
+at386:
+	MOVQ        (SI), R8
+	VMOVUPS     (DX)(R8*8), Z1
+	VMOVUPS     (BX), Z2
+	VFMADD231PD Z2, Z1, Z0
+	ADDQ        $0x08, R8
+	ADDQ        $0x40, BX
+	VMOVUPS     (DX)(R8*8), Z1
+	VMOVUPS     (BX), Z2
+	VFMADD231PD Z2, Z1, Z0
+	ADDQ        $0x08, R8
+	ADDQ        $0x40, BX
+	ADDQ        $0x08, SI
+	SUBQ        $0x01, DI
+	JGT         at386
+	MOVQ        sums_base+0(FP), DX
+	LEAQ        (DX)(AX*8), DX
+	MOVQ        sumsRow+128(FP), BX
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      (DX), X1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (DX)
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         at385
 
-at280:
-	MOVQ    (DX), DX
-	VMOVUPS Z0, (CX)(DX*8)
-
-at279:
-	ADDQ $0x01, AX
-	JMP  at277
-
-at276:
-at237:
+at384:
+at347:
 	VZEROUPPER
 	RET
+
+// func Maxima64(c []float64, b []float64, taps []int, rows int, n int, cRow int, bRow int)
+// Requires: AVX, AVX512F
+TEXT ·Maxima64(SB), $0-104
+	XORL AX, AX
+	CMPQ AX, rows+72(FP)
+	JGE  at387
+
+at388:
+	MOVQ n+80(FP), CX
+	CMPQ CX, $0x08
+	JLT  at390
+	XORL CX, CX
+
+at391:
+	MOVQ n+80(FP), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x30
+	JLE  at392
+	CMPQ DX, $0x38
+	JGT  at393
+	MOVQ $+40, DX
+
+at393:
+at392:
+	CMPQ DX, $0x29
+	JLT  at395
+	MOVQ n+80(FP), DX
+	SUBQ $0x08, DX
+	MOVQ CX, BX
+	ADDQ $0x28, BX
+	CMPQ DX, BX
+	JLE  at396
+	MOVQ BX, DX
+
+at396:
+	VBROADCASTSD constant29<>+0(SB), Z0
+	VBROADCASTSD constant29<>+0(SB), Z1
+	VBROADCASTSD constant29<>+0(SB), Z2
+	VBROADCASTSD constant29<>+0(SB), Z3
+	VBROADCASTSD constant29<>+0(SB), Z4
+	VBROADCASTSD constant29<>+0(SB), Z5
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         (BX)(DX*8), SI
+	LEAQ         (BX)(CX*8), BX
+	MOVQ         taps_base+48(FP), DI
+	MOVQ         taps_len+56(FP), R8
+
+at397:
+	MOVQ    (DI), R9
+	VMOVUPS (BX)(R9*8), Z6
+	VCMPPD  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPD  Z0, Z6, K1, Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS 64(BX)(R9*8), Z6
+	VCMPPD  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPD  Z1, Z6, K1, Z7
+	VMOVUPS Z7, Z1
+	VMOVUPS 128(BX)(R9*8), Z6
+	VCMPPD  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPD  Z2, Z6, K1, Z7
+	VMOVUPS Z7, Z2
+	VMOVUPS 192(BX)(R9*8), Z6
+	VCMPPD  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPD  Z3, Z6, K1, Z7
+	VMOVUPS Z7, Z3
+	VMOVUPS 256(BX)(R9*8), Z6
+	VCMPPD  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPD  Z4, Z6, K1, Z7
+	VMOVUPS Z7, Z4
+	VMOVUPS (SI)(R9*8), Z6
+	VCMPPD  $0x07, Z6, Z6, K1
+	VMOVUPS Z6, Z7
+	VMAXPD  Z5, Z6, K1, Z7
+	VMOVUPS Z7, Z5
+	ADDQ    $0x08, DI
+	SUBQ    $0x01, R8
+	JGT     at397
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*8), DX
+	LEAQ    (SI)(CX*8), SI
+	VMOVUPS Z0, (SI)(BX*8)
+	VMOVUPS Z1, 64(SI)(BX*8)
+	VMOVUPS Z2, 128(SI)(BX*8)
+	VMOVUPS Z3, 192(SI)(BX*8)
+	VMOVUPS Z4, 256(SI)(BX*8)
+	VMOVUPS Z5, (DX)(BX*8)
+	ADDQ    $0x30, CX
+	JMP     at394
+
+at395:
+	CMPQ DX, $0x21
+	JLT  at398
+	MOVQ n+80(FP), DX
+	SUBQ $0x08, DX
+	MOVQ CX, BX
+	ADDQ $0x20, BX
+	CMPQ DX, BX
+	JLE  at399
+	MOVQ BX, DX
+
+at399:
+	VBROADCASTSD constant29<>+0(SB), Z0
+	VBROADCASTSD constant29<>+0(SB), Z1
+	VBROADCASTSD constant29<>+0(SB), Z2
+	VBROADCASTSD constant29<>+0(SB), Z3
+	VBROADCASTSD constant29<>+0(SB), Z4
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         (BX)(DX*8), SI
+	LEAQ         (BX)(CX*8), BX
+	MOVQ         taps_base+48(FP), DI
+	MOVQ         taps_len+56(FP), R8
+
+at400:
+	MOVQ    (DI), R9
+	VMOVUPS (BX)(R9*8), Z5
+	VCMPPD  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPD  Z0, Z5, K1, Z6
+	VMOVUPS Z6, Z0
+	VMOVUPS 64(BX)(R9*8), Z5
+	VCMPPD  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPD  Z1, Z5, K1, Z6
+	VMOVUPS Z6, Z1
+	VMOVUPS 128(BX)(R9*8), Z5
+	VCMPPD  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPD  Z2, Z5, K1, Z6
+	VMOVUPS Z6, Z2
+	VMOVUPS 192(BX)(R9*8), Z5
+	VCMPPD  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPD  Z3, Z5, K1, Z6
+	VMOVUPS Z6, Z3
+	VMOVUPS (SI)(R9*8), Z5
+	VCMPPD  $0x07, Z5, Z5, K1
+	VMOVUPS Z5, Z6
+	VMAXPD  Z4, Z5, K1, Z6
+	VMOVUPS Z6, Z4
+	ADDQ    $0x08, DI
+	SUBQ    $0x01, R8
+	JGT     at400
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*8), DX
+	LEAQ    (SI)(CX*8), SI
+	VMOVUPS Z0, (SI)(BX*8)
+	VMOVUPS Z1, 64(SI)(BX*8)
+	VMOVUPS Z2, 128(SI)(BX*8)
+	VMOVUPS Z3, 192(SI)(BX*8)
+	VMOVUPS Z4, (DX)(BX*8)
+	ADDQ    $0x28, CX
+	JMP     at394
+
+at398:
+	CMPQ DX, $0x19
+	JLT  at401
+	MOVQ n+80(FP), DX
+	SUBQ $0x08, DX
+	MOVQ CX, BX
+	ADDQ $0x18, BX
+	CMPQ DX, BX
+	JLE  at402
+	MOVQ BX, DX
+
+at402:
+	VBROADCASTSD constant29<>+0(SB), Z0
+	VBROADCASTSD constant29<>+0(SB), Z1
+	VBROADCASTSD constant29<>+0(SB), Z2
+	VBROADCASTSD constant29<>+0(SB), Z3
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         (BX)(DX*8), SI
+	LEAQ         (BX)(CX*8), BX
+	MOVQ         taps_base+48(FP), DI
+	MOVQ         taps_len+56(FP), R8
+
+at403:
+	MOVQ    (DI), R9
+	VMOVUPS (BX)(R9*8), Z4
+	VCMPPD  $0x07, Z4, Z4, K1
+	VMOVUPS Z4, Z5
+	VMAXPD  Z0, Z4, K1, Z5
+	VMOVUPS Z5, Z0
+	VMOVUPS 64(BX)(R9*8), Z4
+	VCMPPD  $0x07, Z4, Z4, K1
+	VMOVUPS Z4, Z5
+	VMAXPD  Z1, Z4, K1, Z5
+	VMOVUPS Z5, Z1
+	VMOVUPS 128(BX)(R9*8), Z4
+	VCMPPD  $0x07, Z4, Z4, K1
+	VMOVUPS Z4, Z5
+	VMAXPD  Z2, Z4, K1, Z5
+	VMOVUPS Z5, Z2
+	VMOVUPS (SI)(R9*8), Z4
+	VCMPPD  $0x07, Z4, Z4, K1
+	VMOVUPS Z4, Z5
+	VMAXPD  Z3, Z4, K1, Z5
+	VMOVUPS Z5, Z3
+	ADDQ    $0x08, DI
+	SUBQ    $0x01, R8
+	JGT     at403
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*8), DX
+	LEAQ    (SI)(CX*8), SI
+	VMOVUPS Z0, (SI)(BX*8)
+	VMOVUPS Z1, 64(SI)(BX*8)
+	VMOVUPS Z2, 128(SI)(BX*8)
+	VMOVUPS Z3, (DX)(BX*8)
+	ADDQ    $0x20, CX
+	JMP     at394
+
+at401:
+	CMPQ DX, $0x11
+	JLT  at404
+	MOVQ n+80(FP), DX
+	SUBQ $0x08, DX
+	MOVQ CX, BX
+	ADDQ $0x10, BX
+	CMPQ DX, BX
+	JLE  at405
+	MOVQ BX, DX
+
+at405:
+	VBROADCASTSD constant29<>+0(SB), Z0
+	VBROADCASTSD constant29<>+0(SB), Z1
+	VBROADCASTSD constant29<>+0(SB), Z2
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         (BX)(DX*8), SI
+	LEAQ         (BX)(CX*8), BX
+	MOVQ         taps_base+48(FP), DI
+	MOVQ         taps_len+56(FP), R8
+
+at406:
+	MOVQ    (DI), R9
+	VMOVUPS (BX)(R9*8), Z3
+	VCMPPD  $0x07, Z3, Z3, K1
+	VMOVUPS Z3, Z4
+	VMAXPD  Z0, Z3, K1, Z4
+	VMOVUPS Z4, Z0
+	VMOVUPS 64(BX)(R9*8), Z3
+	VCMPPD  $0x07, Z3, Z3, K1
+	VMOVUPS Z3, Z4
+	VMAXPD  Z1, Z3, K1, Z4
+	VMOVUPS Z4, Z1
+	VMOVUPS (SI)(R9*8), Z3
+	VCMPPD  $0x07, Z3, Z3, K1
+	VMOVUPS Z3, Z4
+	VMAXPD  Z2, Z3, K1, Z4
+	VMOVUPS Z4, Z2
+	ADDQ    $0x08, DI
+	SUBQ    $0x01, R8
+	JGT     at406
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*8), DX
+	LEAQ    (SI)(CX*8), SI
+	VMOVUPS Z0, (SI)(BX*8)
+	VMOVUPS Z1, 64(SI)(BX*8)
+	VMOVUPS Z2, (DX)(BX*8)
+	ADDQ    $0x18, CX
+	JMP     at394
+
+at404:
+	CMPQ DX, $0x09
+	JLT  at407
+	MOVQ n+80(FP), DX
+	SUBQ $0x08, DX
+	MOVQ CX, BX
+	ADDQ $0x08, BX
+	CMPQ DX, BX
+	JLE  at408
+	MOVQ BX, DX
+
+at408:
+	VBROADCASTSD constant29<>+0(SB), Z0
+	VBROADCASTSD constant29<>+0(SB), Z1
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         (BX)(DX*8), SI
+	LEAQ         (BX)(CX*8), BX
+	MOVQ         taps_base+48(FP), DI
+	MOVQ         taps_len+56(FP), R8
+
+at409:
+	MOVQ    (DI), R9
+	VMOVUPS (BX)(R9*8), Z2
+	VCMPPD  $0x07, Z2, Z2, K1
+	VMOVUPS Z2, Z3
+	VMAXPD  Z0, Z2, K1, Z3
+	VMOVUPS Z3, Z0
+	VMOVUPS (SI)(R9*8), Z2
+	VCMPPD  $0x07, Z2, Z2, K1
+	VMOVUPS Z2, Z3
+	VMAXPD  Z1, Z2, K1, Z3
+	VMOVUPS Z3, Z1
+	ADDQ    $0x08, DI
+	SUBQ    $0x01, R8
+	JGT     at409
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*8), DX
+	LEAQ    (SI)(CX*8), SI
+	VMOVUPS Z0, (SI)(BX*8)
+	VMOVUPS Z1, (DX)(BX*8)
+	ADDQ    $0x10, CX
+	JMP     at394
+
+at407:
+	MOVQ n+80(FP), DX
+	SUBQ $0x08, DX
+	MOVQ CX, BX
+	CMPQ DX, BX
+	JLE  at410
+	MOVQ BX, DX
+
+at410:
+	VBROADCASTSD constant29<>+0(SB), Z0
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         (BX)(DX*8), BX
+	MOVQ         taps_base+48(FP), SI
+	MOVQ         taps_len+56(FP), DI
+
+at411:
+	MOVQ    (SI), R8
+	VMOVUPS (BX)(R8*8), Z1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPD  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	ADDQ    $0x08, SI
+	SUBQ    $0x01, DI
+	JGT     at411
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*8), DX
+	VMOVUPS Z0, (DX)(BX*8)
+	ADDQ    $0x08, CX
+
+at394:
+	CMPQ CX, n+80(FP)
+	JLT  at391
+	JMP  at389
+
+at390:
+	CMPQ CX, $0x04
+	JLT  at412
+	XORL CX, CX
+
+at413:
+	MOVQ n+80(FP), DX
+	SUBQ CX, DX
+	MOVQ n+80(FP), DX
+	SUBQ $0x04, DX
+	MOVQ CX, BX
+	CMPQ DX, BX
+	JLE  at415
+	MOVQ BX, DX
+
+at415:
+	VBROADCASTSD constant29<>+0(SB), Z0
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         (BX)(DX*8), BX
+	MOVQ         taps_base+48(FP), SI
+	MOVQ         taps_len+56(FP), DI
+
+at416:
+	MOVQ    (SI), R8
+	VMOVUPS (BX)(R8*8), Y1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPD  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	ADDQ    $0x08, SI
+	SUBQ    $0x01, DI
+	JGT     at416
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*8), DX
+	VMOVUPS Y0, (DX)(BX*8)
+	ADDQ    $0x04, CX
+	CMPQ    CX, n+80(FP)
+	JLT     at413
+	JMP     at389
+
+at412:
+	CMPQ CX, $0x02
+	JLT  at417
+	XORL CX, CX
+
+at418:
+	MOVQ n+80(FP), DX
+	SUBQ CX, DX
+	MOVQ n+80(FP), DX
+	SUBQ $0x02, DX
+	MOVQ CX, BX
+	CMPQ DX, BX
+	JLE  at420
+	MOVQ BX, DX
+
+at420:
+	VBROADCASTSD constant29<>+0(SB), Z0
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         (BX)(DX*8), BX
+	MOVQ         taps_base+48(FP), SI
+	MOVQ         taps_len+56(FP), DI
+
+at421:
+	MOVQ    (SI), R8
+	VMOVUPS (BX)(R8*8), X1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPD  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	ADDQ    $0x08, SI
+	SUBQ    $0x01, DI
+	JGT     at421
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*8), DX
+	VMOVUPS X0, (DX)(BX*8)
+	ADDQ    $0x02, CX
+	CMPQ    CX, n+80(FP)
+	JLT     at418
+	JMP     at389
+
+at417:
+	XORL CX, CX
+
+at422:
+	MOVQ n+80(FP), DX
+	SUBQ CX, DX
+	MOVQ n+80(FP), DX
+	SUBQ $0x01, DX
+	MOVQ CX, BX
+	CMPQ DX, BX
+	JLE  at424
+	MOVQ BX, DX
+
+at424:
+	VBROADCASTSD constant29<>+0(SB), Z0
+	MOVQ         b_base+24(FP), BX
+	MOVQ         AX, SI
+	IMULQ        bRow+96(FP), SI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         (BX)(DX*8), BX
+	MOVQ         taps_base+48(FP), SI
+	MOVQ         taps_len+56(FP), DI
+
+at425:
+	MOVQ    (SI), R8
+	VMOVSD  (BX)(R8*8), X1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMAXPD  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	ADDQ    $0x08, SI
+	SUBQ    $0x01, DI
+	JGT     at425
+	MOVQ    AX, BX
+	IMULQ   cRow+88(FP), BX
+	MOVQ    c_base+0(FP), SI
+	LEAQ    (SI)(DX*8), DX
+	VMOVSD  X0, (DX)(BX*8)
+	ADDQ    $0x01, CX
+	CMPQ    CX, n+80(FP)
+	JLT     at422
+
+at389:
+	ADDQ $0x01, AX
+	CMPQ AX, rows+72(FP)
+	JLT  at388
+
+at387:
+	VZEROUPPER
+	RET
+
+DATA constant29<>+0(SB)/8, $0xfff0000000000000
+DATA constant29<>+8(SB)/8, $0xfff0000000000000
+DATA constant29<>+16(SB)/8, $0xfff0000000000000
+DATA constant29<>+24(SB)/8, $0xfff0000000000000
+DATA constant29<>+32(SB)/8, $0xfff0000000000000
+DATA constant29<>+40(SB)/8, $0xfff0000000000000
+DATA constant29<>+48(SB)/8, $0xfff0000000000000
+DATA constant29<>+56(SB)/8, $0xfff0000000000000
+GLOBL constant29<>(SB), RODATA|NOPTR, $64
+
+// func Stencil64(c []float64, w []float64, b []float64, bias []float64, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·Stencil64(SB), $0-200
+	MOVQ width+136(FP), AX
+	CMPQ AX, $0x08
+	JGE  at426
+	MOVQ $+8, AX
+
+at426:
+	XORL CX, CX
+	CMPQ CX, planes+120(FP)
+	JGE  at427
+
+at428:
+	XORL DX, DX
+	CMPQ DX, rows+128(FP)
+	JGE  at429
+
+at430:
+	MOVQ rows+128(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x08
+	JLT  at432
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x08, SI
+
+at433:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at434
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	VBROADCASTSD (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at434:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at435:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at437
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z10
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z11
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z12
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PD  Z8, Z13, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PD  Z8, Z13, Z2
+	VFMADD231PD  Z9, Z13, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PD  Z8, Z13, Z3
+	VFMADD231PD  Z9, Z13, Z2
+	VFMADD231PD  Z10, Z13, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PD  Z8, Z13, Z4
+	VFMADD231PD  Z9, Z13, Z3
+	VFMADD231PD  Z10, Z13, Z2
+	VFMADD231PD  Z11, Z13, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PD  Z8, Z13, Z5
+	VFMADD231PD  Z9, Z13, Z4
+	VFMADD231PD  Z10, Z13, Z3
+	VFMADD231PD  Z11, Z13, Z2
+	VFMADD231PD  Z12, Z13, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PD  Z8, Z13, Z6
+	VFMADD231PD  Z9, Z13, Z5
+	VFMADD231PD  Z10, Z13, Z4
+	VFMADD231PD  Z11, Z13, Z3
+	VFMADD231PD  Z12, Z13, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PD  Z8, Z13, Z7
+	VFMADD231PD  Z9, Z13, Z6
+	VFMADD231PD  Z10, Z13, Z5
+	VFMADD231PD  Z11, Z13, Z4
+	VFMADD231PD  Z12, Z13, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z13
+	VFMADD231PD  Z8, Z13, Z0
+	VFMADD231PD  Z9, Z13, Z7
+	VFMADD231PD  Z10, Z13, Z6
+	VFMADD231PD  Z11, Z13, Z5
+	VFMADD231PD  Z12, Z13, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z9, Z8, Z0
+	VFMADD231PD  Z10, Z8, Z7
+	VFMADD231PD  Z11, Z8, Z6
+	VFMADD231PD  Z12, Z8, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z10, Z8, Z0
+	VFMADD231PD  Z11, Z8, Z7
+	VFMADD231PD  Z12, Z8, Z6
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z11, Z8, Z0
+	VFMADD231PD  Z12, Z8, Z7
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z12, Z8, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at436
+
+at437:
+	CMPQ         R12, $0x04
+	JLT          at438
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z10
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z11
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z8, Z12, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z8, Z12, Z2
+	VFMADD231PD  Z9, Z12, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z8, Z12, Z3
+	VFMADD231PD  Z9, Z12, Z2
+	VFMADD231PD  Z10, Z12, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z8, Z12, Z5
+	VFMADD231PD  Z9, Z12, Z4
+	VFMADD231PD  Z10, Z12, Z3
+	VFMADD231PD  Z11, Z12, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z8, Z12, Z6
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z8, Z12, Z7
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z5
+	VFMADD231PD  Z11, Z12, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z7
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z9, Z8, Z0
+	VFMADD231PD  Z10, Z8, Z7
+	VFMADD231PD  Z11, Z8, Z6
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z10, Z8, Z0
+	VFMADD231PD  Z11, Z8, Z7
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z11, Z8, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at436
+
+at438:
+	CMPQ         R12, $0x03
+	JLT          at439
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z10
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z2
+	VFMADD231PD  Z9, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z3
+	VFMADD231PD  Z9, Z11, Z2
+	VFMADD231PD  Z10, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z4
+	VFMADD231PD  Z9, Z11, Z3
+	VFMADD231PD  Z10, Z11, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z5
+	VFMADD231PD  Z9, Z11, Z4
+	VFMADD231PD  Z10, Z11, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z6
+	VFMADD231PD  Z9, Z11, Z5
+	VFMADD231PD  Z10, Z11, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z7
+	VFMADD231PD  Z9, Z11, Z6
+	VFMADD231PD  Z10, Z11, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z0
+	VFMADD231PD  Z9, Z11, Z7
+	VFMADD231PD  Z10, Z11, Z6
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z9, Z8, Z0
+	VFMADD231PD  Z10, Z8, Z7
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z10, Z8, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at436
+
+at439:
+	CMPQ         R12, $0x02
+	JLT          at440
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z9
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z3
+	VFMADD231PD  Z9, Z10, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z5
+	VFMADD231PD  Z9, Z10, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z7
+	VFMADD231PD  Z9, Z10, Z6
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z7
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z9, Z8, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at436
+
+at440:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	LEAQ         (R12)(R10*8), R12
+
+at436:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at435
+	VBROADCASTSD slope+192(FP), Z8
+	VCMPPD       $0x00, constant30<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at442
+	VCMPPD       $0x00, constant15<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at441
+	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z1, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z1, K1, Z1
+	VCMPPD       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z2, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z2, K1, Z2
+	VCMPPD       $0x11, constant15<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z3, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z3, K1, Z3
+	VCMPPD       $0x11, constant15<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z4, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z4, K1, Z4
+	VCMPPD       $0x11, constant15<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z5, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z5, K1, Z5
+	VCMPPD       $0x11, constant15<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z6, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z6, K1, Z6
+	VCMPPD       $0x11, constant15<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z7, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z7, K1, Z7
+	VCMPPD       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z0, Z8
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z8, Z0, K1, Z0
+	JMP          at442
+
+at441:
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+	VMAXPD Z0, Z8, Z0
+
+at442:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z3, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z4, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z5, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z6, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z7, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*8), DI
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLE     at433
+	CMPQ    BX, AX
+	JGE     at443
+	MOVQ    SI, BX
+	JMP     at433
+
+at443:
+	JMP at431
+
+at432:
+	CMPQ BX, $0x07
+	JLT  at444
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x08, SI
+
+at445:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at446
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	VBROADCASTSD (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at446:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at447:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at449
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z10
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z11
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z7, Z12, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z7, Z12, Z2
+	VFMADD231PD  Z8, Z12, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z7, Z12, Z3
+	VFMADD231PD  Z8, Z12, Z2
+	VFMADD231PD  Z9, Z12, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z7, Z12, Z4
+	VFMADD231PD  Z8, Z12, Z3
+	VFMADD231PD  Z9, Z12, Z2
+	VFMADD231PD  Z10, Z12, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z7, Z12, Z5
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z7, Z12, Z6
+	VFMADD231PD  Z8, Z12, Z5
+	VFMADD231PD  Z9, Z12, Z4
+	VFMADD231PD  Z10, Z12, Z3
+	VFMADD231PD  Z11, Z12, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z12
+	VFMADD231PD  Z7, Z12, Z0
+	VFMADD231PD  Z8, Z12, Z6
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z8, Z7, Z0
+	VFMADD231PD  Z9, Z7, Z6
+	VFMADD231PD  Z10, Z7, Z5
+	VFMADD231PD  Z11, Z7, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z9, Z7, Z0
+	VFMADD231PD  Z10, Z7, Z6
+	VFMADD231PD  Z11, Z7, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z10, Z7, Z0
+	VFMADD231PD  Z11, Z7, Z6
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z11, Z7, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at448
+
+at449:
+	CMPQ         R12, $0x04
+	JLT          at450
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z10
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z7, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z7, Z11, Z2
+	VFMADD231PD  Z8, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z7, Z11, Z3
+	VFMADD231PD  Z8, Z11, Z2
+	VFMADD231PD  Z9, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z7, Z11, Z4
+	VFMADD231PD  Z8, Z11, Z3
+	VFMADD231PD  Z9, Z11, Z2
+	VFMADD231PD  Z10, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z7, Z11, Z5
+	VFMADD231PD  Z8, Z11, Z4
+	VFMADD231PD  Z9, Z11, Z3
+	VFMADD231PD  Z10, Z11, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z7, Z11, Z6
+	VFMADD231PD  Z8, Z11, Z5
+	VFMADD231PD  Z9, Z11, Z4
+	VFMADD231PD  Z10, Z11, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z7, Z11, Z0
+	VFMADD231PD  Z8, Z11, Z6
+	VFMADD231PD  Z9, Z11, Z5
+	VFMADD231PD  Z10, Z11, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z8, Z7, Z0
+	VFMADD231PD  Z9, Z7, Z6
+	VFMADD231PD  Z10, Z7, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z9, Z7, Z0
+	VFMADD231PD  Z10, Z7, Z6
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z10, Z7, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at448
+
+at450:
+	CMPQ         R12, $0x03
+	JLT          at451
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z9
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z7, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z7, Z10, Z2
+	VFMADD231PD  Z8, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z7, Z10, Z3
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z7, Z10, Z4
+	VFMADD231PD  Z8, Z10, Z3
+	VFMADD231PD  Z9, Z10, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z7, Z10, Z5
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z7, Z10, Z6
+	VFMADD231PD  Z8, Z10, Z5
+	VFMADD231PD  Z9, Z10, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z7, Z10, Z0
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z8, Z7, Z0
+	VFMADD231PD  Z9, Z7, Z6
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z9, Z7, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at448
+
+at451:
+	CMPQ         R12, $0x02
+	JLT          at452
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z7, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z7, Z9, Z2
+	VFMADD231PD  Z8, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z7, Z9, Z3
+	VFMADD231PD  Z8, Z9, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z7, Z9, Z5
+	VFMADD231PD  Z8, Z9, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z7, Z9, Z6
+	VFMADD231PD  Z8, Z9, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z7, Z9, Z0
+	VFMADD231PD  Z8, Z9, Z6
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z8, Z7, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at448
+
+at452:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z7, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z7, Z8, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z7, Z8, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z7, Z8, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z7, Z8, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z7, Z8, Z6
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z7, Z8, Z0
+	LEAQ         (R12)(R10*8), R12
+
+at448:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at447
+	VBROADCASTSD slope+192(FP), Z7
+	VCMPPD       $0x00, constant30<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z8
+	VPMOVQ2M     Z8, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at454
+	VCMPPD       $0x00, constant15<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z8
+	VPMOVQ2M     Z8, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at453
+	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z8
+	VMULPD       Z7, Z1, Z9
+	VPMOVQ2M     Z8, K1
+	VBLENDMPD    Z9, Z1, K1, Z1
+	VCMPPD       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z8
+	VMULPD       Z7, Z2, Z9
+	VPMOVQ2M     Z8, K1
+	VBLENDMPD    Z9, Z2, K1, Z2
+	VCMPPD       $0x11, constant15<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z8
+	VMULPD       Z7, Z3, Z9
+	VPMOVQ2M     Z8, K1
+	VBLENDMPD    Z9, Z3, K1, Z3
+	VCMPPD       $0x11, constant15<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z8
+	VMULPD       Z7, Z4, Z9
+	VPMOVQ2M     Z8, K1
+	VBLENDMPD    Z9, Z4, K1, Z4
+	VCMPPD       $0x11, constant15<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z8
+	VMULPD       Z7, Z5, Z9
+	VPMOVQ2M     Z8, K1
+	VBLENDMPD    Z9, Z5, K1, Z5
+	VCMPPD       $0x11, constant15<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z8
+	VMULPD       Z7, Z6, Z9
+	VPMOVQ2M     Z8, K1
+	VBLENDMPD    Z9, Z6, K1, Z6
+	VCMPPD       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z8
+	VMULPD       Z7, Z0, Z7
+	VPMOVQ2M     Z8, K1
+	VBLENDMPD    Z7, Z0, K1, Z0
+	JMP          at454
+
+at453:
+	VMAXPD Z1, Z7, Z1
+	VMAXPD Z2, Z7, Z2
+	VMAXPD Z3, Z7, Z3
+	VMAXPD Z4, Z7, Z4
+	VMAXPD Z5, Z7, Z5
+	VMAXPD Z6, Z7, Z6
+	VMAXPD Z0, Z7, Z0
+
+at454:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z3, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z4, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z5, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z6, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*8), DI
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLE     at445
+	CMPQ    BX, AX
+	JGE     at455
+	MOVQ    SI, BX
+	JMP     at445
+
+at455:
+	JMP at431
+
+at444:
+	CMPQ BX, $0x06
+	JLT  at456
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x08, SI
+
+at457:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at458
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	VBROADCASTSD (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at458:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at459:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at461
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z9
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z10
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z6, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z6, Z11, Z2
+	VFMADD231PD  Z7, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z6, Z11, Z3
+	VFMADD231PD  Z7, Z11, Z2
+	VFMADD231PD  Z8, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z6, Z11, Z4
+	VFMADD231PD  Z7, Z11, Z3
+	VFMADD231PD  Z8, Z11, Z2
+	VFMADD231PD  Z9, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z6, Z11, Z5
+	VFMADD231PD  Z7, Z11, Z4
+	VFMADD231PD  Z8, Z11, Z3
+	VFMADD231PD  Z9, Z11, Z2
+	VFMADD231PD  Z10, Z11, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z6, Z11, Z0
+	VFMADD231PD  Z7, Z11, Z5
+	VFMADD231PD  Z8, Z11, Z4
+	VFMADD231PD  Z9, Z11, Z3
+	VFMADD231PD  Z10, Z11, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z7, Z6, Z0
+	VFMADD231PD  Z8, Z6, Z5
+	VFMADD231PD  Z9, Z6, Z4
+	VFMADD231PD  Z10, Z6, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z8, Z6, Z0
+	VFMADD231PD  Z9, Z6, Z5
+	VFMADD231PD  Z10, Z6, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z9, Z6, Z0
+	VFMADD231PD  Z10, Z6, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z10, Z6, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at460
+
+at461:
+	CMPQ         R12, $0x04
+	JLT          at462
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z9
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z6, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z6, Z10, Z2
+	VFMADD231PD  Z7, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z6, Z10, Z3
+	VFMADD231PD  Z7, Z10, Z2
+	VFMADD231PD  Z8, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z6, Z10, Z4
+	VFMADD231PD  Z7, Z10, Z3
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z6, Z10, Z5
+	VFMADD231PD  Z7, Z10, Z4
+	VFMADD231PD  Z8, Z10, Z3
+	VFMADD231PD  Z9, Z10, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z6, Z10, Z0
+	VFMADD231PD  Z7, Z10, Z5
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z7, Z6, Z0
+	VFMADD231PD  Z8, Z6, Z5
+	VFMADD231PD  Z9, Z6, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z8, Z6, Z0
+	VFMADD231PD  Z9, Z6, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z9, Z6, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at460
+
+at462:
+	CMPQ         R12, $0x03
+	JLT          at463
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z6, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z6, Z9, Z2
+	VFMADD231PD  Z7, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z2
+	VFMADD231PD  Z8, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z6, Z9, Z4
+	VFMADD231PD  Z7, Z9, Z3
+	VFMADD231PD  Z8, Z9, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z6, Z9, Z5
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z5
+	VFMADD231PD  Z8, Z9, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z7, Z6, Z0
+	VFMADD231PD  Z8, Z6, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z8, Z6, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at460
+
+at463:
+	CMPQ         R12, $0x02
+	JLT          at464
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z6, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z6, Z8, Z3
+	VFMADD231PD  Z7, Z8, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z6, Z8, Z5
+	VFMADD231PD  Z7, Z8, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z7, Z6, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at460
+
+at464:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	LEAQ         (R12)(R10*8), R12
+
+at460:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at459
+	VBROADCASTSD slope+192(FP), Z6
+	VCMPPD       $0x00, constant30<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z7
+	VPMOVQ2M     Z7, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at466
+	VCMPPD       $0x00, constant15<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z7
+	VPMOVQ2M     Z7, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at465
+	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z1, Z8
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z8, Z1, K1, Z1
+	VCMPPD       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z2, Z8
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z8, Z2, K1, Z2
+	VCMPPD       $0x11, constant15<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z3, Z8
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z8, Z3, K1, Z3
+	VCMPPD       $0x11, constant15<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z4, Z8
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z8, Z4, K1, Z4
+	VCMPPD       $0x11, constant15<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z5, Z8
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z8, Z5, K1, Z5
+	VCMPPD       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z0, Z6
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z6, Z0, K1, Z0
+	JMP          at466
+
+at465:
+	VMAXPD Z1, Z6, Z1
+	VMAXPD Z2, Z6, Z2
+	VMAXPD Z3, Z6, Z3
+	VMAXPD Z4, Z6, Z4
+	VMAXPD Z5, Z6, Z5
+	VMAXPD Z0, Z6, Z0
+
+at466:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z3, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z4, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z5, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*8), DI
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLE     at457
+	CMPQ    BX, AX
+	JGE     at467
+	MOVQ    SI, BX
+	JMP     at457
+
+at467:
+	JMP at431
+
+at456:
+	CMPQ BX, $0x05
+	JLT  at468
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x08, SI
+
+at469:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at470
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	VBROADCASTSD (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at470:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at471:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at473
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z9
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z5, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z5, Z10, Z2
+	VFMADD231PD  Z6, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z5, Z10, Z3
+	VFMADD231PD  Z6, Z10, Z2
+	VFMADD231PD  Z7, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z5, Z10, Z4
+	VFMADD231PD  Z6, Z10, Z3
+	VFMADD231PD  Z7, Z10, Z2
+	VFMADD231PD  Z8, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z5, Z10, Z0
+	VFMADD231PD  Z6, Z10, Z4
+	VFMADD231PD  Z7, Z10, Z3
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z6, Z5, Z0
+	VFMADD231PD  Z7, Z5, Z4
+	VFMADD231PD  Z8, Z5, Z3
+	VFMADD231PD  Z9, Z5, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z7, Z5, Z0
+	VFMADD231PD  Z8, Z5, Z4
+	VFMADD231PD  Z9, Z5, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z8, Z5, Z0
+	VFMADD231PD  Z9, Z5, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z9, Z5, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at472
+
+at473:
+	CMPQ         R12, $0x04
+	JLT          at474
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z5, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z5, Z9, Z2
+	VFMADD231PD  Z6, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z5, Z9, Z3
+	VFMADD231PD  Z6, Z9, Z2
+	VFMADD231PD  Z7, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z5, Z9, Z4
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z2
+	VFMADD231PD  Z8, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z5, Z9, Z0
+	VFMADD231PD  Z6, Z9, Z4
+	VFMADD231PD  Z7, Z9, Z3
+	VFMADD231PD  Z8, Z9, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z6, Z5, Z0
+	VFMADD231PD  Z7, Z5, Z4
+	VFMADD231PD  Z8, Z5, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z7, Z5, Z0
+	VFMADD231PD  Z8, Z5, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z8, Z5, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at472
+
+at474:
+	CMPQ         R12, $0x03
+	JLT          at475
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z5, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z5, Z8, Z2
+	VFMADD231PD  Z6, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z5, Z8, Z3
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z5, Z8, Z4
+	VFMADD231PD  Z6, Z8, Z3
+	VFMADD231PD  Z7, Z8, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z5, Z8, Z0
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z6, Z5, Z0
+	VFMADD231PD  Z7, Z5, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z7, Z5, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at472
+
+at475:
+	CMPQ         R12, $0x02
+	JLT          at476
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z5, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z5, Z7, Z2
+	VFMADD231PD  Z6, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z5, Z7, Z3
+	VFMADD231PD  Z6, Z7, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z5, Z7, Z4
+	VFMADD231PD  Z6, Z7, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z5, Z7, Z0
+	VFMADD231PD  Z6, Z7, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z6, Z5, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at472
+
+at476:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	LEAQ         (R12)(R10*8), R12
+
+at472:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at471
+	VBROADCASTSD slope+192(FP), Z5
+	VCMPPD       $0x00, constant30<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z6
+	VPMOVQ2M     Z6, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at478
+	VCMPPD       $0x00, constant15<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z6
+	VPMOVQ2M     Z6, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at477
+	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z6
+	VMULPD       Z5, Z1, Z7
+	VPMOVQ2M     Z6, K1
+	VBLENDMPD    Z7, Z1, K1, Z1
+	VCMPPD       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z6
+	VMULPD       Z5, Z2, Z7
+	VPMOVQ2M     Z6, K1
+	VBLENDMPD    Z7, Z2, K1, Z2
+	VCMPPD       $0x11, constant15<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z6
+	VMULPD       Z5, Z3, Z7
+	VPMOVQ2M     Z6, K1
+	VBLENDMPD    Z7, Z3, K1, Z3
+	VCMPPD       $0x11, constant15<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z6
+	VMULPD       Z5, Z4, Z7
+	VPMOVQ2M     Z6, K1
+	VBLENDMPD    Z7, Z4, K1, Z4
+	VCMPPD       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z6
+	VMULPD       Z5, Z0, Z5
+	VPMOVQ2M     Z6, K1
+	VBLENDMPD    Z5, Z0, K1, Z0
+	JMP          at478
+
+at477:
+	VMAXPD Z1, Z5, Z1
+	VMAXPD Z2, Z5, Z2
+	VMAXPD Z3, Z5, Z3
+	VMAXPD Z4, Z5, Z4
+	VMAXPD Z0, Z5, Z0
+
+at478:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z3, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z4, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*8), DI
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLE     at469
+	CMPQ    BX, AX
+	JGE     at479
+	MOVQ    SI, BX
+	JMP     at469
+
+at479:
+	JMP at431
+
+at468:
+	CMPQ BX, $0x04
+	JLT  at480
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x08, SI
+
+at481:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at482
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	VBROADCASTSD (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at482:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at483:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at485
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z8
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z4, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z4, Z9, Z2
+	VFMADD231PD  Z5, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z4, Z9, Z3
+	VFMADD231PD  Z5, Z9, Z2
+	VFMADD231PD  Z6, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z9
+	VFMADD231PD  Z4, Z9, Z0
+	VFMADD231PD  Z5, Z9, Z3
+	VFMADD231PD  Z6, Z9, Z2
+	VFMADD231PD  Z7, Z9, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z5, Z4, Z0
+	VFMADD231PD  Z6, Z4, Z3
+	VFMADD231PD  Z7, Z4, Z2
+	VFMADD231PD  Z8, Z4, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z6, Z4, Z0
+	VFMADD231PD  Z7, Z4, Z3
+	VFMADD231PD  Z8, Z4, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z7, Z4, Z0
+	VFMADD231PD  Z8, Z4, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z8, Z4, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at484
+
+at485:
+	CMPQ         R12, $0x04
+	JLT          at486
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z4, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z4, Z8, Z2
+	VFMADD231PD  Z5, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z4, Z8, Z3
+	VFMADD231PD  Z5, Z8, Z2
+	VFMADD231PD  Z6, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z3
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z5, Z4, Z0
+	VFMADD231PD  Z6, Z4, Z3
+	VFMADD231PD  Z7, Z4, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z6, Z4, Z0
+	VFMADD231PD  Z7, Z4, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z7, Z4, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at484
+
+at486:
+	CMPQ         R12, $0x03
+	JLT          at487
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z4, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z4, Z7, Z2
+	VFMADD231PD  Z5, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z4, Z7, Z3
+	VFMADD231PD  Z5, Z7, Z2
+	VFMADD231PD  Z6, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z4, Z7, Z0
+	VFMADD231PD  Z5, Z7, Z3
+	VFMADD231PD  Z6, Z7, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z5, Z4, Z0
+	VFMADD231PD  Z6, Z4, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z6, Z4, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at484
+
+at487:
+	CMPQ         R12, $0x02
+	JLT          at488
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z4, Z6, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z4, Z6, Z3
+	VFMADD231PD  Z5, Z6, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z5, Z4, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at484
+
+at488:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	LEAQ         (R12)(R10*8), R12
+
+at484:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at483
+	VBROADCASTSD slope+192(FP), Z4
+	VCMPPD       $0x00, constant30<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at490
+	VCMPPD       $0x00, constant15<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at489
+	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z1, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z1, K1, Z1
+	VCMPPD       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z2, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z2, K1, Z2
+	VCMPPD       $0x11, constant15<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z3, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z3, K1, Z3
+	VCMPPD       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z0, Z4
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	JMP          at490
+
+at489:
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+	VMAXPD Z0, Z4, Z0
+
+at490:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z3, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*8), DI
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLE     at481
+	CMPQ    BX, AX
+	JGE     at491
+	MOVQ    SI, BX
+	JMP     at481
+
+at491:
+	JMP at431
+
+at480:
+	CMPQ BX, $0x03
+	JLT  at492
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x08, SI
+
+at493:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at494
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	VBROADCASTSD (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at494:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at495:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at497
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z7
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z3, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z3, Z8, Z2
+	VFMADD231PD  Z4, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z3, Z8, Z0
+	VFMADD231PD  Z4, Z8, Z2
+	VFMADD231PD  Z5, Z8, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z4, Z3, Z0
+	VFMADD231PD  Z5, Z3, Z2
+	VFMADD231PD  Z6, Z3, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z5, Z3, Z0
+	VFMADD231PD  Z6, Z3, Z2
+	VFMADD231PD  Z7, Z3, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z6, Z3, Z0
+	VFMADD231PD  Z7, Z3, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z7, Z3, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at496
+
+at497:
+	CMPQ         R12, $0x04
+	JLT          at498
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z3, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z3, Z7, Z2
+	VFMADD231PD  Z4, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z3, Z7, Z0
+	VFMADD231PD  Z4, Z7, Z2
+	VFMADD231PD  Z5, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z4, Z3, Z0
+	VFMADD231PD  Z5, Z3, Z2
+	VFMADD231PD  Z6, Z3, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z5, Z3, Z0
+	VFMADD231PD  Z6, Z3, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z6, Z3, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at496
+
+at498:
+	CMPQ         R12, $0x03
+	JLT          at499
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z3, Z6, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z3, Z6, Z2
+	VFMADD231PD  Z4, Z6, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z4, Z3, Z0
+	VFMADD231PD  Z5, Z3, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z5, Z3, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at496
+
+at499:
+	CMPQ         R12, $0x02
+	JLT          at500
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z3, Z5, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z3, Z5, Z2
+	VFMADD231PD  Z4, Z5, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z3, Z5, Z0
+	VFMADD231PD  Z4, Z5, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z4, Z3, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at496
+
+at500:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	LEAQ         (R12)(R10*8), R12
+
+at496:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at495
+	VBROADCASTSD slope+192(FP), Z3
+	VCMPPD       $0x00, constant30<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z4
+	VPMOVQ2M     Z4, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at502
+	VCMPPD       $0x00, constant15<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z4
+	VPMOVQ2M     Z4, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at501
+	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z4
+	VMULPD       Z3, Z1, Z5
+	VPMOVQ2M     Z4, K1
+	VBLENDMPD    Z5, Z1, K1, Z1
+	VCMPPD       $0x11, constant15<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z4
+	VMULPD       Z3, Z2, Z5
+	VPMOVQ2M     Z4, K1
+	VBLENDMPD    Z5, Z2, K1, Z2
+	VCMPPD       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z4
+	VMULPD       Z3, Z0, Z3
+	VPMOVQ2M     Z4, K1
+	VBLENDMPD    Z3, Z0, K1, Z0
+	JMP          at502
+
+at501:
+	VMAXPD Z1, Z3, Z1
+	VMAXPD Z2, Z3, Z2
+	VMAXPD Z0, Z3, Z0
+
+at502:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z2, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*8), DI
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLE     at493
+	CMPQ    BX, AX
+	JGE     at503
+	MOVQ    SI, BX
+	JMP     at493
+
+at503:
+	JMP at431
+
+at492:
+	CMPQ BX, $0x02
+	JLT  at504
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x08, SI
+
+at505:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at506
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	VBROADCASTSD (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at506:
+	VMOVUPS Z0, Z1
+	MOVQ    CX, DI
+	IMULQ   bPlane+160(FP), DI
+	MOVQ    DX, R8
+	IMULQ   bRow+168(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    w_base+24(FP), R8
+	MOVQ    CX, R9
+	IMULQ   wPlane+176(FP), R9
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    columns_base+96(FP), R9
+	MOVQ    bRow+168(FP), R10
+	MOVQ    columns_len+104(FP), R11
+
+at507:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at509
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z6
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z2, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z2, Z7, Z0
+	VFMADD231PD  Z3, Z7, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z3, Z2, Z0
+	VFMADD231PD  Z4, Z2, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z4, Z2, Z0
+	VFMADD231PD  Z5, Z2, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z5, Z2, Z0
+	VFMADD231PD  Z6, Z2, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z6, Z2, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at508
+
+at509:
+	CMPQ         R12, $0x04
+	JLT          at510
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z2, Z6, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z2, Z6, Z0
+	VFMADD231PD  Z3, Z6, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z3, Z2, Z0
+	VFMADD231PD  Z4, Z2, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z4, Z2, Z0
+	VFMADD231PD  Z5, Z2, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z5, Z2, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at508
+
+at510:
+	CMPQ         R12, $0x03
+	JLT          at511
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z2, Z5, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z2, Z5, Z0
+	VFMADD231PD  Z3, Z5, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z3, Z2, Z0
+	VFMADD231PD  Z4, Z2, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z4, Z2, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at508
+
+at511:
+	CMPQ         R12, $0x02
+	JLT          at512
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z2, Z4, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z3, Z2, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at508
+
+at512:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z2
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	LEAQ         (R12)(R10*8), R12
+
+at508:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at507
+	VBROADCASTSD slope+192(FP), Z2
+	VCMPPD       $0x00, constant30<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at514
+	VCMPPD       $0x00, constant15<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at513
+	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z1, Z4
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z4, Z1, K1, Z1
+	VCMPPD       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z0, Z2
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z2, Z0, K1, Z0
+	JMP          at514
+
+at513:
+	VMAXPD Z1, Z2, Z1
+	VMAXPD Z0, Z2, Z0
+
+at514:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z1, (DI)
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*8), DI
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLE     at505
+	CMPQ    BX, AX
+	JGE     at515
+	MOVQ    SI, BX
+	JMP     at505
+
+at515:
+	JMP at431
+
+at504:
+	XORL BX, BX
+	MOVQ AX, SI
+	SUBQ $0x08, SI
+
+at516:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), DI
+	CMPQ         DI, $0x00
+	JEQ          at517
+	MOVQ         bias_base+72(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	VBROADCASTSD (DI), Z0
+	VMOVUPS      Z0, Z0
+
+at517:
+	MOVQ  CX, DI
+	IMULQ bPlane+160(FP), DI
+	MOVQ  DX, R8
+	IMULQ bRow+168(FP), R8
+	ADDQ  R8, DI
+	ADDQ  BX, DI
+	MOVQ  b_base+48(FP), R8
+	LEAQ  (R8)(DI*8), DI
+	MOVQ  w_base+24(FP), R8
+	MOVQ  CX, R9
+	IMULQ wPlane+176(FP), R9
+	LEAQ  (R8)(R9*8), R8
+	MOVQ  columns_base+96(FP), R9
+	MOVQ  bRow+168(FP), R10
+	MOVQ  columns_len+104(FP), R11
+
+at518:
+	MOVQ         16(R9), R12
+	CMPQ         R12, $0x05
+	JLT          at520
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z1
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z5
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z1, Z6, Z0
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PD  Z2, Z1, Z0
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PD  Z3, Z1, Z0
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PD  Z4, Z1, Z0
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PD  Z5, Z1, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at519
+
+at520:
+	CMPQ         R12, $0x04
+	JLT          at521
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z1
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z4
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PD  Z1, Z5, Z0
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PD  Z2, Z1, Z0
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PD  Z3, Z1, Z0
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PD  Z4, Z1, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at519
+
+at521:
+	CMPQ         R12, $0x03
+	JLT          at522
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z1
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z2
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z3
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z1, Z4, Z0
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PD  Z2, Z1, Z0
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PD  Z3, Z1, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at519
+
+at522:
+	CMPQ         R12, $0x02
+	JLT          at523
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z1
+	MOVQ         wStep+184(FP), R13
+	LEAQ         (R12)(R13*8), R12
+	VBROADCASTSD (R12), Z2
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PD  Z1, Z3, Z0
+	LEAQ         (R12)(R10*8), R12
+	VMOVUPS      (R12), Z1
+	VFMADD231PD  Z2, Z1, Z0
+	LEAQ         (R12)(R10*8), R12
+	JMP          at519
+
+at523:
+	MOVQ         8(R9), R12
+	LEAQ         (R8)(R12*8), R12
+	VBROADCASTSD (R12), Z1
+	MOVQ         (R9), R12
+	LEAQ         (DI)(R12*8), R12
+	VMOVUPS      (R12), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	LEAQ         (R12)(R10*8), R12
+
+at519:
+	ADDQ         $0x18, R9
+	SUBQ         $0x03, R11
+	JGT          at518
+	VBROADCASTSD slope+192(FP), Z1
+	VCMPPD       $0x00, constant30<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z2
+	VPMOVQ2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at525
+	VCMPPD       $0x00, constant15<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z2
+	VPMOVQ2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at524
+	VCMPPD       $0x11, constant15<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z2
+	VMULPD       Z1, Z0, Z1
+	VPMOVQ2M     Z2, K1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	JMP          at525
+
+at524:
+	VMAXPD Z0, Z1, Z0
+
+at525:
+	MOVQ    CX, DI
+	IMULQ   cPlane+144(FP), DI
+	MOVQ    DX, R8
+	IMULQ   cRow+152(FP), R8
+	ADDQ    R8, DI
+	ADDQ    BX, DI
+	MOVQ    c_base+0(FP), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVQ    cRow+152(FP), R8
+	VMOVUPS Z0, (DI)
+	LEAQ    (DI)(R8*8), DI
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLE     at516
+	CMPQ    BX, AX
+	JGE     at526
+	MOVQ    SI, BX
+	JMP     at516
+
+at526:
+at431:
+	ADDQ $0x08, DX
+	CMPQ DX, rows+128(FP)
+	JLT  at430
+
+at429:
+	ADDQ $0x01, CX
+	CMPQ CX, planes+120(FP)
+	JLT  at428
+
+at427:
+	VZEROUPPER
+	RET
+
+DATA constant30<>+0(SB)/8, $0x3ff0000000000000
+DATA constant30<>+8(SB)/8, $0x3ff0000000000000
+DATA constant30<>+16(SB)/8, $0x3ff0000000000000
+DATA constant30<>+24(SB)/8, $0x3ff0000000000000
+DATA constant30<>+32(SB)/8, $0x3ff0000000000000
+DATA constant30<>+40(SB)/8, $0x3ff0000000000000
+DATA constant30<>+48(SB)/8, $0x3ff0000000000000
+DATA constant30<>+56(SB)/8, $0x3ff0000000000000
+GLOBL constant30<>(SB), RODATA|NOPTR, $64

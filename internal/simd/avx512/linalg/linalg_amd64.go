@@ -4,50 +4,160 @@
 
 package linalg
 
+// CopyRows32 equals this function of package linalg:
+//
+//	func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			copy(dst[r*dstRow:][:width], src[r*srcRow:][:width])
+//		}
+//	}
+//
+//go:noescape
+func CopyRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+
+// AddDots32 equals this function of package linalg:
+//
+//	func addDots[T float](sums, x, m []T, stride int) {
+//		for j := range sums {
+//			var s0, s1, s2, s3 T
+//			for k, column := 0, m[j*stride:]; k < len(x); k += 4 {
+//				a, b := x[k:k+4:k+4], column[k:k+4:k+4]
+//				s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
+//			}
+//			sums[j] += (s0 + s1) + (s2 + s3)
+//		}
+//	}
+//
+//go:noescape
+func AddDots32(sums []float32, x []float32, m []float32, stride int)
+
+// AddRows32 equals this function of package linalg:
+//
+//	func addRows[T float](sums, x, m []T, stride int) {
+//		for k, factor := range x {
+//			for j, v := range m[k*stride:][:len(sums)] {
+//				sums[j] += factor * v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func AddRows32(sums []float32, x []float32, m []float32, stride int)
+
 // Tile32 equals this function of package linalg:
 //
-//	func tile[T float](c, a, panel []T, rows, cRow, aRow, aColumn int, add bool) {
-//		for i := range rows {
-//			for j := 0; j < tileColumns; j += 8 {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				for from, at := j, i*aRow; from < len(panel); from, at = from+tileColumns, at+aColumn {
-//					x, b := a[at], panel[from:from+8:from+8]
-//					s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
-//					s4, s5, s6, s7 = s4+x*b[4], s5+x*b[5], s6+x*b[6], s7+x*b[7]
-//				}
-//				to, sums := (*[8]T)(c[i*cRow+j:]), [8]T{s0, s1, s2, s3, s4, s5, s6, s7}
-//				if add {
-//					addTo(to[:], sums[:])
-//				} else {
-//					*to = sums
+//	func tile[T float](c, a, b, bias []T, rowAt, taps []int, n, aRow, aStep int, slope T, add bool) {
+//		for r, row := range rowAt {
+//			var start T
+//			if len(bias) > 0 {
+//				start = bias[r]
+//			}
+//			for j := 0; j < n; {
+//				sums := eightSums(start, a[r*aRow:], b[j:], taps, aStep, n-j)
+//				for _, sum := range sums[:min(8, n-j)] {
+//					if add {
+//						sum += c[row+j]
+//					} else if sum < 0 {
+//						sum = lane.Times(slope, sum)
+//					}
+//					c[row+j] = sum
+//					j++
 //				}
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Tile32(c []float32, a []float32, panel []float32, rows int, cRow int, aRow int, aColumn int, add bool)
+func Tile32(c []float32, a []float32, b []float32, bias []float32, rowAt []int, taps []int, n int, aRow int, aStep int, slope float32, add bool)
+
+// Transpose32 equals this function of package linalg:
+//
+//	func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			for i, v := range src[r*srcRow:][:width] {
+//				dst[i*dstRow+r] = v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+
+// CopyRows64 equals this function of package linalg:
+//
+//	func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			copy(dst[r*dstRow:][:width], src[r*srcRow:][:width])
+//		}
+//	}
+//
+//go:noescape
+func CopyRows64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
+
+// AddDots64 equals this function of package linalg:
+//
+//	func addDots[T float](sums, x, m []T, stride int) {
+//		for j := range sums {
+//			var s0, s1, s2, s3 T
+//			for k, column := 0, m[j*stride:]; k < len(x); k += 4 {
+//				a, b := x[k:k+4:k+4], column[k:k+4:k+4]
+//				s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
+//			}
+//			sums[j] += (s0 + s1) + (s2 + s3)
+//		}
+//	}
+//
+//go:noescape
+func AddDots64(sums []float64, x []float64, m []float64, stride int)
+
+// AddRows64 equals this function of package linalg:
+//
+//	func addRows[T float](sums, x, m []T, stride int) {
+//		for k, factor := range x {
+//			for j, v := range m[k*stride:][:len(sums)] {
+//				sums[j] += factor * v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func AddRows64(sums []float64, x []float64, m []float64, stride int)
 
 // Tile64 equals this function of package linalg:
 //
-//	func tile[T float](c, a, panel []T, rows, cRow, aRow, aColumn int, add bool) {
-//		for i := range rows {
-//			for j := 0; j < tileColumns; j += 8 {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				for from, at := j, i*aRow; from < len(panel); from, at = from+tileColumns, at+aColumn {
-//					x, b := a[at], panel[from:from+8:from+8]
-//					s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
-//					s4, s5, s6, s7 = s4+x*b[4], s5+x*b[5], s6+x*b[6], s7+x*b[7]
-//				}
-//				to, sums := (*[8]T)(c[i*cRow+j:]), [8]T{s0, s1, s2, s3, s4, s5, s6, s7}
-//				if add {
-//					addTo(to[:], sums[:])
-//				} else {
-//					*to = sums
+//	func tile[T float](c, a, b, bias []T, rowAt, taps []int, n, aRow, aStep int, slope T, add bool) {
+//		for r, row := range rowAt {
+//			var start T
+//			if len(bias) > 0 {
+//				start = bias[r]
+//			}
+//			for j := 0; j < n; {
+//				sums := eightSums(start, a[r*aRow:], b[j:], taps, aStep, n-j)
+//				for _, sum := range sums[:min(8, n-j)] {
+//					if add {
+//						sum += c[row+j]
+//					} else if sum < 0 {
+//						sum = lane.Times(slope, sum)
+//					}
+//					c[row+j] = sum
+//					j++
 //				}
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Tile64(c []float64, a []float64, panel []float64, rows int, cRow int, aRow int, aColumn int, add bool)
+func Tile64(c []float64, a []float64, b []float64, bias []float64, rowAt []int, taps []int, n int, aRow int, aStep int, slope float64, add bool)
+
+// Transpose64 equals this function of package linalg:
+//
+//	func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			for i, v := range src[r*srcRow:][:width] {
+//				dst[i*dstRow+r] = v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)

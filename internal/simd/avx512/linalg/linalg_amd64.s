@@ -2,344 +2,131 @@
 
 //go:build !purego
 
-// func Tile32(c []float32, a []float32, panel []float32, rows int, cRow int, aRow int, aColumn int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·Tile32(SB), $0-105
-	MOVQ   aColumn+96(FP), AX
-	MOVQ   rows+72(FP), CX
-	CMPQ   CX, $0x06
-	JLT    at2
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	LEAQ   (CX)(DX*4), BX
-	LEAQ   (BX)(DX*4), SI
-	LEAQ   (SI)(DX*4), DI
-	LEAQ   (DI)(DX*4), R8
-	LEAQ   (R8)(DX*4), DX
-	MOVQ   panel_base+48(FP), R9
-	XORL   R10, R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   panel_len+56(FP), R11
+#include "textflag.h"
 
-at3:
-	VMOVUPS      (R9), Z6
-	VBROADCASTSS (CX)(R10*4), Z7
-	VFMADD231PS  Z7, Z6, Z0
-	VBROADCASTSS (BX)(R10*4), Z7
-	VFMADD231PS  Z7, Z6, Z1
-	VBROADCASTSS (SI)(R10*4), Z7
-	VFMADD231PS  Z7, Z6, Z2
-	VBROADCASTSS (DI)(R10*4), Z7
-	VFMADD231PS  Z7, Z6, Z3
-	VBROADCASTSS (R8)(R10*4), Z7
-	VFMADD231PS  Z7, Z6, Z4
-	VBROADCASTSS (DX)(R10*4), Z7
-	VFMADD231PS  Z7, Z6, Z5
-	ADDQ         AX, R10
-	ADDQ         $0x40, R9
-	SUBQ         $0x10, R11
-	JGT          at3
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*4), DX
-	LEAQ         (DX)(CX*4), BX
-	LEAQ         (BX)(CX*4), SI
-	LEAQ         (SI)(CX*4), DI
-	LEAQ         (DI)(CX*4), CX
-	MOVBQZX      add+104(FP), R8
-	CMPQ         R8, $0x01
-	JLT          at5
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPS       (DX), Z1, Z0
-	VMOVUPS      Z0, (DX)
-	VADDPS       (BX), Z2, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPS       (SI), Z3, Z0
-	VMOVUPS      Z0, (SI)
-	VADDPS       (DI), Z4, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       (CX), Z5, Z0
-	VMOVUPS      Z0, (CX)
-	JMP          at4
-
-at5:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, (DX)
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, (CX)
-
-at4:
-	JMP at1
+// func CopyRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·CopyRows32(SB), $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	XORL DX, DX
+	CMPQ DX, rows+48(FP)
+	JGE  at1
 
 at2:
-	CMPQ   CX, $0x05
-	JLT    at6
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	LEAQ   (CX)(DX*4), BX
-	LEAQ   (BX)(DX*4), SI
-	LEAQ   (SI)(DX*4), DI
-	LEAQ   (DI)(DX*4), DX
-	MOVQ   panel_base+48(FP), R8
-	XORL   R9, R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   panel_len+56(FP), R10
-
-at7:
-	VMOVUPS      (R8), Z5
-	VBROADCASTSS (CX)(R9*4), Z6
-	VFMADD231PS  Z6, Z5, Z0
-	VBROADCASTSS (BX)(R9*4), Z6
-	VFMADD231PS  Z6, Z5, Z1
-	VBROADCASTSS (SI)(R9*4), Z6
-	VFMADD231PS  Z6, Z5, Z2
-	VBROADCASTSS (DI)(R9*4), Z6
-	VFMADD231PS  Z6, Z5, Z3
-	VBROADCASTSS (DX)(R9*4), Z6
-	VFMADD231PS  Z6, Z5, Z4
-	ADDQ         AX, R9
-	ADDQ         $0x40, R8
-	SUBQ         $0x10, R10
-	JGT          at7
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*4), DX
-	LEAQ         (DX)(CX*4), BX
-	LEAQ         (BX)(CX*4), SI
-	LEAQ         (SI)(CX*4), CX
-	MOVBQZX      add+104(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at9
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPS       (DX), Z1, Z0
-	VMOVUPS      Z0, (DX)
-	VADDPS       (BX), Z2, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPS       (SI), Z3, Z0
-	VMOVUPS      Z0, (SI)
-	VADDPS       (CX), Z4, Z0
-	VMOVUPS      Z0, (CX)
-	JMP          at8
-
-at9:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, (DX)
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, (CX)
-
-at8:
-	JMP at1
+	MOVQ    DX, BX
+	IMULQ   dstRow+64(FP), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    DX, SI
+	IMULQ   srcRow+72(FP), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    width+56(FP), DI
+	CMPQ    DI, $0x10
+	JLT     at4
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x10, DI
+	VMOVUPS (SI)(DI*4), Z0
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at5
 
 at6:
-	CMPQ   CX, $0x04
-	JLT    at10
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	LEAQ   (CX)(DX*4), BX
-	LEAQ   (BX)(DX*4), SI
-	LEAQ   (SI)(DX*4), DX
-	MOVQ   panel_base+48(FP), DI
-	XORL   R8, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   panel_len+56(FP), R9
+	VMOVUPS (SI)(R8*4), Z1
+	VMOVUPS Z1, (BX)(R8*4)
+	ADDQ    $0x10, R8
+	CMPQ    R8, DI
+	JLT     at6
 
-at11:
-	VMOVUPS      (DI), Z4
-	VBROADCASTSS (CX)(R8*4), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (BX)(R8*4), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (SI)(R8*4), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (DX)(R8*4), Z5
-	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         AX, R8
-	ADDQ         $0x40, DI
-	SUBQ         $0x10, R9
-	JGT          at11
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*4), DX
-	LEAQ         (DX)(CX*4), BX
-	LEAQ         (BX)(CX*4), CX
-	MOVBQZX      add+104(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at13
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPS       (DX), Z1, Z0
-	VMOVUPS      Z0, (DX)
-	VADDPS       (BX), Z2, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPS       (CX), Z3, Z0
-	VMOVUPS      Z0, (CX)
-	JMP          at12
+at5:
+	VMOVUPS Z0, (BX)(DI*4)
+	JMP     at3
 
-at13:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, (DX)
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, (CX)
+at4:
+	CMPQ    DI, $0x08
+	JLT     at7
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x08, DI
+	VMOVUPS (SI)(DI*4), Y0
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at8
+
+at9:
+	VMOVUPS (SI)(R8*4), Y1
+	VMOVUPS Y1, (BX)(R8*4)
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	JLT     at9
+
+at8:
+	VMOVUPS Y0, (BX)(DI*4)
+	JMP     at3
+
+at7:
+	CMPQ    DI, $0x04
+	JLT     at10
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x04, DI
+	VMOVUPS (SI)(DI*4), X0
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at11
 
 at12:
-	JMP at1
+	VMOVUPS (SI)(R8*4), X1
+	VMOVUPS X1, (BX)(R8*4)
+	ADDQ    $0x04, R8
+	CMPQ    R8, DI
+	JLT     at12
+
+at11:
+	VMOVUPS X0, (BX)(DI*4)
+	JMP     at3
 
 at10:
-	CMPQ   CX, $0x03
-	JLT    at14
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	LEAQ   (CX)(DX*4), BX
-	LEAQ   (BX)(DX*4), DX
-	MOVQ   panel_base+48(FP), SI
-	XORL   DI, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	MOVQ   panel_len+56(FP), R8
+	CMPQ         DI, $0x01
+	JLT          at13
+	MOVQ         width+56(FP), DI
+	SUBQ         $0x01, DI
+	VBROADCASTSS (SI)(DI*4), Z0
+	XORL         R8, R8
+	CMPQ         R8, DI
+	JGE          at14
 
 at15:
-	VMOVUPS      (SI), Z3
-	VBROADCASTSS (CX)(DI*4), Z4
-	VFMADD231PS  Z4, Z3, Z0
-	VBROADCASTSS (BX)(DI*4), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS (DX)(DI*4), Z4
-	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         AX, DI
-	ADDQ         $0x40, SI
-	SUBQ         $0x10, R8
-	JGT          at15
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*4), DX
-	LEAQ         (DX)(CX*4), CX
-	MOVBQZX      add+104(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at17
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPS       (DX), Z1, Z0
-	VMOVUPS      Z0, (DX)
-	VADDPS       (CX), Z2, Z0
-	VMOVUPS      Z0, (CX)
-	JMP          at16
-
-at17:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, (DX)
-	VMOVUPS Z2, (CX)
-
-at16:
-	JMP at1
+	VBROADCASTSS (SI)(R8*4), Z1
+	VMOVSS       X1, (BX)(R8*4)
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          at15
 
 at14:
-	CMPQ   CX, $0x02
-	JLT    at18
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	LEAQ   (CX)(DX*4), DX
-	MOVQ   panel_base+48(FP), BX
-	XORL   SI, SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   panel_len+56(FP), DI
+	VMOVSS X0, (BX)(DI*4)
+	JMP    at3
 
-at19:
-	VMOVUPS      (BX), Z2
-	VBROADCASTSS (CX)(SI*4), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (DX)(SI*4), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         AX, SI
-	ADDQ         $0x40, BX
-	SUBQ         $0x10, DI
-	JGT          at19
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*4), CX
-	MOVBQZX      add+104(FP), DX
-	CMPQ         DX, $0x01
-	JLT          at21
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPS       (CX), Z1, Z0
-	VMOVUPS      Z0, (CX)
-	JMP          at20
+at13:
+at3:
+	ADDQ $0x01, DX
+	CMPQ DX, rows+48(FP)
+	JLT  at2
 
-at21:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, (CX)
-
-at20:
-	JMP at1
-
-at18:
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	MOVQ   panel_base+48(FP), DX
-	XORL   BX, BX
-	VXORPS Z0, Z0, Z0
-	MOVQ   panel_len+56(FP), SI
-
-at22:
-	VMOVUPS      (DX), Z1
-	VBROADCASTSS (CX)(BX*4), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         AX, BX
-	ADDQ         $0x40, DX
-	SUBQ         $0x10, SI
-	JGT          at22
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	MOVBQZX      add+104(FP), CX
-	CMPQ         CX, $0x01
-	JLT          at24
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	JMP          at23
-
-at24:
-	VMOVUPS Z0, (AX)
-
-at23:
 at1:
 	VZEROUPPER
 	RET
 
-// func Tile64(c []float64, a []float64, panel []float64, rows int, cRow int, aRow int, aColumn int, add bool)
+// func AddDots32(sums []float32, x []float32, m []float32, stride int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·Tile64(SB), $0-105
-	MOVQ   aColumn+96(FP), AX
-	MOVQ   rows+72(FP), CX
-	CMPQ   CX, $0x06
-	JLT    at26
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	LEAQ   (CX)(DX*8), BX
-	LEAQ   (BX)(DX*8), SI
-	LEAQ   (SI)(DX*8), DI
-	LEAQ   (DI)(DX*8), R8
-	LEAQ   (R8)(DX*8), DX
-	MOVQ   panel_base+48(FP), R9
-	XORL   R10, R10
+TEXT ·AddDots32(SB), $0-80
+	MOVQ m_base+48(FP), AX
+	MOVQ stride+72(FP), CX
+	MOVQ sums_base+0(FP), DX
+	XORL BX, BX
+	MOVQ sums_len+8(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at16
+
+at17:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -348,191 +135,5573 @@ TEXT ·Tile64(SB), $0-105
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	MOVQ   panel_len+56(FP), R11
+	LEAQ   (AX)(CX*4), DI
+	LEAQ   (DI)(CX*4), R8
+	LEAQ   (R8)(CX*4), R9
+	MOVQ   x_base+24(FP), R10
+	XORL   R11, R11
+	MOVQ   x_len+32(FP), R12
+	SUBQ   $0x1f, R12
+	CMPQ   R11, R12
+	JGE    at18
+
+at19:
+	VMOVUPS     (R10)(R11*4), Z8
+	VFMADD231PS (AX)(R11*4), Z8, Z0
+	VFMADD231PS (DI)(R11*4), Z8, Z2
+	VFMADD231PS (R8)(R11*4), Z8, Z4
+	VFMADD231PS (R9)(R11*4), Z8, Z6
+	VMOVUPS     64(R10)(R11*4), Z8
+	VFMADD231PS 64(AX)(R11*4), Z8, Z1
+	VFMADD231PS 64(DI)(R11*4), Z8, Z3
+	VFMADD231PS 64(R8)(R11*4), Z8, Z5
+	VFMADD231PS 64(R9)(R11*4), Z8, Z7
+	ADDQ        $0x20, R11
+	CMPQ        R11, R12
+	JLT         at19
+
+at18:
+	MOVQ x_len+32(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
+	JGE  at20
+
+at21:
+	VMOVUPS     (R10)(R11*4), Z8
+	VFMADD231PS (AX)(R11*4), Z8, Z0
+	VFMADD231PS (DI)(R11*4), Z8, Z2
+	VFMADD231PS (R8)(R11*4), Z8, Z4
+	VFMADD231PS (R9)(R11*4), Z8, Z6
+	ADDQ        $0x10, R11
+	CMPQ        R11, R12
+	JLT         at21
+
+at20:
+	VADDPS     Z1, Z0, Z0
+	VADDPS     Z3, Z2, Z1
+	VADDPS     Z5, Z4, Z2
+	VADDPS     Z7, Z6, Z3
+	VUNPCKLPS  Z1, Z0, Z4
+	VUNPCKHPS  Z1, Z0, Z0
+	VADDPS     Z4, Z0, Z0
+	VUNPCKLPS  Z3, Z2, Z1
+	VUNPCKHPS  Z3, Z2, Z2
+	VADDPS     Z1, Z2, Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPD  Z1, Z0, Z0
+	VADDPS     Z2, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z0, Z1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z0, Z1, Z0
+	VMOVSS     (DX)(BX*4), X1
+	VPERMILPS  $0x00, Z0, Z2
+	VADDPS     Z1, Z2, Z1
+	VMOVSS     X1, (DX)(BX*4)
+	VMOVSS     4(DX)(BX*4), X1
+	VPERMILPS  $0x01, Z0, Z2
+	VADDPS     Z1, Z2, Z1
+	VMOVSS     X1, 4(DX)(BX*4)
+	VMOVSS     8(DX)(BX*4), X1
+	VPERMILPS  $0x02, Z0, Z2
+	VADDPS     Z1, Z2, Z1
+	VMOVSS     X1, 8(DX)(BX*4)
+	VMOVSS     12(DX)(BX*4), X1
+	VPERMILPS  $0x03, Z0, Z0
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, 12(DX)(BX*4)
+	LEAQ       (R9)(CX*4), AX
+	ADDQ       $0x04, BX
+	CMPQ       BX, SI
+	JLT        at17
+
+at16:
+	MOVQ sums_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at22
+
+at23:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   x_base+24(FP), DI
+	XORL   R8, R8
+	MOVQ   x_len+32(FP), R9
+	SUBQ   $0x1f, R9
+	CMPQ   R8, R9
+	JGE    at24
+
+at25:
+	VMOVUPS     (DI)(R8*4), Z2
+	VFMADD231PS (AX)(R8*4), Z2, Z0
+	VMOVUPS     64(DI)(R8*4), Z2
+	VFMADD231PS 64(AX)(R8*4), Z2, Z1
+	ADDQ        $0x20, R8
+	CMPQ        R8, R9
+	JLT         at25
+
+at24:
+	MOVQ x_len+32(FP), R9
+	SUBQ $0x0f, R9
+	CMPQ R8, R9
+	JGE  at26
 
 at27:
-	VMOVUPS      (R9), Z12
-	VMOVUPS      64(R9), Z13
-	VBROADCASTSD (CX)(R10*8), Z14
-	VFMADD231PD  Z14, Z12, Z0
-	VFMADD231PD  Z14, Z13, Z1
-	VBROADCASTSD (BX)(R10*8), Z14
-	VFMADD231PD  Z14, Z12, Z2
-	VFMADD231PD  Z14, Z13, Z3
-	VBROADCASTSD (SI)(R10*8), Z14
-	VFMADD231PD  Z14, Z12, Z4
-	VFMADD231PD  Z14, Z13, Z5
-	VBROADCASTSD (DI)(R10*8), Z14
-	VFMADD231PD  Z14, Z12, Z6
-	VFMADD231PD  Z14, Z13, Z7
-	VBROADCASTSD (R8)(R10*8), Z14
-	VFMADD231PD  Z14, Z12, Z8
-	VFMADD231PD  Z14, Z13, Z9
-	VBROADCASTSD (DX)(R10*8), Z14
-	VFMADD231PD  Z14, Z12, Z10
-	VFMADD231PD  Z14, Z13, Z11
-	ADDQ         AX, R10
-	ADDQ         $+128, R9
-	SUBQ         $0x10, R11
-	JGT          at27
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*8), DX
-	LEAQ         (DX)(CX*8), BX
-	LEAQ         (BX)(CX*8), SI
-	LEAQ         (SI)(CX*8), DI
-	LEAQ         (DI)(CX*8), CX
-	MOVBQZX      add+104(FP), R8
-	CMPQ         R8, $0x01
-	JLT          at29
-	VADDPD       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPD       64(AX), Z1, Z0
-	VMOVUPS      Z0, 64(AX)
-	VADDPD       (DX), Z2, Z0
-	VMOVUPS      Z0, (DX)
-	VADDPD       64(DX), Z3, Z0
-	VMOVUPS      Z0, 64(DX)
-	VADDPD       (BX), Z4, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPD       64(BX), Z5, Z0
-	VMOVUPS      Z0, 64(BX)
-	VADDPD       (SI), Z6, Z0
-	VMOVUPS      Z0, (SI)
-	VADDPD       64(SI), Z7, Z0
-	VMOVUPS      Z0, 64(SI)
-	VADDPD       (DI), Z8, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(DI), Z9, Z0
-	VMOVUPS      Z0, 64(DI)
-	VADDPD       (CX), Z10, Z0
-	VMOVUPS      Z0, (CX)
-	VADDPD       64(CX), Z11, Z0
-	VMOVUPS      Z0, 64(CX)
-	JMP          at28
-
-at29:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, (SI)
-	VMOVUPS Z7, 64(SI)
-	VMOVUPS Z8, (DI)
-	VMOVUPS Z9, 64(DI)
-	VMOVUPS Z10, (CX)
-	VMOVUPS Z11, 64(CX)
-
-at28:
-	JMP at25
+	VMOVUPS     (DI)(R8*4), Z2
+	VFMADD231PS (AX)(R8*4), Z2, Z0
+	ADDQ        $0x10, R8
+	CMPQ        R8, R9
+	JLT         at27
 
 at26:
-	CMPQ   CX, $0x05
-	JLT    at30
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	LEAQ   (CX)(DX*8), BX
-	LEAQ   (BX)(DX*8), SI
-	LEAQ   (SI)(DX*8), DI
-	LEAQ   (DI)(DX*8), DX
-	MOVQ   panel_base+48(FP), R8
-	XORL   R9, R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	MOVQ   panel_len+56(FP), R10
+	VADDPS     Z1, Z0, Z0
+	VUNPCKLPS  Z0, Z0, Z1
+	VUNPCKHPS  Z0, Z0, Z2
+	VADDPS     Z1, Z2, Z1
+	VUNPCKLPS  Z0, Z0, Z2
+	VUNPCKHPS  Z0, Z0, Z0
+	VADDPS     Z2, Z0, Z0
+	VUNPCKLPD  Z0, Z1, Z2
+	VUNPCKHPD  Z0, Z1, Z0
+	VADDPS     Z2, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z0, Z1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z0, Z1, Z0
+	VMOVSS     (DX)(BX*4), X1
+	VPERMILPS  $0x00, Z0, Z0
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, (DX)(BX*4)
+	LEAQ       (AX)(CX*4), AX
+	ADDQ       $0x01, BX
+	CMPQ       BX, SI
+	JLT        at23
 
-at31:
-	VMOVUPS      (R8), Z10
-	VMOVUPS      64(R8), Z11
-	VBROADCASTSD (CX)(R9*8), Z12
-	VFMADD231PD  Z12, Z10, Z0
-	VFMADD231PD  Z12, Z11, Z1
-	VBROADCASTSD (BX)(R9*8), Z12
-	VFMADD231PD  Z12, Z10, Z2
-	VFMADD231PD  Z12, Z11, Z3
-	VBROADCASTSD (SI)(R9*8), Z12
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z5
-	VBROADCASTSD (DI)(R9*8), Z12
-	VFMADD231PD  Z12, Z10, Z6
-	VFMADD231PD  Z12, Z11, Z7
-	VBROADCASTSD (DX)(R9*8), Z12
-	VFMADD231PD  Z12, Z10, Z8
-	VFMADD231PD  Z12, Z11, Z9
-	ADDQ         AX, R9
-	ADDQ         $+128, R8
-	SUBQ         $0x10, R10
-	JGT          at31
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*8), DX
-	LEAQ         (DX)(CX*8), BX
-	LEAQ         (BX)(CX*8), SI
-	LEAQ         (SI)(CX*8), CX
-	MOVBQZX      add+104(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at33
-	VADDPD       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPD       64(AX), Z1, Z0
-	VMOVUPS      Z0, 64(AX)
-	VADDPD       (DX), Z2, Z0
-	VMOVUPS      Z0, (DX)
-	VADDPD       64(DX), Z3, Z0
-	VMOVUPS      Z0, 64(DX)
-	VADDPD       (BX), Z4, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPD       64(BX), Z5, Z0
-	VMOVUPS      Z0, 64(BX)
-	VADDPD       (SI), Z6, Z0
-	VMOVUPS      Z0, (SI)
-	VADDPD       64(SI), Z7, Z0
-	VMOVUPS      Z0, 64(SI)
-	VADDPD       (CX), Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VADDPD       64(CX), Z9, Z0
-	VMOVUPS      Z0, 64(CX)
-	JMP          at32
+at22:
+	VZEROUPPER
+	RET
 
-at33:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, (SI)
-	VMOVUPS Z7, 64(SI)
-	VMOVUPS Z8, (CX)
-	VMOVUPS Z9, 64(CX)
+// func AddRows32(sums []float32, x []float32, m []float32, stride int)
+// Requires: AVX, AVX512F
+TEXT ·AddRows32(SB), $0-80
+	MOVQ m_base+48(FP), AX
+	MOVQ stride+72(FP), CX
+	MOVQ x_base+24(FP), DX
+	XORL BX, BX
+	MOVQ x_len+32(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at28
 
-at32:
-	JMP at25
+at29:
+	VBROADCASTSS (DX)(BX*4), Z0
+	VBROADCASTSS 4(DX)(BX*4), Z1
+	VBROADCASTSS 8(DX)(BX*4), Z2
+	VBROADCASTSS 12(DX)(BX*4), Z3
+	LEAQ         (AX)(CX*4), DI
+	LEAQ         (DI)(CX*4), R8
+	LEAQ         (R8)(CX*4), R9
+	MOVQ         sums_base+0(FP), R10
+	XORL         R11, R11
+	MOVQ         sums_len+8(FP), R12
+	SUBQ         $0x10, R12
 
 at30:
-	CMPQ   CX, $0x04
-	JLT    at34
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	LEAQ   (CX)(DX*8), BX
-	LEAQ   (BX)(DX*8), SI
-	LEAQ   (SI)(DX*8), DX
-	MOVQ   panel_base+48(FP), DI
-	XORL   R8, R8
+	VMOVUPS     (R10)(R11*4), Z4
+	VMOVUPS     (AX)(R11*4), Z5
+	VFMADD231PS Z0, Z5, Z4
+	VMOVUPS     (DI)(R11*4), Z5
+	VFMADD231PS Z1, Z5, Z4
+	VMOVUPS     (R8)(R11*4), Z5
+	VFMADD231PS Z2, Z5, Z4
+	VMOVUPS     (R9)(R11*4), Z5
+	VFMADD231PS Z3, Z5, Z4
+	VMOVUPS     Z4, (R10)(R11*4)
+	ADDQ        $0x10, R11
+	CMPQ        R11, R12
+	JLE         at30
+	CMPQ        R11, sums_len+8(FP)
+	JGE         at31
+	MOVQ        R12, R11
+	JMP         at30
+
+at31:
+	LEAQ (R9)(CX*4), AX
+	ADDQ $0x04, BX
+	CMPQ BX, SI
+	JLT  at29
+
+at28:
+	MOVQ x_len+32(FP), SI
+	CMPQ BX, SI
+	JGE  at32
+
+at33:
+	VBROADCASTSS (DX)(BX*4), Z0
+	MOVQ         sums_base+0(FP), DI
+	XORL         R8, R8
+	MOVQ         sums_len+8(FP), R9
+	SUBQ         $0x10, R9
+
+at34:
+	VMOVUPS     (DI)(R8*4), Z1
+	VMOVUPS     (AX)(R8*4), Z2
+	VFMADD231PS Z0, Z2, Z1
+	VMOVUPS     Z1, (DI)(R8*4)
+	ADDQ        $0x10, R8
+	CMPQ        R8, R9
+	JLE         at34
+	CMPQ        R8, sums_len+8(FP)
+	JGE         at35
+	MOVQ        R9, R8
+	JMP         at34
+
+at35:
+	LEAQ (AX)(CX*4), AX
+	ADDQ $0x01, BX
+	CMPQ BX, SI
+	JLT  at33
+
+at32:
+	VZEROUPPER
+	RET
+
+// func Tile32(c []float32, a []float32, b []float32, bias []float32, rowAt []int, taps []int, n int, aRow int, aStep int, slope float32, add bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·Tile32(SB), $0-173
+	XORL AX, AX
+	MOVQ rowAt_len+104(FP), CX
+	SUBQ $0x07, CX
+	CMPQ AX, CX
+	JGE  at36
+
+at37:
+	MOVQ n+144(FP), DX
+	CMPQ DX, $0x10
+	JLT  at39
+	XORL DX, DX
+
+at40:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x30
+	JLE  at41
+	CMPQ BX, $0x40
+	JGT  at42
+	MOVQ $+32, BX
+
+at42:
+at41:
+	CMPQ BX, $0x21
+	JLT  at44
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x20, SI
+	CMPQ BX, SI
+	JLE  at45
+	MOVQ SI, BX
+
+at45:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at46
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS 16(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 20(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS 24(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS 28(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at46:
+	VMOVUPS Z0, Z8
+	VMOVUPS Z0, Z9
+	VMOVUPS Z1, Z10
+	VMOVUPS Z1, Z11
+	VMOVUPS Z2, Z12
+	VMOVUPS Z2, Z13
+	VMOVUPS Z3, Z14
+	VMOVUPS Z3, Z15
+	VMOVUPS Z4, Z16
+	VMOVUPS Z4, Z17
+	VMOVUPS Z5, Z18
+	VMOVUPS Z5, Z19
+	VMOVUPS Z6, Z20
+	VMOVUPS Z6, Z21
+	VMOVUPS Z7, Z22
+	VMOVUPS Z7, Z23
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI)(R8*2), DI
+	ADDQ    R8, DI
+	LEAQ    (DI)(R8*2), R9
+	ADDQ    R8, R9
+	MOVQ    aStep+160(FP), R10
+	IMUL3Q  $0x04, R10, R10
+	MOVQ    b_base+48(FP), R11
+	LEAQ    (R11)(BX*4), R12
+	LEAQ    (R11)(DX*4), R11
+	MOVQ    taps_base+120(FP), R13
+	MOVQ    taps_len+128(FP), R14
+
+at47:
+	MOVQ         (R13), R15
+	VMOVUPS      (R11)(R15*4), Z24
+	VMOVUPS      64(R11)(R15*4), Z25
+	VMOVUPS      (R12)(R15*4), Z26
+	VBROADCASTSS (SI), Z27
+	VFMADD231PS  Z27, Z24, Z8
+	VFMADD231PS  Z27, Z25, Z9
+	VFMADD231PS  Z27, Z26, Z0
+	VBROADCASTSS (SI)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z10
+	VFMADD231PS  Z27, Z25, Z11
+	VFMADD231PS  Z27, Z26, Z1
+	VBROADCASTSS (SI)(R8*2), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (DI), Z27
+	VFMADD231PS  Z27, Z24, Z14
+	VFMADD231PS  Z27, Z25, Z15
+	VFMADD231PS  Z27, Z26, Z3
+	VBROADCASTSS (DI)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z16
+	VFMADD231PS  Z27, Z25, Z17
+	VFMADD231PS  Z27, Z26, Z4
+	VBROADCASTSS (DI)(R8*2), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (R9), Z27
+	VFMADD231PS  Z27, Z24, Z20
+	VFMADD231PS  Z27, Z25, Z21
+	VFMADD231PS  Z27, Z26, Z6
+	VBROADCASTSS (R9)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z22
+	VFMADD231PS  Z27, Z25, Z23
+	VFMADD231PS  Z27, Z26, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R13
+	SUBQ         $0x01, R14
+	JGT          at47
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at49
+	MOVQ         DX, DI
+	ADDQ         $0x20, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z24
+	VCVTDQ2PS    Z24, Z24
+	VCMPPS       $0x12, constant0<>+0(SB), Z24, K1
+	VPMOVM2D     K1, Z24
+	VANDPS       Z24, Z0, Z0
+	VANDPS       Z24, Z1, Z1
+	VANDPS       Z24, Z2, Z2
+	VANDPS       Z24, Z3, Z3
+	VANDPS       Z24, Z4, Z4
+	VANDPS       Z24, Z5, Z5
+	VANDPS       Z24, Z6, Z6
+	VANDPS       Z24, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*4), Z24
+	VADDPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z8
+	VADDPS       Z8, Z9, Z8
+	VMOVUPS      Z8, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z8
+	VADDPS       Z8, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         8(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z0
+	VADDPS       Z0, Z11, Z0
+	VMOVUPS      Z0, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         16(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z12, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z0
+	VADDPS       Z0, Z13, Z0
+	VMOVUPS      Z0, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         24(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z14, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z0
+	VADDPS       Z0, Z15, Z0
+	VMOVUPS      Z0, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         32(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z16, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z0
+	VADDPS       Z0, Z17, Z0
+	VMOVUPS      Z0, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         40(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z18, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z0
+	VADDPS       Z0, Z19, Z0
+	VMOVUPS      Z0, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         48(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z20, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z0
+	VADDPS       Z0, Z21, Z0
+	VMOVUPS      Z0, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z6, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         56(SI), SI
+	VMOVUPS      (DI)(SI*4), Z0
+	VADDPS       Z0, Z22, Z0
+	VMOVUPS      Z0, (DI)(SI*4)
+	VMOVUPS      64(DI)(SI*4), Z0
+	VADDPS       Z0, Z23, Z0
+	VMOVUPS      Z0, 64(DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at48
+
+at49:
+	VBROADCASTSS slope+168(FP), Z24
+	VCMPPS       $0x00, constant1<>+0(SB), Z24, K1
+	VPMOVM2D     K1, Z25
+	VPMOVD2M     Z25, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at51
+	VCMPPS       $0x00, constant2<>+0(SB), Z24, K1
+	VPMOVM2D     K1, Z25
+	VPMOVD2M     Z25, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at50
+	VCMPPS       $0x11, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z8, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z8, K1, Z8
+	VCMPPS       $0x11, constant2<>+0(SB), Z9, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z9, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z9, K1, Z9
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z0, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z10, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z10, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z10, K1, Z10
+	VCMPPS       $0x11, constant2<>+0(SB), Z11, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z11, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z11, K1, Z11
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z1, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z12, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z12, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z12, K1, Z12
+	VCMPPS       $0x11, constant2<>+0(SB), Z13, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z13, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z13, K1, Z13
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z2, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z14, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z14, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z14, K1, Z14
+	VCMPPS       $0x11, constant2<>+0(SB), Z15, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z15, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z15, K1, Z15
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z3, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z16, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z16, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z16, K1, Z16
+	VCMPPS       $0x11, constant2<>+0(SB), Z17, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z17, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z17, K1, Z17
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z4, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z18, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z18, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z18, K1, Z18
+	VCMPPS       $0x11, constant2<>+0(SB), Z19, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z19, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z19, K1, Z19
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z5, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z20, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z20, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z20, K1, Z20
+	VCMPPS       $0x11, constant2<>+0(SB), Z21, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z21, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z21, K1, Z21
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z6, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z22, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z22, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z22, K1, Z22
+	VCMPPS       $0x11, constant2<>+0(SB), Z23, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z23, Z26
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z26, Z23, K1, Z23
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z24, Z7, Z24
+	VPMOVD2M     Z25, K1
+	VBLENDMPS    Z24, Z7, K1, Z7
+	JMP          at51
+
+at50:
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z24, Z9
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z10, Z24, Z10
+	VMAXPS Z11, Z24, Z11
+	VMAXPS Z1, Z24, Z1
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z24, Z13
+	VMAXPS Z2, Z24, Z2
+	VMAXPS Z14, Z24, Z14
+	VMAXPS Z15, Z24, Z15
+	VMAXPS Z3, Z24, Z3
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z24, Z17
+	VMAXPS Z4, Z24, Z4
+	VMAXPS Z18, Z24, Z18
+	VMAXPS Z19, Z24, Z19
+	VMAXPS Z5, Z24, Z5
+	VMAXPS Z20, Z24, Z20
+	VMAXPS Z21, Z24, Z21
+	VMAXPS Z6, Z24, Z6
+	VMAXPS Z22, Z24, Z22
+	VMAXPS Z23, Z24, Z23
+	VMAXPS Z7, Z24, Z7
+
+at51:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z8, (DI)(R8*4)
+	VMOVUPS Z9, 64(DI)(R8*4)
+	VMOVUPS Z0, (BX)(R8*4)
+	MOVQ    8(SI), R8
+	VMOVUPS Z10, (DI)(R8*4)
+	VMOVUPS Z11, 64(DI)(R8*4)
+	VMOVUPS Z1, (BX)(R8*4)
+	MOVQ    16(SI), R8
+	VMOVUPS Z12, (DI)(R8*4)
+	VMOVUPS Z13, 64(DI)(R8*4)
+	VMOVUPS Z2, (BX)(R8*4)
+	MOVQ    24(SI), R8
+	VMOVUPS Z14, (DI)(R8*4)
+	VMOVUPS Z15, 64(DI)(R8*4)
+	VMOVUPS Z3, (BX)(R8*4)
+	MOVQ    32(SI), R8
+	VMOVUPS Z16, (DI)(R8*4)
+	VMOVUPS Z17, 64(DI)(R8*4)
+	VMOVUPS Z4, (BX)(R8*4)
+	MOVQ    40(SI), R8
+	VMOVUPS Z18, (DI)(R8*4)
+	VMOVUPS Z19, 64(DI)(R8*4)
+	VMOVUPS Z5, (BX)(R8*4)
+	MOVQ    48(SI), R8
+	VMOVUPS Z20, (DI)(R8*4)
+	VMOVUPS Z21, 64(DI)(R8*4)
+	VMOVUPS Z6, (BX)(R8*4)
+	MOVQ    56(SI), SI
+	VMOVUPS Z22, (DI)(SI*4)
+	VMOVUPS Z23, 64(DI)(SI*4)
+	VMOVUPS Z7, (BX)(SI*4)
+
+at48:
+	ADDQ $0x30, DX
+	JMP  at43
+
+at44:
+	CMPQ BX, $0x11
+	JLT  at52
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x10, SI
+	CMPQ BX, SI
+	JLE  at53
+	MOVQ SI, BX
+
+at53:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at54
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS 16(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 20(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS 24(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS 28(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at54:
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z3, Z11
+	VMOVUPS Z4, Z12
+	VMOVUPS Z5, Z13
+	VMOVUPS Z6, Z14
+	VMOVUPS Z7, Z15
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI)(R8*2), DI
+	ADDQ    R8, DI
+	LEAQ    (DI)(R8*2), R9
+	ADDQ    R8, R9
+	MOVQ    aStep+160(FP), R10
+	IMUL3Q  $0x04, R10, R10
+	MOVQ    b_base+48(FP), R11
+	LEAQ    (R11)(BX*4), R12
+	LEAQ    (R11)(DX*4), R11
+	MOVQ    taps_base+120(FP), R13
+	MOVQ    taps_len+128(FP), R14
+
+at55:
+	MOVQ         (R13), R15
+	VMOVUPS      (R11)(R15*4), Z16
+	VMOVUPS      (R12)(R15*4), Z17
+	VBROADCASTSS (SI), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z0
+	VBROADCASTSS (SI)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z9
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (SI)(R8*2), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z2
+	VBROADCASTSS (DI), Z18
+	VFMADD231PS  Z18, Z16, Z11
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (DI)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z4
+	VBROADCASTSS (DI)(R8*2), Z18
+	VFMADD231PS  Z18, Z16, Z13
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (R9), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z6
+	VBROADCASTSS (R9)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z15
+	VFMADD231PS  Z18, Z17, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R13
+	SUBQ         $0x01, R14
+	JGT          at55
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at57
+	MOVQ         DX, DI
+	ADDQ         $0x10, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z16
+	VCVTDQ2PS    Z16, Z16
+	VCMPPS       $0x12, constant0<>+0(SB), Z16, K1
+	VPMOVM2D     K1, Z16
+	VANDPS       Z16, Z0, Z0
+	VANDPS       Z16, Z1, Z1
+	VANDPS       Z16, Z2, Z2
+	VANDPS       Z16, Z3, Z3
+	VANDPS       Z16, Z4, Z4
+	VANDPS       Z16, Z5, Z5
+	VANDPS       Z16, Z6, Z6
+	VANDPS       Z16, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*4), Z16
+	VADDPS       Z16, Z8, Z8
+	VMOVUPS      Z8, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z8
+	VADDPS       Z8, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         8(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z9, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         16(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         24(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z11, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         32(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z12, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         40(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z13, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         48(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z14, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z6, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         56(SI), SI
+	VMOVUPS      (DI)(SI*4), Z0
+	VADDPS       Z0, Z15, Z0
+	VMOVUPS      Z0, (DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at56
+
+at57:
+	VBROADCASTSS slope+168(FP), Z16
+	VCMPPS       $0x00, constant1<>+0(SB), Z16, K1
+	VPMOVM2D     K1, Z17
+	VPMOVD2M     Z17, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at59
+	VCMPPS       $0x00, constant2<>+0(SB), Z16, K1
+	VPMOVM2D     K1, Z17
+	VPMOVD2M     Z17, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at58
+	VCMPPS       $0x11, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z8, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z8, K1, Z8
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z0, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z9, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z9, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z9, K1, Z9
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z1, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z10, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z10, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z10, K1, Z10
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z2, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z11, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z11, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z11, K1, Z11
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z3, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z12, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z12, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z12, K1, Z12
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z4, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z13, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z13, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z13, K1, Z13
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z5, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z14, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z14, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z14, K1, Z14
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z6, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z15, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z15, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z15, K1, Z15
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z7, Z16
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z16, Z7, K1, Z7
+	JMP          at59
+
+at58:
+	VMAXPS Z8, Z16, Z8
+	VMAXPS Z0, Z16, Z0
+	VMAXPS Z9, Z16, Z9
+	VMAXPS Z1, Z16, Z1
+	VMAXPS Z10, Z16, Z10
+	VMAXPS Z2, Z16, Z2
+	VMAXPS Z11, Z16, Z11
+	VMAXPS Z3, Z16, Z3
+	VMAXPS Z12, Z16, Z12
+	VMAXPS Z4, Z16, Z4
+	VMAXPS Z13, Z16, Z13
+	VMAXPS Z5, Z16, Z5
+	VMAXPS Z14, Z16, Z14
+	VMAXPS Z6, Z16, Z6
+	VMAXPS Z15, Z16, Z15
+	VMAXPS Z7, Z16, Z7
+
+at59:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z8, (DI)(R8*4)
+	VMOVUPS Z0, (BX)(R8*4)
+	MOVQ    8(SI), R8
+	VMOVUPS Z9, (DI)(R8*4)
+	VMOVUPS Z1, (BX)(R8*4)
+	MOVQ    16(SI), R8
+	VMOVUPS Z10, (DI)(R8*4)
+	VMOVUPS Z2, (BX)(R8*4)
+	MOVQ    24(SI), R8
+	VMOVUPS Z11, (DI)(R8*4)
+	VMOVUPS Z3, (BX)(R8*4)
+	MOVQ    32(SI), R8
+	VMOVUPS Z12, (DI)(R8*4)
+	VMOVUPS Z4, (BX)(R8*4)
+	MOVQ    40(SI), R8
+	VMOVUPS Z13, (DI)(R8*4)
+	VMOVUPS Z5, (BX)(R8*4)
+	MOVQ    48(SI), R8
+	VMOVUPS Z14, (DI)(R8*4)
+	VMOVUPS Z6, (BX)(R8*4)
+	MOVQ    56(SI), SI
+	VMOVUPS Z15, (DI)(SI*4)
+	VMOVUPS Z7, (BX)(SI*4)
+
+at56:
+	ADDQ $0x20, DX
+	JMP  at43
+
+at52:
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at60
+	MOVQ SI, BX
+
+at60:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at61
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS 16(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 20(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS 24(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS 28(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at61:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   aStep+160(FP), R10
+	IMUL3Q $0x04, R10, R10
+	MOVQ   b_base+48(FP), R11
+	LEAQ   (R11)(BX*4), R11
+	MOVQ   taps_base+120(FP), R12
+	MOVQ   taps_len+128(FP), R13
+
+at62:
+	MOVQ         (R12), R14
+	VMOVUPS      (R11)(R14*4), Z8
+	VBROADCASTSS (SI), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS (SI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (SI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (DI), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (DI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (DI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (R9)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at62
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at64
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PS    Z8, Z8
+	VCMPPS       $0x12, constant0<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Z8
+	VADDPS       Z8, Z0, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         24(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         32(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         40(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         48(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z6, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         56(SI), SI
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at63
+
+at64:
+	VBROADCASTSS slope+168(FP), Z8
+	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at66
+	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at65
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z0, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z1, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z2, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z3, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z4, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z5, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z6, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z7, Z8
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z8, Z7, K1, Z7
+	JMP          at66
+
+at65:
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+at66:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Z0, (BX)(DI*4)
+	MOVQ    8(SI), DI
+	VMOVUPS Z1, (BX)(DI*4)
+	MOVQ    16(SI), DI
+	VMOVUPS Z2, (BX)(DI*4)
+	MOVQ    24(SI), DI
+	VMOVUPS Z3, (BX)(DI*4)
+	MOVQ    32(SI), DI
+	VMOVUPS Z4, (BX)(DI*4)
+	MOVQ    40(SI), DI
+	VMOVUPS Z5, (BX)(DI*4)
+	MOVQ    48(SI), DI
+	VMOVUPS Z6, (BX)(DI*4)
+	MOVQ    56(SI), SI
+	VMOVUPS Z7, (BX)(SI*4)
+
+at63:
+	ADDQ $0x10, DX
+
+at43:
+	CMPQ DX, n+144(FP)
+	JLT  at40
+	JMP  at38
+
+at39:
+	CMPQ DX, $0x08
+	JLT  at67
+	XORL DX, DX
+
+at68:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at70
+	MOVQ SI, BX
+
+at70:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at71
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS 16(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 20(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS 24(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS 28(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at71:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   aStep+160(FP), R10
+	IMUL3Q $0x04, R10, R10
+	MOVQ   b_base+48(FP), R11
+	LEAQ   (R11)(BX*4), R11
+	MOVQ   taps_base+120(FP), R12
+	MOVQ   taps_len+128(FP), R13
+
+at72:
+	MOVQ         (R12), R14
+	VMOVUPS      (R11)(R14*4), Y8
+	VBROADCASTSS (SI), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS (SI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (SI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (DI), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (DI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (DI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (R9)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at72
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at74
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PS    Z8, Z8
+	VCMPPS       $0x12, constant0<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Y8
+	VADDPS       Z8, Z0, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         24(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         32(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z4, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         40(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         48(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z6, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         56(SI), SI
+	VMOVUPS      (BX)(SI*4), Y0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      Y0, (BX)(SI*4)
+	JMP          at73
+
+at74:
+	VBROADCASTSS slope+168(FP), Z8
+	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at76
+	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at75
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z0, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z1, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z2, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z3, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z4, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z5, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z6, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z7, Z8
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z8, Z7, K1, Z7
+	JMP          at76
+
+at75:
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+at76:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Y0, (BX)(DI*4)
+	MOVQ    8(SI), DI
+	VMOVUPS Y1, (BX)(DI*4)
+	MOVQ    16(SI), DI
+	VMOVUPS Y2, (BX)(DI*4)
+	MOVQ    24(SI), DI
+	VMOVUPS Y3, (BX)(DI*4)
+	MOVQ    32(SI), DI
+	VMOVUPS Y4, (BX)(DI*4)
+	MOVQ    40(SI), DI
+	VMOVUPS Y5, (BX)(DI*4)
+	MOVQ    48(SI), DI
+	VMOVUPS Y6, (BX)(DI*4)
+	MOVQ    56(SI), SI
+	VMOVUPS Y7, (BX)(SI*4)
+
+at73:
+	ADDQ $0x08, DX
+	CMPQ DX, n+144(FP)
+	JLT  at68
+	JMP  at38
+
+at67:
+	CMPQ DX, $0x04
+	JLT  at77
+	XORL DX, DX
+
+at78:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at80
+	MOVQ SI, BX
+
+at80:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at81
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS 16(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 20(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS 24(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS 28(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at81:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   aStep+160(FP), R10
+	IMUL3Q $0x04, R10, R10
+	MOVQ   b_base+48(FP), R11
+	LEAQ   (R11)(BX*4), R11
+	MOVQ   taps_base+120(FP), R12
+	MOVQ   taps_len+128(FP), R13
+
+at82:
+	MOVQ         (R12), R14
+	VMOVUPS      (R11)(R14*4), X8
+	VBROADCASTSS (SI), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS (SI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (SI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (DI), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (DI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (DI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (R9)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at82
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at84
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PS    Z8, Z8
+	VCMPPS       $0x12, constant0<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), X8
+	VADDPS       Z8, Z0, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*4), X0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*4), X0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         24(SI), DI
+	VMOVUPS      (BX)(DI*4), X0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         32(SI), DI
+	VMOVUPS      (BX)(DI*4), X0
+	VADDPS       Z0, Z4, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         40(SI), DI
+	VMOVUPS      (BX)(DI*4), X0
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         48(SI), DI
+	VMOVUPS      (BX)(DI*4), X0
+	VADDPS       Z0, Z6, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         56(SI), SI
+	VMOVUPS      (BX)(SI*4), X0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      X0, (BX)(SI*4)
+	JMP          at83
+
+at84:
+	VBROADCASTSS slope+168(FP), Z8
+	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at86
+	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at85
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z0, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z1, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z2, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z3, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z4, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z5, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z6, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z7, Z8
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z8, Z7, K1, Z7
+	JMP          at86
+
+at85:
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+at86:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS X0, (BX)(DI*4)
+	MOVQ    8(SI), DI
+	VMOVUPS X1, (BX)(DI*4)
+	MOVQ    16(SI), DI
+	VMOVUPS X2, (BX)(DI*4)
+	MOVQ    24(SI), DI
+	VMOVUPS X3, (BX)(DI*4)
+	MOVQ    32(SI), DI
+	VMOVUPS X4, (BX)(DI*4)
+	MOVQ    40(SI), DI
+	VMOVUPS X5, (BX)(DI*4)
+	MOVQ    48(SI), DI
+	VMOVUPS X6, (BX)(DI*4)
+	MOVQ    56(SI), SI
+	VMOVUPS X7, (BX)(SI*4)
+
+at83:
+	ADDQ $0x04, DX
+	CMPQ DX, n+144(FP)
+	JLT  at78
+	JMP  at38
+
+at77:
+	XORL DX, DX
+
+at87:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x01, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at89
+	MOVQ SI, BX
+
+at89:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at90
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS 16(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 20(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS 24(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS 28(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at90:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   aStep+160(FP), R10
+	IMUL3Q $0x04, R10, R10
+	MOVQ   b_base+48(FP), R11
+	LEAQ   (R11)(BX*4), R11
+	MOVQ   taps_base+120(FP), R12
+	MOVQ   taps_len+128(FP), R13
+
+at91:
+	MOVQ         (R12), R14
+	VMOVSS       (R11)(R14*4), X8
+	VBROADCASTSS (SI), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS (SI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (SI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (DI), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (DI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (DI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (R9)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at91
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at93
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PS    Z8, Z8
+	VCMPPS       $0x12, constant0<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVSS       (BX)(DI*4), X8
+	VADDPS       Z8, Z0, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVSS       (BX)(DI*4), X0
+	VADDPS       Z0, Z1, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVSS       (BX)(DI*4), X0
+	VADDPS       Z0, Z2, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         24(SI), DI
+	VMOVSS       (BX)(DI*4), X0
+	VADDPS       Z0, Z3, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         32(SI), DI
+	VMOVSS       (BX)(DI*4), X0
+	VADDPS       Z0, Z4, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         40(SI), DI
+	VMOVSS       (BX)(DI*4), X0
+	VADDPS       Z0, Z5, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         48(SI), DI
+	VMOVSS       (BX)(DI*4), X0
+	VADDPS       Z0, Z6, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         56(SI), SI
+	VMOVSS       (BX)(SI*4), X0
+	VADDPS       Z0, Z7, Z0
+	VMOVSS       X0, (BX)(SI*4)
+	JMP          at92
+
+at93:
+	VBROADCASTSS slope+168(FP), Z8
+	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at95
+	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at94
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z0, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z1, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z2, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z3, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z4, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z5, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z6, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z7, Z8
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z8, Z7, K1, Z7
+	JMP          at95
+
+at94:
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+at95:
+	MOVQ   c_base+0(FP), DI
+	LEAQ   (DI)(BX*4), BX
+	MOVQ   (SI), DI
+	VMOVSS X0, (BX)(DI*4)
+	MOVQ   8(SI), DI
+	VMOVSS X1, (BX)(DI*4)
+	MOVQ   16(SI), DI
+	VMOVSS X2, (BX)(DI*4)
+	MOVQ   24(SI), DI
+	VMOVSS X3, (BX)(DI*4)
+	MOVQ   32(SI), DI
+	VMOVSS X4, (BX)(DI*4)
+	MOVQ   40(SI), DI
+	VMOVSS X5, (BX)(DI*4)
+	MOVQ   48(SI), DI
+	VMOVSS X6, (BX)(DI*4)
+	MOVQ   56(SI), SI
+	VMOVSS X7, (BX)(SI*4)
+
+at92:
+	ADDQ $0x01, DX
+	CMPQ DX, n+144(FP)
+	JLT  at87
+
+at38:
+	ADDQ $0x08, AX
+	CMPQ AX, CX
+	JLT  at37
+
+at36:
+	MOVQ rowAt_len+104(FP), CX
+	SUBQ $0x03, CX
+	CMPQ AX, CX
+	JGE  at96
+
+at97:
+	MOVQ n+144(FP), DX
+	CMPQ DX, $0x10
+	JLT  at99
+	XORL DX, DX
+
+at100:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x40
+	JLE  at101
+	CMPQ BX, $0x50
+	JGT  at102
+	MOVQ $+48, BX
+
+at102:
+at101:
+	CMPQ BX, $0x31
+	JLT  at104
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x30, SI
+	CMPQ BX, SI
+	JLE  at105
+	MOVQ SI, BX
+
+at105:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at106
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at106:
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z1, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z2, Z11
+	VMOVUPS Z2, Z12
+	VMOVUPS Z3, Z13
+	VMOVUPS Z3, Z14
+	VMOVUPS Z3, Z15
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI)(R8*2), DI
+	ADDQ    R8, DI
+	MOVQ    aStep+160(FP), R9
+	IMUL3Q  $0x04, R9, R9
+	MOVQ    b_base+48(FP), R10
+	LEAQ    (R10)(BX*4), R11
+	LEAQ    (R10)(DX*4), R10
+	MOVQ    taps_base+120(FP), R12
+	MOVQ    taps_len+128(FP), R13
+
+at107:
+	MOVQ         (R12), R14
+	VMOVUPS      (R10)(R14*4), Z16
+	VMOVUPS      64(R10)(R14*4), Z17
+	VMOVUPS      128(R10)(R14*4), Z18
+	VMOVUPS      (R11)(R14*4), Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z20, Z16, Z4
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z6
+	VFMADD231PS  Z20, Z19, Z0
+	VBROADCASTSS (SI)(R8*1), Z20
+	VFMADD231PS  Z20, Z16, Z7
+	VFMADD231PS  Z20, Z17, Z8
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z1
+	VBROADCASTSS (SI)(R8*2), Z20
+	VFMADD231PS  Z20, Z16, Z10
+	VFMADD231PS  Z20, Z17, Z11
+	VFMADD231PS  Z20, Z18, Z12
+	VFMADD231PS  Z20, Z19, Z2
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z20, Z16, Z13
+	VFMADD231PS  Z20, Z17, Z14
+	VFMADD231PS  Z20, Z18, Z15
+	VFMADD231PS  Z20, Z19, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at107
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at109
+	MOVQ         DX, DI
+	ADDQ         $0x30, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z16
+	VCVTDQ2PS    Z16, Z16
+	VCMPPS       $0x12, constant0<>+0(SB), Z16, K1
+	VPMOVM2D     K1, Z16
+	VANDPS       Z16, Z0, Z0
+	VANDPS       Z16, Z1, Z1
+	VANDPS       Z16, Z2, Z2
+	VANDPS       Z16, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*4), Z16
+	VADDPS       Z16, Z4, Z4
+	VMOVUPS      Z4, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z4
+	VADDPS       Z4, Z5, Z4
+	VMOVUPS      Z4, 64(DI)(R8*4)
+	VMOVUPS      128(DI)(R8*4), Z4
+	VADDPS       Z4, Z6, Z4
+	VMOVUPS      Z4, 128(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         8(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z0
+	VADDPS       Z0, Z8, Z0
+	VMOVUPS      Z0, 64(DI)(R8*4)
+	VMOVUPS      128(DI)(R8*4), Z0
+	VADDPS       Z0, Z9, Z0
+	VMOVUPS      Z0, 128(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         16(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z0
+	VADDPS       Z0, Z11, Z0
+	VMOVUPS      Z0, 64(DI)(R8*4)
+	VMOVUPS      128(DI)(R8*4), Z0
+	VADDPS       Z0, Z12, Z0
+	VMOVUPS      Z0, 128(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         24(SI), SI
+	VMOVUPS      (DI)(SI*4), Z0
+	VADDPS       Z0, Z13, Z0
+	VMOVUPS      Z0, (DI)(SI*4)
+	VMOVUPS      64(DI)(SI*4), Z0
+	VADDPS       Z0, Z14, Z0
+	VMOVUPS      Z0, 64(DI)(SI*4)
+	VMOVUPS      128(DI)(SI*4), Z0
+	VADDPS       Z0, Z15, Z0
+	VMOVUPS      Z0, 128(DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at108
+
+at109:
+	VBROADCASTSS slope+168(FP), Z16
+	VCMPPS       $0x00, constant1<>+0(SB), Z16, K1
+	VPMOVM2D     K1, Z17
+	VPMOVD2M     Z17, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at111
+	VCMPPS       $0x00, constant2<>+0(SB), Z16, K1
+	VPMOVM2D     K1, Z17
+	VPMOVD2M     Z17, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at110
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z4, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z5, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z6, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z0, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z7, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z7, K1, Z7
+	VCMPPS       $0x11, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z8, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z8, K1, Z8
+	VCMPPS       $0x11, constant2<>+0(SB), Z9, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z9, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z9, K1, Z9
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z1, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z10, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z10, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z10, K1, Z10
+	VCMPPS       $0x11, constant2<>+0(SB), Z11, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z11, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z11, K1, Z11
+	VCMPPS       $0x11, constant2<>+0(SB), Z12, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z12, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z12, K1, Z12
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z2, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z13, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z13, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z13, K1, Z13
+	VCMPPS       $0x11, constant2<>+0(SB), Z14, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z14, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z14, K1, Z14
+	VCMPPS       $0x11, constant2<>+0(SB), Z15, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z15, Z18
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z18, Z15, K1, Z15
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z16, Z3, Z16
+	VPMOVD2M     Z17, K1
+	VBLENDMPS    Z16, Z3, K1, Z3
+	JMP          at111
+
+at110:
+	VMAXPS Z4, Z16, Z4
+	VMAXPS Z5, Z16, Z5
+	VMAXPS Z6, Z16, Z6
+	VMAXPS Z0, Z16, Z0
+	VMAXPS Z7, Z16, Z7
+	VMAXPS Z8, Z16, Z8
+	VMAXPS Z9, Z16, Z9
+	VMAXPS Z1, Z16, Z1
+	VMAXPS Z10, Z16, Z10
+	VMAXPS Z11, Z16, Z11
+	VMAXPS Z12, Z16, Z12
+	VMAXPS Z2, Z16, Z2
+	VMAXPS Z13, Z16, Z13
+	VMAXPS Z14, Z16, Z14
+	VMAXPS Z15, Z16, Z15
+	VMAXPS Z3, Z16, Z3
+
+at111:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z4, (DI)(R8*4)
+	VMOVUPS Z5, 64(DI)(R8*4)
+	VMOVUPS Z6, 128(DI)(R8*4)
+	VMOVUPS Z0, (BX)(R8*4)
+	MOVQ    8(SI), R8
+	VMOVUPS Z7, (DI)(R8*4)
+	VMOVUPS Z8, 64(DI)(R8*4)
+	VMOVUPS Z9, 128(DI)(R8*4)
+	VMOVUPS Z1, (BX)(R8*4)
+	MOVQ    16(SI), R8
+	VMOVUPS Z10, (DI)(R8*4)
+	VMOVUPS Z11, 64(DI)(R8*4)
+	VMOVUPS Z12, 128(DI)(R8*4)
+	VMOVUPS Z2, (BX)(R8*4)
+	MOVQ    24(SI), SI
+	VMOVUPS Z13, (DI)(SI*4)
+	VMOVUPS Z14, 64(DI)(SI*4)
+	VMOVUPS Z15, 128(DI)(SI*4)
+	VMOVUPS Z3, (BX)(SI*4)
+
+at108:
+	ADDQ $0x40, DX
+	JMP  at103
+
+at104:
+	CMPQ BX, $0x21
+	JLT  at112
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x20, SI
+	CMPQ BX, SI
+	JLE  at113
+	MOVQ SI, BX
+
+at113:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at114
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at114:
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z1, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z2, Z8
+	VMOVUPS Z2, Z9
+	VMOVUPS Z3, Z10
+	VMOVUPS Z3, Z11
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI)(R8*2), DI
+	ADDQ    R8, DI
+	MOVQ    aStep+160(FP), R9
+	IMUL3Q  $0x04, R9, R9
+	MOVQ    b_base+48(FP), R10
+	LEAQ    (R10)(BX*4), R11
+	LEAQ    (R10)(DX*4), R10
+	MOVQ    taps_base+120(FP), R12
+	MOVQ    taps_len+128(FP), R13
+
+at115:
+	MOVQ         (R12), R14
+	VMOVUPS      (R10)(R14*4), Z12
+	VMOVUPS      64(R10)(R14*4), Z13
+	VMOVUPS      (R11)(R14*4), Z14
+	VBROADCASTSS (SI), Z15
+	VFMADD231PS  Z15, Z12, Z4
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z0
+	VBROADCASTSS (SI)(R8*1), Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z1
+	VBROADCASTSS (SI)(R8*2), Z15
+	VFMADD231PS  Z15, Z12, Z8
+	VFMADD231PS  Z15, Z13, Z9
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS (DI), Z15
+	VFMADD231PS  Z15, Z12, Z10
+	VFMADD231PS  Z15, Z13, Z11
+	VFMADD231PS  Z15, Z14, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at115
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at117
+	MOVQ         DX, DI
+	ADDQ         $0x20, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z12
+	VCVTDQ2PS    Z12, Z12
+	VCMPPS       $0x12, constant0<>+0(SB), Z12, K1
+	VPMOVM2D     K1, Z12
+	VANDPS       Z12, Z0, Z0
+	VANDPS       Z12, Z1, Z1
+	VANDPS       Z12, Z2, Z2
+	VANDPS       Z12, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*4), Z12
+	VADDPS       Z12, Z4, Z4
+	VMOVUPS      Z4, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z4
+	VADDPS       Z4, Z5, Z4
+	VMOVUPS      Z4, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         8(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z6, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      Z0, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         16(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z8, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z0
+	VADDPS       Z0, Z9, Z0
+	VMOVUPS      Z0, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         24(SI), SI
+	VMOVUPS      (DI)(SI*4), Z0
+	VADDPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (DI)(SI*4)
+	VMOVUPS      64(DI)(SI*4), Z0
+	VADDPS       Z0, Z11, Z0
+	VMOVUPS      Z0, 64(DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at116
+
+at117:
+	VBROADCASTSS slope+168(FP), Z12
+	VCMPPS       $0x00, constant1<>+0(SB), Z12, K1
+	VPMOVM2D     K1, Z13
+	VPMOVD2M     Z13, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at119
+	VCMPPS       $0x00, constant2<>+0(SB), Z12, K1
+	VPMOVM2D     K1, Z13
+	VPMOVD2M     Z13, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at118
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z4, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z5, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z0, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z6, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z7, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z7, K1, Z7
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z1, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z8, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z8, K1, Z8
+	VCMPPS       $0x11, constant2<>+0(SB), Z9, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z9, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z9, K1, Z9
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z2, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z10, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z10, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z10, K1, Z10
+	VCMPPS       $0x11, constant2<>+0(SB), Z11, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z11, Z14
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z14, Z11, K1, Z11
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z12, Z3, Z12
+	VPMOVD2M     Z13, K1
+	VBLENDMPS    Z12, Z3, K1, Z3
+	JMP          at119
+
+at118:
+	VMAXPS Z4, Z12, Z4
+	VMAXPS Z5, Z12, Z5
+	VMAXPS Z0, Z12, Z0
+	VMAXPS Z6, Z12, Z6
+	VMAXPS Z7, Z12, Z7
+	VMAXPS Z1, Z12, Z1
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z12, Z9
+	VMAXPS Z2, Z12, Z2
+	VMAXPS Z10, Z12, Z10
+	VMAXPS Z11, Z12, Z11
+	VMAXPS Z3, Z12, Z3
+
+at119:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z4, (DI)(R8*4)
+	VMOVUPS Z5, 64(DI)(R8*4)
+	VMOVUPS Z0, (BX)(R8*4)
+	MOVQ    8(SI), R8
+	VMOVUPS Z6, (DI)(R8*4)
+	VMOVUPS Z7, 64(DI)(R8*4)
+	VMOVUPS Z1, (BX)(R8*4)
+	MOVQ    16(SI), R8
+	VMOVUPS Z8, (DI)(R8*4)
+	VMOVUPS Z9, 64(DI)(R8*4)
+	VMOVUPS Z2, (BX)(R8*4)
+	MOVQ    24(SI), SI
+	VMOVUPS Z10, (DI)(SI*4)
+	VMOVUPS Z11, 64(DI)(SI*4)
+	VMOVUPS Z3, (BX)(SI*4)
+
+at116:
+	ADDQ $0x30, DX
+	JMP  at103
+
+at112:
+	CMPQ BX, $0x11
+	JLT  at120
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x10, SI
+	CMPQ BX, SI
+	JLE  at121
+	MOVQ SI, BX
+
+at121:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at122
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at122:
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI)(R8*2), DI
+	ADDQ    R8, DI
+	MOVQ    aStep+160(FP), R9
+	IMUL3Q  $0x04, R9, R9
+	MOVQ    b_base+48(FP), R10
+	LEAQ    (R10)(BX*4), R11
+	LEAQ    (R10)(DX*4), R10
+	MOVQ    taps_base+120(FP), R12
+	MOVQ    taps_len+128(FP), R13
+
+at123:
+	MOVQ         (R12), R14
+	VMOVUPS      (R10)(R14*4), Z8
+	VMOVUPS      (R11)(R14*4), Z9
+	VBROADCASTSS (SI), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z0
+	VBROADCASTSS (SI)(R8*1), Z10
+	VFMADD231PS  Z10, Z8, Z5
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS (SI)(R8*2), Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VFMADD231PS  Z10, Z9, Z2
+	VBROADCASTSS (DI), Z10
+	VFMADD231PS  Z10, Z8, Z7
+	VFMADD231PS  Z10, Z9, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at123
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at125
+	MOVQ         DX, DI
+	ADDQ         $0x10, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PS    Z8, Z8
+	VCMPPS       $0x12, constant0<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*4), Z8
+	VADDPS       Z8, Z4, Z4
+	VMOVUPS      Z4, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         8(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         16(SI), R8
+	VMOVUPS      (DI)(R8*4), Z0
+	VADDPS       Z0, Z6, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         24(SI), SI
+	VMOVUPS      (DI)(SI*4), Z0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      Z0, (DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at124
+
+at125:
+	VBROADCASTSS slope+168(FP), Z8
+	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at127
+	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at126
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z4, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z0, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z5, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z1, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z6, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z2, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z7, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z7, K1, Z7
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z3, Z8
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z8, Z3, K1, Z3
+	JMP          at127
+
+at126:
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z7, Z8, Z7
+	VMAXPS Z3, Z8, Z3
+
+at127:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z4, (DI)(R8*4)
+	VMOVUPS Z0, (BX)(R8*4)
+	MOVQ    8(SI), R8
+	VMOVUPS Z5, (DI)(R8*4)
+	VMOVUPS Z1, (BX)(R8*4)
+	MOVQ    16(SI), R8
+	VMOVUPS Z6, (DI)(R8*4)
+	VMOVUPS Z2, (BX)(R8*4)
+	MOVQ    24(SI), SI
+	VMOVUPS Z7, (DI)(SI*4)
+	VMOVUPS Z3, (BX)(SI*4)
+
+at124:
+	ADDQ $0x20, DX
+	JMP  at103
+
+at120:
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at128
+	MOVQ SI, BX
+
+at128:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at129
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at129:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	MOVQ   aStep+160(FP), R9
+	IMUL3Q $0x04, R9, R9
+	MOVQ   b_base+48(FP), R10
+	LEAQ   (R10)(BX*4), R10
+	MOVQ   taps_base+120(FP), R11
+	MOVQ   taps_len+128(FP), R12
+
+at130:
+	MOVQ         (R11), R13
+	VMOVUPS      (R10)(R13*4), Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (SI)(R8*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (SI)(R8*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at130
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at132
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x12, constant0<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Z4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         24(SI), SI
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at131
+
+at132:
+	VBROADCASTSS slope+168(FP), Z4
+	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at134
+	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at133
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z0, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z1, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z2, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z3, Z4
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z4, Z3, K1, Z3
+	JMP          at134
+
+at133:
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+at134:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Z0, (BX)(DI*4)
+	MOVQ    8(SI), DI
+	VMOVUPS Z1, (BX)(DI*4)
+	MOVQ    16(SI), DI
+	VMOVUPS Z2, (BX)(DI*4)
+	MOVQ    24(SI), SI
+	VMOVUPS Z3, (BX)(SI*4)
+
+at131:
+	ADDQ $0x10, DX
+
+at103:
+	CMPQ DX, n+144(FP)
+	JLT  at100
+	JMP  at98
+
+at99:
+	CMPQ DX, $0x08
+	JLT  at135
+	XORL DX, DX
+
+at136:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at138
+	MOVQ SI, BX
+
+at138:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at139
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at139:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	MOVQ   aStep+160(FP), R9
+	IMUL3Q $0x04, R9, R9
+	MOVQ   b_base+48(FP), R10
+	LEAQ   (R10)(BX*4), R10
+	MOVQ   taps_base+120(FP), R11
+	MOVQ   taps_len+128(FP), R12
+
+at140:
+	MOVQ         (R11), R13
+	VMOVUPS      (R10)(R13*4), Y4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (SI)(R8*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (SI)(R8*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at140
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at142
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x12, constant0<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Y4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         24(SI), SI
+	VMOVUPS      (BX)(SI*4), Y0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Y0, (BX)(SI*4)
+	JMP          at141
+
+at142:
+	VBROADCASTSS slope+168(FP), Z4
+	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at144
+	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at143
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z0, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z1, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z2, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z3, Z4
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z4, Z3, K1, Z3
+	JMP          at144
+
+at143:
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+at144:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Y0, (BX)(DI*4)
+	MOVQ    8(SI), DI
+	VMOVUPS Y1, (BX)(DI*4)
+	MOVQ    16(SI), DI
+	VMOVUPS Y2, (BX)(DI*4)
+	MOVQ    24(SI), SI
+	VMOVUPS Y3, (BX)(SI*4)
+
+at141:
+	ADDQ $0x08, DX
+	CMPQ DX, n+144(FP)
+	JLT  at136
+	JMP  at98
+
+at135:
+	CMPQ DX, $0x04
+	JLT  at145
+	XORL DX, DX
+
+at146:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at148
+	MOVQ SI, BX
+
+at148:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at149
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at149:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	MOVQ   aStep+160(FP), R9
+	IMUL3Q $0x04, R9, R9
+	MOVQ   b_base+48(FP), R10
+	LEAQ   (R10)(BX*4), R10
+	MOVQ   taps_base+120(FP), R11
+	MOVQ   taps_len+128(FP), R12
+
+at150:
+	MOVQ         (R11), R13
+	VMOVUPS      (R10)(R13*4), X4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (SI)(R8*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (SI)(R8*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at150
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at152
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x12, constant0<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), X4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*4), X0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*4), X0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         24(SI), SI
+	VMOVUPS      (BX)(SI*4), X0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      X0, (BX)(SI*4)
+	JMP          at151
+
+at152:
+	VBROADCASTSS slope+168(FP), Z4
+	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at154
+	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at153
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z0, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z1, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z2, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z3, Z4
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z4, Z3, K1, Z3
+	JMP          at154
+
+at153:
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+at154:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS X0, (BX)(DI*4)
+	MOVQ    8(SI), DI
+	VMOVUPS X1, (BX)(DI*4)
+	MOVQ    16(SI), DI
+	VMOVUPS X2, (BX)(DI*4)
+	MOVQ    24(SI), SI
+	VMOVUPS X3, (BX)(SI*4)
+
+at151:
+	ADDQ $0x04, DX
+	CMPQ DX, n+144(FP)
+	JLT  at146
+	JMP  at98
+
+at145:
+	XORL DX, DX
+
+at155:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x01, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at157
+	MOVQ SI, BX
+
+at157:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at158
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at158:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	MOVQ   aStep+160(FP), R9
+	IMUL3Q $0x04, R9, R9
+	MOVQ   b_base+48(FP), R10
+	LEAQ   (R10)(BX*4), R10
+	MOVQ   taps_base+120(FP), R11
+	MOVQ   taps_len+128(FP), R12
+
+at159:
+	MOVQ         (R11), R13
+	VMOVSS       (R10)(R13*4), X4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (SI)(R8*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (SI)(R8*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at159
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at161
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x12, constant0<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVSS       (BX)(DI*4), X4
+	VADDPS       Z4, Z0, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVSS       (BX)(DI*4), X0
+	VADDPS       Z0, Z1, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVSS       (BX)(DI*4), X0
+	VADDPS       Z0, Z2, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         24(SI), SI
+	VMOVSS       (BX)(SI*4), X0
+	VADDPS       Z0, Z3, Z0
+	VMOVSS       X0, (BX)(SI*4)
+	JMP          at160
+
+at161:
+	VBROADCASTSS slope+168(FP), Z4
+	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at163
+	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at162
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z0, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z1, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z2, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z3, Z4
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z4, Z3, K1, Z3
+	JMP          at163
+
+at162:
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+at163:
+	MOVQ   c_base+0(FP), DI
+	LEAQ   (DI)(BX*4), BX
+	MOVQ   (SI), DI
+	VMOVSS X0, (BX)(DI*4)
+	MOVQ   8(SI), DI
+	VMOVSS X1, (BX)(DI*4)
+	MOVQ   16(SI), DI
+	VMOVSS X2, (BX)(DI*4)
+	MOVQ   24(SI), SI
+	VMOVSS X3, (BX)(SI*4)
+
+at160:
+	ADDQ $0x01, DX
+	CMPQ DX, n+144(FP)
+	JLT  at155
+
+at98:
+	ADDQ $0x04, AX
+	CMPQ AX, CX
+	JLT  at97
+
+at96:
+	MOVQ rowAt_len+104(FP), CX
+	SUBQ $0x01, CX
+	CMPQ AX, CX
+	JGE  at164
+
+at165:
+	MOVQ n+144(FP), DX
+	CMPQ DX, $0x10
+	JLT  at167
+	XORL DX, DX
+
+at168:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x40
+	JLE  at169
+	CMPQ BX, $0x50
+	JGT  at170
+	MOVQ $+48, BX
+
+at170:
+at169:
+	CMPQ BX, $0x31
+	JLT  at172
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x30, SI
+	CMPQ BX, SI
+	JLE  at173
+	MOVQ SI, BX
+
+at173:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at174
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at174:
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z1, Z6
+	VMOVUPS Z1, Z7
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x04, DI, DI
+	MOVQ    b_base+48(FP), R9
+	LEAQ    (R9)(BX*4), R10
+	LEAQ    (R9)(DX*4), R9
+	MOVQ    taps_base+120(FP), R11
+	MOVQ    taps_len+128(FP), R12
+
+at175:
+	MOVQ         (R11), R13
+	VBROADCASTSS (SI), Z8
+	VBROADCASTSS (SI)(R8*1), Z9
+	VMOVUPS      (R9)(R13*4), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z5
+	VMOVUPS      64(R9)(R13*4), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z6
+	VMOVUPS      128(R9)(R13*4), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      (R10)(R13*4), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at175
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at177
+	MOVQ         DX, DI
+	ADDQ         $0x30, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PS    Z8, Z8
+	VCMPPS       $0x12, constant0<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*4), Z8
+	VADDPS       Z8, Z2, Z2
+	VMOVUPS      Z2, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z2
+	VADDPS       Z2, Z3, Z2
+	VMOVUPS      Z2, 64(DI)(R8*4)
+	VMOVUPS      128(DI)(R8*4), Z2
+	VADDPS       Z2, Z4, Z2
+	VMOVUPS      Z2, 128(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         8(SI), SI
+	VMOVUPS      (DI)(SI*4), Z0
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      Z0, (DI)(SI*4)
+	VMOVUPS      64(DI)(SI*4), Z0
+	VADDPS       Z0, Z6, Z0
+	VMOVUPS      Z0, 64(DI)(SI*4)
+	VMOVUPS      128(DI)(SI*4), Z0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      Z0, 128(DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at176
+
+at177:
+	VBROADCASTSS slope+168(FP), Z8
+	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at179
+	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at178
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z2, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z3, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z4, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z0, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z5, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z6, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z7, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z7, K1, Z7
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z1, Z8
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z8, Z1, K1, Z1
+	JMP          at179
+
+at178:
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+	VMAXPS Z1, Z8, Z1
+
+at179:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z2, (DI)(R8*4)
+	VMOVUPS Z3, 64(DI)(R8*4)
+	VMOVUPS Z4, 128(DI)(R8*4)
+	VMOVUPS Z0, (BX)(R8*4)
+	MOVQ    8(SI), SI
+	VMOVUPS Z5, (DI)(SI*4)
+	VMOVUPS Z6, 64(DI)(SI*4)
+	VMOVUPS Z7, 128(DI)(SI*4)
+	VMOVUPS Z1, (BX)(SI*4)
+
+at176:
+	ADDQ $0x40, DX
+	JMP  at171
+
+at172:
+	CMPQ BX, $0x21
+	JLT  at180
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x20, SI
+	CMPQ BX, SI
+	JLE  at181
+	MOVQ SI, BX
+
+at181:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at182
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at182:
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z1, Z4
+	VMOVUPS Z1, Z5
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x04, DI, DI
+	MOVQ    b_base+48(FP), R9
+	LEAQ    (R9)(BX*4), R10
+	LEAQ    (R9)(DX*4), R9
+	MOVQ    taps_base+120(FP), R11
+	MOVQ    taps_len+128(FP), R12
+
+at183:
+	MOVQ         (R11), R13
+	VBROADCASTSS (SI), Z6
+	VBROADCASTSS (SI)(R8*1), Z7
+	VMOVUPS      (R9)(R13*4), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z4
+	VMOVUPS      64(R9)(R13*4), Z8
+	VFMADD231PS  Z6, Z8, Z3
+	VFMADD231PS  Z7, Z8, Z5
+	VMOVUPS      (R10)(R13*4), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at183
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at185
+	MOVQ         DX, DI
+	ADDQ         $0x20, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z6
+	VCVTDQ2PS    Z6, Z6
+	VCMPPS       $0x12, constant0<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z6
+	VANDPS       Z6, Z0, Z0
+	VANDPS       Z6, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*4), Z6
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, (DI)(R8*4)
+	VMOVUPS      64(DI)(R8*4), Z2
+	VADDPS       Z2, Z3, Z2
+	VMOVUPS      Z2, 64(DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         8(SI), SI
+	VMOVUPS      (DI)(SI*4), Z0
+	VADDPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (DI)(SI*4)
+	VMOVUPS      64(DI)(SI*4), Z0
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      Z0, 64(DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at184
+
+at185:
+	VBROADCASTSS slope+168(FP), Z6
+	VCMPPS       $0x00, constant1<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z7
+	VPMOVD2M     Z7, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at187
+	VCMPPS       $0x00, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z7
+	VPMOVD2M     Z7, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at186
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z2, Z8
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z8, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z3, Z8
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z8, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z0, Z8
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z8, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z4, Z8
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z8, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z5, Z8
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z8, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z6, Z1, Z6
+	VPMOVD2M     Z7, K1
+	VBLENDMPS    Z6, Z1, K1, Z1
+	JMP          at187
+
+at186:
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+	VMAXPS Z1, Z6, Z1
+
+at187:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z2, (DI)(R8*4)
+	VMOVUPS Z3, 64(DI)(R8*4)
+	VMOVUPS Z0, (BX)(R8*4)
+	MOVQ    8(SI), SI
+	VMOVUPS Z4, (DI)(SI*4)
+	VMOVUPS Z5, 64(DI)(SI*4)
+	VMOVUPS Z1, (BX)(SI*4)
+
+at184:
+	ADDQ $0x30, DX
+	JMP  at171
+
+at180:
+	CMPQ BX, $0x11
+	JLT  at188
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x10, SI
+	CMPQ BX, SI
+	JLE  at189
+	MOVQ SI, BX
+
+at189:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at190
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at190:
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x04, DI, DI
+	MOVQ    b_base+48(FP), R9
+	LEAQ    (R9)(BX*4), R10
+	LEAQ    (R9)(DX*4), R9
+	MOVQ    taps_base+120(FP), R11
+	MOVQ    taps_len+128(FP), R12
+
+at191:
+	MOVQ         (R11), R13
+	VMOVUPS      (R9)(R13*4), Z4
+	VMOVUPS      (R10)(R13*4), Z5
+	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z6, Z4, Z2
+	VFMADD231PS  Z6, Z5, Z0
+	VBROADCASTSS (SI)(R8*1), Z6
+	VFMADD231PS  Z6, Z4, Z3
+	VFMADD231PS  Z6, Z5, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at191
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at193
+	MOVQ         DX, DI
+	ADDQ         $0x10, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x12, constant0<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*4), Z4
+	VADDPS       Z4, Z2, Z2
+	VMOVUPS      Z2, (DI)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*4)
+	MOVQ         8(SI), SI
+	VMOVUPS      (DI)(SI*4), Z0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at192
+
+at193:
+	VBROADCASTSS slope+168(FP), Z4
+	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at195
+	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at194
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z2, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z0, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z3, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z1, Z4
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z4, Z1, K1, Z1
+	JMP          at195
+
+at194:
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z3, Z4, Z3
+	VMAXPS Z1, Z4, Z1
+
+at195:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z2, (DI)(R8*4)
+	VMOVUPS Z0, (BX)(R8*4)
+	MOVQ    8(SI), SI
+	VMOVUPS Z3, (DI)(SI*4)
+	VMOVUPS Z1, (BX)(SI*4)
+
+at192:
+	ADDQ $0x20, DX
+	JMP  at171
+
+at188:
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at196
+	MOVQ SI, BX
+
+at196:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at197
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at197:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R9
+	LEAQ   (R9)(BX*4), R9
+	MOVQ   taps_base+120(FP), R10
+	MOVQ   taps_len+128(FP), R11
+
+at198:
+	MOVQ         (R10), R12
+	VMOVUPS      (R9)(R12*4), Z2
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (SI)(R8*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at198
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at200
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x12, constant0<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Z2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         8(SI), SI
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at199
+
+at200:
+	VBROADCASTSS slope+168(FP), Z2
+	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at202
+	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at201
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z0, Z4
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z4, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z1, Z2
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	JMP          at202
+
+at201:
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+at202:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Z0, (BX)(DI*4)
+	MOVQ    8(SI), SI
+	VMOVUPS Z1, (BX)(SI*4)
+
+at199:
+	ADDQ $0x10, DX
+
+at171:
+	CMPQ DX, n+144(FP)
+	JLT  at168
+	JMP  at166
+
+at167:
+	CMPQ DX, $0x08
+	JLT  at203
+	XORL DX, DX
+
+at204:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at206
+	MOVQ SI, BX
+
+at206:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at207
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at207:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R9
+	LEAQ   (R9)(BX*4), R9
+	MOVQ   taps_base+120(FP), R10
+	MOVQ   taps_len+128(FP), R11
+
+at208:
+	MOVQ         (R10), R12
+	VMOVUPS      (R9)(R12*4), Y2
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (SI)(R8*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at208
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at210
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x12, constant0<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Y2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         8(SI), SI
+	VMOVUPS      (BX)(SI*4), Y0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Y0, (BX)(SI*4)
+	JMP          at209
+
+at210:
+	VBROADCASTSS slope+168(FP), Z2
+	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at212
+	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at211
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z0, Z4
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z4, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z1, Z2
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	JMP          at212
+
+at211:
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+at212:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Y0, (BX)(DI*4)
+	MOVQ    8(SI), SI
+	VMOVUPS Y1, (BX)(SI*4)
+
+at209:
+	ADDQ $0x08, DX
+	CMPQ DX, n+144(FP)
+	JLT  at204
+	JMP  at166
+
+at203:
+	CMPQ DX, $0x04
+	JLT  at213
+	XORL DX, DX
+
+at214:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at216
+	MOVQ SI, BX
+
+at216:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at217
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at217:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R9
+	LEAQ   (R9)(BX*4), R9
+	MOVQ   taps_base+120(FP), R10
+	MOVQ   taps_len+128(FP), R11
+
+at218:
+	MOVQ         (R10), R12
+	VMOVUPS      (R9)(R12*4), X2
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (SI)(R8*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at218
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at220
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x12, constant0<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), X2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      X0, (BX)(DI*4)
+	MOVQ         8(SI), SI
+	VMOVUPS      (BX)(SI*4), X0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      X0, (BX)(SI*4)
+	JMP          at219
+
+at220:
+	VBROADCASTSS slope+168(FP), Z2
+	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at222
+	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at221
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z0, Z4
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z4, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z1, Z2
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	JMP          at222
+
+at221:
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+at222:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS X0, (BX)(DI*4)
+	MOVQ    8(SI), SI
+	VMOVUPS X1, (BX)(SI*4)
+
+at219:
+	ADDQ $0x04, DX
+	CMPQ DX, n+144(FP)
+	JLT  at214
+	JMP  at166
+
+at213:
+	XORL DX, DX
+
+at223:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x01, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at225
+	MOVQ SI, BX
+
+at225:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at226
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at226:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R9
+	LEAQ   (R9)(BX*4), R9
+	MOVQ   taps_base+120(FP), R10
+	MOVQ   taps_len+128(FP), R11
+
+at227:
+	MOVQ         (R10), R12
+	VMOVSS       (R9)(R12*4), X2
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (SI)(R8*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at227
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at229
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x12, constant0<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVSS       (BX)(DI*4), X2
+	VADDPS       Z2, Z0, Z0
+	VMOVSS       X0, (BX)(DI*4)
+	MOVQ         8(SI), SI
+	VMOVSS       (BX)(SI*4), X0
+	VADDPS       Z0, Z1, Z0
+	VMOVSS       X0, (BX)(SI*4)
+	JMP          at228
+
+at229:
+	VBROADCASTSS slope+168(FP), Z2
+	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at231
+	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at230
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z0, Z4
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z4, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z1, Z2
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	JMP          at231
+
+at230:
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+at231:
+	MOVQ   c_base+0(FP), DI
+	LEAQ   (DI)(BX*4), BX
+	MOVQ   (SI), DI
+	VMOVSS X0, (BX)(DI*4)
+	MOVQ   8(SI), SI
+	VMOVSS X1, (BX)(SI*4)
+
+at228:
+	ADDQ $0x01, DX
+	CMPQ DX, n+144(FP)
+	JLT  at223
+
+at166:
+	ADDQ $0x02, AX
+	CMPQ AX, CX
+	JLT  at165
+
+at164:
+	MOVQ rowAt_len+104(FP), CX
+	CMPQ AX, CX
+	JGE  at232
+
+at233:
+	MOVQ n+144(FP), DX
+	CMPQ DX, $0x10
+	JLT  at235
+	XORL DX, DX
+
+at236:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x40
+	JLE  at237
+	CMPQ BX, $0x50
+	JGT  at238
+	MOVQ $+48, BX
+
+at238:
+at237:
+	CMPQ BX, $0x31
+	JLT  at240
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x30, SI
+	CMPQ BX, SI
+	JLE  at241
+	MOVQ SI, BX
+
+at241:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at242
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at242:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x04, DI, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(BX*4), R9
+	LEAQ    (R8)(DX*4), R8
+	MOVQ    taps_base+120(FP), R10
+	MOVQ    taps_len+128(FP), R11
+
+at243:
+	MOVQ         (R10), R12
+	VBROADCASTSS (SI), Z4
+	VMOVUPS      (R8)(R12*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VMOVUPS      64(R8)(R12*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VMOVUPS      128(R8)(R12*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VMOVUPS      (R9)(R12*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at243
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at245
+	MOVQ         DX, DI
+	ADDQ         $0x30, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x12, constant0<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), SI
+	VMOVUPS      (DI)(SI*4), Z4
+	VADDPS       Z4, Z1, Z1
+	VMOVUPS      Z1, (DI)(SI*4)
+	VMOVUPS      64(DI)(SI*4), Z1
+	VADDPS       Z1, Z2, Z1
+	VMOVUPS      Z1, 64(DI)(SI*4)
+	VMOVUPS      128(DI)(SI*4), Z1
+	VADDPS       Z1, Z3, Z1
+	VMOVUPS      Z1, 128(DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at244
+
+at245:
+	VBROADCASTSS slope+168(FP), Z4
+	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at247
+	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at246
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z1, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z2, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z3, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z0, Z4
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z4, Z0, K1, Z0
+	JMP          at247
+
+at246:
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+	VMAXPS Z0, Z4, Z0
+
+at247:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), SI
+	VMOVUPS Z1, (DI)(SI*4)
+	VMOVUPS Z2, 64(DI)(SI*4)
+	VMOVUPS Z3, 128(DI)(SI*4)
+	VMOVUPS Z0, (BX)(SI*4)
+
+at244:
+	ADDQ $0x40, DX
+	JMP  at239
+
+at240:
+	CMPQ BX, $0x21
+	JLT  at248
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x20, SI
+	CMPQ BX, SI
+	JLE  at249
+	MOVQ SI, BX
+
+at249:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at250
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at250:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x04, DI, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(BX*4), R9
+	LEAQ    (R8)(DX*4), R8
+	MOVQ    taps_base+120(FP), R10
+	MOVQ    taps_len+128(FP), R11
+
+at251:
+	MOVQ         (R10), R12
+	VBROADCASTSS (SI), Z3
+	VMOVUPS      (R8)(R12*4), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VMOVUPS      64(R8)(R12*4), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	VMOVUPS      (R9)(R12*4), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at251
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at253
+	MOVQ         DX, DI
+	ADDQ         $0x20, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z3
+	VCVTDQ2PS    Z3, Z3
+	VCMPPS       $0x12, constant0<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z3
+	VANDPS       Z3, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), SI
+	VMOVUPS      (DI)(SI*4), Z3
+	VADDPS       Z3, Z1, Z1
+	VMOVUPS      Z1, (DI)(SI*4)
+	VMOVUPS      64(DI)(SI*4), Z1
+	VADDPS       Z1, Z2, Z1
+	VMOVUPS      Z1, 64(DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at252
+
+at253:
+	VBROADCASTSS slope+168(FP), Z3
+	VCMPPS       $0x00, constant1<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z4
+	VPMOVD2M     Z4, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at255
+	VCMPPS       $0x00, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z4
+	VPMOVD2M     Z4, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at254
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z3, Z1, Z5
+	VPMOVD2M     Z4, K1
+	VBLENDMPS    Z5, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z3, Z2, Z5
+	VPMOVD2M     Z4, K1
+	VBLENDMPS    Z5, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z3, Z0, Z3
+	VPMOVD2M     Z4, K1
+	VBLENDMPS    Z3, Z0, K1, Z0
+	JMP          at255
+
+at254:
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+	VMAXPS Z0, Z3, Z0
+
+at255:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), SI
+	VMOVUPS Z1, (DI)(SI*4)
+	VMOVUPS Z2, 64(DI)(SI*4)
+	VMOVUPS Z0, (BX)(SI*4)
+
+at252:
+	ADDQ $0x30, DX
+	JMP  at239
+
+at248:
+	CMPQ BX, $0x11
+	JLT  at256
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	ADDQ $0x10, SI
+	CMPQ BX, SI
+	JLE  at257
+	MOVQ SI, BX
+
+at257:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at258
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at258:
+	VMOVUPS Z0, Z1
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x04, R8, R8
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x04, DI, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(BX*4), R9
+	LEAQ    (R8)(DX*4), R8
+	MOVQ    taps_base+120(FP), R10
+	MOVQ    taps_len+128(FP), R11
+
+at259:
+	MOVQ         (R10), R12
+	VBROADCASTSS (SI), Z2
+	VMOVUPS      (R8)(R12*4), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	VMOVUPS      (R9)(R12*4), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at259
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at261
+	MOVQ         DX, DI
+	ADDQ         $0x10, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x12, constant0<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         (SI), SI
+	VMOVUPS      (DI)(SI*4), Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, (DI)(SI*4)
+	VMOVUPS      (BX)(SI*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at260
+
+at261:
+	VBROADCASTSS slope+168(FP), Z2
+	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at263
+	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at262
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z1, Z4
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z4, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z0, Z2
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z2, Z0, K1, Z0
+	JMP          at263
+
+at262:
+	VMAXPS Z1, Z2, Z1
+	VMAXPS Z0, Z2, Z0
+
+at263:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    (SI), SI
+	VMOVUPS Z1, (DI)(SI*4)
+	VMOVUPS Z0, (BX)(SI*4)
+
+at260:
+	ADDQ $0x20, DX
+	JMP  at239
+
+at256:
+	MOVQ n+144(FP), BX
+	SUBQ $0x10, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at264
+	MOVQ SI, BX
+
+at264:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at265
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at265:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R8
+	LEAQ   (R8)(BX*4), R8
+	MOVQ   taps_base+120(FP), R9
+	MOVQ   taps_len+128(FP), R10
+
+at266:
+	MOVQ         (R9), R11
+	VMOVUPS      (R8)(R11*4), Z1
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at266
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at268
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z1
+	VCVTDQ2PS    Z1, Z1
+	VCMPPS       $0x12, constant0<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), SI
+	VMOVUPS      (BX)(SI*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at267
+
+at268:
+	VBROADCASTSS slope+168(FP), Z1
+	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at270
+	VCMPPS       $0x00, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at269
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z2
+	VMULPS       Z1, Z0, Z1
+	VPMOVD2M     Z2, K1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	JMP          at270
+
+at269:
+	VMAXPS Z0, Z1, Z0
+
+at270:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), SI
+	VMOVUPS Z0, (BX)(SI*4)
+
+at267:
+	ADDQ $0x10, DX
+
+at239:
+	CMPQ DX, n+144(FP)
+	JLT  at236
+	JMP  at234
+
+at235:
+	CMPQ DX, $0x08
+	JLT  at271
+	XORL DX, DX
+
+at272:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at274
+	MOVQ SI, BX
+
+at274:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at275
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at275:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R8
+	LEAQ   (R8)(BX*4), R8
+	MOVQ   taps_base+120(FP), R9
+	MOVQ   taps_len+128(FP), R10
+
+at276:
+	MOVQ         (R9), R11
+	VMOVUPS      (R8)(R11*4), Y1
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at276
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at278
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z1
+	VCVTDQ2PS    Z1, Z1
+	VCMPPS       $0x12, constant0<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), SI
+	VMOVUPS      (BX)(SI*4), Y1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Y0, (BX)(SI*4)
+	JMP          at277
+
+at278:
+	VBROADCASTSS slope+168(FP), Z1
+	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at280
+	VCMPPS       $0x00, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at279
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z2
+	VMULPS       Z1, Z0, Z1
+	VPMOVD2M     Z2, K1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	JMP          at280
+
+at279:
+	VMAXPS Z0, Z1, Z0
+
+at280:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), SI
+	VMOVUPS Y0, (BX)(SI*4)
+
+at277:
+	ADDQ $0x08, DX
+	CMPQ DX, n+144(FP)
+	JLT  at272
+	JMP  at234
+
+at271:
+	CMPQ DX, $0x04
+	JLT  at281
+	XORL DX, DX
+
+at282:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at284
+	MOVQ SI, BX
+
+at284:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at285
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at285:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R8
+	LEAQ   (R8)(BX*4), R8
+	MOVQ   taps_base+120(FP), R9
+	MOVQ   taps_len+128(FP), R10
+
+at286:
+	MOVQ         (R9), R11
+	VMOVUPS      (R8)(R11*4), X1
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at286
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at288
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z1
+	VCVTDQ2PS    Z1, Z1
+	VCMPPS       $0x12, constant0<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), SI
+	VMOVUPS      (BX)(SI*4), X1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      X0, (BX)(SI*4)
+	JMP          at287
+
+at288:
+	VBROADCASTSS slope+168(FP), Z1
+	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at290
+	VCMPPS       $0x00, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at289
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z2
+	VMULPS       Z1, Z0, Z1
+	VPMOVD2M     Z2, K1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	JMP          at290
+
+at289:
+	VMAXPS Z0, Z1, Z0
+
+at290:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), SI
+	VMOVUPS X0, (BX)(SI*4)
+
+at287:
+	ADDQ $0x04, DX
+	CMPQ DX, n+144(FP)
+	JLT  at282
+	JMP  at234
+
+at281:
+	XORL DX, DX
+
+at291:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x01, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at293
+	MOVQ SI, BX
+
+at293:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at294
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at294:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R8
+	LEAQ   (R8)(BX*4), R8
+	MOVQ   taps_base+120(FP), R9
+	MOVQ   taps_len+128(FP), R10
+
+at295:
+	MOVQ         (R9), R11
+	VMOVSS       (R8)(R11*4), X1
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at295
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at297
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z1
+	VCVTDQ2PS    Z1, Z1
+	VCMPPS       $0x12, constant0<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), SI
+	VMOVSS       (BX)(SI*4), X1
+	VADDPS       Z1, Z0, Z0
+	VMOVSS       X0, (BX)(SI*4)
+	JMP          at296
+
+at297:
+	VBROADCASTSS slope+168(FP), Z1
+	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at299
+	VCMPPS       $0x00, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at298
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z2
+	VMULPS       Z1, Z0, Z1
+	VPMOVD2M     Z2, K1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	JMP          at299
+
+at298:
+	VMAXPS Z0, Z1, Z0
+
+at299:
+	MOVQ   c_base+0(FP), DI
+	LEAQ   (DI)(BX*4), BX
+	MOVQ   (SI), SI
+	VMOVSS X0, (BX)(SI*4)
+
+at296:
+	ADDQ $0x01, DX
+	CMPQ DX, n+144(FP)
+	JLT  at291
+
+at234:
+	ADDQ $0x01, AX
+	CMPQ AX, CX
+	JLT  at233
+
+at232:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x3f80000000000000
+DATA constant0<>+8(SB)/8, $0x4040000040000000
+DATA constant0<>+16(SB)/8, $0x40a0000040800000
+DATA constant0<>+24(SB)/8, $0x40e0000040c00000
+DATA constant0<>+32(SB)/8, $0x4110000041000000
+DATA constant0<>+40(SB)/8, $0x4130000041200000
+DATA constant0<>+48(SB)/8, $0x4150000041400000
+DATA constant0<>+56(SB)/8, $0x4170000041600000
+GLOBL constant0<>(SB), RODATA|NOPTR, $64
+
+DATA constant1<>+0(SB)/8, $0x3f8000003f800000
+DATA constant1<>+8(SB)/8, $0x3f8000003f800000
+DATA constant1<>+16(SB)/8, $0x3f8000003f800000
+DATA constant1<>+24(SB)/8, $0x3f8000003f800000
+DATA constant1<>+32(SB)/8, $0x3f8000003f800000
+DATA constant1<>+40(SB)/8, $0x3f8000003f800000
+DATA constant1<>+48(SB)/8, $0x3f8000003f800000
+DATA constant1<>+56(SB)/8, $0x3f8000003f800000
+GLOBL constant1<>(SB), RODATA|NOPTR, $64
+
+DATA constant2<>+0(SB)/8, $0x0000000000000000
+DATA constant2<>+8(SB)/8, $0x0000000000000000
+DATA constant2<>+16(SB)/8, $0x0000000000000000
+DATA constant2<>+24(SB)/8, $0x0000000000000000
+DATA constant2<>+32(SB)/8, $0x0000000000000000
+DATA constant2<>+40(SB)/8, $0x0000000000000000
+DATA constant2<>+48(SB)/8, $0x0000000000000000
+DATA constant2<>+56(SB)/8, $0x0000000000000000
+GLOBL constant2<>(SB), RODATA|NOPTR, $64
+
+// func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·Transpose32(SB), $8-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstRow+64(FP), DX
+	IMUL3Q $0x04, DX, DX
+	MOVQ   srcRow+72(FP), BX
+	IMUL3Q $0x04, BX, BX
+	XORL   SI, SI
+	MOVQ   rows+48(FP), DI
+	SUBQ   $0x10, DI
+
+at300:
+	XORL R8, R8
+	MOVQ width+56(FP), R9
+	SUBQ $0x10, R9
+
+at301:
+	MOVQ         SI, R10
+	IMULQ        BX, R10
+	LEAQ         (CX)(R10*1), R10
+	LEAQ         (R10)(R8*4), R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	LEAQ         (R11)(BX*2), R12
+	ADDQ         BX, R12
+	LEAQ         (R12)(BX*2), R13
+	ADDQ         BX, R13
+	LEAQ         (R13)(BX*2), R14
+	ADDQ         BX, R14
+	LEAQ         (R14)(BX*2), R15
+	ADDQ         BX, R15
+	MOVQ         R8, BP
+	IMULQ        DX, BP
+	LEAQ         (AX)(BP*1), BP
+	LEAQ         (BP)(SI*4), BP
+	VMOVUPS      (R10), X0
+	VINSERTF32X4 $0x01, (R11)(BX*1), Z0, Z0
+	VINSERTF32X4 $0x02, (R12)(BX*2), Z0, Z0
+	VINSERTF32X4 $0x03, (R14), Z0, Z0
+	VMOVUPS      (R10)(BX*1), X1
+	VINSERTF32X4 $0x01, (R11)(BX*2), Z1, Z1
+	VINSERTF32X4 $0x02, (R13), Z1, Z1
+	VINSERTF32X4 $0x03, (R14)(BX*1), Z1, Z1
+	VMOVUPS      (R10)(BX*2), X2
+	VINSERTF32X4 $0x01, (R12), Z2, Z2
+	VINSERTF32X4 $0x02, (R13)(BX*1), Z2, Z2
+	VINSERTF32X4 $0x03, (R14)(BX*2), Z2, Z2
+	VMOVUPS      (R11), X3
+	VINSERTF32X4 $0x01, (R12)(BX*1), Z3, Z3
+	VINSERTF32X4 $0x02, (R13)(BX*2), Z3, Z3
+	VINSERTF32X4 $0x03, (R15), Z3, Z3
+	VUNPCKLPS    Z1, Z0, Z4
+	VUNPCKHPS    Z1, Z0, Z0
+	VUNPCKLPS    Z3, Z2, Z1
+	VUNPCKHPS    Z3, Z2, Z2
+	VUNPCKLPD    Z1, Z4, Z3
+	VUNPCKHPD    Z1, Z4, Z1
+	VUNPCKLPD    Z2, Z0, Z4
+	VUNPCKHPD    Z2, Z0, Z0
+	VMOVUPS      Z3, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z1, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z4, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z0, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      16(R10), X0
+	VINSERTF32X4 $0x01, 16(R11)(BX*1), Z0, Z0
+	VINSERTF32X4 $0x02, 16(R12)(BX*2), Z0, Z0
+	VINSERTF32X4 $0x03, 16(R14), Z0, Z0
+	VMOVUPS      16(R10)(BX*1), X1
+	VINSERTF32X4 $0x01, 16(R11)(BX*2), Z1, Z1
+	VINSERTF32X4 $0x02, 16(R13), Z1, Z1
+	VINSERTF32X4 $0x03, 16(R14)(BX*1), Z1, Z1
+	VMOVUPS      16(R10)(BX*2), X2
+	VINSERTF32X4 $0x01, 16(R12), Z2, Z2
+	VINSERTF32X4 $0x02, 16(R13)(BX*1), Z2, Z2
+	VINSERTF32X4 $0x03, 16(R14)(BX*2), Z2, Z2
+	VMOVUPS      16(R11), X3
+	VINSERTF32X4 $0x01, 16(R12)(BX*1), Z3, Z3
+	VINSERTF32X4 $0x02, 16(R13)(BX*2), Z3, Z3
+	VINSERTF32X4 $0x03, 16(R15), Z3, Z3
+	VUNPCKLPS    Z1, Z0, Z4
+	VUNPCKHPS    Z1, Z0, Z0
+	VUNPCKLPS    Z3, Z2, Z1
+	VUNPCKHPS    Z3, Z2, Z2
+	VUNPCKLPD    Z1, Z4, Z3
+	VUNPCKHPD    Z1, Z4, Z1
+	VUNPCKLPD    Z2, Z0, Z4
+	VUNPCKHPD    Z2, Z0, Z0
+	VMOVUPS      Z3, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z1, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z4, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z0, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      32(R10), X0
+	VINSERTF32X4 $0x01, 32(R11)(BX*1), Z0, Z0
+	VINSERTF32X4 $0x02, 32(R12)(BX*2), Z0, Z0
+	VINSERTF32X4 $0x03, 32(R14), Z0, Z0
+	VMOVUPS      32(R10)(BX*1), X1
+	VINSERTF32X4 $0x01, 32(R11)(BX*2), Z1, Z1
+	VINSERTF32X4 $0x02, 32(R13), Z1, Z1
+	VINSERTF32X4 $0x03, 32(R14)(BX*1), Z1, Z1
+	VMOVUPS      32(R10)(BX*2), X2
+	VINSERTF32X4 $0x01, 32(R12), Z2, Z2
+	VINSERTF32X4 $0x02, 32(R13)(BX*1), Z2, Z2
+	VINSERTF32X4 $0x03, 32(R14)(BX*2), Z2, Z2
+	VMOVUPS      32(R11), X3
+	VINSERTF32X4 $0x01, 32(R12)(BX*1), Z3, Z3
+	VINSERTF32X4 $0x02, 32(R13)(BX*2), Z3, Z3
+	VINSERTF32X4 $0x03, 32(R15), Z3, Z3
+	VUNPCKLPS    Z1, Z0, Z4
+	VUNPCKHPS    Z1, Z0, Z0
+	VUNPCKLPS    Z3, Z2, Z1
+	VUNPCKHPS    Z3, Z2, Z2
+	VUNPCKLPD    Z1, Z4, Z3
+	VUNPCKHPD    Z1, Z4, Z1
+	VUNPCKLPD    Z2, Z0, Z4
+	VUNPCKHPD    Z2, Z0, Z0
+	VMOVUPS      Z3, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z1, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z4, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z0, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      48(R10), X0
+	VINSERTF32X4 $0x01, 48(R11)(BX*1), Z0, Z0
+	VINSERTF32X4 $0x02, 48(R12)(BX*2), Z0, Z0
+	VINSERTF32X4 $0x03, 48(R14), Z0, Z0
+	VMOVUPS      48(R10)(BX*1), X1
+	VINSERTF32X4 $0x01, 48(R11)(BX*2), Z1, Z1
+	VINSERTF32X4 $0x02, 48(R13), Z1, Z1
+	VINSERTF32X4 $0x03, 48(R14)(BX*1), Z1, Z1
+	VMOVUPS      48(R10)(BX*2), X2
+	VINSERTF32X4 $0x01, 48(R12), Z2, Z2
+	VINSERTF32X4 $0x02, 48(R13)(BX*1), Z2, Z2
+	VINSERTF32X4 $0x03, 48(R14)(BX*2), Z2, Z2
+	VMOVUPS      48(R11), X3
+	VINSERTF32X4 $0x01, 48(R12)(BX*1), Z3, Z3
+	VINSERTF32X4 $0x02, 48(R13)(BX*2), Z3, Z3
+	VINSERTF32X4 $0x03, 48(R15), Z3, Z3
+	VUNPCKLPS    Z1, Z0, Z4
+	VUNPCKHPS    Z1, Z0, Z0
+	VUNPCKLPS    Z3, Z2, Z1
+	VUNPCKHPS    Z3, Z2, Z2
+	VUNPCKLPD    Z1, Z4, Z3
+	VUNPCKHPD    Z1, Z4, Z1
+	VUNPCKLPD    Z2, Z0, Z4
+	VUNPCKHPD    Z2, Z0, Z0
+	VMOVUPS      Z3, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z1, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z4, (BP)
+	ADDQ         DX, BP
+	VMOVUPS      Z0, (BP)
+	ADDQ         DX, BP
+	ADDQ         $0x10, R8
+	CMPQ         R8, R9
+	JLE          at301
+	CMPQ         R8, width+56(FP)
+	JGE          at302
+	MOVQ         R9, R8
+	JMP          at301
+
+at302:
+	ADDQ $0x10, SI
+	CMPQ SI, DI
+	JLE  at300
+	CMPQ SI, rows+48(FP)
+	JGE  at303
+	MOVQ DI, SI
+	JMP  at300
+
+at303:
+	VZEROUPPER
+	RET
+
+// func CopyRows64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·CopyRows64(SB), $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	XORL DX, DX
+	CMPQ DX, rows+48(FP)
+	JGE  at304
+
+at305:
+	MOVQ    DX, BX
+	IMULQ   dstRow+64(FP), BX
+	LEAQ    (AX)(BX*8), BX
+	MOVQ    DX, SI
+	IMULQ   srcRow+72(FP), SI
+	LEAQ    (CX)(SI*8), SI
+	MOVQ    width+56(FP), DI
+	CMPQ    DI, $0x08
+	JLT     at307
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x08, DI
+	VMOVUPS (SI)(DI*8), Z0
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at308
+
+at309:
+	VMOVUPS (SI)(R8*8), Z1
+	VMOVUPS Z1, (BX)(R8*8)
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	JLT     at309
+
+at308:
+	VMOVUPS Z0, (BX)(DI*8)
+	JMP     at306
+
+at307:
+	CMPQ    DI, $0x04
+	JLT     at310
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x04, DI
+	VMOVUPS (SI)(DI*8), Y0
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at311
+
+at312:
+	VMOVUPS (SI)(R8*8), Y1
+	VMOVUPS Y1, (BX)(R8*8)
+	ADDQ    $0x04, R8
+	CMPQ    R8, DI
+	JLT     at312
+
+at311:
+	VMOVUPS Y0, (BX)(DI*8)
+	JMP     at306
+
+at310:
+	CMPQ    DI, $0x02
+	JLT     at313
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x02, DI
+	VMOVUPS (SI)(DI*8), X0
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at314
+
+at315:
+	VMOVUPS (SI)(R8*8), X1
+	VMOVUPS X1, (BX)(R8*8)
+	ADDQ    $0x02, R8
+	CMPQ    R8, DI
+	JLT     at315
+
+at314:
+	VMOVUPS X0, (BX)(DI*8)
+	JMP     at306
+
+at313:
+	CMPQ         DI, $0x01
+	JLT          at316
+	MOVQ         width+56(FP), DI
+	SUBQ         $0x01, DI
+	VBROADCASTSD (SI)(DI*8), Z0
+	XORL         R8, R8
+	CMPQ         R8, DI
+	JGE          at317
+
+at318:
+	VBROADCASTSD (SI)(R8*8), Z1
+	VMOVSD       X1, (BX)(R8*8)
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          at318
+
+at317:
+	VMOVSD X0, (BX)(DI*8)
+	JMP    at306
+
+at316:
+at306:
+	ADDQ $0x01, DX
+	CMPQ DX, rows+48(FP)
+	JLT  at305
+
+at304:
+	VZEROUPPER
+	RET
+
+// func AddDots64(sums []float64, x []float64, m []float64, stride int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·AddDots64(SB), $0-80
+	MOVQ m_base+48(FP), AX
+	MOVQ stride+72(FP), CX
+	MOVQ sums_base+0(FP), DX
+	XORL BX, BX
+	MOVQ sums_len+8(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at319
+
+at320:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -541,218 +5710,5357 @@ at30:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ   panel_len+56(FP), R9
+	LEAQ   (AX)(CX*8), DI
+	LEAQ   (DI)(CX*8), R8
+	LEAQ   (R8)(CX*8), R9
+	MOVQ   x_base+24(FP), R10
+	XORL   R11, R11
+	MOVQ   x_len+32(FP), R12
+	SUBQ   $0x0f, R12
+	CMPQ   R11, R12
+	JGE    at321
 
-at35:
-	VMOVUPS      (DI), Z8
-	VMOVUPS      64(DI), Z9
-	VBROADCASTSD (CX)(R8*8), Z10
-	VFMADD231PD  Z10, Z8, Z0
-	VFMADD231PD  Z10, Z9, Z1
-	VBROADCASTSD (BX)(R8*8), Z10
-	VFMADD231PD  Z10, Z8, Z2
-	VFMADD231PD  Z10, Z9, Z3
-	VBROADCASTSD (SI)(R8*8), Z10
+at322:
+	VMOVUPS     (R10)(R11*8), Z8
+	VFMADD231PD (AX)(R11*8), Z8, Z0
+	VFMADD231PD (DI)(R11*8), Z8, Z2
+	VFMADD231PD (R8)(R11*8), Z8, Z4
+	VFMADD231PD (R9)(R11*8), Z8, Z6
+	VMOVUPS     64(R10)(R11*8), Z8
+	VFMADD231PD 64(AX)(R11*8), Z8, Z1
+	VFMADD231PD 64(DI)(R11*8), Z8, Z3
+	VFMADD231PD 64(R8)(R11*8), Z8, Z5
+	VFMADD231PD 64(R9)(R11*8), Z8, Z7
+	ADDQ        $0x10, R11
+	CMPQ        R11, R12
+	JLT         at322
+
+at321:
+	MOVQ x_len+32(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  at323
+
+at324:
+	VMOVUPS     (R10)(R11*8), Z8
+	VFMADD231PD (AX)(R11*8), Z8, Z0
+	VFMADD231PD (DI)(R11*8), Z8, Z2
+	VFMADD231PD (R8)(R11*8), Z8, Z4
+	VFMADD231PD (R9)(R11*8), Z8, Z6
+	ADDQ        $0x08, R11
+	CMPQ        R11, R12
+	JLT         at324
+
+at323:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z3, Z2, Z1
+	VADDPD     Z5, Z4, Z2
+	VADDPD     Z7, Z6, Z3
+	VSHUFF32X4 $0x4e, Z0, Z0, Z4
+	VADDPD     Z4, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z4
+	VADDPD     Z4, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z4
+	VADDPD     Z4, Z0, Z0
+	VMOVSD     (DX)(BX*8), X4
+	VADDPD     Z4, Z0, Z0
+	VMOVSD     X0, (DX)(BX*8)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     8(DX)(BX*8), X1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, 8(DX)(BX*8)
+	VSHUFF32X4 $0x4e, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     16(DX)(BX*8), X1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, 16(DX)(BX*8)
+	VSHUFF32X4 $0x4e, Z3, Z3, Z0
+	VADDPD     Z0, Z3, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     24(DX)(BX*8), X1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, 24(DX)(BX*8)
+	LEAQ       (R9)(CX*8), AX
+	ADDQ       $0x04, BX
+	CMPQ       BX, SI
+	JLT        at320
+
+at319:
+	MOVQ sums_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at325
+
+at326:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   x_base+24(FP), DI
+	XORL   R8, R8
+	MOVQ   x_len+32(FP), R9
+	SUBQ   $0x0f, R9
+	CMPQ   R8, R9
+	JGE    at327
+
+at328:
+	VMOVUPS     (DI)(R8*8), Z2
+	VFMADD231PD (AX)(R8*8), Z2, Z0
+	VMOVUPS     64(DI)(R8*8), Z2
+	VFMADD231PD 64(AX)(R8*8), Z2, Z1
+	ADDQ        $0x10, R8
+	CMPQ        R8, R9
+	JLT         at328
+
+at327:
+	MOVQ x_len+32(FP), R9
+	SUBQ $0x07, R9
+	CMPQ R8, R9
+	JGE  at329
+
+at330:
+	VMOVUPS     (DI)(R8*8), Z2
+	VFMADD231PD (AX)(R8*8), Z2, Z0
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLT         at330
+
+at329:
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     (DX)(BX*8), X1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, (DX)(BX*8)
+	LEAQ       (AX)(CX*8), AX
+	ADDQ       $0x01, BX
+	CMPQ       BX, SI
+	JLT        at326
+
+at325:
+	VZEROUPPER
+	RET
+
+// func AddRows64(sums []float64, x []float64, m []float64, stride int)
+// Requires: AVX, AVX512F
+TEXT ·AddRows64(SB), $0-80
+	MOVQ m_base+48(FP), AX
+	MOVQ stride+72(FP), CX
+	MOVQ x_base+24(FP), DX
+	XORL BX, BX
+	MOVQ x_len+32(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at331
+
+at332:
+	VBROADCASTSD (DX)(BX*8), Z0
+	VBROADCASTSD 8(DX)(BX*8), Z1
+	VBROADCASTSD 16(DX)(BX*8), Z2
+	VBROADCASTSD 24(DX)(BX*8), Z3
+	LEAQ         (AX)(CX*8), DI
+	LEAQ         (DI)(CX*8), R8
+	LEAQ         (R8)(CX*8), R9
+	MOVQ         sums_base+0(FP), R10
+	XORL         R11, R11
+	MOVQ         sums_len+8(FP), R12
+	SUBQ         $0x08, R12
+
+at333:
+	VMOVUPS     (R10)(R11*8), Z4
+	VMOVUPS     (AX)(R11*8), Z5
+	VFMADD231PD Z0, Z5, Z4
+	VMOVUPS     (DI)(R11*8), Z5
+	VFMADD231PD Z1, Z5, Z4
+	VMOVUPS     (R8)(R11*8), Z5
+	VFMADD231PD Z2, Z5, Z4
+	VMOVUPS     (R9)(R11*8), Z5
+	VFMADD231PD Z3, Z5, Z4
+	VMOVUPS     Z4, (R10)(R11*8)
+	ADDQ        $0x08, R11
+	CMPQ        R11, R12
+	JLE         at333
+	CMPQ        R11, sums_len+8(FP)
+	JGE         at334
+	MOVQ        R12, R11
+	JMP         at333
+
+at334:
+	LEAQ (R9)(CX*8), AX
+	ADDQ $0x04, BX
+	CMPQ BX, SI
+	JLT  at332
+
+at331:
+	MOVQ x_len+32(FP), SI
+	CMPQ BX, SI
+	JGE  at335
+
+at336:
+	VBROADCASTSD (DX)(BX*8), Z0
+	MOVQ         sums_base+0(FP), DI
+	XORL         R8, R8
+	MOVQ         sums_len+8(FP), R9
+	SUBQ         $0x08, R9
+
+at337:
+	VMOVUPS     (DI)(R8*8), Z1
+	VMOVUPS     (AX)(R8*8), Z2
+	VFMADD231PD Z0, Z2, Z1
+	VMOVUPS     Z1, (DI)(R8*8)
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLE         at337
+	CMPQ        R8, sums_len+8(FP)
+	JGE         at338
+	MOVQ        R9, R8
+	JMP         at337
+
+at338:
+	LEAQ (AX)(CX*8), AX
+	ADDQ $0x01, BX
+	CMPQ BX, SI
+	JLT  at336
+
+at335:
+	VZEROUPPER
+	RET
+
+// func Tile64(c []float64, a []float64, b []float64, bias []float64, rowAt []int, taps []int, n int, aRow int, aStep int, slope float64, add bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·Tile64(SB), $0-177
+	XORL AX, AX
+	MOVQ rowAt_len+104(FP), CX
+	SUBQ $0x07, CX
+	CMPQ AX, CX
+	JGE  at339
+
+at340:
+	MOVQ n+144(FP), DX
+	CMPQ DX, $0x08
+	JLT  at342
+	XORL DX, DX
+
+at343:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x18
+	JLE  at344
+	CMPQ BX, $0x20
+	JGT  at345
+	MOVQ $+16, BX
+
+at345:
+at344:
+	CMPQ BX, $0x11
+	JLT  at347
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x10, SI
+	CMPQ BX, SI
+	JLE  at348
+	MOVQ SI, BX
+
+at348:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at349
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSD 32(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSD 40(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSD 48(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSD 56(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at349:
+	VMOVUPS Z0, Z8
+	VMOVUPS Z0, Z9
+	VMOVUPS Z1, Z10
+	VMOVUPS Z1, Z11
+	VMOVUPS Z2, Z12
+	VMOVUPS Z2, Z13
+	VMOVUPS Z3, Z14
+	VMOVUPS Z3, Z15
+	VMOVUPS Z4, Z16
+	VMOVUPS Z4, Z17
+	VMOVUPS Z5, Z18
+	VMOVUPS Z5, Z19
+	VMOVUPS Z6, Z20
+	VMOVUPS Z6, Z21
+	VMOVUPS Z7, Z22
+	VMOVUPS Z7, Z23
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI)(R8*2), DI
+	ADDQ    R8, DI
+	LEAQ    (DI)(R8*2), R9
+	ADDQ    R8, R9
+	MOVQ    aStep+160(FP), R10
+	IMUL3Q  $0x08, R10, R10
+	MOVQ    b_base+48(FP), R11
+	LEAQ    (R11)(BX*8), R12
+	LEAQ    (R11)(DX*8), R11
+	MOVQ    taps_base+120(FP), R13
+	MOVQ    taps_len+128(FP), R14
+
+at350:
+	MOVQ         (R13), R15
+	VMOVUPS      (R11)(R15*8), Z24
+	VMOVUPS      64(R11)(R15*8), Z25
+	VMOVUPS      (R12)(R15*8), Z26
+	VBROADCASTSD (SI), Z27
+	VFMADD231PD  Z27, Z24, Z8
+	VFMADD231PD  Z27, Z25, Z9
+	VFMADD231PD  Z27, Z26, Z0
+	VBROADCASTSD (SI)(R8*1), Z27
+	VFMADD231PD  Z27, Z24, Z10
+	VFMADD231PD  Z27, Z25, Z11
+	VFMADD231PD  Z27, Z26, Z1
+	VBROADCASTSD (SI)(R8*2), Z27
+	VFMADD231PD  Z27, Z24, Z12
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z2
+	VBROADCASTSD (DI), Z27
+	VFMADD231PD  Z27, Z24, Z14
+	VFMADD231PD  Z27, Z25, Z15
+	VFMADD231PD  Z27, Z26, Z3
+	VBROADCASTSD (DI)(R8*1), Z27
+	VFMADD231PD  Z27, Z24, Z16
+	VFMADD231PD  Z27, Z25, Z17
+	VFMADD231PD  Z27, Z26, Z4
+	VBROADCASTSD (DI)(R8*2), Z27
+	VFMADD231PD  Z27, Z24, Z18
+	VFMADD231PD  Z27, Z25, Z19
+	VFMADD231PD  Z27, Z26, Z5
+	VBROADCASTSD (R9), Z27
+	VFMADD231PD  Z27, Z24, Z20
+	VFMADD231PD  Z27, Z25, Z21
+	VFMADD231PD  Z27, Z26, Z6
+	VBROADCASTSD (R9)(R8*1), Z27
+	VFMADD231PD  Z27, Z24, Z22
+	VFMADD231PD  Z27, Z25, Z23
+	VFMADD231PD  Z27, Z26, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R13
+	SUBQ         $0x01, R14
+	JGT          at350
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at352
+	MOVQ         DX, DI
+	ADDQ         $0x10, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z24
+	VCVTDQ2PD    Y24, Z24
+	VCMPPD       $0x12, constant3<>+0(SB), Z24, K1
+	VPMOVM2Q     K1, Z24
+	VANDPS       Z24, Z0, Z0
+	VANDPS       Z24, Z1, Z1
+	VANDPS       Z24, Z2, Z2
+	VANDPS       Z24, Z3, Z3
+	VANDPS       Z24, Z4, Z4
+	VANDPS       Z24, Z5, Z5
+	VANDPS       Z24, Z6, Z6
+	VANDPS       Z24, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*8), Z24
+	VADDPD       Z24, Z8, Z8
+	VMOVUPS      Z8, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z8
+	VADDPD       Z8, Z9, Z8
+	VMOVUPS      Z8, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z8
+	VADDPD       Z8, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         8(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z0
+	VADDPD       Z0, Z11, Z0
+	VMOVUPS      Z0, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         16(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z12, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z0
+	VADDPD       Z0, Z13, Z0
+	VMOVUPS      Z0, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         24(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z14, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z0
+	VADDPD       Z0, Z15, Z0
+	VMOVUPS      Z0, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         32(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z16, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z0
+	VADDPD       Z0, Z17, Z0
+	VMOVUPS      Z0, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         40(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z18, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z0
+	VADDPD       Z0, Z19, Z0
+	VMOVUPS      Z0, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z5, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         48(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z20, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z0
+	VADDPD       Z0, Z21, Z0
+	VMOVUPS      Z0, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z6, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         56(SI), SI
+	VMOVUPS      (DI)(SI*8), Z0
+	VADDPD       Z0, Z22, Z0
+	VMOVUPS      Z0, (DI)(SI*8)
+	VMOVUPS      64(DI)(SI*8), Z0
+	VADDPD       Z0, Z23, Z0
+	VMOVUPS      Z0, 64(DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z7, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at351
+
+at352:
+	VBROADCASTSD slope+168(FP), Z24
+	VCMPPD       $0x00, constant4<>+0(SB), Z24, K1
+	VPMOVM2Q     K1, Z25
+	VPMOVQ2M     Z25, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at354
+	VCMPPD       $0x00, constant2<>+0(SB), Z24, K1
+	VPMOVM2Q     K1, Z25
+	VPMOVQ2M     Z25, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at353
+	VCMPPD       $0x11, constant2<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z8, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z8, K1, Z8
+	VCMPPD       $0x11, constant2<>+0(SB), Z9, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z9, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z9, K1, Z9
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z0, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z10, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z10, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z10, K1, Z10
+	VCMPPD       $0x11, constant2<>+0(SB), Z11, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z11, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z11, K1, Z11
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z1, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z12, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z12, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z12, K1, Z12
+	VCMPPD       $0x11, constant2<>+0(SB), Z13, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z13, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z13, K1, Z13
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z2, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z14, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z14, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z14, K1, Z14
+	VCMPPD       $0x11, constant2<>+0(SB), Z15, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z15, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z15, K1, Z15
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z3, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z3, K1, Z3
+	VCMPPD       $0x11, constant2<>+0(SB), Z16, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z16, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z16, K1, Z16
+	VCMPPD       $0x11, constant2<>+0(SB), Z17, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z17, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z17, K1, Z17
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z4, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z18, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z18, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z18, K1, Z18
+	VCMPPD       $0x11, constant2<>+0(SB), Z19, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z19, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z19, K1, Z19
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z5, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z20, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z20, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z20, K1, Z20
+	VCMPPD       $0x11, constant2<>+0(SB), Z21, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z21, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z21, K1, Z21
+	VCMPPD       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z6, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z6, K1, Z6
+	VCMPPD       $0x11, constant2<>+0(SB), Z22, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z22, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z22, K1, Z22
+	VCMPPD       $0x11, constant2<>+0(SB), Z23, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z23, Z26
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z26, Z23, K1, Z23
+	VCMPPD       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z25
+	VMULPD       Z24, Z7, Z24
+	VPMOVQ2M     Z25, K1
+	VBLENDMPD    Z24, Z7, K1, Z7
+	JMP          at354
+
+at353:
+	VMAXPD Z8, Z24, Z8
+	VMAXPD Z9, Z24, Z9
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z10, Z24, Z10
+	VMAXPD Z11, Z24, Z11
+	VMAXPD Z1, Z24, Z1
+	VMAXPD Z12, Z24, Z12
+	VMAXPD Z13, Z24, Z13
+	VMAXPD Z2, Z24, Z2
+	VMAXPD Z14, Z24, Z14
+	VMAXPD Z15, Z24, Z15
+	VMAXPD Z3, Z24, Z3
+	VMAXPD Z16, Z24, Z16
+	VMAXPD Z17, Z24, Z17
+	VMAXPD Z4, Z24, Z4
+	VMAXPD Z18, Z24, Z18
+	VMAXPD Z19, Z24, Z19
+	VMAXPD Z5, Z24, Z5
+	VMAXPD Z20, Z24, Z20
+	VMAXPD Z21, Z24, Z21
+	VMAXPD Z6, Z24, Z6
+	VMAXPD Z22, Z24, Z22
+	VMAXPD Z23, Z24, Z23
+	VMAXPD Z7, Z24, Z7
+
+at354:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z8, (DI)(R8*8)
+	VMOVUPS Z9, 64(DI)(R8*8)
+	VMOVUPS Z0, (BX)(R8*8)
+	MOVQ    8(SI), R8
+	VMOVUPS Z10, (DI)(R8*8)
+	VMOVUPS Z11, 64(DI)(R8*8)
+	VMOVUPS Z1, (BX)(R8*8)
+	MOVQ    16(SI), R8
+	VMOVUPS Z12, (DI)(R8*8)
+	VMOVUPS Z13, 64(DI)(R8*8)
+	VMOVUPS Z2, (BX)(R8*8)
+	MOVQ    24(SI), R8
+	VMOVUPS Z14, (DI)(R8*8)
+	VMOVUPS Z15, 64(DI)(R8*8)
+	VMOVUPS Z3, (BX)(R8*8)
+	MOVQ    32(SI), R8
+	VMOVUPS Z16, (DI)(R8*8)
+	VMOVUPS Z17, 64(DI)(R8*8)
+	VMOVUPS Z4, (BX)(R8*8)
+	MOVQ    40(SI), R8
+	VMOVUPS Z18, (DI)(R8*8)
+	VMOVUPS Z19, 64(DI)(R8*8)
+	VMOVUPS Z5, (BX)(R8*8)
+	MOVQ    48(SI), R8
+	VMOVUPS Z20, (DI)(R8*8)
+	VMOVUPS Z21, 64(DI)(R8*8)
+	VMOVUPS Z6, (BX)(R8*8)
+	MOVQ    56(SI), SI
+	VMOVUPS Z22, (DI)(SI*8)
+	VMOVUPS Z23, 64(DI)(SI*8)
+	VMOVUPS Z7, (BX)(SI*8)
+
+at351:
+	ADDQ $0x18, DX
+	JMP  at346
+
+at347:
+	CMPQ BX, $0x09
+	JLT  at355
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x08, SI
+	CMPQ BX, SI
+	JLE  at356
+	MOVQ SI, BX
+
+at356:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at357
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSD 32(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSD 40(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSD 48(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSD 56(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at357:
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z3, Z11
+	VMOVUPS Z4, Z12
+	VMOVUPS Z5, Z13
+	VMOVUPS Z6, Z14
+	VMOVUPS Z7, Z15
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI)(R8*2), DI
+	ADDQ    R8, DI
+	LEAQ    (DI)(R8*2), R9
+	ADDQ    R8, R9
+	MOVQ    aStep+160(FP), R10
+	IMUL3Q  $0x08, R10, R10
+	MOVQ    b_base+48(FP), R11
+	LEAQ    (R11)(BX*8), R12
+	LEAQ    (R11)(DX*8), R11
+	MOVQ    taps_base+120(FP), R13
+	MOVQ    taps_len+128(FP), R14
+
+at358:
+	MOVQ         (R13), R15
+	VMOVUPS      (R11)(R15*8), Z16
+	VMOVUPS      (R12)(R15*8), Z17
+	VBROADCASTSD (SI), Z18
+	VFMADD231PD  Z18, Z16, Z8
+	VFMADD231PD  Z18, Z17, Z0
+	VBROADCASTSD (SI)(R8*1), Z18
+	VFMADD231PD  Z18, Z16, Z9
+	VFMADD231PD  Z18, Z17, Z1
+	VBROADCASTSD (SI)(R8*2), Z18
+	VFMADD231PD  Z18, Z16, Z10
+	VFMADD231PD  Z18, Z17, Z2
+	VBROADCASTSD (DI), Z18
+	VFMADD231PD  Z18, Z16, Z11
+	VFMADD231PD  Z18, Z17, Z3
+	VBROADCASTSD (DI)(R8*1), Z18
+	VFMADD231PD  Z18, Z16, Z12
+	VFMADD231PD  Z18, Z17, Z4
+	VBROADCASTSD (DI)(R8*2), Z18
+	VFMADD231PD  Z18, Z16, Z13
+	VFMADD231PD  Z18, Z17, Z5
+	VBROADCASTSD (R9), Z18
+	VFMADD231PD  Z18, Z16, Z14
+	VFMADD231PD  Z18, Z17, Z6
+	VBROADCASTSD (R9)(R8*1), Z18
+	VFMADD231PD  Z18, Z16, Z15
+	VFMADD231PD  Z18, Z17, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R13
+	SUBQ         $0x01, R14
+	JGT          at358
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at360
+	MOVQ         DX, DI
+	ADDQ         $0x08, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z16
+	VCVTDQ2PD    Y16, Z16
+	VCMPPD       $0x12, constant3<>+0(SB), Z16, K1
+	VPMOVM2Q     K1, Z16
+	VANDPS       Z16, Z0, Z0
+	VANDPS       Z16, Z1, Z1
+	VANDPS       Z16, Z2, Z2
+	VANDPS       Z16, Z3, Z3
+	VANDPS       Z16, Z4, Z4
+	VANDPS       Z16, Z5, Z5
+	VANDPS       Z16, Z6, Z6
+	VANDPS       Z16, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*8), Z16
+	VADDPD       Z16, Z8, Z8
+	VMOVUPS      Z8, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z8
+	VADDPD       Z8, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         8(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z9, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         16(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         24(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z11, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         32(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z12, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         40(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z13, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z5, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         48(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z14, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z6, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         56(SI), SI
+	VMOVUPS      (DI)(SI*8), Z0
+	VADDPD       Z0, Z15, Z0
+	VMOVUPS      Z0, (DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z7, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at359
+
+at360:
+	VBROADCASTSD slope+168(FP), Z16
+	VCMPPD       $0x00, constant4<>+0(SB), Z16, K1
+	VPMOVM2Q     K1, Z17
+	VPMOVQ2M     Z17, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at362
+	VCMPPD       $0x00, constant2<>+0(SB), Z16, K1
+	VPMOVM2Q     K1, Z17
+	VPMOVQ2M     Z17, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at361
+	VCMPPD       $0x11, constant2<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z8, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z8, K1, Z8
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z0, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z9, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z9, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z9, K1, Z9
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z1, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z10, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z10, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z10, K1, Z10
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z2, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z11, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z11, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z11, K1, Z11
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z3, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z3, K1, Z3
+	VCMPPD       $0x11, constant2<>+0(SB), Z12, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z12, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z12, K1, Z12
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z4, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z13, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z13, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z13, K1, Z13
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z5, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z14, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z14, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z14, K1, Z14
+	VCMPPD       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z6, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z6, K1, Z6
+	VCMPPD       $0x11, constant2<>+0(SB), Z15, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z15, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z15, K1, Z15
+	VCMPPD       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z7, Z16
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z16, Z7, K1, Z7
+	JMP          at362
+
+at361:
+	VMAXPD Z8, Z16, Z8
+	VMAXPD Z0, Z16, Z0
+	VMAXPD Z9, Z16, Z9
+	VMAXPD Z1, Z16, Z1
+	VMAXPD Z10, Z16, Z10
+	VMAXPD Z2, Z16, Z2
+	VMAXPD Z11, Z16, Z11
+	VMAXPD Z3, Z16, Z3
+	VMAXPD Z12, Z16, Z12
+	VMAXPD Z4, Z16, Z4
+	VMAXPD Z13, Z16, Z13
+	VMAXPD Z5, Z16, Z5
+	VMAXPD Z14, Z16, Z14
+	VMAXPD Z6, Z16, Z6
+	VMAXPD Z15, Z16, Z15
+	VMAXPD Z7, Z16, Z7
+
+at362:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z8, (DI)(R8*8)
+	VMOVUPS Z0, (BX)(R8*8)
+	MOVQ    8(SI), R8
+	VMOVUPS Z9, (DI)(R8*8)
+	VMOVUPS Z1, (BX)(R8*8)
+	MOVQ    16(SI), R8
+	VMOVUPS Z10, (DI)(R8*8)
+	VMOVUPS Z2, (BX)(R8*8)
+	MOVQ    24(SI), R8
+	VMOVUPS Z11, (DI)(R8*8)
+	VMOVUPS Z3, (BX)(R8*8)
+	MOVQ    32(SI), R8
+	VMOVUPS Z12, (DI)(R8*8)
+	VMOVUPS Z4, (BX)(R8*8)
+	MOVQ    40(SI), R8
+	VMOVUPS Z13, (DI)(R8*8)
+	VMOVUPS Z5, (BX)(R8*8)
+	MOVQ    48(SI), R8
+	VMOVUPS Z14, (DI)(R8*8)
+	VMOVUPS Z6, (BX)(R8*8)
+	MOVQ    56(SI), SI
+	VMOVUPS Z15, (DI)(SI*8)
+	VMOVUPS Z7, (BX)(SI*8)
+
+at359:
+	ADDQ $0x10, DX
+	JMP  at346
+
+at355:
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at363
+	MOVQ SI, BX
+
+at363:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at364
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSD 32(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSD 40(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSD 48(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSD 56(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at364:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   aStep+160(FP), R10
+	IMUL3Q $0x08, R10, R10
+	MOVQ   b_base+48(FP), R11
+	LEAQ   (R11)(BX*8), R11
+	MOVQ   taps_base+120(FP), R12
+	MOVQ   taps_len+128(FP), R13
+
+at365:
+	MOVQ         (R12), R14
+	VMOVUPS      (R11)(R14*8), Z8
+	VBROADCASTSD (SI), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VBROADCASTSD (SI)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VBROADCASTSD (SI)(R8*2), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VBROADCASTSD (DI), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VBROADCASTSD (DI)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VBROADCASTSD (DI)(R8*2), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VBROADCASTSD (R9), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VBROADCASTSD (R9)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at365
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at367
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PD    Y8, Z8
+	VCMPPD       $0x12, constant3<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*8), Z8
+	VADDPD       Z8, Z0, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*8), Z0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         24(SI), DI
+	VMOVUPS      (BX)(DI*8), Z0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         32(SI), DI
+	VMOVUPS      (BX)(DI*8), Z0
+	VADDPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         40(SI), DI
+	VMOVUPS      (BX)(DI*8), Z0
+	VADDPD       Z0, Z5, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         48(SI), DI
+	VMOVUPS      (BX)(DI*8), Z0
+	VADDPD       Z0, Z6, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         56(SI), SI
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z7, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at366
+
+at367:
+	VBROADCASTSD slope+168(FP), Z8
+	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at369
+	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at368
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z0, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z1, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z2, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z3, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z3, K1, Z3
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z4, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z5, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z6, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z6, K1, Z6
+	VCMPPD       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z7, Z8
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z8, Z7, K1, Z7
+	JMP          at369
+
+at368:
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+at369:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), DI
+	VMOVUPS Z0, (BX)(DI*8)
+	MOVQ    8(SI), DI
+	VMOVUPS Z1, (BX)(DI*8)
+	MOVQ    16(SI), DI
+	VMOVUPS Z2, (BX)(DI*8)
+	MOVQ    24(SI), DI
+	VMOVUPS Z3, (BX)(DI*8)
+	MOVQ    32(SI), DI
+	VMOVUPS Z4, (BX)(DI*8)
+	MOVQ    40(SI), DI
+	VMOVUPS Z5, (BX)(DI*8)
+	MOVQ    48(SI), DI
+	VMOVUPS Z6, (BX)(DI*8)
+	MOVQ    56(SI), SI
+	VMOVUPS Z7, (BX)(SI*8)
+
+at366:
+	ADDQ $0x08, DX
+
+at346:
+	CMPQ DX, n+144(FP)
+	JLT  at343
+	JMP  at341
+
+at342:
+	CMPQ DX, $0x04
+	JLT  at370
+	XORL DX, DX
+
+at371:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at373
+	MOVQ SI, BX
+
+at373:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at374
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSD 32(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSD 40(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSD 48(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSD 56(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at374:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   aStep+160(FP), R10
+	IMUL3Q $0x08, R10, R10
+	MOVQ   b_base+48(FP), R11
+	LEAQ   (R11)(BX*8), R11
+	MOVQ   taps_base+120(FP), R12
+	MOVQ   taps_len+128(FP), R13
+
+at375:
+	MOVQ         (R12), R14
+	VMOVUPS      (R11)(R14*8), Y8
+	VBROADCASTSD (SI), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VBROADCASTSD (SI)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VBROADCASTSD (SI)(R8*2), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VBROADCASTSD (DI), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VBROADCASTSD (DI)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VBROADCASTSD (DI)(R8*2), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VBROADCASTSD (R9), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VBROADCASTSD (R9)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at375
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at377
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PD    Y8, Z8
+	VCMPPD       $0x12, constant3<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*8), Y8
+	VADDPD       Z8, Z0, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*8), Y0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*8), Y0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         24(SI), DI
+	VMOVUPS      (BX)(DI*8), Y0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         32(SI), DI
+	VMOVUPS      (BX)(DI*8), Y0
+	VADDPD       Z0, Z4, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         40(SI), DI
+	VMOVUPS      (BX)(DI*8), Y0
+	VADDPD       Z0, Z5, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         48(SI), DI
+	VMOVUPS      (BX)(DI*8), Y0
+	VADDPD       Z0, Z6, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         56(SI), SI
+	VMOVUPS      (BX)(SI*8), Y0
+	VADDPD       Z0, Z7, Z0
+	VMOVUPS      Y0, (BX)(SI*8)
+	JMP          at376
+
+at377:
+	VBROADCASTSD slope+168(FP), Z8
+	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at379
+	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at378
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z0, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z1, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z2, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z3, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z3, K1, Z3
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z4, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z5, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z6, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z6, K1, Z6
+	VCMPPD       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z7, Z8
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z8, Z7, K1, Z7
+	JMP          at379
+
+at378:
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+at379:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), DI
+	VMOVUPS Y0, (BX)(DI*8)
+	MOVQ    8(SI), DI
+	VMOVUPS Y1, (BX)(DI*8)
+	MOVQ    16(SI), DI
+	VMOVUPS Y2, (BX)(DI*8)
+	MOVQ    24(SI), DI
+	VMOVUPS Y3, (BX)(DI*8)
+	MOVQ    32(SI), DI
+	VMOVUPS Y4, (BX)(DI*8)
+	MOVQ    40(SI), DI
+	VMOVUPS Y5, (BX)(DI*8)
+	MOVQ    48(SI), DI
+	VMOVUPS Y6, (BX)(DI*8)
+	MOVQ    56(SI), SI
+	VMOVUPS Y7, (BX)(SI*8)
+
+at376:
+	ADDQ $0x04, DX
+	CMPQ DX, n+144(FP)
+	JLT  at371
+	JMP  at341
+
+at370:
+	CMPQ DX, $0x02
+	JLT  at380
+	XORL DX, DX
+
+at381:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x02, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at383
+	MOVQ SI, BX
+
+at383:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at384
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSD 32(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSD 40(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSD 48(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSD 56(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at384:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   aStep+160(FP), R10
+	IMUL3Q $0x08, R10, R10
+	MOVQ   b_base+48(FP), R11
+	LEAQ   (R11)(BX*8), R11
+	MOVQ   taps_base+120(FP), R12
+	MOVQ   taps_len+128(FP), R13
+
+at385:
+	MOVQ         (R12), R14
+	VMOVUPS      (R11)(R14*8), X8
+	VBROADCASTSD (SI), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VBROADCASTSD (SI)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VBROADCASTSD (SI)(R8*2), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VBROADCASTSD (DI), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VBROADCASTSD (DI)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VBROADCASTSD (DI)(R8*2), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VBROADCASTSD (R9), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VBROADCASTSD (R9)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at385
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at387
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PD    Y8, Z8
+	VCMPPD       $0x12, constant3<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*8), X8
+	VADDPD       Z8, Z0, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*8), X0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*8), X0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         24(SI), DI
+	VMOVUPS      (BX)(DI*8), X0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         32(SI), DI
+	VMOVUPS      (BX)(DI*8), X0
+	VADDPD       Z0, Z4, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         40(SI), DI
+	VMOVUPS      (BX)(DI*8), X0
+	VADDPD       Z0, Z5, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         48(SI), DI
+	VMOVUPS      (BX)(DI*8), X0
+	VADDPD       Z0, Z6, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         56(SI), SI
+	VMOVUPS      (BX)(SI*8), X0
+	VADDPD       Z0, Z7, Z0
+	VMOVUPS      X0, (BX)(SI*8)
+	JMP          at386
+
+at387:
+	VBROADCASTSD slope+168(FP), Z8
+	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at389
+	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at388
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z0, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z1, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z2, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z3, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z3, K1, Z3
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z4, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z5, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z6, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z6, K1, Z6
+	VCMPPD       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z7, Z8
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z8, Z7, K1, Z7
+	JMP          at389
+
+at388:
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+at389:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), DI
+	VMOVUPS X0, (BX)(DI*8)
+	MOVQ    8(SI), DI
+	VMOVUPS X1, (BX)(DI*8)
+	MOVQ    16(SI), DI
+	VMOVUPS X2, (BX)(DI*8)
+	MOVQ    24(SI), DI
+	VMOVUPS X3, (BX)(DI*8)
+	MOVQ    32(SI), DI
+	VMOVUPS X4, (BX)(DI*8)
+	MOVQ    40(SI), DI
+	VMOVUPS X5, (BX)(DI*8)
+	MOVQ    48(SI), DI
+	VMOVUPS X6, (BX)(DI*8)
+	MOVQ    56(SI), SI
+	VMOVUPS X7, (BX)(SI*8)
+
+at386:
+	ADDQ $0x02, DX
+	CMPQ DX, n+144(FP)
+	JLT  at381
+	JMP  at341
+
+at380:
+	XORL DX, DX
+
+at390:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x01, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at392
+	MOVQ SI, BX
+
+at392:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at393
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSD 32(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSD 40(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSD 48(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSD 56(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at393:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   aStep+160(FP), R10
+	IMUL3Q $0x08, R10, R10
+	MOVQ   b_base+48(FP), R11
+	LEAQ   (R11)(BX*8), R11
+	MOVQ   taps_base+120(FP), R12
+	MOVQ   taps_len+128(FP), R13
+
+at394:
+	MOVQ         (R12), R14
+	VMOVSD       (R11)(R14*8), X8
+	VBROADCASTSD (SI), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VBROADCASTSD (SI)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VBROADCASTSD (SI)(R8*2), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VBROADCASTSD (DI), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VBROADCASTSD (DI)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VBROADCASTSD (DI)(R8*2), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VBROADCASTSD (R9), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VBROADCASTSD (R9)(R8*1), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at394
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at396
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PD    Y8, Z8
+	VCMPPD       $0x12, constant3<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVSD       (BX)(DI*8), X8
+	VADDPD       Z8, Z0, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         8(SI), DI
+	VMOVSD       (BX)(DI*8), X0
+	VADDPD       Z0, Z1, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         16(SI), DI
+	VMOVSD       (BX)(DI*8), X0
+	VADDPD       Z0, Z2, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         24(SI), DI
+	VMOVSD       (BX)(DI*8), X0
+	VADDPD       Z0, Z3, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         32(SI), DI
+	VMOVSD       (BX)(DI*8), X0
+	VADDPD       Z0, Z4, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         40(SI), DI
+	VMOVSD       (BX)(DI*8), X0
+	VADDPD       Z0, Z5, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         48(SI), DI
+	VMOVSD       (BX)(DI*8), X0
+	VADDPD       Z0, Z6, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         56(SI), SI
+	VMOVSD       (BX)(SI*8), X0
+	VADDPD       Z0, Z7, Z0
+	VMOVSD       X0, (BX)(SI*8)
+	JMP          at395
+
+at396:
+	VBROADCASTSD slope+168(FP), Z8
+	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at398
+	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at397
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z0, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z1, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z2, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z3, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z3, K1, Z3
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z4, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z5, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z6, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z6, K1, Z6
+	VCMPPD       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z7, Z8
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z8, Z7, K1, Z7
+	JMP          at398
+
+at397:
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+at398:
+	MOVQ   c_base+0(FP), DI
+	LEAQ   (DI)(BX*8), BX
+	MOVQ   (SI), DI
+	VMOVSD X0, (BX)(DI*8)
+	MOVQ   8(SI), DI
+	VMOVSD X1, (BX)(DI*8)
+	MOVQ   16(SI), DI
+	VMOVSD X2, (BX)(DI*8)
+	MOVQ   24(SI), DI
+	VMOVSD X3, (BX)(DI*8)
+	MOVQ   32(SI), DI
+	VMOVSD X4, (BX)(DI*8)
+	MOVQ   40(SI), DI
+	VMOVSD X5, (BX)(DI*8)
+	MOVQ   48(SI), DI
+	VMOVSD X6, (BX)(DI*8)
+	MOVQ   56(SI), SI
+	VMOVSD X7, (BX)(SI*8)
+
+at395:
+	ADDQ $0x01, DX
+	CMPQ DX, n+144(FP)
+	JLT  at390
+
+at341:
+	ADDQ $0x08, AX
+	CMPQ AX, CX
+	JLT  at340
+
+at339:
+	MOVQ rowAt_len+104(FP), CX
+	SUBQ $0x03, CX
+	CMPQ AX, CX
+	JGE  at399
+
+at400:
+	MOVQ n+144(FP), DX
+	CMPQ DX, $0x08
+	JLT  at402
+	XORL DX, DX
+
+at403:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x20
+	JLE  at404
+	CMPQ BX, $0x28
+	JGT  at405
+	MOVQ $+24, BX
+
+at405:
+at404:
+	CMPQ BX, $0x19
+	JLT  at407
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x18, SI
+	CMPQ BX, SI
+	JLE  at408
+	MOVQ SI, BX
+
+at408:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at409
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at409:
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z1, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z2, Z11
+	VMOVUPS Z2, Z12
+	VMOVUPS Z3, Z13
+	VMOVUPS Z3, Z14
+	VMOVUPS Z3, Z15
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI)(R8*2), DI
+	ADDQ    R8, DI
+	MOVQ    aStep+160(FP), R9
+	IMUL3Q  $0x08, R9, R9
+	MOVQ    b_base+48(FP), R10
+	LEAQ    (R10)(BX*8), R11
+	LEAQ    (R10)(DX*8), R10
+	MOVQ    taps_base+120(FP), R12
+	MOVQ    taps_len+128(FP), R13
+
+at410:
+	MOVQ         (R12), R14
+	VMOVUPS      (R10)(R14*8), Z16
+	VMOVUPS      64(R10)(R14*8), Z17
+	VMOVUPS      128(R10)(R14*8), Z18
+	VMOVUPS      (R11)(R14*8), Z19
+	VBROADCASTSD (SI), Z20
+	VFMADD231PD  Z20, Z16, Z4
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z6
+	VFMADD231PD  Z20, Z19, Z0
+	VBROADCASTSD (SI)(R8*1), Z20
+	VFMADD231PD  Z20, Z16, Z7
+	VFMADD231PD  Z20, Z17, Z8
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z1
+	VBROADCASTSD (SI)(R8*2), Z20
+	VFMADD231PD  Z20, Z16, Z10
+	VFMADD231PD  Z20, Z17, Z11
+	VFMADD231PD  Z20, Z18, Z12
+	VFMADD231PD  Z20, Z19, Z2
+	VBROADCASTSD (DI), Z20
+	VFMADD231PD  Z20, Z16, Z13
+	VFMADD231PD  Z20, Z17, Z14
+	VFMADD231PD  Z20, Z18, Z15
+	VFMADD231PD  Z20, Z19, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at410
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at412
+	MOVQ         DX, DI
+	ADDQ         $0x18, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z16
+	VCVTDQ2PD    Y16, Z16
+	VCMPPD       $0x12, constant3<>+0(SB), Z16, K1
+	VPMOVM2Q     K1, Z16
+	VANDPS       Z16, Z0, Z0
+	VANDPS       Z16, Z1, Z1
+	VANDPS       Z16, Z2, Z2
+	VANDPS       Z16, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*8), Z16
+	VADDPD       Z16, Z4, Z4
+	VMOVUPS      Z4, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z4
+	VADDPD       Z4, Z5, Z4
+	VMOVUPS      Z4, 64(DI)(R8*8)
+	VMOVUPS      128(DI)(R8*8), Z4
+	VADDPD       Z4, Z6, Z4
+	VMOVUPS      Z4, 128(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z4
+	VADDPD       Z4, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         8(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z7, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z0
+	VADDPD       Z0, Z8, Z0
+	VMOVUPS      Z0, 64(DI)(R8*8)
+	VMOVUPS      128(DI)(R8*8), Z0
+	VADDPD       Z0, Z9, Z0
+	VMOVUPS      Z0, 128(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         16(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z0
+	VADDPD       Z0, Z11, Z0
+	VMOVUPS      Z0, 64(DI)(R8*8)
+	VMOVUPS      128(DI)(R8*8), Z0
+	VADDPD       Z0, Z12, Z0
+	VMOVUPS      Z0, 128(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         24(SI), SI
+	VMOVUPS      (DI)(SI*8), Z0
+	VADDPD       Z0, Z13, Z0
+	VMOVUPS      Z0, (DI)(SI*8)
+	VMOVUPS      64(DI)(SI*8), Z0
+	VADDPD       Z0, Z14, Z0
+	VMOVUPS      Z0, 64(DI)(SI*8)
+	VMOVUPS      128(DI)(SI*8), Z0
+	VADDPD       Z0, Z15, Z0
+	VMOVUPS      Z0, 128(DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at411
+
+at412:
+	VBROADCASTSD slope+168(FP), Z16
+	VCMPPD       $0x00, constant4<>+0(SB), Z16, K1
+	VPMOVM2Q     K1, Z17
+	VPMOVQ2M     Z17, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at414
+	VCMPPD       $0x00, constant2<>+0(SB), Z16, K1
+	VPMOVM2Q     K1, Z17
+	VPMOVQ2M     Z17, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at413
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z4, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z5, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z6, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z6, K1, Z6
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z0, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z7, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z7, K1, Z7
+	VCMPPD       $0x11, constant2<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z8, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z8, K1, Z8
+	VCMPPD       $0x11, constant2<>+0(SB), Z9, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z9, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z9, K1, Z9
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z1, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z10, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z10, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z10, K1, Z10
+	VCMPPD       $0x11, constant2<>+0(SB), Z11, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z11, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z11, K1, Z11
+	VCMPPD       $0x11, constant2<>+0(SB), Z12, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z12, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z12, K1, Z12
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z2, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z13, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z13, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z13, K1, Z13
+	VCMPPD       $0x11, constant2<>+0(SB), Z14, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z14, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z14, K1, Z14
+	VCMPPD       $0x11, constant2<>+0(SB), Z15, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z15, Z18
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z18, Z15, K1, Z15
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z17
+	VMULPD       Z16, Z3, Z16
+	VPMOVQ2M     Z17, K1
+	VBLENDMPD    Z16, Z3, K1, Z3
+	JMP          at414
+
+at413:
+	VMAXPD Z4, Z16, Z4
+	VMAXPD Z5, Z16, Z5
+	VMAXPD Z6, Z16, Z6
+	VMAXPD Z0, Z16, Z0
+	VMAXPD Z7, Z16, Z7
+	VMAXPD Z8, Z16, Z8
+	VMAXPD Z9, Z16, Z9
+	VMAXPD Z1, Z16, Z1
+	VMAXPD Z10, Z16, Z10
+	VMAXPD Z11, Z16, Z11
+	VMAXPD Z12, Z16, Z12
+	VMAXPD Z2, Z16, Z2
+	VMAXPD Z13, Z16, Z13
+	VMAXPD Z14, Z16, Z14
+	VMAXPD Z15, Z16, Z15
+	VMAXPD Z3, Z16, Z3
+
+at414:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z4, (DI)(R8*8)
+	VMOVUPS Z5, 64(DI)(R8*8)
+	VMOVUPS Z6, 128(DI)(R8*8)
+	VMOVUPS Z0, (BX)(R8*8)
+	MOVQ    8(SI), R8
+	VMOVUPS Z7, (DI)(R8*8)
+	VMOVUPS Z8, 64(DI)(R8*8)
+	VMOVUPS Z9, 128(DI)(R8*8)
+	VMOVUPS Z1, (BX)(R8*8)
+	MOVQ    16(SI), R8
+	VMOVUPS Z10, (DI)(R8*8)
+	VMOVUPS Z11, 64(DI)(R8*8)
+	VMOVUPS Z12, 128(DI)(R8*8)
+	VMOVUPS Z2, (BX)(R8*8)
+	MOVQ    24(SI), SI
+	VMOVUPS Z13, (DI)(SI*8)
+	VMOVUPS Z14, 64(DI)(SI*8)
+	VMOVUPS Z15, 128(DI)(SI*8)
+	VMOVUPS Z3, (BX)(SI*8)
+
+at411:
+	ADDQ $0x20, DX
+	JMP  at406
+
+at407:
+	CMPQ BX, $0x11
+	JLT  at415
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x10, SI
+	CMPQ BX, SI
+	JLE  at416
+	MOVQ SI, BX
+
+at416:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at417
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at417:
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z1, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z2, Z8
+	VMOVUPS Z2, Z9
+	VMOVUPS Z3, Z10
+	VMOVUPS Z3, Z11
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI)(R8*2), DI
+	ADDQ    R8, DI
+	MOVQ    aStep+160(FP), R9
+	IMUL3Q  $0x08, R9, R9
+	MOVQ    b_base+48(FP), R10
+	LEAQ    (R10)(BX*8), R11
+	LEAQ    (R10)(DX*8), R10
+	MOVQ    taps_base+120(FP), R12
+	MOVQ    taps_len+128(FP), R13
+
+at418:
+	MOVQ         (R12), R14
+	VMOVUPS      (R10)(R14*8), Z12
+	VMOVUPS      64(R10)(R14*8), Z13
+	VMOVUPS      (R11)(R14*8), Z14
+	VBROADCASTSD (SI), Z15
+	VFMADD231PD  Z15, Z12, Z4
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z0
+	VBROADCASTSD (SI)(R8*1), Z15
+	VFMADD231PD  Z15, Z12, Z6
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z1
+	VBROADCASTSD (SI)(R8*2), Z15
+	VFMADD231PD  Z15, Z12, Z8
+	VFMADD231PD  Z15, Z13, Z9
+	VFMADD231PD  Z15, Z14, Z2
+	VBROADCASTSD (DI), Z15
+	VFMADD231PD  Z15, Z12, Z10
+	VFMADD231PD  Z15, Z13, Z11
+	VFMADD231PD  Z15, Z14, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at418
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at420
+	MOVQ         DX, DI
+	ADDQ         $0x10, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z12
+	VCVTDQ2PD    Y12, Z12
+	VCMPPD       $0x12, constant3<>+0(SB), Z12, K1
+	VPMOVM2Q     K1, Z12
+	VANDPS       Z12, Z0, Z0
+	VANDPS       Z12, Z1, Z1
+	VANDPS       Z12, Z2, Z2
+	VANDPS       Z12, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*8), Z12
+	VADDPD       Z12, Z4, Z4
+	VMOVUPS      Z4, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z4
+	VADDPD       Z4, Z5, Z4
+	VMOVUPS      Z4, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z4
+	VADDPD       Z4, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         8(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z6, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z0
+	VADDPD       Z0, Z7, Z0
+	VMOVUPS      Z0, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         16(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z8, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z0
+	VADDPD       Z0, Z9, Z0
+	VMOVUPS      Z0, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         24(SI), SI
+	VMOVUPS      (DI)(SI*8), Z0
+	VADDPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (DI)(SI*8)
+	VMOVUPS      64(DI)(SI*8), Z0
+	VADDPD       Z0, Z11, Z0
+	VMOVUPS      Z0, 64(DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at419
+
+at420:
+	VBROADCASTSD slope+168(FP), Z12
+	VCMPPD       $0x00, constant4<>+0(SB), Z12, K1
+	VPMOVM2Q     K1, Z13
+	VPMOVQ2M     Z13, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at422
+	VCMPPD       $0x00, constant2<>+0(SB), Z12, K1
+	VPMOVM2Q     K1, Z13
+	VPMOVQ2M     Z13, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at421
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z4, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z5, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z0, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z6, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z6, K1, Z6
+	VCMPPD       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z7, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z7, K1, Z7
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z1, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z8, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z8, K1, Z8
+	VCMPPD       $0x11, constant2<>+0(SB), Z9, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z9, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z9, K1, Z9
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z2, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z10, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z10, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z10, K1, Z10
+	VCMPPD       $0x11, constant2<>+0(SB), Z11, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z11, Z14
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z14, Z11, K1, Z11
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z13
+	VMULPD       Z12, Z3, Z12
+	VPMOVQ2M     Z13, K1
+	VBLENDMPD    Z12, Z3, K1, Z3
+	JMP          at422
+
+at421:
+	VMAXPD Z4, Z12, Z4
+	VMAXPD Z5, Z12, Z5
+	VMAXPD Z0, Z12, Z0
+	VMAXPD Z6, Z12, Z6
+	VMAXPD Z7, Z12, Z7
+	VMAXPD Z1, Z12, Z1
+	VMAXPD Z8, Z12, Z8
+	VMAXPD Z9, Z12, Z9
+	VMAXPD Z2, Z12, Z2
+	VMAXPD Z10, Z12, Z10
+	VMAXPD Z11, Z12, Z11
+	VMAXPD Z3, Z12, Z3
+
+at422:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z4, (DI)(R8*8)
+	VMOVUPS Z5, 64(DI)(R8*8)
+	VMOVUPS Z0, (BX)(R8*8)
+	MOVQ    8(SI), R8
+	VMOVUPS Z6, (DI)(R8*8)
+	VMOVUPS Z7, 64(DI)(R8*8)
+	VMOVUPS Z1, (BX)(R8*8)
+	MOVQ    16(SI), R8
+	VMOVUPS Z8, (DI)(R8*8)
+	VMOVUPS Z9, 64(DI)(R8*8)
+	VMOVUPS Z2, (BX)(R8*8)
+	MOVQ    24(SI), SI
+	VMOVUPS Z10, (DI)(SI*8)
+	VMOVUPS Z11, 64(DI)(SI*8)
+	VMOVUPS Z3, (BX)(SI*8)
+
+at419:
+	ADDQ $0x18, DX
+	JMP  at406
+
+at415:
+	CMPQ BX, $0x09
+	JLT  at423
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x08, SI
+	CMPQ BX, SI
+	JLE  at424
+	MOVQ SI, BX
+
+at424:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at425
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at425:
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI)(R8*2), DI
+	ADDQ    R8, DI
+	MOVQ    aStep+160(FP), R9
+	IMUL3Q  $0x08, R9, R9
+	MOVQ    b_base+48(FP), R10
+	LEAQ    (R10)(BX*8), R11
+	LEAQ    (R10)(DX*8), R10
+	MOVQ    taps_base+120(FP), R12
+	MOVQ    taps_len+128(FP), R13
+
+at426:
+	MOVQ         (R12), R14
+	VMOVUPS      (R10)(R14*8), Z8
+	VMOVUPS      (R11)(R14*8), Z9
+	VBROADCASTSD (SI), Z10
 	VFMADD231PD  Z10, Z8, Z4
-	VFMADD231PD  Z10, Z9, Z5
-	VBROADCASTSD (DX)(R8*8), Z10
+	VFMADD231PD  Z10, Z9, Z0
+	VBROADCASTSD (SI)(R8*1), Z10
+	VFMADD231PD  Z10, Z8, Z5
+	VFMADD231PD  Z10, Z9, Z1
+	VBROADCASTSD (SI)(R8*2), Z10
 	VFMADD231PD  Z10, Z8, Z6
-	VFMADD231PD  Z10, Z9, Z7
-	ADDQ         AX, R8
-	ADDQ         $+128, DI
-	SUBQ         $0x10, R9
-	JGT          at35
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*8), DX
-	LEAQ         (DX)(CX*8), BX
-	LEAQ         (BX)(CX*8), CX
-	MOVBQZX      add+104(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at37
-	VADDPD       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPD       64(AX), Z1, Z0
-	VMOVUPS      Z0, 64(AX)
-	VADDPD       (DX), Z2, Z0
-	VMOVUPS      Z0, (DX)
-	VADDPD       64(DX), Z3, Z0
-	VMOVUPS      Z0, 64(DX)
-	VADDPD       (BX), Z4, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPD       64(BX), Z5, Z0
-	VMOVUPS      Z0, 64(BX)
-	VADDPD       (CX), Z6, Z0
-	VMOVUPS      Z0, (CX)
-	VADDPD       64(CX), Z7, Z0
-	VMOVUPS      Z0, 64(CX)
-	JMP          at36
+	VFMADD231PD  Z10, Z9, Z2
+	VBROADCASTSD (DI), Z10
+	VFMADD231PD  Z10, Z8, Z7
+	VFMADD231PD  Z10, Z9, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at426
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at428
+	MOVQ         DX, DI
+	ADDQ         $0x08, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PD    Y8, Z8
+	VCMPPD       $0x12, constant3<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*8), Z8
+	VADDPD       Z8, Z4, Z4
+	VMOVUPS      Z4, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z4
+	VADDPD       Z4, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         8(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z5, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         16(SI), R8
+	VMOVUPS      (DI)(R8*8), Z0
+	VADDPD       Z0, Z6, Z0
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         24(SI), SI
+	VMOVUPS      (DI)(SI*8), Z0
+	VADDPD       Z0, Z7, Z0
+	VMOVUPS      Z0, (DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at427
 
-at37:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, 64(CX)
+at428:
+	VBROADCASTSD slope+168(FP), Z8
+	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at430
+	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at429
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z4, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z0, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z5, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z1, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z6, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z6, K1, Z6
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z2, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z7, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z7, K1, Z7
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z3, Z8
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z8, Z3, K1, Z3
+	JMP          at430
 
-at36:
-	JMP at25
+at429:
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z7, Z8, Z7
+	VMAXPD Z3, Z8, Z3
 
-at34:
-	CMPQ   CX, $0x03
-	JLT    at38
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	LEAQ   (CX)(DX*8), BX
-	LEAQ   (BX)(DX*8), DX
-	MOVQ   panel_base+48(FP), SI
-	XORL   DI, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   panel_len+56(FP), R8
+at430:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z4, (DI)(R8*8)
+	VMOVUPS Z0, (BX)(R8*8)
+	MOVQ    8(SI), R8
+	VMOVUPS Z5, (DI)(R8*8)
+	VMOVUPS Z1, (BX)(R8*8)
+	MOVQ    16(SI), R8
+	VMOVUPS Z6, (DI)(R8*8)
+	VMOVUPS Z2, (BX)(R8*8)
+	MOVQ    24(SI), SI
+	VMOVUPS Z7, (DI)(SI*8)
+	VMOVUPS Z3, (BX)(SI*8)
 
-at39:
-	VMOVUPS      (SI), Z6
-	VMOVUPS      64(SI), Z7
-	VBROADCASTSD (CX)(DI*8), Z8
-	VFMADD231PD  Z8, Z6, Z0
-	VFMADD231PD  Z8, Z7, Z1
-	VBROADCASTSD (BX)(DI*8), Z8
-	VFMADD231PD  Z8, Z6, Z2
-	VFMADD231PD  Z8, Z7, Z3
-	VBROADCASTSD (DX)(DI*8), Z8
-	VFMADD231PD  Z8, Z6, Z4
-	VFMADD231PD  Z8, Z7, Z5
-	ADDQ         AX, DI
-	ADDQ         $+128, SI
-	SUBQ         $0x10, R8
-	JGT          at39
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*8), DX
-	LEAQ         (DX)(CX*8), CX
-	MOVBQZX      add+104(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at41
-	VADDPD       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPD       64(AX), Z1, Z0
-	VMOVUPS      Z0, 64(AX)
-	VADDPD       (DX), Z2, Z0
-	VMOVUPS      Z0, (DX)
-	VADDPD       64(DX), Z3, Z0
-	VMOVUPS      Z0, 64(DX)
-	VADDPD       (CX), Z4, Z0
-	VMOVUPS      Z0, (CX)
-	VADDPD       64(CX), Z5, Z0
-	VMOVUPS      Z0, 64(CX)
-	JMP          at40
+at427:
+	ADDQ $0x10, DX
+	JMP  at406
 
-at41:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, 64(CX)
+at423:
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at431
+	MOVQ SI, BX
 
-at40:
-	JMP at25
+at431:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at432
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
 
-at38:
-	CMPQ   CX, $0x02
-	JLT    at42
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	LEAQ   (CX)(DX*8), DX
-	MOVQ   panel_base+48(FP), BX
-	XORL   SI, SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   panel_len+56(FP), DI
+at432:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	MOVQ   aStep+160(FP), R9
+	IMUL3Q $0x08, R9, R9
+	MOVQ   b_base+48(FP), R10
+	LEAQ   (R10)(BX*8), R10
+	MOVQ   taps_base+120(FP), R11
+	MOVQ   taps_len+128(FP), R12
 
-at43:
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VBROADCASTSD (CX)(SI*8), Z6
-	VFMADD231PD  Z6, Z4, Z0
-	VFMADD231PD  Z6, Z5, Z1
-	VBROADCASTSD (DX)(SI*8), Z6
+at433:
+	MOVQ         (R11), R13
+	VMOVUPS      (R10)(R13*8), Z4
+	VBROADCASTSD (SI), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VBROADCASTSD (SI)(R8*1), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VBROADCASTSD (SI)(R8*2), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VBROADCASTSD (DI), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at433
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at435
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PD    Y4, Z4
+	VCMPPD       $0x12, constant3<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*8), Z4
+	VADDPD       Z4, Z0, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*8), Z0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         24(SI), SI
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at434
+
+at435:
+	VBROADCASTSD slope+168(FP), Z4
+	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at437
+	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at436
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z0, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z1, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z2, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z3, Z4
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z4, Z3, K1, Z3
+	JMP          at437
+
+at436:
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+
+at437:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), DI
+	VMOVUPS Z0, (BX)(DI*8)
+	MOVQ    8(SI), DI
+	VMOVUPS Z1, (BX)(DI*8)
+	MOVQ    16(SI), DI
+	VMOVUPS Z2, (BX)(DI*8)
+	MOVQ    24(SI), SI
+	VMOVUPS Z3, (BX)(SI*8)
+
+at434:
+	ADDQ $0x08, DX
+
+at406:
+	CMPQ DX, n+144(FP)
+	JLT  at403
+	JMP  at401
+
+at402:
+	CMPQ DX, $0x04
+	JLT  at438
+	XORL DX, DX
+
+at439:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at441
+	MOVQ SI, BX
+
+at441:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at442
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at442:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	MOVQ   aStep+160(FP), R9
+	IMUL3Q $0x08, R9, R9
+	MOVQ   b_base+48(FP), R10
+	LEAQ   (R10)(BX*8), R10
+	MOVQ   taps_base+120(FP), R11
+	MOVQ   taps_len+128(FP), R12
+
+at443:
+	MOVQ         (R11), R13
+	VMOVUPS      (R10)(R13*8), Y4
+	VBROADCASTSD (SI), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VBROADCASTSD (SI)(R8*1), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VBROADCASTSD (SI)(R8*2), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VBROADCASTSD (DI), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at443
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at445
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PD    Y4, Z4
+	VCMPPD       $0x12, constant3<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*8), Y4
+	VADDPD       Z4, Z0, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*8), Y0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*8), Y0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         24(SI), SI
+	VMOVUPS      (BX)(SI*8), Y0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      Y0, (BX)(SI*8)
+	JMP          at444
+
+at445:
+	VBROADCASTSD slope+168(FP), Z4
+	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at447
+	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at446
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z0, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z1, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z2, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z3, Z4
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z4, Z3, K1, Z3
+	JMP          at447
+
+at446:
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+
+at447:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), DI
+	VMOVUPS Y0, (BX)(DI*8)
+	MOVQ    8(SI), DI
+	VMOVUPS Y1, (BX)(DI*8)
+	MOVQ    16(SI), DI
+	VMOVUPS Y2, (BX)(DI*8)
+	MOVQ    24(SI), SI
+	VMOVUPS Y3, (BX)(SI*8)
+
+at444:
+	ADDQ $0x04, DX
+	CMPQ DX, n+144(FP)
+	JLT  at439
+	JMP  at401
+
+at438:
+	CMPQ DX, $0x02
+	JLT  at448
+	XORL DX, DX
+
+at449:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x02, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at451
+	MOVQ SI, BX
+
+at451:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at452
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at452:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	MOVQ   aStep+160(FP), R9
+	IMUL3Q $0x08, R9, R9
+	MOVQ   b_base+48(FP), R10
+	LEAQ   (R10)(BX*8), R10
+	MOVQ   taps_base+120(FP), R11
+	MOVQ   taps_len+128(FP), R12
+
+at453:
+	MOVQ         (R11), R13
+	VMOVUPS      (R10)(R13*8), X4
+	VBROADCASTSD (SI), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VBROADCASTSD (SI)(R8*1), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VBROADCASTSD (SI)(R8*2), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VBROADCASTSD (DI), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at453
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at455
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PD    Y4, Z4
+	VCMPPD       $0x12, constant3<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*8), X4
+	VADDPD       Z4, Z0, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*8), X0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*8), X0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         24(SI), SI
+	VMOVUPS      (BX)(SI*8), X0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      X0, (BX)(SI*8)
+	JMP          at454
+
+at455:
+	VBROADCASTSD slope+168(FP), Z4
+	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at457
+	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at456
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z0, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z1, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z2, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z3, Z4
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z4, Z3, K1, Z3
+	JMP          at457
+
+at456:
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+
+at457:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), DI
+	VMOVUPS X0, (BX)(DI*8)
+	MOVQ    8(SI), DI
+	VMOVUPS X1, (BX)(DI*8)
+	MOVQ    16(SI), DI
+	VMOVUPS X2, (BX)(DI*8)
+	MOVQ    24(SI), SI
+	VMOVUPS X3, (BX)(SI*8)
+
+at454:
+	ADDQ $0x02, DX
+	CMPQ DX, n+144(FP)
+	JLT  at449
+	JMP  at401
+
+at448:
+	XORL DX, DX
+
+at458:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x01, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at460
+	MOVQ SI, BX
+
+at460:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at461
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSD 16(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at461:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	MOVQ   aStep+160(FP), R9
+	IMUL3Q $0x08, R9, R9
+	MOVQ   b_base+48(FP), R10
+	LEAQ   (R10)(BX*8), R10
+	MOVQ   taps_base+120(FP), R11
+	MOVQ   taps_len+128(FP), R12
+
+at462:
+	MOVQ         (R11), R13
+	VMOVSD       (R10)(R13*8), X4
+	VBROADCASTSD (SI), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VBROADCASTSD (SI)(R8*1), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VBROADCASTSD (SI)(R8*2), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VBROADCASTSD (DI), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at462
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at464
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PD    Y4, Z4
+	VCMPPD       $0x12, constant3<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVSD       (BX)(DI*8), X4
+	VADDPD       Z4, Z0, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         8(SI), DI
+	VMOVSD       (BX)(DI*8), X0
+	VADDPD       Z0, Z1, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         16(SI), DI
+	VMOVSD       (BX)(DI*8), X0
+	VADDPD       Z0, Z2, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         24(SI), SI
+	VMOVSD       (BX)(SI*8), X0
+	VADDPD       Z0, Z3, Z0
+	VMOVSD       X0, (BX)(SI*8)
+	JMP          at463
+
+at464:
+	VBROADCASTSD slope+168(FP), Z4
+	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at466
+	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at465
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z0, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z1, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z2, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z3, Z4
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z4, Z3, K1, Z3
+	JMP          at466
+
+at465:
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+
+at466:
+	MOVQ   c_base+0(FP), DI
+	LEAQ   (DI)(BX*8), BX
+	MOVQ   (SI), DI
+	VMOVSD X0, (BX)(DI*8)
+	MOVQ   8(SI), DI
+	VMOVSD X1, (BX)(DI*8)
+	MOVQ   16(SI), DI
+	VMOVSD X2, (BX)(DI*8)
+	MOVQ   24(SI), SI
+	VMOVSD X3, (BX)(SI*8)
+
+at463:
+	ADDQ $0x01, DX
+	CMPQ DX, n+144(FP)
+	JLT  at458
+
+at401:
+	ADDQ $0x04, AX
+	CMPQ AX, CX
+	JLT  at400
+
+at399:
+	MOVQ rowAt_len+104(FP), CX
+	SUBQ $0x01, CX
+	CMPQ AX, CX
+	JGE  at467
+
+at468:
+	MOVQ n+144(FP), DX
+	CMPQ DX, $0x08
+	JLT  at470
+	XORL DX, DX
+
+at471:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x20
+	JLE  at472
+	CMPQ BX, $0x28
+	JGT  at473
+	MOVQ $+24, BX
+
+at473:
+at472:
+	CMPQ BX, $0x19
+	JLT  at475
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x18, SI
+	CMPQ BX, SI
+	JLE  at476
+	MOVQ SI, BX
+
+at476:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at477
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at477:
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z1, Z6
+	VMOVUPS Z1, Z7
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x08, DI, DI
+	MOVQ    b_base+48(FP), R9
+	LEAQ    (R9)(BX*8), R10
+	LEAQ    (R9)(DX*8), R9
+	MOVQ    taps_base+120(FP), R11
+	MOVQ    taps_len+128(FP), R12
+
+at478:
+	MOVQ         (R11), R13
+	VBROADCASTSD (SI), Z8
+	VBROADCASTSD (SI)(R8*1), Z9
+	VMOVUPS      (R9)(R13*8), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z5
+	VMOVUPS      64(R9)(R13*8), Z10
+	VFMADD231PD  Z8, Z10, Z3
+	VFMADD231PD  Z9, Z10, Z6
+	VMOVUPS      128(R9)(R13*8), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVUPS      (R10)(R13*8), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at478
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at480
+	MOVQ         DX, DI
+	ADDQ         $0x18, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PD    Y8, Z8
+	VCMPPD       $0x12, constant3<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*8), Z8
+	VADDPD       Z8, Z2, Z2
+	VMOVUPS      Z2, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z2
+	VADDPD       Z2, Z3, Z2
+	VMOVUPS      Z2, 64(DI)(R8*8)
+	VMOVUPS      128(DI)(R8*8), Z2
+	VADDPD       Z2, Z4, Z2
+	VMOVUPS      Z2, 128(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z2
+	VADDPD       Z2, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         8(SI), SI
+	VMOVUPS      (DI)(SI*8), Z0
+	VADDPD       Z0, Z5, Z0
+	VMOVUPS      Z0, (DI)(SI*8)
+	VMOVUPS      64(DI)(SI*8), Z0
+	VADDPD       Z0, Z6, Z0
+	VMOVUPS      Z0, 64(DI)(SI*8)
+	VMOVUPS      128(DI)(SI*8), Z0
+	VADDPD       Z0, Z7, Z0
+	VMOVUPS      Z0, 128(DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at479
+
+at480:
+	VBROADCASTSD slope+168(FP), Z8
+	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at482
+	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2Q     K1, Z9
+	VPMOVQ2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at481
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z2, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z3, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z3, K1, Z3
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z4, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z0, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z5, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z6, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z6, K1, Z6
+	VCMPPD       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z7, Z10
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z10, Z7, K1, Z7
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z9
+	VMULPD       Z8, Z1, Z8
+	VPMOVQ2M     Z9, K1
+	VBLENDMPD    Z8, Z1, K1, Z1
+	JMP          at482
+
+at481:
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+	VMAXPD Z1, Z8, Z1
+
+at482:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z2, (DI)(R8*8)
+	VMOVUPS Z3, 64(DI)(R8*8)
+	VMOVUPS Z4, 128(DI)(R8*8)
+	VMOVUPS Z0, (BX)(R8*8)
+	MOVQ    8(SI), SI
+	VMOVUPS Z5, (DI)(SI*8)
+	VMOVUPS Z6, 64(DI)(SI*8)
+	VMOVUPS Z7, 128(DI)(SI*8)
+	VMOVUPS Z1, (BX)(SI*8)
+
+at479:
+	ADDQ $0x20, DX
+	JMP  at474
+
+at475:
+	CMPQ BX, $0x11
+	JLT  at483
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x10, SI
+	CMPQ BX, SI
+	JLE  at484
+	MOVQ SI, BX
+
+at484:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at485
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at485:
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z1, Z4
+	VMOVUPS Z1, Z5
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x08, DI, DI
+	MOVQ    b_base+48(FP), R9
+	LEAQ    (R9)(BX*8), R10
+	LEAQ    (R9)(DX*8), R9
+	MOVQ    taps_base+120(FP), R11
+	MOVQ    taps_len+128(FP), R12
+
+at486:
+	MOVQ         (R11), R13
+	VBROADCASTSD (SI), Z6
+	VBROADCASTSD (SI)(R8*1), Z7
+	VMOVUPS      (R9)(R13*8), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z4
+	VMOVUPS      64(R9)(R13*8), Z8
+	VFMADD231PD  Z6, Z8, Z3
+	VFMADD231PD  Z7, Z8, Z5
+	VMOVUPS      (R10)(R13*8), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at486
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at488
+	MOVQ         DX, DI
+	ADDQ         $0x10, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z6
+	VCVTDQ2PD    Y6, Z6
+	VCMPPD       $0x12, constant3<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z6
+	VANDPS       Z6, Z0, Z0
+	VANDPS       Z6, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*8), Z6
+	VADDPD       Z6, Z2, Z2
+	VMOVUPS      Z2, (DI)(R8*8)
+	VMOVUPS      64(DI)(R8*8), Z2
+	VADDPD       Z2, Z3, Z2
+	VMOVUPS      Z2, 64(DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z2
+	VADDPD       Z2, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         8(SI), SI
+	VMOVUPS      (DI)(SI*8), Z0
+	VADDPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (DI)(SI*8)
+	VMOVUPS      64(DI)(SI*8), Z0
+	VADDPD       Z0, Z5, Z0
+	VMOVUPS      Z0, 64(DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at487
+
+at488:
+	VBROADCASTSD slope+168(FP), Z6
+	VCMPPD       $0x00, constant4<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z7
+	VPMOVQ2M     Z7, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at490
+	VCMPPD       $0x00, constant2<>+0(SB), Z6, K1
+	VPMOVM2Q     K1, Z7
+	VPMOVQ2M     Z7, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at489
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z2, Z8
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z8, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z3, Z8
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z8, Z3, K1, Z3
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z0, Z8
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z8, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z4, Z8
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z8, Z4, K1, Z4
+	VCMPPD       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z5, Z8
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z8, Z5, K1, Z5
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z7
+	VMULPD       Z6, Z1, Z6
+	VPMOVQ2M     Z7, K1
+	VBLENDMPD    Z6, Z1, K1, Z1
+	JMP          at490
+
+at489:
+	VMAXPD Z2, Z6, Z2
+	VMAXPD Z3, Z6, Z3
+	VMAXPD Z0, Z6, Z0
+	VMAXPD Z4, Z6, Z4
+	VMAXPD Z5, Z6, Z5
+	VMAXPD Z1, Z6, Z1
+
+at490:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z2, (DI)(R8*8)
+	VMOVUPS Z3, 64(DI)(R8*8)
+	VMOVUPS Z0, (BX)(R8*8)
+	MOVQ    8(SI), SI
+	VMOVUPS Z4, (DI)(SI*8)
+	VMOVUPS Z5, 64(DI)(SI*8)
+	VMOVUPS Z1, (BX)(SI*8)
+
+at487:
+	ADDQ $0x18, DX
+	JMP  at474
+
+at483:
+	CMPQ BX, $0x09
+	JLT  at491
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x08, SI
+	CMPQ BX, SI
+	JLE  at492
+	MOVQ SI, BX
+
+at492:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at493
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at493:
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x08, DI, DI
+	MOVQ    b_base+48(FP), R9
+	LEAQ    (R9)(BX*8), R10
+	LEAQ    (R9)(DX*8), R9
+	MOVQ    taps_base+120(FP), R11
+	MOVQ    taps_len+128(FP), R12
+
+at494:
+	MOVQ         (R11), R13
+	VMOVUPS      (R9)(R13*8), Z4
+	VMOVUPS      (R10)(R13*8), Z5
+	VBROADCASTSD (SI), Z6
 	VFMADD231PD  Z6, Z4, Z2
-	VFMADD231PD  Z6, Z5, Z3
-	ADDQ         AX, SI
-	ADDQ         $+128, BX
-	SUBQ         $0x10, DI
-	JGT          at43
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*8), CX
-	MOVBQZX      add+104(FP), DX
-	CMPQ         DX, $0x01
-	JLT          at45
-	VADDPD       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPD       64(AX), Z1, Z0
-	VMOVUPS      Z0, 64(AX)
-	VADDPD       (CX), Z2, Z0
-	VMOVUPS      Z0, (CX)
-	VADDPD       64(CX), Z3, Z0
-	VMOVUPS      Z0, 64(CX)
-	JMP          at44
+	VFMADD231PD  Z6, Z5, Z0
+	VBROADCASTSD (SI)(R8*1), Z6
+	VFMADD231PD  Z6, Z4, Z3
+	VFMADD231PD  Z6, Z5, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at494
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at496
+	MOVQ         DX, DI
+	ADDQ         $0x08, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PD    Y4, Z4
+	VCMPPD       $0x12, constant3<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), R8
+	VMOVUPS      (DI)(R8*8), Z4
+	VADDPD       Z4, Z2, Z2
+	VMOVUPS      Z2, (DI)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z2
+	VADDPD       Z2, Z0, Z0
+	VMOVUPS      Z0, (BX)(R8*8)
+	MOVQ         8(SI), SI
+	VMOVUPS      (DI)(SI*8), Z0
+	VADDPD       Z0, Z3, Z0
+	VMOVUPS      Z0, (DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at495
 
-at45:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, (CX)
-	VMOVUPS Z3, 64(CX)
+at496:
+	VBROADCASTSD slope+168(FP), Z4
+	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at498
+	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at497
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z2, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z0, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z3, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z3, K1, Z3
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z1, Z4
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z4, Z1, K1, Z1
+	JMP          at498
 
-at44:
-	JMP at25
+at497:
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z3, Z4, Z3
+	VMAXPD Z1, Z4, Z1
 
-at42:
-	MOVQ   a_base+24(FP), CX
-	MOVQ   aRow+88(FP), DX
-	MOVQ   panel_base+48(FP), DX
-	XORL   BX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   panel_len+56(FP), SI
+at498:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), R8
+	VMOVUPS Z2, (DI)(R8*8)
+	VMOVUPS Z0, (BX)(R8*8)
+	MOVQ    8(SI), SI
+	VMOVUPS Z3, (DI)(SI*8)
+	VMOVUPS Z1, (BX)(SI*8)
 
-at46:
-	VBROADCASTSD (CX)(BX*8), Z2
-	VMOVUPS      (DX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPS      64(DX), Z3
+at495:
+	ADDQ $0x10, DX
+	JMP  at474
+
+at491:
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at499
+	MOVQ SI, BX
+
+at499:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at500
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at500:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x08, DI, DI
+	MOVQ   b_base+48(FP), R9
+	LEAQ   (R9)(BX*8), R9
+	MOVQ   taps_base+120(FP), R10
+	MOVQ   taps_len+128(FP), R11
+
+at501:
+	MOVQ         (R10), R12
+	VMOVUPS      (R9)(R12*8), Z2
+	VBROADCASTSD (SI), Z3
+	VFMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD (SI)(R8*1), Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at501
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at503
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PD    Y2, Z2
+	VCMPPD       $0x12, constant3<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*8), Z2
+	VADDPD       Z2, Z0, Z0
+	VMOVUPS      Z0, (BX)(DI*8)
+	MOVQ         8(SI), SI
+	VMOVUPS      (BX)(SI*8), Z0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at502
+
+at503:
+	VBROADCASTSD slope+168(FP), Z2
+	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at505
+	VCMPPD       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at504
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z0, Z4
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z1, Z2
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z2, Z1, K1, Z1
+	JMP          at505
+
+at504:
+	VMAXPD Z0, Z2, Z0
+	VMAXPD Z1, Z2, Z1
+
+at505:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), DI
+	VMOVUPS Z0, (BX)(DI*8)
+	MOVQ    8(SI), SI
+	VMOVUPS Z1, (BX)(SI*8)
+
+at502:
+	ADDQ $0x08, DX
+
+at474:
+	CMPQ DX, n+144(FP)
+	JLT  at471
+	JMP  at469
+
+at470:
+	CMPQ DX, $0x04
+	JLT  at506
+	XORL DX, DX
+
+at507:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at509
+	MOVQ SI, BX
+
+at509:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at510
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at510:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x08, DI, DI
+	MOVQ   b_base+48(FP), R9
+	LEAQ   (R9)(BX*8), R9
+	MOVQ   taps_base+120(FP), R10
+	MOVQ   taps_len+128(FP), R11
+
+at511:
+	MOVQ         (R10), R12
+	VMOVUPS      (R9)(R12*8), Y2
+	VBROADCASTSD (SI), Z3
+	VFMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD (SI)(R8*1), Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at511
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at513
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PD    Y2, Z2
+	VCMPPD       $0x12, constant3<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*8), Y2
+	VADDPD       Z2, Z0, Z0
+	VMOVUPS      Y0, (BX)(DI*8)
+	MOVQ         8(SI), SI
+	VMOVUPS      (BX)(SI*8), Y0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      Y0, (BX)(SI*8)
+	JMP          at512
+
+at513:
+	VBROADCASTSD slope+168(FP), Z2
+	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at515
+	VCMPPD       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at514
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z0, Z4
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z1, Z2
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z2, Z1, K1, Z1
+	JMP          at515
+
+at514:
+	VMAXPD Z0, Z2, Z0
+	VMAXPD Z1, Z2, Z1
+
+at515:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), DI
+	VMOVUPS Y0, (BX)(DI*8)
+	MOVQ    8(SI), SI
+	VMOVUPS Y1, (BX)(SI*8)
+
+at512:
+	ADDQ $0x04, DX
+	CMPQ DX, n+144(FP)
+	JLT  at507
+	JMP  at469
+
+at506:
+	CMPQ DX, $0x02
+	JLT  at516
+	XORL DX, DX
+
+at517:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x02, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at519
+	MOVQ SI, BX
+
+at519:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at520
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at520:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x08, DI, DI
+	MOVQ   b_base+48(FP), R9
+	LEAQ   (R9)(BX*8), R9
+	MOVQ   taps_base+120(FP), R10
+	MOVQ   taps_len+128(FP), R11
+
+at521:
+	MOVQ         (R10), R12
+	VMOVUPS      (R9)(R12*8), X2
+	VBROADCASTSD (SI), Z3
+	VFMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD (SI)(R8*1), Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at521
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at523
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PD    Y2, Z2
+	VCMPPD       $0x12, constant3<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*8), X2
+	VADDPD       Z2, Z0, Z0
+	VMOVUPS      X0, (BX)(DI*8)
+	MOVQ         8(SI), SI
+	VMOVUPS      (BX)(SI*8), X0
+	VADDPD       Z0, Z1, Z0
+	VMOVUPS      X0, (BX)(SI*8)
+	JMP          at522
+
+at523:
+	VBROADCASTSD slope+168(FP), Z2
+	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at525
+	VCMPPD       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at524
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z0, Z4
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z1, Z2
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z2, Z1, K1, Z1
+	JMP          at525
+
+at524:
+	VMAXPD Z0, Z2, Z0
+	VMAXPD Z1, Z2, Z1
+
+at525:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), DI
+	VMOVUPS X0, (BX)(DI*8)
+	MOVQ    8(SI), SI
+	VMOVUPS X1, (BX)(SI*8)
+
+at522:
+	ADDQ $0x02, DX
+	CMPQ DX, n+144(FP)
+	JLT  at517
+	JMP  at469
+
+at516:
+	XORL DX, DX
+
+at526:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x01, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at528
+	MOVQ SI, BX
+
+at528:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at529
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD 8(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at529:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x08, DI, DI
+	MOVQ   b_base+48(FP), R9
+	LEAQ   (R9)(BX*8), R9
+	MOVQ   taps_base+120(FP), R10
+	MOVQ   taps_len+128(FP), R11
+
+at530:
+	MOVQ         (R10), R12
+	VMOVSD       (R9)(R12*8), X2
+	VBROADCASTSD (SI), Z3
+	VFMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD (SI)(R8*1), Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at530
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at532
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PD    Y2, Z2
+	VCMPPD       $0x12, constant3<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), DI
+	VMOVSD       (BX)(DI*8), X2
+	VADDPD       Z2, Z0, Z0
+	VMOVSD       X0, (BX)(DI*8)
+	MOVQ         8(SI), SI
+	VMOVSD       (BX)(SI*8), X0
+	VADDPD       Z0, Z1, Z0
+	VMOVSD       X0, (BX)(SI*8)
+	JMP          at531
+
+at532:
+	VBROADCASTSD slope+168(FP), Z2
+	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at534
+	VCMPPD       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at533
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z0, Z4
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z1, Z2
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z2, Z1, K1, Z1
+	JMP          at534
+
+at533:
+	VMAXPD Z0, Z2, Z0
+	VMAXPD Z1, Z2, Z1
+
+at534:
+	MOVQ   c_base+0(FP), DI
+	LEAQ   (DI)(BX*8), BX
+	MOVQ   (SI), DI
+	VMOVSD X0, (BX)(DI*8)
+	MOVQ   8(SI), SI
+	VMOVSD X1, (BX)(SI*8)
+
+at531:
+	ADDQ $0x01, DX
+	CMPQ DX, n+144(FP)
+	JLT  at526
+
+at469:
+	ADDQ $0x02, AX
+	CMPQ AX, CX
+	JLT  at468
+
+at467:
+	MOVQ rowAt_len+104(FP), CX
+	CMPQ AX, CX
+	JGE  at535
+
+at536:
+	MOVQ n+144(FP), DX
+	CMPQ DX, $0x08
+	JLT  at538
+	XORL DX, DX
+
+at539:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x20
+	JLE  at540
+	CMPQ BX, $0x28
+	JGT  at541
+	MOVQ $+24, BX
+
+at541:
+at540:
+	CMPQ BX, $0x19
+	JLT  at543
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x18, SI
+	CMPQ BX, SI
+	JLE  at544
+	MOVQ SI, BX
+
+at544:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at545
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at545:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x08, DI, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(BX*8), R9
+	LEAQ    (R8)(DX*8), R8
+	MOVQ    taps_base+120(FP), R10
+	MOVQ    taps_len+128(FP), R11
+
+at546:
+	MOVQ         (R10), R12
+	VBROADCASTSD (SI), Z4
+	VMOVUPS      (R8)(R12*8), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VMOVUPS      64(R8)(R12*8), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VMOVUPS      128(R8)(R12*8), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	VMOVUPS      (R9)(R12*8), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at546
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at548
+	MOVQ         DX, DI
+	ADDQ         $0x18, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PD    Y4, Z4
+	VCMPPD       $0x12, constant3<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), SI
+	VMOVUPS      (DI)(SI*8), Z4
+	VADDPD       Z4, Z1, Z1
+	VMOVUPS      Z1, (DI)(SI*8)
+	VMOVUPS      64(DI)(SI*8), Z1
+	VADDPD       Z1, Z2, Z1
+	VMOVUPS      Z1, 64(DI)(SI*8)
+	VMOVUPS      128(DI)(SI*8), Z1
+	VADDPD       Z1, Z3, Z1
+	VMOVUPS      Z1, 128(DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at547
+
+at548:
+	VBROADCASTSD slope+168(FP), Z4
+	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at550
+	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2Q     K1, Z5
+	VPMOVQ2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at549
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z1, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z2, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z3, Z6
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z6, Z3, K1, Z3
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z5
+	VMULPD       Z4, Z0, Z4
+	VPMOVQ2M     Z5, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	JMP          at550
+
+at549:
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+	VMAXPD Z0, Z4, Z0
+
+at550:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), SI
+	VMOVUPS Z1, (DI)(SI*8)
+	VMOVUPS Z2, 64(DI)(SI*8)
+	VMOVUPS Z3, 128(DI)(SI*8)
+	VMOVUPS Z0, (BX)(SI*8)
+
+at547:
+	ADDQ $0x20, DX
+	JMP  at542
+
+at543:
+	CMPQ BX, $0x11
+	JLT  at551
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x10, SI
+	CMPQ BX, SI
+	JLE  at552
+	MOVQ SI, BX
+
+at552:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at553
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at553:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x08, DI, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(BX*8), R9
+	LEAQ    (R8)(DX*8), R8
+	MOVQ    taps_base+120(FP), R10
+	MOVQ    taps_len+128(FP), R11
+
+at554:
+	MOVQ         (R10), R12
+	VBROADCASTSD (SI), Z3
+	VMOVUPS      (R8)(R12*8), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VMOVUPS      64(R8)(R12*8), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	VMOVUPS      (R9)(R12*8), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at554
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at556
+	MOVQ         DX, DI
+	ADDQ         $0x10, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z3
+	VCVTDQ2PD    Y3, Z3
+	VCMPPD       $0x12, constant3<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z3
+	VANDPS       Z3, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), SI
+	VMOVUPS      (DI)(SI*8), Z3
+	VADDPD       Z3, Z1, Z1
+	VMOVUPS      Z1, (DI)(SI*8)
+	VMOVUPS      64(DI)(SI*8), Z1
+	VADDPD       Z1, Z2, Z1
+	VMOVUPS      Z1, 64(DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at555
+
+at556:
+	VBROADCASTSD slope+168(FP), Z3
+	VCMPPD       $0x00, constant4<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z4
+	VPMOVQ2M     Z4, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at558
+	VCMPPD       $0x00, constant2<>+0(SB), Z3, K1
+	VPMOVM2Q     K1, Z4
+	VPMOVQ2M     Z4, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at557
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z4
+	VMULPD       Z3, Z1, Z5
+	VPMOVQ2M     Z4, K1
+	VBLENDMPD    Z5, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z4
+	VMULPD       Z3, Z2, Z5
+	VPMOVQ2M     Z4, K1
+	VBLENDMPD    Z5, Z2, K1, Z2
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z4
+	VMULPD       Z3, Z0, Z3
+	VPMOVQ2M     Z4, K1
+	VBLENDMPD    Z3, Z0, K1, Z0
+	JMP          at558
+
+at557:
+	VMAXPD Z1, Z3, Z1
+	VMAXPD Z2, Z3, Z2
+	VMAXPD Z0, Z3, Z0
+
+at558:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), SI
+	VMOVUPS Z1, (DI)(SI*8)
+	VMOVUPS Z2, 64(DI)(SI*8)
+	VMOVUPS Z0, (BX)(SI*8)
+
+at555:
+	ADDQ $0x18, DX
+	JMP  at542
+
+at551:
+	CMPQ BX, $0x09
+	JLT  at559
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	ADDQ $0x08, SI
+	CMPQ BX, SI
+	JLE  at560
+	MOVQ SI, BX
+
+at560:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at561
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at561:
+	VMOVUPS Z0, Z1
+	MOVQ    a_base+24(FP), SI
+	MOVQ    AX, DI
+	IMULQ   aRow+152(FP), DI
+	MOVQ    aRow+152(FP), R8
+	IMUL3Q  $0x08, R8, R8
+	LEAQ    (SI)(DI*8), SI
+	MOVQ    aStep+160(FP), DI
+	IMUL3Q  $0x08, DI, DI
+	MOVQ    b_base+48(FP), R8
+	LEAQ    (R8)(BX*8), R9
+	LEAQ    (R8)(DX*8), R8
+	MOVQ    taps_base+120(FP), R10
+	MOVQ    taps_len+128(FP), R11
+
+at562:
+	MOVQ         (R10), R12
+	VBROADCASTSD (SI), Z2
+	VMOVUPS      (R8)(R12*8), Z3
 	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         AX, BX
-	ADDQ         $+128, DX
-	SUBQ         $0x10, SI
-	JGT          at46
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	MOVBQZX      add+104(FP), CX
-	CMPQ         CX, $0x01
-	JLT          at48
-	VADDPD       (AX), Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VADDPD       64(AX), Z1, Z0
-	VMOVUPS      Z0, 64(AX)
-	JMP          at47
+	VMOVUPS      (R9)(R12*8), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at562
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at564
+	MOVQ         DX, DI
+	ADDQ         $0x08, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PD    Y2, Z2
+	VCMPPD       $0x12, constant3<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         (SI), SI
+	VMOVUPS      (DI)(SI*8), Z2
+	VADDPD       Z2, Z1, Z1
+	VMOVUPS      Z1, (DI)(SI*8)
+	VMOVUPS      (BX)(SI*8), Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at563
 
-at48:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
+at564:
+	VBROADCASTSD slope+168(FP), Z2
+	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at566
+	VCMPPD       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2Q     K1, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at565
+	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z1, Z4
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z4, Z1, K1, Z1
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z3
+	VMULPD       Z2, Z0, Z2
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z2, Z0, K1, Z0
+	JMP          at566
 
-at47:
-at25:
+at565:
+	VMAXPD Z1, Z2, Z1
+	VMAXPD Z0, Z2, Z0
+
+at566:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    (SI), SI
+	VMOVUPS Z1, (DI)(SI*8)
+	VMOVUPS Z0, (BX)(SI*8)
+
+at563:
+	ADDQ $0x10, DX
+	JMP  at542
+
+at559:
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at567
+	MOVQ SI, BX
+
+at567:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at568
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at568:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x08, DI, DI
+	MOVQ   b_base+48(FP), R8
+	LEAQ   (R8)(BX*8), R8
+	MOVQ   taps_base+120(FP), R9
+	MOVQ   taps_len+128(FP), R10
+
+at569:
+	MOVQ         (R9), R11
+	VMOVUPS      (R8)(R11*8), Z1
+	VBROADCASTSD (SI), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at569
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at571
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z1
+	VCVTDQ2PD    Y1, Z1
+	VCMPPD       $0x12, constant3<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), SI
+	VMOVUPS      (BX)(SI*8), Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(SI*8)
+	JMP          at570
+
+at571:
+	VBROADCASTSD slope+168(FP), Z1
+	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z2
+	VPMOVQ2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at573
+	VCMPPD       $0x00, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z2
+	VPMOVQ2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at572
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z2
+	VMULPD       Z1, Z0, Z1
+	VPMOVQ2M     Z2, K1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	JMP          at573
+
+at572:
+	VMAXPD Z0, Z1, Z0
+
+at573:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), SI
+	VMOVUPS Z0, (BX)(SI*8)
+
+at570:
+	ADDQ $0x08, DX
+
+at542:
+	CMPQ DX, n+144(FP)
+	JLT  at539
+	JMP  at537
+
+at538:
+	CMPQ DX, $0x04
+	JLT  at574
+	XORL DX, DX
+
+at575:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at577
+	MOVQ SI, BX
+
+at577:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at578
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at578:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x08, DI, DI
+	MOVQ   b_base+48(FP), R8
+	LEAQ   (R8)(BX*8), R8
+	MOVQ   taps_base+120(FP), R9
+	MOVQ   taps_len+128(FP), R10
+
+at579:
+	MOVQ         (R9), R11
+	VMOVUPS      (R8)(R11*8), Y1
+	VBROADCASTSD (SI), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at579
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at581
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z1
+	VCVTDQ2PD    Y1, Z1
+	VCMPPD       $0x12, constant3<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), SI
+	VMOVUPS      (BX)(SI*8), Y1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      Y0, (BX)(SI*8)
+	JMP          at580
+
+at581:
+	VBROADCASTSD slope+168(FP), Z1
+	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z2
+	VPMOVQ2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at583
+	VCMPPD       $0x00, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z2
+	VPMOVQ2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at582
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z2
+	VMULPD       Z1, Z0, Z1
+	VPMOVQ2M     Z2, K1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	JMP          at583
+
+at582:
+	VMAXPD Z0, Z1, Z0
+
+at583:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), SI
+	VMOVUPS Y0, (BX)(SI*8)
+
+at580:
+	ADDQ $0x04, DX
+	CMPQ DX, n+144(FP)
+	JLT  at575
+	JMP  at537
+
+at574:
+	CMPQ DX, $0x02
+	JLT  at584
+	XORL DX, DX
+
+at585:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x02, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at587
+	MOVQ SI, BX
+
+at587:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at588
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at588:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x08, DI, DI
+	MOVQ   b_base+48(FP), R8
+	LEAQ   (R8)(BX*8), R8
+	MOVQ   taps_base+120(FP), R9
+	MOVQ   taps_len+128(FP), R10
+
+at589:
+	MOVQ         (R9), R11
+	VMOVUPS      (R8)(R11*8), X1
+	VBROADCASTSD (SI), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at589
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at591
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z1
+	VCVTDQ2PD    Y1, Z1
+	VCMPPD       $0x12, constant3<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), SI
+	VMOVUPS      (BX)(SI*8), X1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      X0, (BX)(SI*8)
+	JMP          at590
+
+at591:
+	VBROADCASTSD slope+168(FP), Z1
+	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z2
+	VPMOVQ2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at593
+	VCMPPD       $0x00, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z2
+	VPMOVQ2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at592
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z2
+	VMULPD       Z1, Z0, Z1
+	VPMOVQ2M     Z2, K1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	JMP          at593
+
+at592:
+	VMAXPD Z0, Z1, Z0
+
+at593:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*8), BX
+	MOVQ    (SI), SI
+	VMOVUPS X0, (BX)(SI*8)
+
+at590:
+	ADDQ $0x02, DX
+	CMPQ DX, n+144(FP)
+	JLT  at585
+	JMP  at537
+
+at584:
+	XORL DX, DX
+
+at594:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x01, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at596
+	MOVQ SI, BX
+
+at596:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at597
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	VBROADCASTSD (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at597:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x08, R8, R8
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x08, DI, DI
+	MOVQ   b_base+48(FP), R8
+	LEAQ   (R8)(BX*8), R8
+	MOVQ   taps_base+120(FP), R9
+	MOVQ   taps_len+128(FP), R10
+
+at598:
+	MOVQ         (R9), R11
+	VMOVSD       (R8)(R11*8), X1
+	VBROADCASTSD (SI), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at598
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+176(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at600
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z1
+	VCVTDQ2PD    Y1, Z1
+	VCMPPD       $0x12, constant3<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*8), BX
+	MOVQ         (SI), SI
+	VMOVSD       (BX)(SI*8), X1
+	VADDPD       Z1, Z0, Z0
+	VMOVSD       X0, (BX)(SI*8)
+	JMP          at599
+
+at600:
+	VBROADCASTSD slope+168(FP), Z1
+	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z2
+	VPMOVQ2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at602
+	VCMPPD       $0x00, constant2<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z2
+	VPMOVQ2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at601
+	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2Q     K1, Z2
+	VMULPD       Z1, Z0, Z1
+	VPMOVQ2M     Z2, K1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	JMP          at602
+
+at601:
+	VMAXPD Z0, Z1, Z0
+
+at602:
+	MOVQ   c_base+0(FP), DI
+	LEAQ   (DI)(BX*8), BX
+	MOVQ   (SI), SI
+	VMOVSD X0, (BX)(SI*8)
+
+at599:
+	ADDQ $0x01, DX
+	CMPQ DX, n+144(FP)
+	JLT  at594
+
+at537:
+	ADDQ $0x01, AX
+	CMPQ AX, CX
+	JLT  at536
+
+at535:
+	VZEROUPPER
+	RET
+
+DATA constant3<>+0(SB)/8, $0x0000000000000000
+DATA constant3<>+8(SB)/8, $0x3ff0000000000000
+DATA constant3<>+16(SB)/8, $0x4000000000000000
+DATA constant3<>+24(SB)/8, $0x4008000000000000
+DATA constant3<>+32(SB)/8, $0x4010000000000000
+DATA constant3<>+40(SB)/8, $0x4014000000000000
+DATA constant3<>+48(SB)/8, $0x4018000000000000
+DATA constant3<>+56(SB)/8, $0x401c000000000000
+GLOBL constant3<>(SB), RODATA|NOPTR, $64
+
+DATA constant4<>+0(SB)/8, $0x3ff0000000000000
+DATA constant4<>+8(SB)/8, $0x3ff0000000000000
+DATA constant4<>+16(SB)/8, $0x3ff0000000000000
+DATA constant4<>+24(SB)/8, $0x3ff0000000000000
+DATA constant4<>+32(SB)/8, $0x3ff0000000000000
+DATA constant4<>+40(SB)/8, $0x3ff0000000000000
+DATA constant4<>+48(SB)/8, $0x3ff0000000000000
+DATA constant4<>+56(SB)/8, $0x3ff0000000000000
+GLOBL constant4<>(SB), RODATA|NOPTR, $64
+
+// func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·Transpose64(SB), $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstRow+64(FP), DX
+	IMUL3Q $0x08, DX, DX
+	MOVQ   srcRow+72(FP), BX
+	IMUL3Q $0x08, BX, BX
+	XORL   SI, SI
+	MOVQ   rows+48(FP), DI
+	SUBQ   $0x08, DI
+
+at603:
+	XORL R8, R8
+	MOVQ width+56(FP), R9
+	SUBQ $0x08, R9
+
+at604:
+	MOVQ         SI, R10
+	IMULQ        BX, R10
+	LEAQ         (CX)(R10*1), R10
+	LEAQ         (R10)(R8*8), R10
+	LEAQ         (R10)(BX*2), R11
+	ADDQ         BX, R11
+	LEAQ         (R11)(BX*2), R12
+	ADDQ         BX, R12
+	MOVQ         R8, R13
+	IMULQ        DX, R13
+	LEAQ         (AX)(R13*1), R13
+	LEAQ         (R13)(SI*8), R13
+	VMOVUPS      (R10), X0
+	VINSERTF32X4 $0x01, (R10)(BX*2), Z0, Z0
+	VINSERTF32X4 $0x02, (R11)(BX*1), Z0, Z0
+	VINSERTF32X4 $0x03, (R12), Z0, Z0
+	VMOVUPS      (R10)(BX*1), X1
+	VINSERTF32X4 $0x01, (R11), Z1, Z1
+	VINSERTF32X4 $0x02, (R11)(BX*2), Z1, Z1
+	VINSERTF32X4 $0x03, (R12)(BX*1), Z1, Z1
+	VUNPCKLPD    Z1, Z0, Z2
+	VUNPCKHPD    Z1, Z0, Z0
+	VMOVUPS      Z2, (R13)
+	ADDQ         DX, R13
+	VMOVUPS      Z0, (R13)
+	ADDQ         DX, R13
+	VMOVUPS      16(R10), X0
+	VINSERTF32X4 $0x01, 16(R10)(BX*2), Z0, Z0
+	VINSERTF32X4 $0x02, 16(R11)(BX*1), Z0, Z0
+	VINSERTF32X4 $0x03, 16(R12), Z0, Z0
+	VMOVUPS      16(R10)(BX*1), X1
+	VINSERTF32X4 $0x01, 16(R11), Z1, Z1
+	VINSERTF32X4 $0x02, 16(R11)(BX*2), Z1, Z1
+	VINSERTF32X4 $0x03, 16(R12)(BX*1), Z1, Z1
+	VUNPCKLPD    Z1, Z0, Z2
+	VUNPCKHPD    Z1, Z0, Z0
+	VMOVUPS      Z2, (R13)
+	ADDQ         DX, R13
+	VMOVUPS      Z0, (R13)
+	ADDQ         DX, R13
+	VMOVUPS      32(R10), X0
+	VINSERTF32X4 $0x01, 32(R10)(BX*2), Z0, Z0
+	VINSERTF32X4 $0x02, 32(R11)(BX*1), Z0, Z0
+	VINSERTF32X4 $0x03, 32(R12), Z0, Z0
+	VMOVUPS      32(R10)(BX*1), X1
+	VINSERTF32X4 $0x01, 32(R11), Z1, Z1
+	VINSERTF32X4 $0x02, 32(R11)(BX*2), Z1, Z1
+	VINSERTF32X4 $0x03, 32(R12)(BX*1), Z1, Z1
+	VUNPCKLPD    Z1, Z0, Z2
+	VUNPCKHPD    Z1, Z0, Z0
+	VMOVUPS      Z2, (R13)
+	ADDQ         DX, R13
+	VMOVUPS      Z0, (R13)
+	ADDQ         DX, R13
+	VMOVUPS      48(R10), X0
+	VINSERTF32X4 $0x01, 48(R10)(BX*2), Z0, Z0
+	VINSERTF32X4 $0x02, 48(R11)(BX*1), Z0, Z0
+	VINSERTF32X4 $0x03, 48(R12), Z0, Z0
+	VMOVUPS      48(R10)(BX*1), X1
+	VINSERTF32X4 $0x01, 48(R11), Z1, Z1
+	VINSERTF32X4 $0x02, 48(R11)(BX*2), Z1, Z1
+	VINSERTF32X4 $0x03, 48(R12)(BX*1), Z1, Z1
+	VUNPCKLPD    Z1, Z0, Z2
+	VUNPCKHPD    Z1, Z0, Z0
+	VMOVUPS      Z2, (R13)
+	ADDQ         DX, R13
+	VMOVUPS      Z0, (R13)
+	ADDQ         DX, R13
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at604
+	CMPQ         R8, width+56(FP)
+	JGE          at605
+	MOVQ         R9, R8
+	JMP          at604
+
+at605:
+	ADDQ $0x08, SI
+	CMPQ SI, DI
+	JLE  at603
+	CMPQ SI, rows+48(FP)
+	JGE  at606
+	MOVQ DI, SI
+	JMP  at603
+
+at606:
 	VZEROUPPER
 	RET

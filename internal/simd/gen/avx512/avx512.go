@@ -16,14 +16,14 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
 )
 
-// faster lists the loops to emit. Any other can join them whose twin takes any width, and neither shuffles nor gathers.
+// faster lists the loops to emit. Any other can join them whose twin takes any width, and needs no shuffles but those of shuffles.go.
 var faster = map[twin.Package][]string{
 	twin.Array: {
 		"abs", "sign", "neg", "floor", "sqrt", "add", "sub", "mul", "div", "least", "greatest", "lt", "lte", "eq", "keep", "prelu",
 		"exp", "sigmoid", "tanh", "erf", "ln", "fill", "scale", "lower", "top", "total", "totalOfSingles", "widen",
 	},
-	twin.Linalg: {"tile"},
-	twin.Layers: {"tile", "dots", "multiply", "inputTerms", "filterTerms", "fromTerms"},
+	twin.Linalg: {"tile", "transpose", "copyRows", "addRows", "addDots"},
+	twin.Layers: {"stencil", "dots", "maxima", "copyBoxes", "copyEvens", "addBoxes", "activateRows", "inputTerms", "filterTerms", "fromTerms"},
 }
 
 // Write writes the twins of a package, if it has any, their declarations and their table.
@@ -39,7 +39,7 @@ func Write(p twin.Package) {
 	})
 }
 
-// A machine has masks in vectors, as the others have, and none of the shuffles.
+// A machine has masks in vectors, as the others have, and only some of the shuffles.
 type machine struct {
 	amd64.Core
 	vec.Shuffles
@@ -62,22 +62,6 @@ func (m machine) Routine(loop string, body func(twin.Routine)) {
 	if slices.Contains(m.loops, loop) {
 		m.Core.Routine(loop, body)
 	}
-}
-
-func (m machine) Half() vec.Machine { return avx2.Machine(m.Size) }
-
-func (m machine) Join(lower, upper vec.Mem) vec.Vec {
-	if lower == upper {
-		return apply(build.VBROADCASTF32X8, lower)
-	}
-	return apply(build.VINSERTF32X8, 1, upper, m.Load(lower.As(1), 32))
-}
-
-func (machine) Split(x vec.Vec) []vec.Vec {
-	lower, upper := build.YMM(), build.YMM()
-	do(build.VEXTRACTF32X8, 1, x, upper)
-	do(build.VMOVUPS, part(x, 32), lower)
-	return []vec.Vec{lower, upper}
 }
 
 // part names the first bytes of a register.
@@ -103,7 +87,11 @@ func (m machine) Apply(op vec.Op, to vec.Vec, from ...vec.Operand) vec.Vec {
 	case vec.Floor, vec.Round:
 		do(m.Typed(build.VRNDSCALEPS, build.VRNDSCALEPD), avx2.Roundings[op], a, to)
 	case vec.Min, vec.Max:
-		m.Apply(vec.Or, to, m.Apply(vec.NoteNaN, nil, a, b), m.Apply(op-vec.Min+vec.AtMost, nil, a, b))
+		ordered, x, result := build.K(), m.inRegister(b), build.ZMM()
+		do(m.Typed(build.VCMPPS, build.VCMPPD), 0x07, x, x, ordered)
+		do(build.VMOVUPS, x, result) // where x is NaN; the instruction itself keeps one in a
+		do(map[vec.Op]any{vec.Min: m.Typed(build.VMINPS, build.VMINPD), vec.Max: m.Typed(build.VMAXPS, build.VMAXPD)}[op], a, x, ordered, result)
+		do(build.VMOVUPS, result, to)
 	case vec.Equal, vec.Less, vec.LessOrEqual, vec.NoteNaN:
 		holds := build.K()
 		do(m.Typed(build.VCMPPS, build.VCMPPD), avx2.Relations[op][0], b, m.inRegister(a), holds)
@@ -114,20 +102,24 @@ func (m machine) Apply(op vec.Op, to vec.Vec, from ...vec.Operand) vec.Vec {
 		if m.Size == 8 {
 			return amd64.Low(map[vec.Op]any{vec.Truncate: x86.VCVTTPD2DQ, vec.RoundToInt: x86.VCVTPD2DQ}[op], a, to, part(to, 32))
 		}
-		m.Half().Apply(op, to, a)
+		avx2.Machine(m.Size).Apply(op, to, a)
 	case vec.ToFloat:
 		do(m.Typed(build.VCVTDQ2PS, build.VCVTDQ2PD), part(m.inRegister(a), 256/m.Size), to)
 	case vec.Widen:
 		do(build.VCVTPS2PD, part(m.inRegister(a), 32), to)
 	case vec.Copy, vec.Sqrt:
-		m.Half().Apply(op, to, a)
+		if c, ok := a.(vec.Constant); ok && op == vec.Copy && len(c) <= 8 && !vec.IsZero(a) { // whose whole vector may straddle two cache lines
+			do(build.VBROADCASTSD, a, to)
+			break
+		}
+		avx2.Machine(m.Size).Apply(op, to, a)
 	case vec.ShiftLeft, vec.ShiftRight:
-		m.Half().Apply(op, to, m.inRegister(a), b)
+		avx2.Machine(m.Size).Apply(op, to, m.inRegister(a), b)
 	default:
 		if avx2.ReadsFirst(op) {
-			m.Half().Apply(op, to, a, m.inRegister(b))
+			avx2.Machine(m.Size).Apply(op, to, a, m.inRegister(b))
 		} else {
-			m.Half().Apply(op, to, m.inRegister(a), b)
+			avx2.Machine(m.Size).Apply(op, to, m.inRegister(a), b)
 		}
 	}
 	return to

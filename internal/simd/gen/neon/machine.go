@@ -199,7 +199,7 @@ func (m machine) Bits(masks ...ops.Vec) ops.Int {
 func (m machine) JumpIfAny(x ops.Vec, to ops.Label) {
 	v := x.(vec)
 	if m.size == 8 {
-		v = odds.of(v[:1], v[1:])
+		v = odds.of(v[:1], vec{v.at(1)})
 	}
 	branch(to, "TBNZ $31, %v,", halfOf(greatestUnsigned.of(folded(v, or)), 0))
 }

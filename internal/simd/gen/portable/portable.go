@@ -23,10 +23,10 @@ type Group struct {
 }
 
 var groups = []Group{
-	{twin.Linalg, 0, Twins{"tile": panelTile, "packColumns": packColumns, "addRows": addScaledRows, "addDots": addDots}},
+	{twin.Linalg, 0, Twins{"tile": productTile, "transpose": transposeRectangle, "addRows": addScaledRows, "addDots": addDots}},
 	{twin.Layers, 0, Twins{
-		"tile": slabTile, "dots": slabDots, "maxima": maxima, "multiply": multiplyPanel, "total": total,
-		"copyEvens": copyEvens, "halve": halve, "halveGrad": halveGrad, "transpose": transposeRectangle,
+		"stencil": stencil, "dots": dots, "maxima": maxima, "total": total, "halve": halve, "halveGrad": halveGrad,
+		"copyBoxes": copyBoxes, "copyEvens": copyEvens, "addBoxes": addBoxes, "addToEvens": addToEvens,
 	}},
 	{twin.Array, 0, Twins{"transpose": transposeRectangle}},
 	{twin.RoI, 0, Twins{"pool": pool, "spread": spread, "transpose": transposeRectangle}},

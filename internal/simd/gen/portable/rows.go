@@ -8,19 +8,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
 )
 
-func maxima(v vec.V) {
-	c, taps := v.Array("c"), v.Array("taps")
-	v.Each(v.Length("bAt"), 1, func(i vec.Int) {
-		b := movedBy(v, "b", "bAt", i, 1)[0]
-		for first := 0; first < twin.Layers.Int("lanes"); first += v.Lanes {
-			top, k := v.Read(b.At(v.LoadInt(taps)).Next(first)), v.NewInt(1)
-			v.Until(k, v.Length("taps"), 1, func() { v.Update(top, vec.Max, b.At(v.LoadInt(taps.At(k))).Next(first)) })
-			v.Write(c, top)
-			v.Advance(c, v.Lanes)
-		}
-	})
-}
-
 func total(v vec.V) {
 	parts := v.Repeated(0, 4)
 	var whole vec.Vec
@@ -36,22 +23,80 @@ func total(v vec.V) {
 func pairs(row vec.Mem) vec.Mem  { return row.As(2 * row.Size) }
 func single(row vec.Mem) vec.Mem { return row.As(row.Size / 2) }
 
+// eachBoxRow runs body for the rows of the arguments dst and src, plane after plane.
+func eachBoxRow(v vec.V, body func(dst, src vec.Mem)) {
+	dst, src, dstRow, srcRow := v.Array("dst"), v.Array("src"), v.Int("dstRow"), v.Int("srcRow")
+	v.Repeat(v.Argument("planes"), 1, func() {
+		to, from := v.Pointer(dst), v.Pointer(src)
+		v.Repeat(v.Argument("rows"), 1, func() {
+			body(to, from)
+			v.Advance(to, dstRow)
+			v.Advance(from, srcRow)
+		})
+		v.Advance(dst, v.Argument("dstPlane"))
+		v.Advance(src, v.Argument("srcPlane"))
+	})
+}
+
+// copyRuns covers n elements of each row with moves of one size, the last of which may overlap the one before.
+func copyRuns(v vec.V, n vec.Int, sizes []int, move func(dst, src vec.Mem, i vec.Int, lanes int), then func(dst, src vec.Mem)) {
+	v.Switch(n, sizes, func(lanes int) {
+		last := v.Compute(nil, n, token.SUB, lanes)
+		eachBoxRow(v, func(dst, src vec.Mem) {
+			if lanes == v.Lanes || lanes == 1 {
+				v.Each(last, lanes, func(i vec.Int) { move(dst, src, i, lanes) })
+			} else if lanes > 0 {
+				move(dst, src, nil, lanes)
+			}
+			if lanes > 0 {
+				move(dst, src, last, lanes)
+			}
+			then(dst, src)
+		})
+	})
+}
+
+func copyBoxes(v vec.V) {
+	copyRuns(v, v.Int("width"), v.Pieces(), func(dst, src vec.Mem, i vec.Int, lanes int) {
+		v.Store(dst.At(i), v.Load(src.At(i), lanes), lanes)
+	}, func(_, _ vec.Mem) {})
+}
+
+// evenOf returns element 2i of a row.
+func evenOf(v vec.V, row vec.Mem, i vec.Int) vec.Mem {
+	if i == nil {
+		return row
+	}
+	return single(v.Element(pairs(row), i))
+}
+
 // copyEvens takes the last value of a row by itself, as the odd one after it may not exist.
 func copyEvens(v vec.V) {
-	dst, src, dstRow, srcRow := v.Array("dst"), v.Array("src"), v.Int("dstRow"), v.Int("srcRow")
 	last := v.Compute(nil, v.Argument("width"), token.SUB, 1)
-	v.Switch(last, append(v.Pieces(), 0), func(lanes int) {
-		v.Repeat(v.Argument("rows"), 1, func() {
-			if lanes > 0 {
-				v.Along(last, lanes, func(at []vec.Mem) {
-					even, _ := v.LoadPairs(single(at[1]), lanes)
-					v.Store(at[0], v.Reorder(even, lanes), lanes)
-				}, dst, pairs(src))
-			}
-			v.Store(dst.At(last), v.Load(single(v.Element(pairs(src), last)), 1), 1)
-			v.Advance(dst, dstRow)
-			v.Advance(src, srcRow)
-		})
+	copyRuns(v, last, append(v.Pieces(), 0), func(dst, src vec.Mem, i vec.Int, lanes int) {
+		even, _ := v.LoadPairs(evenOf(v, src, i), lanes)
+		v.Store(dst.At(i), v.Reorder(even, lanes), lanes)
+	}, func(dst, src vec.Mem) { v.Store(dst.At(last), v.Load(evenOf(v, src, last), 1), 1) })
+}
+
+func addBoxes(v vec.V) {
+	eachBoxRow(v, func(dst, src vec.Mem) {
+		v.Steps(v.Argument("width"), v.Pieces(), func(lanes int, at []vec.Mem) {
+			v.Store(at[0], v.Add(v.Load(at[0], lanes), v.Load(at[1], lanes)), lanes)
+		}, dst, src)
+	})
+}
+
+// addToEvens is like copyEvens in its last value. It writes the odd ones back as they were.
+func addToEvens(v vec.V) {
+	last := v.Compute(nil, v.Argument("width"), token.SUB, 1)
+	eachBoxRow(v, func(dst, src vec.Mem) {
+		v.Steps(last, v.Pieces(), func(lanes int, at []vec.Mem) {
+			even, odd := v.LoadPairs(single(at[0]), lanes)
+			v.StorePairs(single(at[0]), v.Add(even, v.Reorder(v.Load(at[1], lanes), lanes)), odd, lanes)
+		}, pairs(dst), src)
+		end := evenOf(v, dst, last)
+		v.Store(end, v.Add(v.Load(end, 1), v.Load(src.At(last), 1)), 1)
 	})
 }
 
@@ -152,9 +197,4 @@ func turn(v vec.V, rows []vec.Mem, yield func(k int, column vec.Vec)) {
 
 func transposeRectangle(v vec.V) {
 	transpose(v, v.Array("dst"), v.Array("src"), v.Argument("rows"), v.Argument("width"), v.Argument("dstRow"), v.Argument("srcRow"))
-}
-
-func packColumns(v vec.V) {
-	lanes, columns := twin.Linalg.Int("lanes"), v.NewInt(twin.Linalg.Int("tileColumns"))
-	transpose(v, v.Array("panel"), v.Array("b"), lanes, v.Argument("depth"), columns, v.Argument("stride"))
 }

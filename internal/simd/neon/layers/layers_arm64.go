@@ -19,30 +19,16 @@ package layers
 //go:noescape
 func ActivateRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int, bias float32, slope float32)
 
-// AddRows32 equals this function of package layers:
+// Divide32 equals this function of package layers:
 //
-//	func addRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			to := dst[r*dstRow:][:width]
-//			for i, v := range src[r*srcRow:][:width] {
-//				to[i] += v
-//			}
+//	func divide[T float](quotients, x, divisors []T) {
+//		for i, d := range divisors {
+//			quotients[i] = x[i] / d
 //		}
 //	}
 //
 //go:noescape
-func AddRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-
-// CopyRows32 equals this function of package layers:
-//
-//	func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			copy(dst[r*dstRow:][:width], src[r*srcRow:][:width])
-//		}
-//	}
-//
-//go:noescape
-func CopyRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+func Divide32(quotients []float32, x []float32, divisors []float32)
 
 // FilterTerms32 equals this function of package layers:
 //
@@ -66,22 +52,23 @@ func FilterTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPa
 
 // FromTerms32 equals this function of package layers:
 //
-//	func fromTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+//	func fromTerms[T float](dst, src, bias []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
 //		for p := range panels {
 //			to, m := dst[p*dstPanel:], src[p*srcPanel:]
 //			for i := range panel {
 //				nearEven, nearOdd := m[srcStep+i]+m[2*srcStep+i], m[srcStep+i]-m[2*srcStep+i]
 //				farEven, farOdd := m[3*srcStep+i]+m[4*srcStep+i], m[3*srcStep+i]-m[4*srcStep+i]
-//				to[i] = m[i] + nearEven + farEven
-//				to[dstStep+i] = near*nearOdd + far*farOdd
-//				to[2*dstStep+i] = near*near*nearEven + far*far*farEven
-//				to[3*dstStep+i] = m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
+//				b := bias[i]
+//				to[i] = b + m[i] + nearEven + farEven
+//				to[dstStep+i] = b + near*nearOdd + far*farOdd
+//				to[2*dstStep+i] = b + near*near*nearEven + far*far*farEven
+//				to[3*dstStep+i] = b + m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
 //			}
 //		}
 //	}
 //
 //go:noescape
-func FromTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+func FromTerms32(dst []float32, src []float32, bias []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 
 // Gate32 equals this function of package layers:
 //
@@ -114,19 +101,45 @@ func Gate32(dX []float32, x []float32, dY []float32, slope float32)
 //go:noescape
 func InputTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 
-// CopyEvens32 equals this function of package layers:
+// AddBoxes32 equals this function of package layers:
 //
-//	func copyEvens[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			to, from := dst[r*dstRow:][:width], src[r*srcRow:]
-//			for i := range to {
-//				to[i] = from[2*i]
+//	func addBoxes[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		addToEvery(1, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func AddBoxes32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
+// AddToEvens32 equals this function of package layers:
+//
+//	func addToEvens[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		addToEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func AddToEvens32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
+// CopyBoxes32 equals this function of package layers:
+//
+//	func copyBoxes[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		for p := range planes {
+//			for r := range rows {
+//				copy(dst[p*dstPlane+r*dstRow:][:width], src[p*srcPlane+r*srcRow:])
 //			}
 //		}
 //	}
 //
 //go:noescape
-func CopyEvens32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+func CopyBoxes32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
+// CopyEvens32 equals this function of package layers:
+//
+//	func copyEvens[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		copyEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func CopyEvens32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
 
 // Dots32 equals this function of package layers:
 //
@@ -136,9 +149,11 @@ func CopyEvens32(dst []float32, src []float32, rows int, width int, dstRow int, 
 //				var s0, s1, s2, s3 T
 //				row, from := a[r*aRow:], b[tap:]
 //				for v, at := range bAt {
-//					x, y := (*[lanes]T)(row[v*lanes:]), from[at:at+lanes:at+lanes]
-//					s0, s1 = s0+(x[0]*y[0]+x[4]*y[4]), s1+(x[1]*y[1]+x[5]*y[5])
-//					s2, s3 = s2+(x[2]*y[2]+x[6]*y[6]), s3+(x[3]*y[3]+x[7]*y[7])
+//					for half := 0; half < lanes; half += 8 {
+//						x, y := (*[8]T)(row[v*lanes+half:]), (*[8]T)(from[at+half:])
+//						s0, s1 = s0+(x[0]*y[0]+x[4]*y[4]), s1+(x[1]*y[1]+x[5]*y[5])
+//						s2, s3 = s2+(x[2]*y[2]+x[6]*y[6]), s3+(x[3]*y[3]+x[7]*y[7])
+//					}
 //				}
 //				sums[r*sumsRow+k] += (s0 + s1) + (s2 + s3)
 //			}
@@ -184,65 +199,45 @@ func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, x
 
 // Maxima32 equals this function of package layers:
 //
-//	func maxima[T float](c, b []T, bAt, taps []int) {
-//		for v, at := range bAt {
-//			top := (*[lanes]T)(c[v*lanes:])
-//			*top = [lanes]T(b[at+taps[0]:])
-//			for _, tap := range taps[1:] {
-//				for i, x := range (*[lanes]T)(b[at+tap:]) {
-//					top[i] = max(top[i], x)
-//				}
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Maxima32(c []float32, b []float32, bAt []int, taps []int)
-
-// Multiply32 equals this function of package layers:
-//
-//	func multiply[T float](c, a, b []T, rows, aRow int) {
+//	func maxima[T float](c, b []T, taps []int, rows, n, cRow, bRow int) {
 //		for r := range rows {
-//			for j := 0; j < panel; j += lanes {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				for k, f := range a[r*aRow:][:len(b)/panel] {
-//					x := (*[lanes]T)(b[k*panel+j:])
-//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
+//			top := c[r*cRow:][:n]
+//			copy(top, b[r*bRow+taps[0]:])
+//			for _, tap := range taps[1:] {
+//				for i, v := range b[r*bRow+tap:][:n] {
+//					top[i] = max(top[i], v)
 //				}
-//				*(*[lanes]T)(c[r*panel+j:]) = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Multiply32(c []float32, a []float32, b []float32, rows int, aRow int)
+func Maxima32(c []float32, b []float32, taps []int, rows int, n int, cRow int, bRow int)
 
-// Tile32 equals this function of package layers:
+// Stencil32 equals this function of package layers:
 //
-//	func tile[T float](c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool) {
-//		for v, first := range bAt {
-//			for r, row := range rowAt {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				from, at := b[first:], r*wRow
-//				for _, tap := range taps {
-//					f, x := w[at], from[tap:tap+lanes:tap+lanes]
-//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
-//					at += wStep
+//	func stencil[T float](c, w, b, bias []T, columns []int, planes, rows, width, cPlane, cRow, bPlane, bRow, wPlane, wStep int, slope T) {
+//		for p := range planes {
+//			for r := range rows {
+//				sums := c[p*cPlane+r*cRow:][:width]
+//				if clear(sums); len(bias) > 0 {
+//					fill(sums, bias[p])
 //				}
-//				to := (*[lanes]T)(c[row+cAt[v]:])
-//				if add {
-//					s0, s1, s2, s3 = s0+to[0], s1+to[1], s2+to[2], s3+to[3]
-//					s4, s5, s6, s7 = s4+to[4], s5+to[5], s6+to[6], s7+to[7]
+//				for column := columns; len(column) > 0; column = column[3:] {
+//					for k := range column[2] {
+//						factor := w[p*wPlane+column[1]+k*wStep]
+//						for i, v := range b[p*bPlane+column[0]+(r+k)*bRow:][:width] {
+//							sums[i] += factor * v
+//						}
+//					}
 //				}
-//				*to = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+//				activateRows(sums, sums, 1, width, 0, 0, 0, slope)
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Tile32(c []float32, w []float32, b []float32, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
+func Stencil32(c []float32, w []float32, b []float32, bias []float32, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float32)
 
 // Total32 equals this function of package layers:
 //
@@ -260,19 +255,6 @@ func Tile32(c []float32, w []float32, b []float32, rowAt []int, cAt []int, bAt [
 //go:noescape
 func Total32(x []float32) float32
 
-// Transpose32 equals this function of package layers:
-//
-//	func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			for i, v := range src[r*srcRow:][:width] {
-//				dst[i*dstRow+r] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-
 // ActivateRows64 equals this function of package layers:
 //
 //	func activateRows[T float](dst, src []T, rows, width, dstRow, srcRow int, bias, slope T) {
@@ -288,30 +270,16 @@ func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, 
 //go:noescape
 func ActivateRows64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int, bias float64, slope float64)
 
-// AddRows64 equals this function of package layers:
+// Divide64 equals this function of package layers:
 //
-//	func addRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			to := dst[r*dstRow:][:width]
-//			for i, v := range src[r*srcRow:][:width] {
-//				to[i] += v
-//			}
+//	func divide[T float](quotients, x, divisors []T) {
+//		for i, d := range divisors {
+//			quotients[i] = x[i] / d
 //		}
 //	}
 //
 //go:noescape
-func AddRows64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
-
-// CopyRows64 equals this function of package layers:
-//
-//	func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			copy(dst[r*dstRow:][:width], src[r*srcRow:][:width])
-//		}
-//	}
-//
-//go:noescape
-func CopyRows64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
+func Divide64(quotients []float64, x []float64, divisors []float64)
 
 // FilterTerms64 equals this function of package layers:
 //
@@ -335,22 +303,23 @@ func FilterTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPa
 
 // FromTerms64 equals this function of package layers:
 //
-//	func fromTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+//	func fromTerms[T float](dst, src, bias []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
 //		for p := range panels {
 //			to, m := dst[p*dstPanel:], src[p*srcPanel:]
 //			for i := range panel {
 //				nearEven, nearOdd := m[srcStep+i]+m[2*srcStep+i], m[srcStep+i]-m[2*srcStep+i]
 //				farEven, farOdd := m[3*srcStep+i]+m[4*srcStep+i], m[3*srcStep+i]-m[4*srcStep+i]
-//				to[i] = m[i] + nearEven + farEven
-//				to[dstStep+i] = near*nearOdd + far*farOdd
-//				to[2*dstStep+i] = near*near*nearEven + far*far*farEven
-//				to[3*dstStep+i] = m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
+//				b := bias[i]
+//				to[i] = b + m[i] + nearEven + farEven
+//				to[dstStep+i] = b + near*nearOdd + far*farOdd
+//				to[2*dstStep+i] = b + near*near*nearEven + far*far*farEven
+//				to[3*dstStep+i] = b + m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
 //			}
 //		}
 //	}
 //
 //go:noescape
-func FromTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+func FromTerms64(dst []float64, src []float64, bias []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 
 // Gate64 equals this function of package layers:
 //
@@ -383,19 +352,45 @@ func Gate64(dX []float64, x []float64, dY []float64, slope float64)
 //go:noescape
 func InputTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 
-// CopyEvens64 equals this function of package layers:
+// AddBoxes64 equals this function of package layers:
 //
-//	func copyEvens[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			to, from := dst[r*dstRow:][:width], src[r*srcRow:]
-//			for i := range to {
-//				to[i] = from[2*i]
+//	func addBoxes[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		addToEvery(1, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func AddBoxes64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
+// AddToEvens64 equals this function of package layers:
+//
+//	func addToEvens[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		addToEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func AddToEvens64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
+// CopyBoxes64 equals this function of package layers:
+//
+//	func copyBoxes[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		for p := range planes {
+//			for r := range rows {
+//				copy(dst[p*dstPlane+r*dstRow:][:width], src[p*srcPlane+r*srcRow:])
 //			}
 //		}
 //	}
 //
 //go:noescape
-func CopyEvens64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
+func CopyBoxes64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
+// CopyEvens64 equals this function of package layers:
+//
+//	func copyEvens[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		copyEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func CopyEvens64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
 
 // Dots64 equals this function of package layers:
 //
@@ -405,9 +400,11 @@ func CopyEvens64(dst []float64, src []float64, rows int, width int, dstRow int, 
 //				var s0, s1, s2, s3 T
 //				row, from := a[r*aRow:], b[tap:]
 //				for v, at := range bAt {
-//					x, y := (*[lanes]T)(row[v*lanes:]), from[at:at+lanes:at+lanes]
-//					s0, s1 = s0+(x[0]*y[0]+x[4]*y[4]), s1+(x[1]*y[1]+x[5]*y[5])
-//					s2, s3 = s2+(x[2]*y[2]+x[6]*y[6]), s3+(x[3]*y[3]+x[7]*y[7])
+//					for half := 0; half < lanes; half += 8 {
+//						x, y := (*[8]T)(row[v*lanes+half:]), (*[8]T)(from[at+half:])
+//						s0, s1 = s0+(x[0]*y[0]+x[4]*y[4]), s1+(x[1]*y[1]+x[5]*y[5])
+//						s2, s3 = s2+(x[2]*y[2]+x[6]*y[6]), s3+(x[3]*y[3]+x[7]*y[7])
+//					}
 //				}
 //				sums[r*sumsRow+k] += (s0 + s1) + (s2 + s3)
 //			}
@@ -453,65 +450,45 @@ func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, x
 
 // Maxima64 equals this function of package layers:
 //
-//	func maxima[T float](c, b []T, bAt, taps []int) {
-//		for v, at := range bAt {
-//			top := (*[lanes]T)(c[v*lanes:])
-//			*top = [lanes]T(b[at+taps[0]:])
-//			for _, tap := range taps[1:] {
-//				for i, x := range (*[lanes]T)(b[at+tap:]) {
-//					top[i] = max(top[i], x)
-//				}
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Maxima64(c []float64, b []float64, bAt []int, taps []int)
-
-// Multiply64 equals this function of package layers:
-//
-//	func multiply[T float](c, a, b []T, rows, aRow int) {
+//	func maxima[T float](c, b []T, taps []int, rows, n, cRow, bRow int) {
 //		for r := range rows {
-//			for j := 0; j < panel; j += lanes {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				for k, f := range a[r*aRow:][:len(b)/panel] {
-//					x := (*[lanes]T)(b[k*panel+j:])
-//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
+//			top := c[r*cRow:][:n]
+//			copy(top, b[r*bRow+taps[0]:])
+//			for _, tap := range taps[1:] {
+//				for i, v := range b[r*bRow+tap:][:n] {
+//					top[i] = max(top[i], v)
 //				}
-//				*(*[lanes]T)(c[r*panel+j:]) = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Multiply64(c []float64, a []float64, b []float64, rows int, aRow int)
+func Maxima64(c []float64, b []float64, taps []int, rows int, n int, cRow int, bRow int)
 
-// Tile64 equals this function of package layers:
+// Stencil64 equals this function of package layers:
 //
-//	func tile[T float](c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool) {
-//		for v, first := range bAt {
-//			for r, row := range rowAt {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				from, at := b[first:], r*wRow
-//				for _, tap := range taps {
-//					f, x := w[at], from[tap:tap+lanes:tap+lanes]
-//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
-//					at += wStep
+//	func stencil[T float](c, w, b, bias []T, columns []int, planes, rows, width, cPlane, cRow, bPlane, bRow, wPlane, wStep int, slope T) {
+//		for p := range planes {
+//			for r := range rows {
+//				sums := c[p*cPlane+r*cRow:][:width]
+//				if clear(sums); len(bias) > 0 {
+//					fill(sums, bias[p])
 //				}
-//				to := (*[lanes]T)(c[row+cAt[v]:])
-//				if add {
-//					s0, s1, s2, s3 = s0+to[0], s1+to[1], s2+to[2], s3+to[3]
-//					s4, s5, s6, s7 = s4+to[4], s5+to[5], s6+to[6], s7+to[7]
+//				for column := columns; len(column) > 0; column = column[3:] {
+//					for k := range column[2] {
+//						factor := w[p*wPlane+column[1]+k*wStep]
+//						for i, v := range b[p*bPlane+column[0]+(r+k)*bRow:][:width] {
+//							sums[i] += factor * v
+//						}
+//					}
 //				}
-//				*to = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+//				activateRows(sums, sums, 1, width, 0, 0, 0, slope)
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Tile64(c []float64, w []float64, b []float64, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
+func Stencil64(c []float64, w []float64, b []float64, bias []float64, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float64)
 
 // Total64 equals this function of package layers:
 //
@@ -528,16 +505,3 @@ func Tile64(c []float64, w []float64, b []float64, rowAt []int, cAt []int, bAt [
 //
 //go:noescape
 func Total64(x []float64) float64
-
-// Transpose64 equals this function of package layers:
-//
-//	func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			for i, v := range src[r*srcRow:][:width] {
-//				dst[i*dstRow+r] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)

@@ -148,111 +148,48 @@ at11:
 at2:
 	RET
 
-TEXT ·AddRows32(SB), NOSPLIT, $0-80
-	MOVD rows+48(FP), R0
-	MOVD dstRow+64(FP), R1
-	MOVD srcRow+72(FP), R2
-	MOVD dst_base+0(FP), R3
-	MOVD src_base+24(FP), R4
-	MOVD $0, R5
-	CMP R0, R5
-	BGE at1
+TEXT ·Divide32(SB), NOSPLIT, $0-72
+	MOVD quotients_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD divisors_base+48(FP), R2
+	MOVD divisors_len+56(FP), R3
+	ADD $0, R2, R4
+	ADD $0, R1, R2
+	ADD $0, R0, R1
+	SUBS $8, R3
+	BLT at1
 at2:
-	MUL R1, R5, R6
-	ADD R6<<2, R3, R7
-	MUL R2, R5, R6
-	ADD R6<<2, R4, R8
-	MOVD width+56(FP), R6
-	ADD $0, R8, R9
-	ADD $0, R7, R8
-	SUBS $8, R6
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0xac810420 // stp q0, q1, [x1], #32
+	SUBS $8, R3
+	BGE at2
+at1:
+	ADD $8, R3, R3
+	SUBS $4, R3
 	BLT at3
 at4:
-	WORD $0xad400500 // ldp q0, q1, [x8]
-	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0xac810500 // stp q0, q1, [x8], #32
-	SUBS $8, R6
+	WORD $0x3cc10480 // ldr q0, [x4], #16
+	WORD $0x3cc10441 // ldr q1, [x2], #16
+	WORD $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
+	WORD $0x3c810420 // str q0, [x1], #16
+	SUBS $4, R3
 	BGE at4
 at3:
-	ADD $8, R6, R6
-	SUBS $4, R6
+	ADD $4, R3, R3
+	SUBS $1, R3
 	BLT at5
 at6:
-	WORD $0x3cc10520 // ldr q0, [x9], #16
-	WORD $0x3dc00101 // ldr q1, [x8]
-	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
-	WORD $0x3c810500 // str q0, [x8], #16
-	SUBS $4, R6
+	WORD $0x4ddfc880 // ld1r {v0.4s}, [x4], #4
+	WORD $0x4ddfc841 // ld1r {v1.4s}, [x2], #4
+	WORD $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
+	WORD $0xbc004420 // str s0, [x1], #4
+	SUBS $1, R3
 	BGE at6
 at5:
-	ADD $4, R6, R6
-	SUBS $1, R6
-	BLT at7
-at8:
-	WORD $0x4ddfc920 // ld1r {v0.4s}, [x9], #4
-	WORD $0x4d40c901 // ld1r {v1.4s}, [x8]
-	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
-	WORD $0xbc004500 // str s0, [x8], #4
-	SUBS $1, R6
-	BGE at8
-at7:
-	ADD $1, R6, R6
-	ADD $1, R5, R5
-	CMP R0, R5
-	BLT at2
-at1:
-	RET
-
-TEXT ·CopyRows32(SB), NOSPLIT, $0-80
-	MOVD rows+48(FP), R0
-	MOVD dstRow+64(FP), R1
-	MOVD srcRow+72(FP), R2
-	MOVD dst_base+0(FP), R3
-	MOVD src_base+24(FP), R4
-	MOVD $0, R5
-	CMP R0, R5
-	BGE at1
-at2:
-	MUL R1, R5, R6
-	ADD R6<<2, R3, R7
-	MUL R2, R5, R6
-	ADD R6<<2, R4, R8
-	MOVD width+56(FP), R6
-	ADD $0, R8, R9
-	ADD $0, R7, R8
-	SUBS $8, R6
-	BLT at3
-at4:
-	WORD $0xacc10520 // ldp q0, q1, [x9], #32
-	WORD $0xac810500 // stp q0, q1, [x8], #32
-	SUBS $8, R6
-	BGE at4
-at3:
-	ADD $8, R6, R6
-	SUBS $4, R6
-	BLT at5
-at6:
-	WORD $0x3cc10520 // ldr q0, [x9], #16
-	WORD $0x3c810500 // str q0, [x8], #16
-	SUBS $4, R6
-	BGE at6
-at5:
-	ADD $4, R6, R6
-	SUBS $1, R6
-	BLT at7
-at8:
-	WORD $0x4ddfc920 // ld1r {v0.4s}, [x9], #4
-	WORD $0xbc004500 // str s0, [x8], #4
-	SUBS $1, R6
-	BGE at8
-at7:
-	ADD $1, R6, R6
-	ADD $1, R5, R5
-	CMP R0, R5
-	BLT at2
-at1:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·FilterTerms32(SB), NOSPLIT, $0-88
@@ -378,12 +315,12 @@ at2:
 at1:
 	RET
 
-TEXT ·FromTerms32(SB), NOSPLIT, $0-88
-	MOVD srcStep+80(FP), R0
-	MOVD dstStep+72(FP), R1
-	MOVD panels+48(FP), R2
-	MOVD dstPanel+56(FP), R3
-	MOVD srcPanel+64(FP), R4
+TEXT ·FromTerms32(SB), NOSPLIT, $0-112
+	MOVD srcStep+104(FP), R0
+	MOVD dstStep+96(FP), R1
+	MOVD panels+72(FP), R2
+	MOVD dstPanel+80(FP), R3
+	MOVD srcPanel+88(FP), R4
 	MOVD $1059061760, R5
 	WORD $0x4e040ca0 // dup v0.4s, w5
 	MOVD $1069547520, R5
@@ -398,98 +335,117 @@ TEXT ·FromTerms32(SB), NOSPLIT, $0-88
 	WORD $0x4e040ca5 // dup v5.4s, w5
 	MOVD dst_base+0(FP), R5
 	MOVD src_base+24(FP), R6
-	LSL $2, R0, R7
-	MOVD $12, R8
-	MUL R8, R0, R9
-	LSL $2, R1, R8
-	MOVD $20, R10
-	MUL R10, R0, R11
+	MOVD bias_base+48(FP), R7
+	LSL $2, R0, R8
+	MOVD $12, R9
+	MUL R9, R0, R10
+	LSL $2, R1, R9
+	MOVD $20, R11
+	MUL R11, R0, R12
 	MOVD $12, R0
-	MUL R0, R1, R10
+	MUL R0, R1, R11
 	MOVD $0, R0
 	CMP R2, R0
 	BGE at1
 at2:
 	MUL R3, R0, R1
-	ADD R1<<2, R5, R12
+	ADD R1<<2, R5, R13
 	MUL R4, R0, R1
-	ADD R1<<2, R6, R13
-	ADD R7<<0, R13, R1
+	ADD R1<<2, R6, R14
+	ADD R8<<0, R14, R1
 	WORD $0xad401c26 // ldp q6, q7, [x1]
-	ADD R7<<1, R13, R14
-	WORD $0xad4025c8 // ldp q8, q9, [x14]
-	WORD $0x4e28d4ca // fadd v10.4s, v6.4s, v8.4s
-	WORD $0x4e29d4eb // fadd v11.4s, v7.4s, v9.4s
-	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
-	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
-	ADD R9<<0, R13, R15
+	ADD R8<<1, R14, R15
 	WORD $0xad4025e8 // ldp q8, q9, [x15]
-	ADD R7<<2, R13, R16
-	WORD $0xad40360c // ldp q12, q13, [x16]
-	WORD $0x4e2cd50e // fadd v14.4s, v8.4s, v12.4s
-	WORD $0x4e2dd52f // fadd v15.4s, v9.4s, v13.4s
-	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
-	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
-	WORD $0xad4035ac // ldp q12, q13, [x13]
-	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
-	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
-	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
-	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
-	WORD $0xad00358c // stp q12, q13, [x12]
-	WORD $0x6e26dc0c // fmul v12.4s, v0.4s, v6.4s
-	WORD $0x6e27dc0d // fmul v13.4s, v0.4s, v7.4s
-	WORD $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
-	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
-	ADD R8<<0, R12, R17
-	WORD $0xad00362c // stp q12, q13, [x17]
-	WORD $0x6e2adc4a // fmul v10.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc4b // fmul v11.4s, v2.4s, v11.4s
-	WORD $0x4e2ecc6a // fmla v10.4s, v3.4s, v14.4s
-	WORD $0x4e2fcc6b // fmla v11.4s, v3.4s, v15.4s
-	ADD R8<<1, R12, R19
-	WORD $0xad002e6a // stp q10, q11, [x19]
-	ADD R11<<0, R13, R20
-	WORD $0xad402e8a // ldp q10, q11, [x20]
-	WORD $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
-	WORD $0x4e27cc8b // fmla v11.4s, v4.4s, v7.4s
-	WORD $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	WORD $0x4e29ccab // fmla v11.4s, v5.4s, v9.4s
-	ADD R10<<0, R12, R21
-	WORD $0xad002eaa // stp q10, q11, [x21]
-	WORD $0xad411c26 // ldp q6, q7, [x1, #32]
-	WORD $0xad4125c8 // ldp q8, q9, [x14, #32]
 	WORD $0x4e28d4ca // fadd v10.4s, v6.4s, v8.4s
 	WORD $0x4e29d4eb // fadd v11.4s, v7.4s, v9.4s
 	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
 	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
-	WORD $0xad4125e8 // ldp q8, q9, [x15, #32]
-	WORD $0xad41360c // ldp q12, q13, [x16, #32]
+	ADD R10<<0, R14, R16
+	WORD $0xad402608 // ldp q8, q9, [x16]
+	ADD R8<<2, R14, R17
+	WORD $0xad40362c // ldp q12, q13, [x17]
 	WORD $0x4e2cd50e // fadd v14.4s, v8.4s, v12.4s
 	WORD $0x4e2dd52f // fadd v15.4s, v9.4s, v13.4s
 	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
 	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
-	WORD $0xad4135ac // ldp q12, q13, [x13, #32]
-	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
-	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
-	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
-	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
-	WORD $0xad01358c // stp q12, q13, [x12, #32]
-	WORD $0x6e26dc0c // fmul v12.4s, v0.4s, v6.4s
-	WORD $0x6e27dc0d // fmul v13.4s, v0.4s, v7.4s
-	WORD $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
-	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
-	WORD $0xad01362c // stp q12, q13, [x17, #32]
-	WORD $0x6e2adc4a // fmul v10.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc4b // fmul v11.4s, v2.4s, v11.4s
-	WORD $0x4e2ecc6a // fmla v10.4s, v3.4s, v14.4s
-	WORD $0x4e2fcc6b // fmla v11.4s, v3.4s, v15.4s
-	WORD $0xad012e6a // stp q10, q11, [x19, #32]
-	WORD $0xad412e8a // ldp q10, q11, [x20, #32]
+	WORD $0xad4034ec // ldp q12, q13, [x7]
+	WORD $0xad4045d0 // ldp q16, q17, [x14]
+	WORD $0x4e30d590 // fadd v16.4s, v12.4s, v16.4s
+	WORD $0x4e31d5b1 // fadd v17.4s, v13.4s, v17.4s
+	WORD $0x4e2ad610 // fadd v16.4s, v16.4s, v10.4s
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	WORD $0x4e2ed610 // fadd v16.4s, v16.4s, v14.4s
+	WORD $0x4e2fd631 // fadd v17.4s, v17.4s, v15.4s
+	WORD $0xad0045b0 // stp q16, q17, [x13]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e26cc10 // fmla v16.4s, v0.4s, v6.4s
+	WORD $0x4e27cc11 // fmla v17.4s, v0.4s, v7.4s
+	WORD $0x4e28cc30 // fmla v16.4s, v1.4s, v8.4s
+	WORD $0x4e29cc31 // fmla v17.4s, v1.4s, v9.4s
+	ADD R9<<0, R13, R19
+	WORD $0xad004670 // stp q16, q17, [x19]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e2acc50 // fmla v16.4s, v2.4s, v10.4s
+	WORD $0x4e2bcc51 // fmla v17.4s, v2.4s, v11.4s
+	WORD $0x4e2ecc70 // fmla v16.4s, v3.4s, v14.4s
+	WORD $0x4e2fcc71 // fmla v17.4s, v3.4s, v15.4s
+	ADD R9<<1, R13, R20
+	WORD $0xad004690 // stp q16, q17, [x20]
+	ADD R12<<0, R14, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4e2ad58a // fadd v10.4s, v12.4s, v10.4s
+	WORD $0x4e2bd5ab // fadd v11.4s, v13.4s, v11.4s
 	WORD $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
 	WORD $0x4e27cc8b // fmla v11.4s, v4.4s, v7.4s
 	WORD $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
 	WORD $0x4e29ccab // fmla v11.4s, v5.4s, v9.4s
-	WORD $0xad012eaa // stp q10, q11, [x21, #32]
+	ADD R11<<0, R13, R22
+	WORD $0xad002eca // stp q10, q11, [x22]
+	WORD $0xad411c26 // ldp q6, q7, [x1, #32]
+	WORD $0xad4125e8 // ldp q8, q9, [x15, #32]
+	WORD $0x4e28d4ca // fadd v10.4s, v6.4s, v8.4s
+	WORD $0x4e29d4eb // fadd v11.4s, v7.4s, v9.4s
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
+	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
+	WORD $0xad412608 // ldp q8, q9, [x16, #32]
+	WORD $0xad41362c // ldp q12, q13, [x17, #32]
+	WORD $0x4e2cd50e // fadd v14.4s, v8.4s, v12.4s
+	WORD $0x4e2dd52f // fadd v15.4s, v9.4s, v13.4s
+	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
+	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
+	WORD $0xad4134ec // ldp q12, q13, [x7, #32]
+	WORD $0xad4145d0 // ldp q16, q17, [x14, #32]
+	WORD $0x4e30d590 // fadd v16.4s, v12.4s, v16.4s
+	WORD $0x4e31d5b1 // fadd v17.4s, v13.4s, v17.4s
+	WORD $0x4e2ad610 // fadd v16.4s, v16.4s, v10.4s
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	WORD $0x4e2ed610 // fadd v16.4s, v16.4s, v14.4s
+	WORD $0x4e2fd631 // fadd v17.4s, v17.4s, v15.4s
+	WORD $0xad0145b0 // stp q16, q17, [x13, #32]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e26cc10 // fmla v16.4s, v0.4s, v6.4s
+	WORD $0x4e27cc11 // fmla v17.4s, v0.4s, v7.4s
+	WORD $0x4e28cc30 // fmla v16.4s, v1.4s, v8.4s
+	WORD $0x4e29cc31 // fmla v17.4s, v1.4s, v9.4s
+	WORD $0xad014670 // stp q16, q17, [x19, #32]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e2acc50 // fmla v16.4s, v2.4s, v10.4s
+	WORD $0x4e2bcc51 // fmla v17.4s, v2.4s, v11.4s
+	WORD $0x4e2ecc70 // fmla v16.4s, v3.4s, v14.4s
+	WORD $0x4e2fcc71 // fmla v17.4s, v3.4s, v15.4s
+	WORD $0xad014690 // stp q16, q17, [x20, #32]
+	WORD $0xad412eaa // ldp q10, q11, [x21, #32]
+	WORD $0x4e2ad58a // fadd v10.4s, v12.4s, v10.4s
+	WORD $0x4e2bd5ab // fadd v11.4s, v13.4s, v11.4s
+	WORD $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
+	WORD $0x4e27cc8b // fmla v11.4s, v4.4s, v7.4s
+	WORD $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
+	WORD $0x4e29ccab // fmla v11.4s, v5.4s, v9.4s
+	WORD $0xad012eca // stp q10, q11, [x22, #32]
 	ADD $1, R0, R0
 	CMP R2, R0
 	BLT at2
@@ -760,107 +716,422 @@ at2:
 at1:
 	RET
 
-TEXT ·CopyEvens32(SB), NOSPLIT, $0-80
-	MOVD width+56(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD src_base+24(FP), R2
-	MOVD dstRow+64(FP), R3
-	MOVD srcRow+72(FP), R4
-	SUB $1, R0, R5
-	CMP $8, R5
-	BLT at2
-	MOVD rows+48(FP), R0
-at3:
-	SUB $8, R5, R6
-	ADD $0, R1, R7
-	ADD $0, R2, R8
+TEXT ·AddBoxes32(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dstRow+80(FP), R2
+	MOVD srcRow+96(FP), R3
+	MOVD planes+48(FP), R4
+at1:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	MOVD rows+56(FP), R7
+at2:
+	MOVD width+64(FP), R8
+	ADD $0, R5, R9
+	ADD $0, R6, R10
+	SUBS $8, R8
+	BLT at3
 at4:
-	WORD $0xacc10500 // ldp q0, q1, [x8], #32
-	WORD $0xacc10d02 // ldp q2, q3, [x8], #32
+	WORD $0xad400520 // ldp q0, q1, [x9]
+	WORD $0xacc10d42 // ldp q2, q3, [x10], #32
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0xac810520 // stp q0, q1, [x9], #32
+	SUBS $8, R8
+	BGE at4
+at3:
+	ADD $8, R8, R8
+	SUBS $4, R8
+	BLT at5
+at6:
+	WORD $0x3dc00120 // ldr q0, [x9]
+	WORD $0x3cc10541 // ldr q1, [x10], #16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x3c810520 // str q0, [x9], #16
+	SUBS $4, R8
+	BGE at6
+at5:
+	ADD $4, R8, R8
+	SUBS $1, R8
+	BLT at7
+at8:
+	WORD $0xbd400120 // ldr s0, [x9]
+	WORD $0xbc404541 // ldr s1, [x10], #4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0xbc004520 // str s0, [x9], #4
+	SUBS $1, R8
+	BGE at8
+at7:
+	ADD $1, R8, R8
+	ADD R2<<2, R5, R5
+	ADD R3<<2, R6, R6
+	SUBS $1, R7
+	BGT at2
+	MOVD dstPlane+72(FP), R5
+	ADD R5<<2, R0, R0
+	MOVD srcPlane+88(FP), R5
+	ADD R5<<2, R1, R1
+	SUBS $1, R4
+	BGT at1
+	RET
+
+TEXT ·AddToEvens32(SB), NOSPLIT, $0-104
+	MOVD width+64(FP), R0
+	SUB $1, R0, R1
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R2
+	MOVD dstRow+80(FP), R3
+	MOVD srcRow+96(FP), R4
+	MOVD planes+48(FP), R5
+at1:
+	ADD $0, R0, R6
+	ADD $0, R2, R7
+	MOVD rows+56(FP), R8
+at2:
+	MOVD R1, R9
+	ADD $0, R6, R10
+	ADD $0, R7, R11
+	SUBS $8, R9
+	BLT at3
+at4:
+	WORD $0xad400540 // ldp q0, q1, [x10]
+	WORD $0xad410d42 // ldp q2, q3, [x10, #32]
+	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD $0xacc10d62 // ldp q2, q3, [x11], #32
+	WORD $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	WORD $0x4e803844 // zip1 v4.4s, v2.4s, v0.4s
+	WORD $0x4e807840 // zip2 v0.4s, v2.4s, v0.4s
+	WORD $0xac810144 // stp q4, q0, [x10], #32
+	WORD $0x4e813860 // zip1 v0.4s, v3.4s, v1.4s
+	WORD $0x4e817861 // zip2 v1.4s, v3.4s, v1.4s
+	WORD $0xac810540 // stp q0, q1, [x10], #32
+	SUBS $8, R9
+	BGE at4
+at3:
+	ADD $8, R9, R9
+	SUBS $4, R9
+	BLT at5
+at6:
+	WORD $0xad400540 // ldp q0, q1, [x10]
+	WORD $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD $0x3cc10561 // ldr q1, [x11], #16
+	WORD $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
+	WORD $0x4e803822 // zip1 v2.4s, v1.4s, v0.4s
+	WORD $0x4e807820 // zip2 v0.4s, v1.4s, v0.4s
+	WORD $0xac810142 // stp q2, q0, [x10], #32
+	SUBS $4, R9
+	BGE at6
+at5:
+	ADD $4, R9, R9
+	SUBS $1, R9
+	BLT at7
+at8:
+	WORD $0xbd400140 // ldr s0, [x10]
+	WORD $0xbd400541 // ldr s1, [x10, #4]
+	WORD $0xbc404562 // ldr s2, [x11], #4
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0xbc004540 // str s0, [x10], #4
+	WORD $0xbc004541 // str s1, [x10], #4
+	SUBS $1, R9
+	BGE at8
+at7:
+	ADD $1, R9, R9
+	ADD R1<<3, R6, R9
+	WORD $0xbd400120 // ldr s0, [x9]
+	WORD $0xbc6178e1 // ldr s1, [x7, x1, lsl #2]
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0xbd000120 // str s0, [x9]
+	ADD R3<<2, R6, R6
+	ADD R4<<2, R7, R7
+	SUBS $1, R8
+	BGT at2
+	MOVD dstPlane+72(FP), R6
+	ADD R6<<2, R0, R0
+	MOVD srcPlane+88(FP), R6
+	ADD R6<<2, R2, R2
+	SUBS $1, R5
+	BGT at1
+	RET
+
+TEXT ·CopyBoxes32(SB), NOSPLIT, $0-104
+	MOVD width+64(FP), R0
+	CMP $8, R0
+	BLT at2
+	SUB $8, R0, R1
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD dstRow+80(FP), R4
+	MOVD srcRow+96(FP), R5
+	MOVD planes+48(FP), R6
+at3:
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD rows+56(FP), R9
+at4:
+	MOVD $0, R10
+	CMP R1, R10
+	BGE at5
+at6:
+	ADD R10<<2, R8, R11
+	WORD $0xad400560 // ldp q0, q1, [x11]
+	ADD R10<<2, R7, R11
+	WORD $0xad000560 // stp q0, q1, [x11]
+	ADD $8, R10, R10
+	CMP R1, R10
+	BLT at6
+at5:
+	ADD R1<<2, R8, R10
+	WORD $0xad400540 // ldp q0, q1, [x10]
+	ADD R1<<2, R7, R10
+	WORD $0xad000540 // stp q0, q1, [x10]
+	ADD R4<<2, R7, R7
+	ADD R5<<2, R8, R8
+	SUBS $1, R9
+	BGT at4
+	MOVD dstPlane+72(FP), R7
+	ADD R7<<2, R2, R2
+	MOVD srcPlane+88(FP), R7
+	ADD R7<<2, R3, R3
+	SUBS $1, R6
+	BGT at3
+	B at1
+at2:
+	CMP $4, R0
+	BLT at7
+	SUB $4, R0, R1
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD dstRow+80(FP), R4
+	MOVD srcRow+96(FP), R5
+	MOVD planes+48(FP), R6
+at8:
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD rows+56(FP), R9
+at9:
+	WORD $0x3dc00100 // ldr q0, [x8]
+	WORD $0x3d8000e0 // str q0, [x7]
+	ADD R1<<2, R8, R10
+	WORD $0x3dc00140 // ldr q0, [x10]
+	ADD R1<<2, R7, R10
+	WORD $0x3d800140 // str q0, [x10]
+	ADD R4<<2, R7, R7
+	ADD R5<<2, R8, R8
+	SUBS $1, R9
+	BGT at9
+	MOVD dstPlane+72(FP), R7
+	ADD R7<<2, R2, R2
+	MOVD srcPlane+88(FP), R7
+	ADD R7<<2, R3, R3
+	SUBS $1, R6
+	BGT at8
+	B at1
+at7:
+	SUB $1, R0, R1
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R2
+	MOVD dstRow+80(FP), R3
+	MOVD srcRow+96(FP), R4
+	MOVD planes+48(FP), R5
+at10:
+	ADD $0, R0, R6
+	ADD $0, R2, R7
+	MOVD rows+56(FP), R8
+at11:
+	MOVD $0, R9
+	CMP R1, R9
+	BGE at12
+at13:
+	WORD $0xbc6978e0 // ldr s0, [x7, x9, lsl #2]
+	WORD $0xbc2978c0 // str s0, [x6, x9, lsl #2]
+	ADD $1, R9, R9
+	CMP R1, R9
+	BLT at13
+at12:
+	WORD $0xbc6178e0 // ldr s0, [x7, x1, lsl #2]
+	WORD $0xbc2178c0 // str s0, [x6, x1, lsl #2]
+	ADD R3<<2, R6, R6
+	ADD R4<<2, R7, R7
+	SUBS $1, R8
+	BGT at11
+	MOVD dstPlane+72(FP), R6
+	ADD R6<<2, R0, R0
+	MOVD srcPlane+88(FP), R6
+	ADD R6<<2, R2, R2
+	SUBS $1, R5
+	BGT at10
+at1:
+	RET
+
+TEXT ·CopyEvens32(SB), NOSPLIT, $0-104
+	MOVD width+64(FP), R0
+	SUB $1, R0, R1
+	CMP $8, R1
+	BLT at2
+	SUB $8, R1, R0
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD dstRow+80(FP), R4
+	MOVD srcRow+96(FP), R5
+	MOVD planes+48(FP), R6
+at3:
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD rows+56(FP), R9
+at4:
+	MOVD $0, R10
+	CMP R0, R10
+	BGE at5
+at6:
+	ADD R10<<3, R8, R11
+	WORD $0xad400560 // ldp q0, q1, [x11]
+	WORD $0xad410d62 // ldp q2, q3, [x11, #32]
 	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
 	WORD $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
 	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e835840 // uzp2 v0.4s, v2.4s, v3.4s
-	WORD $0xac8114e4 // stp q4, q5, [x7], #32
-	SUBS $8, R6
-	BGE at4
-	CMP $-8, R6
-	BEQ at5
-	ADD R6<<2, R7, R7
-	ADD R6<<3, R8, R8
-	MOVD $0, R6
-	B at4
+	ADD R10<<2, R7, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	ADD $8, R10, R10
+	CMP R0, R10
+	BLT at6
 at5:
-	ADD R5<<3, R2, R6
-	WORD $0xbd4000c0 // ldr s0, [x6]
-	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
-	ADD R3<<2, R1, R1
-	ADD R4<<2, R2, R2
-	SUBS $1, R0
+	ADD R0<<3, R8, R10
+	WORD $0xad400540 // ldp q0, q1, [x10]
+	WORD $0xad410d42 // ldp q2, q3, [x10, #32]
+	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e835840 // uzp2 v0.4s, v2.4s, v3.4s
+	ADD R0<<2, R7, R10
+	WORD $0xad001544 // stp q4, q5, [x10]
+	ADD R1<<3, R8, R10
+	WORD $0xbd400140 // ldr s0, [x10]
+	WORD $0xbc2178e0 // str s0, [x7, x1, lsl #2]
+	ADD R4<<2, R7, R7
+	ADD R5<<2, R8, R8
+	SUBS $1, R9
+	BGT at4
+	MOVD dstPlane+72(FP), R7
+	ADD R7<<2, R2, R2
+	MOVD srcPlane+88(FP), R7
+	ADD R7<<2, R3, R3
+	SUBS $1, R6
 	BGT at3
 	B at1
 at2:
-	CMP $4, R5
-	BLT at6
-	MOVD rows+48(FP), R0
-at7:
-	SUB $4, R5, R6
-	ADD $0, R1, R7
-	ADD $0, R2, R8
+	CMP $4, R1
+	BLT at7
+	SUB $4, R1, R0
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD dstRow+80(FP), R4
+	MOVD srcRow+96(FP), R5
+	MOVD planes+48(FP), R6
 at8:
-	WORD $0xacc10500 // ldp q0, q1, [x8], #32
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD rows+56(FP), R9
+at9:
+	WORD $0xad400500 // ldp q0, q1, [x8]
 	WORD $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD $0x3c8104e2 // str q2, [x7], #16
-	SUBS $4, R6
-	BGE at8
-	CMP $-4, R6
-	BEQ at9
-	ADD R6<<2, R7, R7
-	ADD R6<<3, R8, R8
-	MOVD $0, R6
-	B at8
-at9:
-	ADD R5<<3, R2, R6
-	WORD $0xbd4000c0 // ldr s0, [x6]
-	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
-	ADD R3<<2, R1, R1
-	ADD R4<<2, R2, R2
-	SUBS $1, R0
-	BGT at7
-	B at1
-at6:
-	CMP $1, R5
-	BLT at10
-	MOVD rows+48(FP), R0
-at11:
-	SUB $1, R5, R6
-	ADD $0, R1, R7
-	ADD $0, R2, R8
-at12:
-	WORD $0xbc404500 // ldr s0, [x8], #4
-	WORD $0xbc404501 // ldr s1, [x8], #4
-	WORD $0xbc0044e0 // str s0, [x7], #4
+	WORD $0x3d8000e2 // str q2, [x7]
+	ADD R0<<3, R8, R10
+	WORD $0xad400540 // ldp q0, q1, [x10]
+	WORD $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	ADD R0<<2, R7, R10
+	WORD $0x3d800142 // str q2, [x10]
+	ADD R1<<3, R8, R10
+	WORD $0xbd400140 // ldr s0, [x10]
+	WORD $0xbc2178e0 // str s0, [x7, x1, lsl #2]
+	ADD R4<<2, R7, R7
+	ADD R5<<2, R8, R8
+	SUBS $1, R9
+	BGT at9
+	MOVD dstPlane+72(FP), R7
+	ADD R7<<2, R2, R2
+	MOVD srcPlane+88(FP), R7
+	ADD R7<<2, R3, R3
 	SUBS $1, R6
-	BGE at12
-	ADD R5<<3, R2, R6
-	WORD $0xbd4000c0 // ldr s0, [x6]
-	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
-	ADD R3<<2, R1, R1
-	ADD R4<<2, R2, R2
-	SUBS $1, R0
+	BGT at8
+	B at1
+at7:
+	CMP $1, R1
+	BLT at10
+	SUB $1, R1, R0
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD dstRow+80(FP), R4
+	MOVD srcRow+96(FP), R5
+	MOVD planes+48(FP), R6
+at11:
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD rows+56(FP), R9
+at12:
+	MOVD $0, R10
+	CMP R0, R10
+	BGE at13
+at14:
+	ADD R10<<3, R8, R11
+	WORD $0xbd400160 // ldr s0, [x11]
+	WORD $0xbd400561 // ldr s1, [x11, #4]
+	WORD $0xbc2a78e0 // str s0, [x7, x10, lsl #2]
+	ADD $1, R10, R10
+	CMP R0, R10
+	BLT at14
+at13:
+	ADD R0<<3, R8, R10
+	WORD $0xbd400140 // ldr s0, [x10]
+	WORD $0xbd400541 // ldr s1, [x10, #4]
+	WORD $0xbc2078e0 // str s0, [x7, x0, lsl #2]
+	ADD R1<<3, R8, R10
+	WORD $0xbd400140 // ldr s0, [x10]
+	WORD $0xbc2178e0 // str s0, [x7, x1, lsl #2]
+	ADD R4<<2, R7, R7
+	ADD R5<<2, R8, R8
+	SUBS $1, R9
+	BGT at12
+	MOVD dstPlane+72(FP), R7
+	ADD R7<<2, R2, R2
+	MOVD srcPlane+88(FP), R7
+	ADD R7<<2, R3, R3
+	SUBS $1, R6
 	BGT at11
 	B at1
 at10:
-	MOVD rows+48(FP), R0
-at13:
-	ADD R5<<3, R2, R6
-	WORD $0xbd4000c0 // ldr s0, [x6]
-	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
-	ADD R3<<2, R1, R1
-	ADD R4<<2, R2, R2
-	SUBS $1, R0
-	BGT at13
+	SUB $0, R1, R0
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R2
+	MOVD dstRow+80(FP), R3
+	MOVD srcRow+96(FP), R4
+	MOVD planes+48(FP), R5
+at15:
+	ADD $0, R0, R6
+	ADD $0, R2, R7
+	MOVD rows+56(FP), R8
+at16:
+	ADD R1<<3, R7, R9
+	WORD $0xbd400120 // ldr s0, [x9]
+	WORD $0xbc2178c0 // str s0, [x6, x1, lsl #2]
+	ADD R3<<2, R6, R6
+	ADD R4<<2, R7, R7
+	SUBS $1, R8
+	BGT at16
+	MOVD dstPlane+72(FP), R6
+	ADD R6<<2, R0, R0
+	MOVD srcPlane+88(FP), R6
+	ADD R6<<2, R2, R2
+	SUBS $1, R5
+	BGT at15
 at1:
 	RET
 
@@ -869,26 +1140,26 @@ TEXT ·Dots32(SB), NOSPLIT, $0-144
 	CMP $4, R0
 	BLT at2
 	MOVD taps_len+80(FP), R1
-	MOVD bAt_len+104(FP), R2
+	MOVD aRow+136(FP), R2
 	MOVD $0, R3
+	SUB $2, R1, R4
+	CMP R4, R3
+	BGE at3
 at4:
-	ADD $3, R3, R4
-	CMP R1, R4
-	BGT at3
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<2, R4, R9
-	ADD R5<<2, R9, R10
-	ADD R5<<2, R10, R11
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<2, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<2, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<2, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD bAt_base+96(FP), R6
+	LSL $2, R2, R10
+	ADD $0, R5, R11
+	ADD R10<<1, R11, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -913,63 +1184,97 @@ at4:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R2, R12
-	MOVD R12, R13
-	ADD $0, R4, R12
-	ADD $0, R9, R4
-	ADD $0, R10, R9
-	ADD $0, R11, R10
-	SUBS $8, R13
-	BLT at5
-at6:
-	MOVD.P 8(R5), R11
-	ADD R11<<2, R7, R14
+	MOVD bAt_len+104(FP), R12
+at5:
+	MOVD.P 8(R6), R13
+	ADD R13<<2, R8, R14
 	WORD $0xad4065d8 // ldp q24, q25, [x14]
-	ADD R11<<2, R8, R14
+	ADD R13<<2, R9, R14
 	WORD $0xad406dda // ldp q26, q27, [x14]
-	ADD R11<<2, R6, R14
+	ADD R13<<2, R7, R14
 	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0xacc17d9e // ldp q30, q31, [x12], #32
+	WORD $0xad407d7e // ldp q30, q31, [x11]
 	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
 	WORD $0x4e3fcf21 // fmla v1.4s, v25.4s, v31.4s
 	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
 	WORD $0x4e3fcf63 // fmla v3.4s, v27.4s, v31.4s
 	WORD $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
 	WORD $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
-	WORD $0xacc17c9e // ldp q30, q31, [x4], #32
+	ADD R10<<0, R11, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
 	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
 	WORD $0x4e3fcf27 // fmla v7.4s, v25.4s, v31.4s
 	WORD $0x4e3ecf48 // fmla v8.4s, v26.4s, v30.4s
 	WORD $0x4e3fcf69 // fmla v9.4s, v27.4s, v31.4s
 	WORD $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
 	WORD $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
-	WORD $0xacc17d3e // ldp q30, q31, [x9], #32
+	WORD $0xad407cbe // ldp q30, q31, [x5]
 	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
 	WORD $0x4e3fcf2d // fmla v13.4s, v25.4s, v31.4s
 	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
 	WORD $0x4e3fcf6f // fmla v15.4s, v27.4s, v31.4s
 	WORD $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
 	WORD $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
-	WORD $0xacc17d5e // ldp q30, q31, [x10], #32
+	ADD R10<<0, R5, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
 	WORD $0x4e3ecf12 // fmla v18.4s, v24.4s, v30.4s
 	WORD $0x4e3fcf33 // fmla v19.4s, v25.4s, v31.4s
 	WORD $0x4e3ecf54 // fmla v20.4s, v26.4s, v30.4s
 	WORD $0x4e3fcf75 // fmla v21.4s, v27.4s, v31.4s
 	WORD $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
 	WORD $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
-	SUBS $8, R13
-	BGE at6
-at5:
 	ADD $8, R13, R13
-	MOVD sums_base+0(FP), R4
-	ADD R3<<2, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<2, R5, R6
-	ADD R4<<2, R6, R7
-	ADD R4<<2, R7, R8
-	MOVD $1065353216, R4
-	WORD $0x4e040c98 // dup v24.4s, w4
+	ADD $32, R11, R11
+	ADD $32, R5, R5
+	ADD R13<<2, R8, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	ADD R13<<2, R9, R14
+	WORD $0xad406dda // ldp q26, q27, [x14]
+	ADD R13<<2, R7, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0xad407d7e // ldp q30, q31, [x11]
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf21 // fmla v1.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf63 // fmla v3.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
+	ADD R10<<0, R11, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf27 // fmla v7.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf48 // fmla v8.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf69 // fmla v9.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
+	WORD $0xad407cbe // ldp q30, q31, [x5]
+	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf2d // fmla v13.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf6f // fmla v15.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
+	ADD R10<<0, R5, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e3ecf12 // fmla v18.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf33 // fmla v19.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf54 // fmla v20.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf75 // fmla v21.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
+	ADD $8, R13, R13
+	ADD $32, R11, R11
+	ADD $32, R5, R5
+	SUBS $1, R12
+	BGT at5
+	MOVD sums_base+0(FP), R5
+	ADD R3<<2, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<2, R6, R7
+	ADD R5<<2, R7, R8
+	ADD R5<<2, R8, R9
+	MOVD $1065353216, R5
+	WORD $0x4e040cb8 // dup v24.4s, w5
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
 	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
@@ -977,76 +1282,73 @@ at5:
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
 	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4000a1 // ldr s1, [x5]
-	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	WORD $0xbd0000a1 // str s1, [x5]
-	WORD $0xbd4004a1 // ldr s1, [x5, #4]
-	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
-	WORD $0xbd0004a1 // str s1, [x5, #4]
-	WORD $0xbd4008a1 // ldr s1, [x5, #8]
-	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
-	WORD $0xbd0008a1 // str s1, [x5, #8]
 	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
 	WORD $0xbd0000c1 // str s1, [x6]
-	MOVD $1065353216, R4
-	WORD $0x4e040c80 // dup v0.4s, w4
-	WORD $0x4e29d501 // fadd v1.4s, v8.4s, v9.4s
-	WORD $0x4e2bd542 // fadd v2.4s, v10.4s, v11.4s
-	WORD $0x4e2dd583 // fadd v3.4s, v12.4s, v13.4s
-	WORD $0x4e2fd5c4 // fadd v4.4s, v14.4s, v15.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0xbd4004c2 // ldr s2, [x6, #4]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	WORD $0xbd0004c2 // str s2, [x6, #4]
-	WORD $0xbd4008c2 // ldr s2, [x6, #8]
-	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
-	WORD $0xbd0008c2 // str s2, [x6, #8]
-	WORD $0xbd4000e2 // ldr s2, [x7]
-	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
-	WORD $0xbd0000e2 // str s2, [x7]
-	WORD $0xbd4004e2 // ldr s2, [x7, #4]
-	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
-	WORD $0xbd0004e2 // str s2, [x7, #4]
-	MOVD $1065353216, R4
-	WORD $0x4e040c80 // dup v0.4s, w4
-	WORD $0x4e31d601 // fadd v1.4s, v16.4s, v17.4s
-	WORD $0x4e33d642 // fadd v2.4s, v18.4s, v19.4s
-	WORD $0x4e35d683 // fadd v3.4s, v20.4s, v21.4s
-	WORD $0x4e37d6c4 // fadd v4.4s, v22.4s, v23.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0xbd4008e2 // ldr s2, [x7, #8]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	WORD $0xbd0008e2 // str s2, [x7, #8]
-	WORD $0xbd400102 // ldr s2, [x8]
-	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
-	WORD $0xbd000102 // str s2, [x8]
-	WORD $0xbd400502 // ldr s2, [x8, #4]
-	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
-	WORD $0xbd000502 // str s2, [x8, #4]
-	WORD $0xbd400902 // ldr s2, [x8, #8]
-	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
-	WORD $0xbd000902 // str s2, [x8, #8]
+	WORD $0xbd4004c1 // ldr s1, [x6, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0004c1 // str s1, [x6, #4]
+	WORD $0xbd4008c1 // ldr s1, [x6, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0008c1 // str s1, [x6, #8]
+	WORD $0xbd4000e1 // ldr s1, [x7]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd0000e1 // str s1, [x7]
+	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
+	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
+	WORD $0x4e2dd582 // fadd v2.4s, v12.4s, v13.4s
+	WORD $0x4e2fd5c3 // fadd v3.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4004e1 // ldr s1, [x7, #4]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0004e1 // str s1, [x7, #4]
+	WORD $0xbd4008e1 // ldr s1, [x7, #8]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0008e1 // str s1, [x7, #8]
+	WORD $0xbd400101 // ldr s1, [x8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd000101 // str s1, [x8]
+	WORD $0xbd400501 // ldr s1, [x8, #4]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000501 // str s1, [x8, #4]
+	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
+	WORD $0x4e33d641 // fadd v1.4s, v18.4s, v19.4s
+	WORD $0x4e35d682 // fadd v2.4s, v20.4s, v21.4s
+	WORD $0x4e37d6c3 // fadd v3.4s, v22.4s, v23.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd400901 // ldr s1, [x8, #8]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd000901 // str s1, [x8, #8]
+	WORD $0xbd400121 // ldr s1, [x9]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd000121 // str s1, [x9]
+	WORD $0xbd400521 // ldr s1, [x9, #4]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd000521 // str s1, [x9, #4]
+	WORD $0xbd400921 // ldr s1, [x9, #8]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000921 // str s1, [x9, #8]
 	ADD $3, R3, R3
-	B at4
+	CMP R4, R3
+	BLT at4
 at3:
-at8:
-	ADD $1, R3, R4
-	CMP R1, R4
-	BGT at7
-	MOVD b_base+48(FP), R4
+	SUB $0, R1, R4
+	CMP R4, R3
+	BGE at6
+at7:
+	MOVD b_base+48(FP), R1
 	MOVD taps_base+72(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<2, R4, R7
-	ADD R6<<2, R7, R8
-	ADD R6<<2, R8, R9
+	ADD R6<<2, R1, R5
+	MOVD a_base+24(FP), R1
+	MOVD bAt_base+96(FP), R6
+	LSL $2, R2, R7
+	ADD $0, R1, R8
+	ADD R7<<1, R8, R1
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1055,43 +1357,57 @@ at8:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R10
-	MOVD R10, R11
-	ADD $0, R4, R10
-	ADD $0, R7, R4
-	ADD $0, R8, R7
-	ADD $0, R9, R8
-	SUBS $8, R11
-	BLT at9
-at10:
-	MOVD.P 8(R6), R9
-	ADD R9<<2, R5, R12
-	WORD $0xad402588 // ldp q8, q9, [x12]
-	WORD $0xacc12d4a // ldp q10, q11, [x10], #32
+	MOVD bAt_len+104(FP), R9
+at8:
+	MOVD.P 8(R6), R10
+	ADD R10<<2, R5, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0xad402d0a // ldp q10, q11, [x8]
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
-	WORD $0xacc12c8a // ldp q10, q11, [x4], #32
+	ADD R7<<0, R8, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2bcd23 // fmla v3.4s, v9.4s, v11.4s
-	WORD $0xacc12cea // ldp q10, q11, [x7], #32
+	WORD $0xad402c2a // ldp q10, q11, [x1]
 	WORD $0x4e2acd04 // fmla v4.4s, v8.4s, v10.4s
 	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
-	WORD $0xacc12d0a // ldp q10, q11, [x8], #32
+	ADD R7<<0, R1, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
 	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
 	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
-	SUBS $8, R11
-	BGE at10
-at9:
-	ADD $8, R11, R11
-	MOVD sums_base+0(FP), R4
-	ADD R3<<2, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<2, R5, R6
-	ADD R4<<2, R6, R7
-	ADD R4<<2, R7, R8
-	MOVD $1065353216, R4
-	WORD $0x4e040c88 // dup v8.4s, w4
+	ADD $8, R10, R10
+	ADD $32, R8, R8
+	ADD $32, R1, R1
+	ADD R10<<2, R5, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0xad402d0a // ldp q10, q11, [x8]
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
+	ADD R7<<0, R8, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
+	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd23 // fmla v3.4s, v9.4s, v11.4s
+	WORD $0xad402c2a // ldp q10, q11, [x1]
+	WORD $0x4e2acd04 // fmla v4.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
+	ADD R7<<0, R1, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
+	ADD $8, R10, R10
+	ADD $32, R8, R8
+	ADD $32, R1, R1
+	SUBS $1, R9
+	BGT at8
+	MOVD sums_base+0(FP), R1
+	ADD R3<<2, R1, R5
+	MOVD sumsRow+128(FP), R1
+	ADD R1<<2, R5, R6
+	ADD R1<<2, R6, R7
+	ADD R1<<2, R7, R8
+	MOVD $1065353216, R1
+	WORD $0x4e040c28 // dup v8.4s, w1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
 	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
@@ -1112,34 +1428,36 @@ at9:
 	WORD $0x4fa01901 // fmla v1.4s, v8.4s, v0.s[3]
 	WORD $0xbd000101 // str s1, [x8]
 	ADD $1, R3, R3
-	B at8
-at7:
+	CMP R4, R3
+	BLT at7
+at6:
 	B at1
 at2:
 	CMP $3, R0
-	BLT at11
+	BLT at9
 	MOVD taps_len+80(FP), R1
-	MOVD bAt_len+104(FP), R2
+	MOVD aRow+136(FP), R2
 	MOVD $0, R3
-at13:
-	ADD $4, R3, R4
-	CMP R1, R4
-	BGT at12
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<2, R4, R10
-	ADD R5<<2, R10, R11
+	SUB $3, R1, R4
+	CMP R4, R3
+	BGE at10
+at11:
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<2, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<2, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<2, R5, R10
+	MOVD 24(R7), R6
+	ADD R6<<2, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD bAt_base+96(FP), R6
+	LSL $2, R2, R11
+	ADD $0, R5, R12
+	ADD R11<<1, R12, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1164,60 +1482,539 @@ at13:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R2, R12
-	MOVD R12, R13
-	ADD $0, R4, R12
-	ADD $0, R10, R4
-	ADD $0, R11, R10
-	SUBS $8, R13
-	BLT at14
-at15:
-	MOVD.P 8(R5), R11
-	WORD $0xacc16598 // ldp q24, q25, [x12], #32
-	WORD $0xacc16c9a // ldp q26, q27, [x4], #32
-	WORD $0xacc1755c // ldp q28, q29, [x10], #32
-	ADD R11<<2, R7, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
+	MOVD bAt_len+104(FP), R13
+at12:
+	MOVD.P 8(R6), R14
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	ADD R11<<0, R12, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0xacc174bc // ldp q28, q29, [x5], #32
+	ADD R14<<2, R8, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
 	WORD $0x4e38cfc0 // fmla v0.4s, v30.4s, v24.4s
 	WORD $0x4e39cfe1 // fmla v1.4s, v31.4s, v25.4s
 	WORD $0x4e3acfc8 // fmla v8.4s, v30.4s, v26.4s
 	WORD $0x4e3bcfe9 // fmla v9.4s, v31.4s, v27.4s
 	WORD $0x4e3ccfd0 // fmla v16.4s, v30.4s, v28.4s
 	WORD $0x4e3dcff1 // fmla v17.4s, v31.4s, v29.4s
-	ADD R11<<2, R8, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
+	ADD R14<<2, R9, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
 	WORD $0x4e38cfc2 // fmla v2.4s, v30.4s, v24.4s
 	WORD $0x4e39cfe3 // fmla v3.4s, v31.4s, v25.4s
 	WORD $0x4e3acfca // fmla v10.4s, v30.4s, v26.4s
 	WORD $0x4e3bcfeb // fmla v11.4s, v31.4s, v27.4s
 	WORD $0x4e3ccfd2 // fmla v18.4s, v30.4s, v28.4s
 	WORD $0x4e3dcff3 // fmla v19.4s, v31.4s, v29.4s
-	ADD R11<<2, R9, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
+	ADD R14<<2, R10, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
 	WORD $0x4e38cfc4 // fmla v4.4s, v30.4s, v24.4s
 	WORD $0x4e39cfe5 // fmla v5.4s, v31.4s, v25.4s
 	WORD $0x4e3acfcc // fmla v12.4s, v30.4s, v26.4s
 	WORD $0x4e3bcfed // fmla v13.4s, v31.4s, v27.4s
 	WORD $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
 	WORD $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
-	ADD R11<<2, R6, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
+	ADD R14<<2, R7, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
 	WORD $0x4e38cfc6 // fmla v6.4s, v30.4s, v24.4s
 	WORD $0x4e39cfe7 // fmla v7.4s, v31.4s, v25.4s
 	WORD $0x4e3acfce // fmla v14.4s, v30.4s, v26.4s
 	WORD $0x4e3bcfef // fmla v15.4s, v31.4s, v27.4s
 	WORD $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
 	WORD $0x4e3dcff7 // fmla v23.4s, v31.4s, v29.4s
-	SUBS $8, R13
-	BGE at15
+	ADD $8, R14, R14
+	ADD $32, R12, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	ADD R11<<0, R12, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0xacc174bc // ldp q28, q29, [x5], #32
+	ADD R14<<2, R8, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e38cfc0 // fmla v0.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe1 // fmla v1.4s, v31.4s, v25.4s
+	WORD $0x4e3acfc8 // fmla v8.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe9 // fmla v9.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd0 // fmla v16.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff1 // fmla v17.4s, v31.4s, v29.4s
+	ADD R14<<2, R9, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e38cfc2 // fmla v2.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe3 // fmla v3.4s, v31.4s, v25.4s
+	WORD $0x4e3acfca // fmla v10.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfeb // fmla v11.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd2 // fmla v18.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff3 // fmla v19.4s, v31.4s, v29.4s
+	ADD R14<<2, R10, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e38cfc4 // fmla v4.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe5 // fmla v5.4s, v31.4s, v25.4s
+	WORD $0x4e3acfcc // fmla v12.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfed // fmla v13.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
+	ADD R14<<2, R7, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e38cfc6 // fmla v6.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe7 // fmla v7.4s, v31.4s, v25.4s
+	WORD $0x4e3acfce // fmla v14.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfef // fmla v15.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff7 // fmla v23.4s, v31.4s, v29.4s
+	ADD $8, R14, R14
+	ADD $32, R12, R12
+	SUBS $1, R13
+	BGT at12
+	MOVD sums_base+0(FP), R5
+	ADD R3<<2, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<2, R6, R7
+	ADD R5<<2, R7, R8
+	MOVD $1065353216, R5
+	WORD $0x4e040cb8 // dup v24.4s, w5
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0000c1 // str s1, [x6]
+	WORD $0xbd4004c1 // ldr s1, [x6, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0004c1 // str s1, [x6, #4]
+	WORD $0xbd4008c1 // ldr s1, [x6, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0008c1 // str s1, [x6, #8]
+	WORD $0xbd400cc1 // ldr s1, [x6, #12]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000cc1 // str s1, [x6, #12]
+	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
+	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
+	WORD $0x4e2dd582 // fadd v2.4s, v12.4s, v13.4s
+	WORD $0x4e2fd5c3 // fadd v3.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000e1 // ldr s1, [x7]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0000e1 // str s1, [x7]
+	WORD $0xbd4004e1 // ldr s1, [x7, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0004e1 // str s1, [x7, #4]
+	WORD $0xbd4008e1 // ldr s1, [x7, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0008e1 // str s1, [x7, #8]
+	WORD $0xbd400ce1 // ldr s1, [x7, #12]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000ce1 // str s1, [x7, #12]
+	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
+	WORD $0x4e33d641 // fadd v1.4s, v18.4s, v19.4s
+	WORD $0x4e35d682 // fadd v2.4s, v20.4s, v21.4s
+	WORD $0x4e37d6c3 // fadd v3.4s, v22.4s, v23.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd400101 // ldr s1, [x8]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd000101 // str s1, [x8]
+	WORD $0xbd400501 // ldr s1, [x8, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd000501 // str s1, [x8, #4]
+	WORD $0xbd400901 // ldr s1, [x8, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd000901 // str s1, [x8, #8]
+	WORD $0xbd400d01 // ldr s1, [x8, #12]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000d01 // str s1, [x8, #12]
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLT at11
+at10:
+	SUB $2, R1, R4
+	CMP R4, R3
+	BGE at13
 at14:
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<2, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<2, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<2, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD bAt_base+96(FP), R6
+	LSL $2, R2, R10
+	ADD $0, R5, R11
+	ADD R10<<1, R11, R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	MOVD bAt_len+104(FP), R12
+at15:
+	MOVD.P 8(R6), R13
+	ADD R13<<2, R8, R14
+	WORD $0xad404dd2 // ldp q18, q19, [x14]
+	ADD R13<<2, R9, R14
+	WORD $0xad4055d4 // ldp q20, q21, [x14]
+	ADD R13<<2, R7, R14
+	WORD $0xad405dd6 // ldp q22, q23, [x14]
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e38ce40 // fmla v0.4s, v18.4s, v24.4s
+	WORD $0x4e39ce61 // fmla v1.4s, v19.4s, v25.4s
+	WORD $0x4e38ce82 // fmla v2.4s, v20.4s, v24.4s
+	WORD $0x4e39cea3 // fmla v3.4s, v21.4s, v25.4s
+	WORD $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
+	WORD $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
+	ADD R10<<0, R11, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	WORD $0x4e38ce46 // fmla v6.4s, v18.4s, v24.4s
+	WORD $0x4e39ce67 // fmla v7.4s, v19.4s, v25.4s
+	WORD $0x4e38ce88 // fmla v8.4s, v20.4s, v24.4s
+	WORD $0x4e39cea9 // fmla v9.4s, v21.4s, v25.4s
+	WORD $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
+	WORD $0x4e39ceeb // fmla v11.4s, v23.4s, v25.4s
+	WORD $0xacc164b8 // ldp q24, q25, [x5], #32
+	WORD $0x4e38ce4c // fmla v12.4s, v18.4s, v24.4s
+	WORD $0x4e39ce6d // fmla v13.4s, v19.4s, v25.4s
+	WORD $0x4e38ce8e // fmla v14.4s, v20.4s, v24.4s
+	WORD $0x4e39ceaf // fmla v15.4s, v21.4s, v25.4s
+	WORD $0x4e38ced0 // fmla v16.4s, v22.4s, v24.4s
+	WORD $0x4e39cef1 // fmla v17.4s, v23.4s, v25.4s
 	ADD $8, R13, R13
+	ADD $32, R11, R11
+	ADD R13<<2, R8, R14
+	WORD $0xad404dd2 // ldp q18, q19, [x14]
+	ADD R13<<2, R9, R14
+	WORD $0xad4055d4 // ldp q20, q21, [x14]
+	ADD R13<<2, R7, R14
+	WORD $0xad405dd6 // ldp q22, q23, [x14]
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e38ce40 // fmla v0.4s, v18.4s, v24.4s
+	WORD $0x4e39ce61 // fmla v1.4s, v19.4s, v25.4s
+	WORD $0x4e38ce82 // fmla v2.4s, v20.4s, v24.4s
+	WORD $0x4e39cea3 // fmla v3.4s, v21.4s, v25.4s
+	WORD $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
+	WORD $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
+	ADD R10<<0, R11, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	WORD $0x4e38ce46 // fmla v6.4s, v18.4s, v24.4s
+	WORD $0x4e39ce67 // fmla v7.4s, v19.4s, v25.4s
+	WORD $0x4e38ce88 // fmla v8.4s, v20.4s, v24.4s
+	WORD $0x4e39cea9 // fmla v9.4s, v21.4s, v25.4s
+	WORD $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
+	WORD $0x4e39ceeb // fmla v11.4s, v23.4s, v25.4s
+	WORD $0xacc164b8 // ldp q24, q25, [x5], #32
+	WORD $0x4e38ce4c // fmla v12.4s, v18.4s, v24.4s
+	WORD $0x4e39ce6d // fmla v13.4s, v19.4s, v25.4s
+	WORD $0x4e38ce8e // fmla v14.4s, v20.4s, v24.4s
+	WORD $0x4e39ceaf // fmla v15.4s, v21.4s, v25.4s
+	WORD $0x4e38ced0 // fmla v16.4s, v22.4s, v24.4s
+	WORD $0x4e39cef1 // fmla v17.4s, v23.4s, v25.4s
+	ADD $8, R13, R13
+	ADD $32, R11, R11
+	SUBS $1, R12
+	BGT at15
+	MOVD sums_base+0(FP), R5
+	ADD R3<<2, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<2, R6, R7
+	ADD R5<<2, R7, R8
+	MOVD $1065353216, R5
+	WORD $0x4e040cb2 // dup v18.4s, w5
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	WORD $0xbd0000c1 // str s1, [x6]
+	WORD $0xbd4004c1 // ldr s1, [x6, #4]
+	WORD $0x4fa01241 // fmla v1.4s, v18.4s, v0.s[1]
+	WORD $0xbd0004c1 // str s1, [x6, #4]
+	WORD $0xbd4008c1 // ldr s1, [x6, #8]
+	WORD $0x4f801a41 // fmla v1.4s, v18.4s, v0.s[2]
+	WORD $0xbd0008c1 // str s1, [x6, #8]
+	WORD $0xbd4000e1 // ldr s1, [x7]
+	WORD $0x4fa01a41 // fmla v1.4s, v18.4s, v0.s[3]
+	WORD $0xbd0000e1 // str s1, [x7]
+	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
+	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
+	WORD $0x4e2dd582 // fadd v2.4s, v12.4s, v13.4s
+	WORD $0x4e2fd5c3 // fadd v3.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4004e1 // ldr s1, [x7, #4]
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	WORD $0xbd0004e1 // str s1, [x7, #4]
+	WORD $0xbd4008e1 // ldr s1, [x7, #8]
+	WORD $0x4fa01241 // fmla v1.4s, v18.4s, v0.s[1]
+	WORD $0xbd0008e1 // str s1, [x7, #8]
+	WORD $0xbd400101 // ldr s1, [x8]
+	WORD $0x4f801a41 // fmla v1.4s, v18.4s, v0.s[2]
+	WORD $0xbd000101 // str s1, [x8]
+	WORD $0xbd400501 // ldr s1, [x8, #4]
+	WORD $0x4fa01a41 // fmla v1.4s, v18.4s, v0.s[3]
+	WORD $0xbd000501 // str s1, [x8, #4]
+	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
+	WORD $0x4e31d601 // fadd v1.4s, v16.4s, v17.4s
+	WORD $0x4e31d602 // fadd v2.4s, v16.4s, v17.4s
+	WORD $0x4e31d603 // fadd v3.4s, v16.4s, v17.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd400901 // ldr s1, [x8, #8]
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	WORD $0xbd000901 // str s1, [x8, #8]
+	ADD $3, R3, R3
+	CMP R4, R3
+	BLT at14
+at13:
+	SUB $0, R1, R4
+	CMP R4, R3
+	BGE at16
+at17:
+	MOVD b_base+48(FP), R1
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R1, R5
+	MOVD a_base+24(FP), R1
+	MOVD bAt_base+96(FP), R6
+	LSL $2, R2, R7
+	ADD $0, R1, R8
+	ADD R7<<1, R8, R1
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	MOVD bAt_len+104(FP), R9
+at18:
+	MOVD.P 8(R6), R10
+	ADD R10<<2, R5, R11
+	WORD $0xad401d66 // ldp q6, q7, [x11]
+	WORD $0xad402508 // ldp q8, q9, [x8]
+	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	WORD $0x4e29cce1 // fmla v1.4s, v7.4s, v9.4s
+	ADD R7<<0, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4e29cce3 // fmla v3.4s, v7.4s, v9.4s
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	ADD $8, R10, R10
+	ADD $32, R8, R8
+	ADD R10<<2, R5, R11
+	WORD $0xad401d66 // ldp q6, q7, [x11]
+	WORD $0xad402508 // ldp q8, q9, [x8]
+	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	WORD $0x4e29cce1 // fmla v1.4s, v7.4s, v9.4s
+	ADD R7<<0, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4e29cce3 // fmla v3.4s, v7.4s, v9.4s
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	ADD $8, R10, R10
+	ADD $32, R8, R8
+	SUBS $1, R9
+	BGT at18
+	MOVD sums_base+0(FP), R1
+	ADD R3<<2, R1, R5
+	MOVD sumsRow+128(FP), R1
+	ADD R1<<2, R5, R6
+	ADD R1<<2, R6, R7
+	MOVD $1065353216, R1
+	WORD $0x4e040c26 // dup v6.4s, w1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e25d483 // fadd v3.4s, v4.4s, v5.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4fa010c1 // fmla v1.4s, v6.4s, v0.s[1]
+	WORD $0xbd0000c1 // str s1, [x6]
+	WORD $0xbd4000e1 // ldr s1, [x7]
+	WORD $0x4f8018c1 // fmla v1.4s, v6.4s, v0.s[2]
+	WORD $0xbd0000e1 // str s1, [x7]
+	ADD $1, R3, R3
+	CMP R4, R3
+	BLT at17
+at16:
+	B at1
+at9:
+	CMP $2, R0
+	BLT at19
+	MOVD taps_len+80(FP), R0
+	MOVD aRow+136(FP), R1
+	MOVD $0, R2
+	SUB $5, R0, R3
+	CMP R3, R2
+	BGE at20
+at21:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<2, R4, R10
+	MOVD 32(R6), R5
+	ADD R5<<2, R4, R11
+	MOVD 40(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD bAt_base+96(FP), R5
+	LSL $2, R1, R12
+	ADD $0, R4, R13
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_len+104(FP), R4
+at22:
+	MOVD.P 8(R5), R14
+	WORD $0xad4065b8 // ldp q24, q25, [x13]
+	ADD R12<<0, R13, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	ADD R14<<2, R7, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa1 // fmla v1.4s, v29.4s, v25.4s
+	WORD $0x4e3acf8c // fmla v12.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfad // fmla v13.4s, v29.4s, v27.4s
+	ADD R14<<2, R8, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf82 // fmla v2.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa3 // fmla v3.4s, v29.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfaf // fmla v15.4s, v29.4s, v27.4s
+	ADD R14<<2, R9, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa5 // fmla v5.4s, v29.4s, v25.4s
+	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	ADD R14<<2, R10, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf86 // fmla v6.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa7 // fmla v7.4s, v29.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb3 // fmla v19.4s, v29.4s, v27.4s
+	ADD R14<<2, R11, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa9 // fmla v9.4s, v29.4s, v25.4s
+	WORD $0x4e3acf94 // fmla v20.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb5 // fmla v21.4s, v29.4s, v27.4s
+	ADD R14<<2, R6, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf8a // fmla v10.4s, v28.4s, v24.4s
+	WORD $0x4e39cfab // fmla v11.4s, v29.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb7 // fmla v23.4s, v29.4s, v27.4s
+	ADD $8, R14, R14
+	ADD $32, R13, R13
+	WORD $0xad4065b8 // ldp q24, q25, [x13]
+	ADD R12<<0, R13, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	ADD R14<<2, R7, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa1 // fmla v1.4s, v29.4s, v25.4s
+	WORD $0x4e3acf8c // fmla v12.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfad // fmla v13.4s, v29.4s, v27.4s
+	ADD R14<<2, R8, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf82 // fmla v2.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa3 // fmla v3.4s, v29.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfaf // fmla v15.4s, v29.4s, v27.4s
+	ADD R14<<2, R9, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa5 // fmla v5.4s, v29.4s, v25.4s
+	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	ADD R14<<2, R10, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf86 // fmla v6.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa7 // fmla v7.4s, v29.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb3 // fmla v19.4s, v29.4s, v27.4s
+	ADD R14<<2, R11, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa9 // fmla v9.4s, v29.4s, v25.4s
+	WORD $0x4e3acf94 // fmla v20.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb5 // fmla v21.4s, v29.4s, v27.4s
+	ADD R14<<2, R6, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf8a // fmla v10.4s, v28.4s, v24.4s
+	WORD $0x4e39cfab // fmla v11.4s, v29.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb7 // fmla v23.4s, v29.4s, v27.4s
+	ADD $8, R14, R14
+	ADD $32, R13, R13
+	SUBS $1, R4
+	BGT at22
 	MOVD sums_base+0(FP), R4
-	ADD R3<<2, R4, R5
+	ADD R2<<2, R4, R5
 	MOVD sumsRow+128(FP), R4
 	ADD R4<<2, R5, R6
-	ADD R4<<2, R6, R7
 	MOVD $1065353216, R4
 	WORD $0x4e040c98 // dup v24.4s, w4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
@@ -1239,149 +2036,65 @@ at14:
 	WORD $0xbd400ca1 // ldr s1, [x5, #12]
 	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
 	WORD $0xbd000ca1 // str s1, [x5, #12]
-	MOVD $1065353216, R4
-	WORD $0x4e040c80 // dup v0.4s, w4
-	WORD $0x4e29d501 // fadd v1.4s, v8.4s, v9.4s
-	WORD $0x4e2bd542 // fadd v2.4s, v10.4s, v11.4s
-	WORD $0x4e2dd583 // fadd v3.4s, v12.4s, v13.4s
-	WORD $0x4e2fd5c4 // fadd v4.4s, v14.4s, v15.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0xbd4000c2 // ldr s2, [x6]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	WORD $0xbd0000c2 // str s2, [x6]
-	WORD $0xbd4004c2 // ldr s2, [x6, #4]
-	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
-	WORD $0xbd0004c2 // str s2, [x6, #4]
-	WORD $0xbd4008c2 // ldr s2, [x6, #8]
-	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
-	WORD $0xbd0008c2 // str s2, [x6, #8]
-	WORD $0xbd400cc2 // ldr s2, [x6, #12]
-	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
-	WORD $0xbd000cc2 // str s2, [x6, #12]
-	MOVD $1065353216, R4
-	WORD $0x4e040c80 // dup v0.4s, w4
-	WORD $0x4e31d601 // fadd v1.4s, v16.4s, v17.4s
-	WORD $0x4e33d642 // fadd v2.4s, v18.4s, v19.4s
-	WORD $0x4e35d683 // fadd v3.4s, v20.4s, v21.4s
-	WORD $0x4e37d6c4 // fadd v4.4s, v22.4s, v23.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0xbd4000e2 // ldr s2, [x7]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	WORD $0xbd0000e2 // str s2, [x7]
-	WORD $0xbd4004e2 // ldr s2, [x7, #4]
-	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
-	WORD $0xbd0004e2 // str s2, [x7, #4]
-	WORD $0xbd4008e2 // ldr s2, [x7, #8]
-	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
-	WORD $0xbd0008e2 // str s2, [x7, #8]
-	WORD $0xbd400ce2 // ldr s2, [x7, #12]
-	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
-	WORD $0xbd000ce2 // str s2, [x7, #12]
-	ADD $4, R3, R3
-	B at13
-at12:
-at17:
-	ADD $1, R3, R4
-	CMP R1, R4
-	BGT at16
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<2, R4, R7
-	ADD R6<<2, R7, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R9
-	MOVD R9, R10
-	ADD $0, R4, R9
-	ADD $0, R7, R4
-	ADD $0, R8, R7
-	SUBS $8, R10
-	BLT at18
-at19:
-	MOVD.P 8(R6), R8
-	ADD R8<<2, R5, R11
-	WORD $0xad401d66 // ldp q6, q7, [x11]
-	WORD $0xacc12528 // ldp q8, q9, [x9], #32
-	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
-	WORD $0x4e29cce1 // fmla v1.4s, v7.4s, v9.4s
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
-	WORD $0x4e29cce3 // fmla v3.4s, v7.4s, v9.4s
-	WORD $0xacc124e8 // ldp q8, q9, [x7], #32
-	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
-	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
-	SUBS $8, R10
-	BGE at19
-at18:
-	ADD $8, R10, R10
-	MOVD sums_base+0(FP), R4
-	ADD R3<<2, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<2, R5, R6
-	ADD R4<<2, R6, R7
-	MOVD $1065353216, R4
-	WORD $0x4e040c86 // dup v6.4s, w4
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
-	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
-	WORD $0x4e25d483 // fadd v3.4s, v4.4s, v5.4s
+	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
+	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
+	WORD $0x4e2dd582 // fadd v2.4s, v12.4s, v13.4s
+	WORD $0x4e2fd5c3 // fadd v3.4s, v14.4s, v15.4s
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
 	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4000a1 // ldr s1, [x5]
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4010a1 // ldr s1, [x5, #16]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0010a1 // str s1, [x5, #16]
+	WORD $0xbd4014a1 // ldr s1, [x5, #20]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0014a1 // str s1, [x5, #20]
 	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4fa010c1 // fmla v1.4s, v6.4s, v0.s[1]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
 	WORD $0xbd0000c1 // str s1, [x6]
-	WORD $0xbd4000e1 // ldr s1, [x7]
-	WORD $0x4f8018c1 // fmla v1.4s, v6.4s, v0.s[2]
-	WORD $0xbd0000e1 // str s1, [x7]
-	ADD $1, R3, R3
-	B at17
-at16:
-	B at1
-at11:
-	CMP $2, R0
-	BLT at20
-	MOVD taps_len+80(FP), R0
-	MOVD bAt_len+104(FP), R1
-	MOVD $0, R2
-at22:
-	ADD $6, R2, R3
-	CMP R0, R3
-	BGT at21
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<2, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<2, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<2, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<2, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<2, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
-	ADD R4<<2, R3, R11
+	WORD $0xbd4004c1 // ldr s1, [x6, #4]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd0004c1 // str s1, [x6, #4]
+	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
+	WORD $0x4e33d641 // fadd v1.4s, v18.4s, v19.4s
+	WORD $0x4e35d682 // fadd v2.4s, v20.4s, v21.4s
+	WORD $0x4e37d6c3 // fadd v3.4s, v22.4s, v23.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4008c1 // ldr s1, [x6, #8]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0008c1 // str s1, [x6, #8]
+	WORD $0xbd400cc1 // ldr s1, [x6, #12]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd000cc1 // str s1, [x6, #12]
+	WORD $0xbd4010c1 // ldr s1, [x6, #16]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0010c1 // str s1, [x6, #16]
+	WORD $0xbd4014c1 // ldr s1, [x6, #20]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd0014c1 // str s1, [x6, #20]
+	ADD $6, R2, R2
+	CMP R3, R2
+	BLT at21
+at20:
+	SUB $2, R0, R3
+	CMP R3, R2
+	BGE at23
+at24:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD bAt_base+96(FP), R5
+	LSL $2, R1, R9
+	ADD $0, R4, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1394,75 +2107,63 @@ at22:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	LSL $3, R1, R12
-	MOVD R12, R13
-	ADD $0, R3, R12
-	ADD $0, R11, R3
-	SUBS $8, R13
-	BLT at23
-at24:
-	MOVD.P 8(R4), R11
-	WORD $0xacc16598 // ldp q24, q25, [x12], #32
-	WORD $0xacc16c7a // ldp q26, q27, [x3], #32
-	ADD R11<<2, R6, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa1 // fmla v1.4s, v29.4s, v25.4s
-	WORD $0x4e3acf8c // fmla v12.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfad // fmla v13.4s, v29.4s, v27.4s
-	ADD R11<<2, R7, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf82 // fmla v2.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa3 // fmla v3.4s, v29.4s, v25.4s
-	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfaf // fmla v15.4s, v29.4s, v27.4s
-	ADD R11<<2, R8, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa5 // fmla v5.4s, v29.4s, v25.4s
-	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
-	ADD R11<<2, R9, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf86 // fmla v6.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa7 // fmla v7.4s, v29.4s, v25.4s
-	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb3 // fmla v19.4s, v29.4s, v27.4s
-	ADD R11<<2, R10, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa9 // fmla v9.4s, v29.4s, v25.4s
-	WORD $0x4e3acf94 // fmla v20.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb5 // fmla v21.4s, v29.4s, v27.4s
-	ADD R11<<2, R5, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf8a // fmla v10.4s, v28.4s, v24.4s
-	WORD $0x4e39cfab // fmla v11.4s, v29.4s, v25.4s
-	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb7 // fmla v23.4s, v29.4s, v27.4s
-	SUBS $8, R13
-	BGE at24
-at23:
-	ADD $8, R13, R13
-	MOVD sums_base+0(FP), R3
-	ADD R2<<2, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<2, R4, R5
-	MOVD $1065353216, R3
-	WORD $0x4e040c78 // dup v24.4s, w3
+	MOVD bAt_len+104(FP), R4
+at25:
+	MOVD.P 8(R5), R11
+	WORD $0xad40354c // ldp q12, q13, [x10]
+	ADD R9<<0, R10, R12
+	WORD $0xad403d8e // ldp q14, q15, [x12]
+	ADD R11<<2, R7, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce21 // fmla v1.4s, v17.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
+	ADD R11<<2, R8, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD $0x4e2dce23 // fmla v3.4s, v17.4s, v13.4s
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	ADD R11<<2, R6, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce25 // fmla v5.4s, v17.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
+	ADD $8, R11, R11
+	ADD $32, R10, R10
+	WORD $0xad40354c // ldp q12, q13, [x10]
+	ADD R9<<0, R10, R12
+	WORD $0xad403d8e // ldp q14, q15, [x12]
+	ADD R11<<2, R7, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce21 // fmla v1.4s, v17.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
+	ADD R11<<2, R8, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD $0x4e2dce23 // fmla v3.4s, v17.4s, v13.4s
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	ADD R11<<2, R6, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce25 // fmla v5.4s, v17.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
+	ADD $8, R11, R11
+	ADD $32, R10, R10
+	SUBS $1, R4
+	BGT at25
+	MOVD sums_base+0(FP), R4
+	ADD R2<<2, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<2, R5, R6
+	MOVD $1065353216, R4
+	WORD $0x4e040c8c // dup v12.4s, w4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
 	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
@@ -1470,105 +2171,84 @@ at23:
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
 	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd400081 // ldr s1, [x4]
-	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	WORD $0xbd000081 // str s1, [x4]
-	WORD $0xbd400481 // ldr s1, [x4, #4]
-	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
-	WORD $0xbd000481 // str s1, [x4, #4]
-	WORD $0xbd400881 // ldr s1, [x4, #8]
-	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
-	WORD $0xbd000881 // str s1, [x4, #8]
-	WORD $0xbd400c81 // ldr s1, [x4, #12]
-	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
-	WORD $0xbd000c81 // str s1, [x4, #12]
-	MOVD $1065353216, R3
-	WORD $0x4e040c60 // dup v0.4s, w3
-	WORD $0x4e29d501 // fadd v1.4s, v8.4s, v9.4s
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4004a1 // ldr s1, [x5, #4]
+	WORD $0x4fa01181 // fmla v1.4s, v12.4s, v0.s[1]
+	WORD $0xbd0004a1 // str s1, [x5, #4]
+	WORD $0xbd4008a1 // ldr s1, [x5, #8]
+	WORD $0x4f801981 // fmla v1.4s, v12.4s, v0.s[2]
+	WORD $0xbd0008a1 // str s1, [x5, #8]
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4fa01981 // fmla v1.4s, v12.4s, v0.s[3]
+	WORD $0xbd0000c1 // str s1, [x6]
+	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
+	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
 	WORD $0x4e2bd542 // fadd v2.4s, v10.4s, v11.4s
-	WORD $0x4e2dd583 // fadd v3.4s, v12.4s, v13.4s
-	WORD $0x4e2fd5c4 // fadd v4.4s, v14.4s, v15.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0xbd401082 // ldr s2, [x4, #16]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	WORD $0xbd001082 // str s2, [x4, #16]
-	WORD $0xbd401482 // ldr s2, [x4, #20]
-	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
-	WORD $0xbd001482 // str s2, [x4, #20]
-	WORD $0xbd4000a2 // ldr s2, [x5]
-	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
-	WORD $0xbd0000a2 // str s2, [x5]
-	WORD $0xbd4004a2 // ldr s2, [x5, #4]
-	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
-	WORD $0xbd0004a2 // str s2, [x5, #4]
-	MOVD $1065353216, R3
-	WORD $0x4e040c60 // dup v0.4s, w3
-	WORD $0x4e31d601 // fadd v1.4s, v16.4s, v17.4s
-	WORD $0x4e33d642 // fadd v2.4s, v18.4s, v19.4s
-	WORD $0x4e35d683 // fadd v3.4s, v20.4s, v21.4s
-	WORD $0x4e37d6c4 // fadd v4.4s, v22.4s, v23.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0xbd4008a2 // ldr s2, [x5, #8]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	WORD $0xbd0008a2 // str s2, [x5, #8]
-	WORD $0xbd400ca2 // ldr s2, [x5, #12]
-	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
-	WORD $0xbd000ca2 // str s2, [x5, #12]
-	WORD $0xbd4010a2 // ldr s2, [x5, #16]
-	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
-	WORD $0xbd0010a2 // str s2, [x5, #16]
-	WORD $0xbd4014a2 // ldr s2, [x5, #20]
-	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
-	WORD $0xbd0014a2 // str s2, [x5, #20]
-	ADD $6, R2, R2
-	B at22
-at21:
-at26:
-	ADD $1, R2, R3
-	CMP R0, R3
-	BGT at25
-	MOVD b_base+48(FP), R3
+	WORD $0x4e2bd543 // fadd v3.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4004c1 // ldr s1, [x6, #4]
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	WORD $0xbd0004c1 // str s1, [x6, #4]
+	WORD $0xbd4008c1 // ldr s1, [x6, #8]
+	WORD $0x4fa01181 // fmla v1.4s, v12.4s, v0.s[1]
+	WORD $0xbd0008c1 // str s1, [x6, #8]
+	ADD $3, R2, R2
+	CMP R3, R2
+	BLT at24
+at23:
+	SUB $0, R0, R3
+	CMP R3, R2
+	BGE at26
+at27:
+	MOVD b_base+48(FP), R0
 	MOVD taps_base+72(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R4
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R5
-	ADD R5<<2, R3, R6
+	ADD R5<<2, R0, R4
+	MOVD a_base+24(FP), R0
+	MOVD bAt_base+96(FP), R5
+	LSL $2, R1, R6
+	ADD $0, R0, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R7
-	MOVD R7, R8
-	ADD $0, R3, R7
-	ADD $0, R6, R3
-	SUBS $8, R8
-	BLT at27
+	MOVD bAt_len+104(FP), R0
 at28:
-	MOVD.P 8(R5), R6
-	ADD R6<<2, R4, R9
+	MOVD.P 8(R5), R8
+	ADD R8<<2, R4, R9
 	WORD $0xad401524 // ldp q4, q5, [x9]
-	WORD $0xacc11ce6 // ldp q6, q7, [x7], #32
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
 	WORD $0x4e26cc80 // fmla v0.4s, v4.4s, v6.4s
 	WORD $0x4e27cca1 // fmla v1.4s, v5.4s, v7.4s
-	WORD $0xacc11c66 // ldp q6, q7, [x3], #32
+	ADD R6<<0, R7, R9
+	WORD $0xad401d26 // ldp q6, q7, [x9]
 	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
 	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
-	SUBS $8, R8
-	BGE at28
-at27:
 	ADD $8, R8, R8
-	MOVD sums_base+0(FP), R3
-	ADD R2<<2, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<2, R4, R5
-	MOVD $1065353216, R3
-	WORD $0x4e040c64 // dup v4.4s, w3
+	ADD $32, R7, R7
+	ADD R8<<2, R4, R9
+	WORD $0xad401524 // ldp q4, q5, [x9]
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
+	WORD $0x4e26cc80 // fmla v0.4s, v4.4s, v6.4s
+	WORD $0x4e27cca1 // fmla v1.4s, v5.4s, v7.4s
+	ADD R6<<0, R7, R9
+	WORD $0xad401d26 // ldp q6, q7, [x9]
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
+	ADD $8, R8, R8
+	ADD $32, R7, R7
+	SUBS $1, R0
+	BGT at28
+	MOVD sums_base+0(FP), R0
+	ADD R2<<2, R0, R4
+	MOVD sumsRow+128(FP), R0
+	ADD R0<<2, R4, R5
+	MOVD $1065353216, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
 	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
@@ -1583,34 +2263,37 @@ at27:
 	WORD $0x4fa01081 // fmla v1.4s, v4.4s, v0.s[1]
 	WORD $0xbd0000a1 // str s1, [x5]
 	ADD $1, R2, R2
-	B at26
-at25:
+	CMP R3, R2
+	BLT at27
+at26:
 	B at1
-at20:
+at19:
 	MOVD taps_len+80(FP), R0
-	MOVD bAt_len+104(FP), R1
+	MOVD aRow+136(FP), R1
 	MOVD $0, R2
+	SUB $5, R0, R3
+	CMP R3, R2
+	BGE at29
 at30:
-	ADD $6, R2, R3
-	CMP R0, R3
-	BGT at29
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<2, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<2, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<2, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<2, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<2, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<2, R4, R10
+	MOVD 32(R6), R5
+	ADD R5<<2, R4, R11
+	MOVD 40(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD bAt_base+96(FP), R5
+	LSL $2, R1, R12
+	ADD $0, R4, R12
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1623,48 +2306,68 @@ at30:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	LSL $3, R1, R11
-	MOVD R11, R12
-	ADD $0, R3, R11
-	SUBS $8, R12
-	BLT at31
-at32:
-	MOVD.P 8(R4), R3
-	WORD $0xacc1356c // ldp q12, q13, [x11], #32
-	ADD R3<<2, R6, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	MOVD bAt_len+104(FP), R4
+at31:
+	MOVD.P 8(R5), R13
+	WORD $0xacc1358c // ldp q12, q13, [x12], #32
+	ADD R13<<2, R7, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
 	WORD $0x4e2dcde1 // fmla v1.4s, v15.4s, v13.4s
-	ADD R3<<2, R7, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	ADD R13<<2, R8, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
 	WORD $0x4e2dcde3 // fmla v3.4s, v15.4s, v13.4s
-	ADD R3<<2, R8, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	ADD R13<<2, R9, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
 	WORD $0x4e2dcde5 // fmla v5.4s, v15.4s, v13.4s
-	ADD R3<<2, R9, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	ADD R13<<2, R10, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e2ccdc6 // fmla v6.4s, v14.4s, v12.4s
 	WORD $0x4e2dcde7 // fmla v7.4s, v15.4s, v13.4s
-	ADD R3<<2, R10, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	ADD R13<<2, R11, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
 	WORD $0x4e2dcde9 // fmla v9.4s, v15.4s, v13.4s
-	ADD R3<<2, R5, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	ADD R13<<2, R6, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e2ccdca // fmla v10.4s, v14.4s, v12.4s
 	WORD $0x4e2dcdeb // fmla v11.4s, v15.4s, v13.4s
-	SUBS $8, R12
-	BGE at32
-at31:
-	ADD $8, R12, R12
-	MOVD sums_base+0(FP), R3
-	ADD R2<<2, R3, R4
-	MOVD sumsRow+128(FP), R3
-	MOVD $1065353216, R3
-	WORD $0x4e040c6c // dup v12.4s, w3
+	ADD $8, R13, R13
+	WORD $0xacc1358c // ldp q12, q13, [x12], #32
+	ADD R13<<2, R7, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD $0x4e2dcde1 // fmla v1.4s, v15.4s, v13.4s
+	ADD R13<<2, R8, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
+	WORD $0x4e2dcde3 // fmla v3.4s, v15.4s, v13.4s
+	ADD R13<<2, R9, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
+	WORD $0x4e2dcde5 // fmla v5.4s, v15.4s, v13.4s
+	ADD R13<<2, R10, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdc6 // fmla v6.4s, v14.4s, v12.4s
+	WORD $0x4e2dcde7 // fmla v7.4s, v15.4s, v13.4s
+	ADD R13<<2, R11, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
+	WORD $0x4e2dcde9 // fmla v9.4s, v15.4s, v13.4s
+	ADD R13<<2, R6, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdca // fmla v10.4s, v14.4s, v12.4s
+	WORD $0x4e2dcdeb // fmla v11.4s, v15.4s, v13.4s
+	ADD $8, R13, R13
+	SUBS $1, R4
+	BGT at31
+	MOVD sums_base+0(FP), R4
+	ADD R2<<2, R4, R5
+	MOVD sumsRow+128(FP), R4
+	MOVD $1065353216, R4
+	WORD $0x4e040c8c // dup v12.4s, w4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
 	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
@@ -1672,70 +2375,152 @@ at31:
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
 	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd400081 // ldr s1, [x4]
+	WORD $0xbd4000a1 // ldr s1, [x5]
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	WORD $0xbd000081 // str s1, [x4]
-	WORD $0xbd400481 // ldr s1, [x4, #4]
+	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4004a1 // ldr s1, [x5, #4]
 	WORD $0x4fa01181 // fmla v1.4s, v12.4s, v0.s[1]
-	WORD $0xbd000481 // str s1, [x4, #4]
-	WORD $0xbd400881 // ldr s1, [x4, #8]
+	WORD $0xbd0004a1 // str s1, [x5, #4]
+	WORD $0xbd4008a1 // ldr s1, [x5, #8]
 	WORD $0x4f801981 // fmla v1.4s, v12.4s, v0.s[2]
-	WORD $0xbd000881 // str s1, [x4, #8]
-	WORD $0xbd400c81 // ldr s1, [x4, #12]
+	WORD $0xbd0008a1 // str s1, [x5, #8]
+	WORD $0xbd400ca1 // ldr s1, [x5, #12]
 	WORD $0x4fa01981 // fmla v1.4s, v12.4s, v0.s[3]
-	WORD $0xbd000c81 // str s1, [x4, #12]
-	MOVD $1065353216, R3
-	WORD $0x4e040c60 // dup v0.4s, w3
-	WORD $0x4e29d501 // fadd v1.4s, v8.4s, v9.4s
+	WORD $0xbd000ca1 // str s1, [x5, #12]
+	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
+	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
 	WORD $0x4e2bd542 // fadd v2.4s, v10.4s, v11.4s
 	WORD $0x4e2bd543 // fadd v3.4s, v10.4s, v11.4s
-	WORD $0x4e2bd544 // fadd v4.4s, v10.4s, v11.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
-	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	WORD $0xbd401082 // ldr s2, [x4, #16]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	WORD $0xbd001082 // str s2, [x4, #16]
-	WORD $0xbd401482 // ldr s2, [x4, #20]
-	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
-	WORD $0xbd001482 // str s2, [x4, #20]
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4010a1 // ldr s1, [x5, #16]
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	WORD $0xbd0010a1 // str s1, [x5, #16]
+	WORD $0xbd4014a1 // ldr s1, [x5, #20]
+	WORD $0x4fa01181 // fmla v1.4s, v12.4s, v0.s[1]
+	WORD $0xbd0014a1 // str s1, [x5, #20]
 	ADD $6, R2, R2
-	B at30
+	CMP R3, R2
+	BLT at30
 at29:
-at34:
-	ADD $1, R2, R3
-	CMP R0, R3
-	BGT at33
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R4
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R5
+	SUB $2, R0, R3
+	CMP R3, R2
+	BGE at32
+at33:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD bAt_base+96(FP), R5
+	LSL $2, R1, R9
+	ADD $0, R4, R9
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R6
-	MOVD R6, R7
-	ADD $0, R3, R6
-	SUBS $8, R7
-	BLT at35
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	MOVD bAt_len+104(FP), R4
+at34:
+	MOVD.P 8(R5), R10
+	WORD $0xacc11d26 // ldp q6, q7, [x9], #32
+	ADD R10<<2, R7, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	ADD R10<<2, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	ADD R10<<2, R6, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e26cd04 // fmla v4.4s, v8.4s, v6.4s
+	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
+	ADD $8, R10, R10
+	WORD $0xacc11d26 // ldp q6, q7, [x9], #32
+	ADD R10<<2, R7, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	ADD R10<<2, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	ADD R10<<2, R6, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e26cd04 // fmla v4.4s, v8.4s, v6.4s
+	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
+	ADD $8, R10, R10
+	SUBS $1, R4
+	BGT at34
+	MOVD sums_base+0(FP), R4
+	ADD R2<<2, R4, R5
+	MOVD sumsRow+128(FP), R4
+	MOVD $1065353216, R4
+	WORD $0x4e040c86 // dup v6.4s, w4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e25d483 // fadd v3.4s, v4.4s, v5.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4004a1 // ldr s1, [x5, #4]
+	WORD $0x4fa010c1 // fmla v1.4s, v6.4s, v0.s[1]
+	WORD $0xbd0004a1 // str s1, [x5, #4]
+	WORD $0xbd4008a1 // ldr s1, [x5, #8]
+	WORD $0x4f8018c1 // fmla v1.4s, v6.4s, v0.s[2]
+	WORD $0xbd0008a1 // str s1, [x5, #8]
+	ADD $3, R2, R2
+	CMP R3, R2
+	BLT at33
+at32:
+	SUB $0, R0, R3
+	CMP R3, R2
+	BGE at35
 at36:
-	MOVD.P 8(R5), R3
-	ADD R3<<2, R4, R8
+	MOVD b_base+48(FP), R0
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R0, R4
+	MOVD a_base+24(FP), R0
+	MOVD bAt_base+96(FP), R5
+	LSL $2, R1, R6
+	ADD $0, R0, R6
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bAt_len+104(FP), R0
+at37:
+	MOVD.P 8(R5), R7
+	ADD R7<<2, R4, R8
 	WORD $0xad400d02 // ldp q2, q3, [x8]
 	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
 	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
 	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
-	SUBS $8, R7
-	BGE at36
-at35:
 	ADD $8, R7, R7
-	MOVD sums_base+0(FP), R3
-	ADD R2<<2, R3, R4
-	MOVD sumsRow+128(FP), R3
-	MOVD $1065353216, R3
-	WORD $0x4e040c62 // dup v2.4s, w3
+	ADD R7<<2, R4, R8
+	WORD $0xad400d02 // ldp q2, q3, [x8]
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	ADD $8, R7, R7
+	SUBS $1, R0
+	BGT at37
+	MOVD sums_base+0(FP), R0
+	ADD R2<<2, R0, R4
+	MOVD sumsRow+128(FP), R0
+	MOVD $1065353216, R0
+	WORD $0x4e040c02 // dup v2.4s, w0
 	WORD $0x4e21d403 // fadd v3.4s, v0.4s, v1.4s
 	WORD $0x4e21d404 // fadd v4.4s, v0.4s, v1.4s
 	WORD $0x4e21d405 // fadd v5.4s, v0.4s, v1.4s
@@ -1747,8 +2532,9 @@ at35:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0xbd000081 // str s1, [x4]
 	ADD $1, R2, R2
-	B at34
-at33:
+	CMP R3, R2
+	BLT at36
+at35:
 at1:
 	RET
 
@@ -2130,1511 +2916,3622 @@ at11:
 at1:
 	RET
 
-TEXT ·Maxima32(SB), NOSPLIT, $0-96
-	MOVD bAt_len+56(FP), R0
-	MOVD taps_len+80(FP), R1
-	MOVD c_base+0(FP), R2
-	MOVD taps_base+72(FP), R3
-	MOVD $0, R4
-	CMP R0, R4
+TEXT ·Maxima32(SB), NOSPLIT, $0-104
+	MOVD rows+72(FP), R0
+	MOVD $0, R1
+	CMP R0, R1
 	BGE at1
 at2:
-	MOVD b_base+24(FP), R5
-	MOVD bAt_base+48(FP), R6
-	MOVD (R6)(R4<<3), R7
-	ADD R7<<2, R5, R6
-	MOVD 0(R3), R5
-	ADD R5<<2, R6, R7
-	WORD $0xad4004e0 // ldp q0, q1, [x7]
-	MOVD $1, R5
-	CMP R1, R5
-	BGE at3
-at4:
-	MOVD (R3)(R5<<3), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad400d02 // ldp q2, q3, [x8]
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	ADD $1, R5, R5
-	CMP R1, R5
+	MOVD n+80(FP), R2
+	CMP $8, R2
 	BLT at4
+	MOVD n+80(FP), R3
+	MOVD $0, R4
+at5:
+	SUB R4, R3, R5
+	CMP $48, R5
+	BLE at6
+	CMP $56, R5
+	BGT at7
+	MOVD $40, R5
+at7:
+at6:
+	CMP $41, R5
+	BLT at9
+	MOVD $4286578688, R6
+	WORD $0x4e040cc0 // dup v0.4s, w6
+	MOVD bRow+96(FP), R6
+	MOVD cRow+88(FP), R7
+	SUB $8, R3, R8
+	ADD $40, R4, R9
+	CMP R9, R8
+	BLE at10
+	MOVD R9, R8
+at10:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	MOVD b_base+24(FP), R9
+	MUL R6, R1, R10
+	ADD R10<<2, R9, R6
+	ADD R8<<2, R6, R9
+	ADD R4<<2, R6, R10
+	MOVD taps_base+48(FP), R6
+	MOVD taps_len+56(FP), R11
+at11:
+	MOVD.P 8(R6), R12
+	ADD R12<<2, R10, R13
+	WORD $0xad4035ac // ldp q12, q13, [x13]
+	WORD $0x4e2cf421 // fmax v1.4s, v1.4s, v12.4s
+	WORD $0x4e2df442 // fmax v2.4s, v2.4s, v13.4s
+	WORD $0xad4135ac // ldp q12, q13, [x13, #32]
+	WORD $0x4e2cf463 // fmax v3.4s, v3.4s, v12.4s
+	WORD $0x4e2df484 // fmax v4.4s, v4.4s, v13.4s
+	WORD $0xad4235ac // ldp q12, q13, [x13, #64]
+	WORD $0x4e2cf4a5 // fmax v5.4s, v5.4s, v12.4s
+	WORD $0x4e2df4c6 // fmax v6.4s, v6.4s, v13.4s
+	WORD $0xad4335ac // ldp q12, q13, [x13, #96]
+	WORD $0x4e2cf4e7 // fmax v7.4s, v7.4s, v12.4s
+	WORD $0x4e2df508 // fmax v8.4s, v8.4s, v13.4s
+	WORD $0xad4435ac // ldp q12, q13, [x13, #128]
+	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
+	WORD $0x4e2df54a // fmax v10.4s, v10.4s, v13.4s
+	ADD R12<<2, R9, R13
+	WORD $0xad4035ac // ldp q12, q13, [x13]
+	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	WORD $0x4e2df400 // fmax v0.4s, v0.4s, v13.4s
+	SUBS $1, R11
+	BGT at11
+	MUL R7, R1, R6
+	MOVD c_base+0(FP), R7
+	ADD R8<<2, R7, R9
+	ADD R4<<2, R7, R8
+	ADD R6<<2, R8, R7
+	WORD $0xad0008e1 // stp q1, q2, [x7]
+	WORD $0xad0110e3 // stp q3, q4, [x7, #32]
+	WORD $0xad0218e5 // stp q5, q6, [x7, #64]
+	WORD $0xad0320e7 // stp q7, q8, [x7, #96]
+	WORD $0xad0428e9 // stp q9, q10, [x7, #128]
+	ADD R6<<2, R9, R7
+	WORD $0xad0000eb // stp q11, q0, [x7]
+	ADD $48, R4, R4
+	B at8
+at9:
+	CMP $33, R5
+	BLT at12
+	MOVD $4286578688, R6
+	WORD $0x4e040cc0 // dup v0.4s, w6
+	MOVD bRow+96(FP), R6
+	MOVD cRow+88(FP), R7
+	SUB $8, R3, R8
+	ADD $32, R4, R9
+	CMP R9, R8
+	BLE at13
+	MOVD R9, R8
+at13:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD b_base+24(FP), R9
+	MUL R6, R1, R10
+	ADD R10<<2, R9, R6
+	ADD R8<<2, R6, R9
+	ADD R4<<2, R6, R10
+	MOVD taps_base+48(FP), R6
+	MOVD taps_len+56(FP), R11
+at14:
+	MOVD.P 8(R6), R12
+	ADD R12<<2, R10, R13
+	WORD $0xad402daa // ldp q10, q11, [x13]
+	WORD $0x4e2af421 // fmax v1.4s, v1.4s, v10.4s
+	WORD $0x4e2bf442 // fmax v2.4s, v2.4s, v11.4s
+	WORD $0xad412daa // ldp q10, q11, [x13, #32]
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+	WORD $0x4e2bf484 // fmax v4.4s, v4.4s, v11.4s
+	WORD $0xad422daa // ldp q10, q11, [x13, #64]
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	WORD $0x4e2bf4c6 // fmax v6.4s, v6.4s, v11.4s
+	WORD $0xad432daa // ldp q10, q11, [x13, #96]
+	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
+	WORD $0x4e2bf508 // fmax v8.4s, v8.4s, v11.4s
+	ADD R12<<2, R9, R13
+	WORD $0xad402daa // ldp q10, q11, [x13]
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	WORD $0x4e2bf400 // fmax v0.4s, v0.4s, v11.4s
+	SUBS $1, R11
+	BGT at14
+	MUL R7, R1, R6
+	MOVD c_base+0(FP), R7
+	ADD R8<<2, R7, R9
+	ADD R4<<2, R7, R8
+	ADD R6<<2, R8, R7
+	WORD $0xad0008e1 // stp q1, q2, [x7]
+	WORD $0xad0110e3 // stp q3, q4, [x7, #32]
+	WORD $0xad0218e5 // stp q5, q6, [x7, #64]
+	WORD $0xad0320e7 // stp q7, q8, [x7, #96]
+	ADD R6<<2, R9, R7
+	WORD $0xad0000e9 // stp q9, q0, [x7]
+	ADD $40, R4, R4
+	B at8
+at12:
+	CMP $25, R5
+	BLT at15
+	MOVD $4286578688, R6
+	WORD $0x4e040cc0 // dup v0.4s, w6
+	MOVD bRow+96(FP), R6
+	MOVD cRow+88(FP), R7
+	SUB $8, R3, R8
+	ADD $24, R4, R9
+	CMP R9, R8
+	BLE at16
+	MOVD R9, R8
+at16:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD b_base+24(FP), R9
+	MUL R6, R1, R10
+	ADD R10<<2, R9, R6
+	ADD R8<<2, R6, R9
+	ADD R4<<2, R6, R10
+	MOVD taps_base+48(FP), R6
+	MOVD taps_len+56(FP), R11
+at17:
+	MOVD.P 8(R6), R12
+	ADD R12<<2, R10, R13
+	WORD $0xad4025a8 // ldp q8, q9, [x13]
+	WORD $0x4e28f421 // fmax v1.4s, v1.4s, v8.4s
+	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
+	WORD $0xad4125a8 // ldp q8, q9, [x13, #32]
+	WORD $0x4e28f463 // fmax v3.4s, v3.4s, v8.4s
+	WORD $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
+	WORD $0xad4225a8 // ldp q8, q9, [x13, #64]
+	WORD $0x4e28f4a5 // fmax v5.4s, v5.4s, v8.4s
+	WORD $0x4e29f4c6 // fmax v6.4s, v6.4s, v9.4s
+	ADD R12<<2, R9, R13
+	WORD $0xad4025a8 // ldp q8, q9, [x13]
+	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD $0x4e29f400 // fmax v0.4s, v0.4s, v9.4s
+	SUBS $1, R11
+	BGT at17
+	MUL R7, R1, R6
+	MOVD c_base+0(FP), R7
+	ADD R8<<2, R7, R9
+	ADD R4<<2, R7, R8
+	ADD R6<<2, R8, R7
+	WORD $0xad0008e1 // stp q1, q2, [x7]
+	WORD $0xad0110e3 // stp q3, q4, [x7, #32]
+	WORD $0xad0218e5 // stp q5, q6, [x7, #64]
+	ADD R6<<2, R9, R7
+	WORD $0xad0000e7 // stp q7, q0, [x7]
+	ADD $32, R4, R4
+	B at8
+at15:
+	CMP $17, R5
+	BLT at18
+	MOVD $4286578688, R6
+	WORD $0x4e040cc0 // dup v0.4s, w6
+	MOVD bRow+96(FP), R6
+	MOVD cRow+88(FP), R7
+	SUB $8, R3, R8
+	ADD $16, R4, R9
+	CMP R9, R8
+	BLE at19
+	MOVD R9, R8
+at19:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD b_base+24(FP), R9
+	MUL R6, R1, R10
+	ADD R10<<2, R9, R6
+	ADD R8<<2, R6, R9
+	ADD R4<<2, R6, R10
+	MOVD taps_base+48(FP), R6
+	MOVD taps_len+56(FP), R11
+at20:
+	MOVD.P 8(R6), R12
+	ADD R12<<2, R10, R13
+	WORD $0xad401da6 // ldp q6, q7, [x13]
+	WORD $0x4e26f421 // fmax v1.4s, v1.4s, v6.4s
+	WORD $0x4e27f442 // fmax v2.4s, v2.4s, v7.4s
+	WORD $0xad411da6 // ldp q6, q7, [x13, #32]
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	WORD $0x4e27f484 // fmax v4.4s, v4.4s, v7.4s
+	ADD R12<<2, R9, R13
+	WORD $0xad401da6 // ldp q6, q7, [x13]
+	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+	WORD $0x4e27f400 // fmax v0.4s, v0.4s, v7.4s
+	SUBS $1, R11
+	BGT at20
+	MUL R7, R1, R6
+	MOVD c_base+0(FP), R7
+	ADD R8<<2, R7, R9
+	ADD R4<<2, R7, R8
+	ADD R6<<2, R8, R7
+	WORD $0xad0008e1 // stp q1, q2, [x7]
+	WORD $0xad0110e3 // stp q3, q4, [x7, #32]
+	ADD R6<<2, R9, R7
+	WORD $0xad0000e5 // stp q5, q0, [x7]
+	ADD $24, R4, R4
+	B at8
+at18:
+	CMP $9, R5
+	BLT at21
+	MOVD $4286578688, R5
+	WORD $0x4e040ca0 // dup v0.4s, w5
+	MOVD bRow+96(FP), R5
+	MOVD cRow+88(FP), R6
+	SUB $8, R3, R7
+	ADD $8, R4, R8
+	CMP R8, R7
+	BLE at22
+	MOVD R8, R7
+at22:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD b_base+24(FP), R8
+	MUL R5, R1, R9
+	ADD R9<<2, R8, R5
+	ADD R7<<2, R5, R8
+	ADD R4<<2, R5, R9
+	MOVD taps_base+48(FP), R5
+	MOVD taps_len+56(FP), R10
+at23:
+	MOVD.P 8(R5), R11
+	ADD R11<<2, R9, R12
+	WORD $0xad401584 // ldp q4, q5, [x12]
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x4e25f442 // fmax v2.4s, v2.4s, v5.4s
+	ADD R11<<2, R8, R12
+	WORD $0xad401584 // ldp q4, q5, [x12]
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
+	SUBS $1, R10
+	BGT at23
+	MUL R6, R1, R5
+	MOVD c_base+0(FP), R6
+	ADD R7<<2, R6, R8
+	ADD R4<<2, R6, R7
+	ADD R5<<2, R7, R6
+	WORD $0xad0008c1 // stp q1, q2, [x6]
+	ADD R5<<2, R8, R6
+	WORD $0xad0000c3 // stp q3, q0, [x6]
+	ADD $16, R4, R4
+	B at8
+at21:
+	MOVD $4286578688, R5
+	WORD $0x4e040ca0 // dup v0.4s, w5
+	MOVD bRow+96(FP), R5
+	MOVD cRow+88(FP), R6
+	SUB $8, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at24
+	MOVD R8, R7
+at24:
+	VMOV V0.B16, V1.B16
+	MOVD b_base+24(FP), R8
+	MUL R5, R1, R9
+	ADD R9<<2, R8, R5
+	ADD R7<<2, R5, R8
+	MOVD taps_base+48(FP), R5
+	MOVD taps_len+56(FP), R9
+at25:
+	MOVD.P 8(R5), R10
+	ADD R10<<2, R8, R11
+	WORD $0xad400d62 // ldp q2, q3, [x11]
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	SUBS $1, R9
+	BGT at25
+	MUL R6, R1, R5
+	MOVD c_base+0(FP), R6
+	ADD R7<<2, R6, R8
+	ADD R5<<2, R8, R6
+	WORD $0xad0000c1 // stp q1, q0, [x6]
+	ADD $8, R4, R4
+at8:
+	CMP R3, R4
+	BLT at5
+	B at3
+at4:
+	CMP $4, R2
+	BLT at26
+	MOVD n+80(FP), R2
+	MOVD $0, R3
+at27:
+	SUB R3, R2, R4
+	MOVD $4286578688, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	MOVD bRow+96(FP), R4
+	MOVD cRow+88(FP), R5
+	SUB $4, R2, R6
+	ADD $0, R3, R7
+	CMP R7, R6
+	BLE at29
+	MOVD R7, R6
+at29:
+	VMOV V0.B16, V1.B16
+	MOVD b_base+24(FP), R7
+	MUL R4, R1, R8
+	ADD R8<<2, R7, R4
+	ADD R6<<2, R4, R7
+	MOVD taps_base+48(FP), R4
+	MOVD taps_len+56(FP), R8
+at30:
+	MOVD.P 8(R4), R9
+	ADD R9<<2, R7, R10
+	WORD $0x3dc00142 // ldr q2, [x10]
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	SUBS $1, R8
+	BGT at30
+	MUL R5, R1, R4
+	MOVD c_base+0(FP), R5
+	ADD R6<<2, R5, R7
+	ADD R4<<2, R7, R5
+	WORD $0x3d8000a1 // str q1, [x5]
+	ADD $4, R3, R3
+at28:
+	CMP R2, R3
+	BLT at27
+	B at3
+at26:
+	MOVD n+80(FP), R2
+	MOVD $0, R3
+at31:
+	SUB R3, R2, R4
+	MOVD $4286578688, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	MOVD bRow+96(FP), R4
+	MOVD cRow+88(FP), R5
+	SUB $1, R2, R6
+	ADD $0, R3, R7
+	CMP R7, R6
+	BLE at33
+	MOVD R7, R6
+at33:
+	VMOV V0.B16, V1.B16
+	MOVD b_base+24(FP), R7
+	MUL R4, R1, R8
+	ADD R8<<2, R7, R4
+	ADD R6<<2, R4, R7
+	MOVD taps_base+48(FP), R4
+	MOVD taps_len+56(FP), R8
+at34:
+	MOVD.P 8(R4), R9
+	WORD $0xbc6978e2 // ldr s2, [x7, x9, lsl #2]
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	SUBS $1, R8
+	BGT at34
+	MUL R5, R1, R4
+	MOVD c_base+0(FP), R5
+	ADD R6<<2, R5, R7
+	WORD $0xbc2478e1 // str s1, [x7, x4, lsl #2]
+	ADD $1, R3, R3
+at32:
+	CMP R2, R3
+	BLT at31
 at3:
-	WORD $0xac810440 // stp q0, q1, [x2], #32
-	ADD $1, R4, R4
-	CMP R0, R4
+	ADD $1, R1, R1
+	CMP R0, R1
 	BLT at2
 at1:
 	RET
 
-TEXT ·Multiply32(SB), NOSPLIT, $0-88
-	MOVD rows+72(FP), R0
-	MOVD b_len+56(FP), R1
-	MOVD $384, R2
-	UDIV R0, R2, R3
-	MOVD b_base+48(FP), R2
-	MOVD b_len+56(FP), R3
-	ADD R3<<2, R2, R4
-	MOVD $0, R2
+TEXT ·Stencil32(SB), NOSPLIT, $0-196
+	MOVD planes+120(FP), R0
+	MOVD rows+128(FP), R1
+	MOVD width+136(FP), R2
+	CMP $8, R2
+	BGE at1
+	MOVD $8, R2
 at1:
-	SUB R2, R0, R3
-	CMP $6, R3
-	BLE at2
-	CMP $8, R3
-	BGT at3
-	MOVD $4, R3
+	MOVD $0, R3
+	CMP R0, R3
+	BGE at2
 at3:
-at2:
-	CMP $6, R3
-	BLT at5
-	MOVD aRow+80(FP), R5
-	ADD $6, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<2, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<2, R6, R5
-	MOVD aRow+80(FP), R6
-	ADD R6<<2, R5, R7
-	ADD R6<<2, R7, R8
-	ADD R6<<2, R8, R9
-	ADD R6<<2, R9, R10
-	ADD R6<<2, R10, R11
-	MOVD b_base+48(FP), R6
-	MOVD $0, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD b_len+56(FP), R13
-at6:
-	WORD $0xacc164d8 // ldp q24, q25, [x6], #32
-	WORD $0xacc16cda // ldp q26, q27, [x6], #32
-	WORD $0xbc6c78bc // ldr s28, [x5, x12, lsl #2]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbc6c78fc // ldr s28, [x7, x12, lsl #2]
-	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	WORD $0xbc6c791c // ldr s28, [x8, x12, lsl #2]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbc6c793c // ldr s28, [x9, x12, lsl #2]
-	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	WORD $0xbc6c795c // ldr s28, [x10, x12, lsl #2]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbc6c797c // ldr s28, [x11, x12, lsl #2]
-	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	ADD $1, R12, R12
-	SUBS $16, R13
-	BGT at6
-	MOVD c_base+0(FP), R5
-	LSL $4, R2, R6
-	ADD R6<<2, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	WORD $0xad0214e4 // stp q4, q5, [x7, #64]
-	WORD $0xad031ce6 // stp q6, q7, [x7, #96]
-	WORD $0xad0424e8 // stp q8, q9, [x7, #128]
-	WORD $0xad052cea // stp q10, q11, [x7, #160]
-	WORD $0xad0634ec // stp q12, q13, [x7, #192]
-	WORD $0xad073cee // stp q14, q15, [x7, #224]
-	WORD $0xad0844f0 // stp q16, q17, [x7, #256]
-	WORD $0xad094cf2 // stp q18, q19, [x7, #288]
-	WORD $0xad0a54f4 // stp q20, q21, [x7, #320]
-	WORD $0xad0b5cf6 // stp q22, q23, [x7, #352]
-	ADD $6, R2, R2
-	B at4
+	MOVD $0, R4
+	CMP R1, R4
+	BGE at4
 at5:
-	CMP $5, R3
+	SUB R4, R1, R5
+	CMP $8, R5
 	BLT at7
-	MOVD aRow+80(FP), R5
-	ADD $5, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<2, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<2, R6, R5
-	MOVD aRow+80(FP), R6
-	ADD R6<<2, R5, R7
-	ADD R6<<2, R7, R8
-	ADD R6<<2, R8, R9
-	ADD R6<<2, R9, R10
-	MOVD b_base+48(FP), R6
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $1065353216, R9
+	WORD $0x4e040d20 // dup v0.4s, w9
+	MOVD $0, R9
+	WORD $0x4e040d21 // dup v1.4s, w9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
 	MOVD $0, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	MOVD b_len+56(FP), R12
+	SUB $8, R2, R12
 at8:
-	WORD $0xacc154d4 // ldp q20, q21, [x6], #32
-	WORD $0xacc15cd6 // ldp q22, q23, [x6], #32
-	WORD $0xbc6b78b8 // ldr s24, [x5, x11, lsl #2]
-	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	WORD $0xbc6b78f8 // ldr s24, [x7, x11, lsl #2]
-	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	WORD $0xbc6b7918 // ldr s24, [x8, x11, lsl #2]
-	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
-	WORD $0xbc6b7938 // ldr s24, [x9, x11, lsl #2]
-	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	WORD $0xbc6b7958 // ldr s24, [x10, x11, lsl #2]
-	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	ADD $1, R11, R11
-	SUBS $16, R12
-	BGT at8
-	MOVD c_base+0(FP), R5
-	LSL $4, R2, R6
-	ADD R6<<2, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	WORD $0xad0214e4 // stp q4, q5, [x7, #64]
-	WORD $0xad031ce6 // stp q6, q7, [x7, #96]
-	WORD $0xad0424e8 // stp q8, q9, [x7, #128]
-	WORD $0xad052cea // stp q10, q11, [x7, #160]
-	WORD $0xad0634ec // stp q12, q13, [x7, #192]
-	WORD $0xad073cee // stp q14, q15, [x7, #224]
-	WORD $0xad0844f0 // stp q16, q17, [x7, #256]
-	WORD $0xad094cf2 // stp q18, q19, [x7, #288]
-	ADD $5, R2, R2
-	B at4
-at7:
-	CMP $4, R3
-	BLT at9
-	MOVD aRow+80(FP), R5
-	ADD $4, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<2, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<2, R6, R5
-	MOVD aRow+80(FP), R6
-	ADD R6<<2, R5, R7
-	ADD R6<<2, R7, R8
-	ADD R6<<2, R8, R9
-	MOVD b_base+48(FP), R6
-	MOVD $0, R10
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD b_len+56(FP), R11
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at9
+	MOVD bias_base+72(FP), R13
+	ADD R3<<2, R13, R14
+	WORD $0x4d40c9c4 // ld1r {v4.4s}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at9:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	VMOV V2.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	VMOV V2.B16, V16.B16
+	VMOV V3.B16, V17.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<2, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
 at10:
-	WORD $0xacc144d0 // ldp q16, q17, [x6], #32
-	WORD $0xacc14cd2 // ldp q18, q19, [x6], #32
-	WORD $0xbc6a78b4 // ldr s20, [x5, x10, lsl #2]
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	MOVD 16(R13), R19
+	CMP $5, R19
+	BLT at12
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002b2 // ldr s18, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b3 // ldr s19, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b4 // ldr s20, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b5 // ldr s21, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b6 // ldr s22, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4f9212e4 // fmla v4.4s, v23.4s, v18.s[0]
+	WORD $0x4f921305 // fmla v5.4s, v24.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4f9212e6 // fmla v6.4s, v23.4s, v18.s[0]
+	WORD $0x4f921307 // fmla v7.4s, v24.4s, v18.s[0]
+	WORD $0x4f9312e4 // fmla v4.4s, v23.4s, v19.s[0]
+	WORD $0x4f931305 // fmla v5.4s, v24.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4f9212e8 // fmla v8.4s, v23.4s, v18.s[0]
+	WORD $0x4f921309 // fmla v9.4s, v24.4s, v18.s[0]
+	WORD $0x4f9312e6 // fmla v6.4s, v23.4s, v19.s[0]
+	WORD $0x4f931307 // fmla v7.4s, v24.4s, v19.s[0]
+	WORD $0x4f9412e4 // fmla v4.4s, v23.4s, v20.s[0]
+	WORD $0x4f941305 // fmla v5.4s, v24.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4f9212ea // fmla v10.4s, v23.4s, v18.s[0]
+	WORD $0x4f92130b // fmla v11.4s, v24.4s, v18.s[0]
+	WORD $0x4f9312e8 // fmla v8.4s, v23.4s, v19.s[0]
+	WORD $0x4f931309 // fmla v9.4s, v24.4s, v19.s[0]
+	WORD $0x4f9412e6 // fmla v6.4s, v23.4s, v20.s[0]
+	WORD $0x4f941307 // fmla v7.4s, v24.4s, v20.s[0]
+	WORD $0x4f9512e4 // fmla v4.4s, v23.4s, v21.s[0]
+	WORD $0x4f951305 // fmla v5.4s, v24.4s, v21.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4f9212ec // fmla v12.4s, v23.4s, v18.s[0]
+	WORD $0x4f92130d // fmla v13.4s, v24.4s, v18.s[0]
+	WORD $0x4f9312ea // fmla v10.4s, v23.4s, v19.s[0]
+	WORD $0x4f93130b // fmla v11.4s, v24.4s, v19.s[0]
+	WORD $0x4f9412e8 // fmla v8.4s, v23.4s, v20.s[0]
+	WORD $0x4f941309 // fmla v9.4s, v24.4s, v20.s[0]
+	WORD $0x4f9512e6 // fmla v6.4s, v23.4s, v21.s[0]
+	WORD $0x4f951307 // fmla v7.4s, v24.4s, v21.s[0]
+	WORD $0x4f9612e4 // fmla v4.4s, v23.4s, v22.s[0]
+	WORD $0x4f961305 // fmla v5.4s, v24.4s, v22.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4f9212ee // fmla v14.4s, v23.4s, v18.s[0]
+	WORD $0x4f92130f // fmla v15.4s, v24.4s, v18.s[0]
+	WORD $0x4f9312ec // fmla v12.4s, v23.4s, v19.s[0]
+	WORD $0x4f93130d // fmla v13.4s, v24.4s, v19.s[0]
+	WORD $0x4f9412ea // fmla v10.4s, v23.4s, v20.s[0]
+	WORD $0x4f94130b // fmla v11.4s, v24.4s, v20.s[0]
+	WORD $0x4f9512e8 // fmla v8.4s, v23.4s, v21.s[0]
+	WORD $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
+	WORD $0x4f9612e6 // fmla v6.4s, v23.4s, v22.s[0]
+	WORD $0x4f961307 // fmla v7.4s, v24.4s, v22.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4f9212f0 // fmla v16.4s, v23.4s, v18.s[0]
+	WORD $0x4f921311 // fmla v17.4s, v24.4s, v18.s[0]
+	WORD $0x4f9312ee // fmla v14.4s, v23.4s, v19.s[0]
+	WORD $0x4f93130f // fmla v15.4s, v24.4s, v19.s[0]
+	WORD $0x4f9412ec // fmla v12.4s, v23.4s, v20.s[0]
+	WORD $0x4f94130d // fmla v13.4s, v24.4s, v20.s[0]
+	WORD $0x4f9512ea // fmla v10.4s, v23.4s, v21.s[0]
+	WORD $0x4f95130b // fmla v11.4s, v24.4s, v21.s[0]
+	WORD $0x4f9612e8 // fmla v8.4s, v23.4s, v22.s[0]
+	WORD $0x4f961309 // fmla v9.4s, v24.4s, v22.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4f9212e2 // fmla v2.4s, v23.4s, v18.s[0]
+	WORD $0x4f921303 // fmla v3.4s, v24.4s, v18.s[0]
+	WORD $0x4f9312f0 // fmla v16.4s, v23.4s, v19.s[0]
+	WORD $0x4f931311 // fmla v17.4s, v24.4s, v19.s[0]
+	WORD $0x4f9412ee // fmla v14.4s, v23.4s, v20.s[0]
+	WORD $0x4f94130f // fmla v15.4s, v24.4s, v20.s[0]
+	WORD $0x4f9512ec // fmla v12.4s, v23.4s, v21.s[0]
+	WORD $0x4f95130d // fmla v13.4s, v24.4s, v21.s[0]
+	WORD $0x4f9612ea // fmla v10.4s, v23.4s, v22.s[0]
+	WORD $0x4f96130b // fmla v11.4s, v24.4s, v22.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405eb2 // ldp q18, q23, [x21]
+	WORD $0x4f931242 // fmla v2.4s, v18.4s, v19.s[0]
+	WORD $0x4f9312e3 // fmla v3.4s, v23.4s, v19.s[0]
+	WORD $0x4f941250 // fmla v16.4s, v18.4s, v20.s[0]
+	WORD $0x4f9412f1 // fmla v17.4s, v23.4s, v20.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f9512ef // fmla v15.4s, v23.4s, v21.s[0]
+	WORD $0x4f96124c // fmla v12.4s, v18.4s, v22.s[0]
+	WORD $0x4f9612ed // fmla v13.4s, v23.4s, v22.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbc6a78f4 // ldr s20, [x7, x10, lsl #2]
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	WORD $0xbc6a7914 // ldr s20, [x8, x10, lsl #2]
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbc6a7934 // ldr s20, [x9, x10, lsl #2]
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	ADD $1, R10, R10
-	SUBS $16, R11
-	BGT at10
-	MOVD c_base+0(FP), R5
-	LSL $4, R2, R6
-	ADD R6<<2, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	WORD $0xad0214e4 // stp q4, q5, [x7, #64]
-	WORD $0xad031ce6 // stp q6, q7, [x7, #96]
-	WORD $0xad0424e8 // stp q8, q9, [x7, #128]
-	WORD $0xad052cea // stp q10, q11, [x7, #160]
-	WORD $0xad0634ec // stp q12, q13, [x7, #192]
-	WORD $0xad073cee // stp q14, q15, [x7, #224]
-	ADD $4, R2, R2
-	B at4
-at9:
-	CMP $3, R3
-	BLT at11
-	MOVD aRow+80(FP), R5
-	ADD $3, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<2, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<2, R6, R5
-	MOVD aRow+80(FP), R6
-	ADD R6<<2, R5, R7
-	ADD R6<<2, R7, R8
-	MOVD b_base+48(FP), R6
-	MOVD $0, R9
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD b_len+56(FP), R10
-at12:
-	WORD $0xacc134cc // ldp q12, q13, [x6], #32
-	WORD $0xacc13cce // ldp q14, q15, [x6], #32
-	WORD $0xbc6978b0 // ldr s16, [x5, x9, lsl #2]
-	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
-	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	WORD $0xbc6978f0 // ldr s16, [x7, x9, lsl #2]
-	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
-	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011c6 // fmla v6.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011e7 // fmla v7.4s, v15.4s, v16.s[0]
-	WORD $0xbc697910 // ldr s16, [x8, x9, lsl #2]
-	WORD $0x4f901188 // fmla v8.4s, v12.4s, v16.s[0]
-	WORD $0x4f9011a9 // fmla v9.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011ca // fmla v10.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011eb // fmla v11.4s, v15.4s, v16.s[0]
-	ADD $1, R9, R9
-	SUBS $16, R10
-	BGT at12
-	MOVD c_base+0(FP), R5
-	LSL $4, R2, R6
-	ADD R6<<2, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	WORD $0xad0214e4 // stp q4, q5, [x7, #64]
-	WORD $0xad031ce6 // stp q6, q7, [x7, #96]
-	WORD $0xad0424e8 // stp q8, q9, [x7, #128]
-	WORD $0xad052cea // stp q10, q11, [x7, #160]
-	ADD $3, R2, R2
-	B at4
-at11:
-	CMP $2, R3
-	BLT at13
-	MOVD aRow+80(FP), R3
-	ADD $2, R2, R5
-	MOVD a_base+24(FP), R6
-	MUL R3, R5, R7
-	ADD R7<<2, R6, R5
-	MOVD a_base+24(FP), R5
-	MUL R3, R2, R6
-	ADD R6<<2, R5, R3
-	MOVD aRow+80(FP), R5
-	ADD R5<<2, R3, R6
-	MOVD b_base+48(FP), R5
-	MOVD $0, R7
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD b_len+56(FP), R8
-at14:
-	WORD $0xacc124a8 // ldp q8, q9, [x5], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0xbc67786c // ldr s12, [x3, x7, lsl #2]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
-	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD $1, R7, R7
-	SUBS $16, R8
-	BGT at14
-	MOVD c_base+0(FP), R3
-	LSL $4, R2, R5
-	ADD R5<<2, R3, R6
-	WORD $0xad0004c0 // stp q0, q1, [x6]
-	WORD $0xad010cc2 // stp q2, q3, [x6, #32]
-	WORD $0xad0214c4 // stp q4, q5, [x6, #64]
-	WORD $0xad031cc6 // stp q6, q7, [x6, #96]
-	ADD $2, R2, R2
-	B at4
-at13:
-	MOVD aRow+80(FP), R3
-	ADD $1, R2, R5
-	MOVD a_base+24(FP), R6
-	MUL R3, R5, R7
-	ADD R7<<2, R6, R5
-	MOVD a_base+24(FP), R5
-	MUL R3, R2, R6
-	ADD R6<<2, R5, R3
-	MOVD aRow+80(FP), R5
-	MOVD b_base+48(FP), R5
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD b_len+56(FP), R7
-at15:
-	WORD $0xbc667864 // ldr s4, [x3, x6, lsl #2]
-	WORD $0xacc118a5 // ldp q5, q6, [x5], #32
-	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	WORD $0x4f8410c1 // fmla v1.4s, v6.4s, v4.s[0]
-	WORD $0xacc118a5 // ldp q5, q6, [x5], #32
-	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	WORD $0x4f8410c3 // fmla v3.4s, v6.4s, v4.s[0]
-	ADD $1, R6, R6
-	SUBS $16, R7
-	BGT at15
-	MOVD c_base+0(FP), R3
-	LSL $4, R2, R5
-	ADD R5<<2, R3, R6
-	WORD $0xad0004c0 // stp q0, q1, [x6]
-	WORD $0xad010cc2 // stp q2, q3, [x6, #32]
-	ADD $1, R2, R2
-at4:
-	MOVD b_base+48(FP), R3
-	LSL $1, R1, R5
-	ADD R5<<2, R3, R6
-	CMP R6, R4
-	BLE at16
-	MOVD R6, R4
-at16:
-	CMP R0, R2
-	BLT at1
-	RET
-
-TEXT ·Tile32(SB), NOSPLIT, $0-185
-	MOVD rowAt_len+80(FP), R0
-	CMP $4, R0
-	BLT at2
-	MOVD bAt_len+128(FP), R1
-	MOVD wStep+176(FP), R2
-	MOVD $0, R3
-at4:
-	ADD $3, R3, R4
-	CMP R1, R4
-	BGT at3
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	ADD R5<<2, R4, R9
-	ADD R5<<2, R9, R10
-	ADD R5<<2, R10, R11
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
-at5:
-	MOVD.P 8(R12), R14
-	ADD R14<<2, R7, R15
-	WORD $0xad4065f8 // ldp q24, q25, [x15]
-	ADD R14<<2, R8, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	ADD R14<<2, R6, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0xbc65789e // ldr s30, [x4, x5, lsl #2]
-	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	WORD $0xbc65793e // ldr s30, [x9, x5, lsl #2]
-	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	WORD $0xbc65795e // ldr s30, [x10, x5, lsl #2]
-	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	WORD $0xbc65797e // ldr s30, [x11, x5, lsl #2]
-	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R2, R5, R5
-	SUBS $1, R13
-	BGT at5
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at7
-	MOVD 0(R4), R5
-	ADD R5<<2, R7, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
-	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<2, R8, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
-	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<2, R6, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
-	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	MOVD 8(R4), R5
-	ADD R5<<2, R7, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
-	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<2, R8, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
-	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<2, R6, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
-	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	MOVD 16(R4), R5
-	ADD R5<<2, R7, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
-	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<2, R8, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
-	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<2, R6, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
-	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	MOVD 24(R4), R5
-	ADD R5<<2, R7, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
-	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<2, R8, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<2, R6, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
-	WORD $0xad006538 // stp q24, q25, [x9]
-	B at6
-at7:
-	MOVD 0(R4), R5
-	ADD R5<<2, R7, R9
-	WORD $0xad000520 // stp q0, q1, [x9]
-	ADD R5<<2, R8, R9
-	WORD $0xad000d22 // stp q2, q3, [x9]
-	ADD R5<<2, R6, R9
-	WORD $0xad001524 // stp q4, q5, [x9]
-	MOVD 8(R4), R5
-	ADD R5<<2, R7, R9
-	WORD $0xad001d26 // stp q6, q7, [x9]
-	ADD R5<<2, R8, R9
-	WORD $0xad002528 // stp q8, q9, [x9]
-	ADD R5<<2, R6, R9
-	WORD $0xad002d2a // stp q10, q11, [x9]
-	MOVD 16(R4), R5
-	ADD R5<<2, R7, R9
-	WORD $0xad00352c // stp q12, q13, [x9]
-	ADD R5<<2, R8, R9
-	WORD $0xad003d2e // stp q14, q15, [x9]
-	ADD R5<<2, R6, R9
-	WORD $0xad004530 // stp q16, q17, [x9]
-	MOVD 24(R4), R5
-	ADD R5<<2, R7, R4
-	WORD $0xad004c92 // stp q18, q19, [x4]
-	ADD R5<<2, R8, R4
-	WORD $0xad005494 // stp q20, q21, [x4]
-	ADD R5<<2, R6, R4
-	WORD $0xad005c96 // stp q22, q23, [x4]
-at6:
-	ADD $3, R3, R3
-	B at4
-at3:
-at9:
-	ADD $1, R3, R4
-	CMP R1, R4
-	BGT at8
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R5
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R6
-	ADD R6<<2, R4, R7
-	ADD R6<<2, R7, R8
-	ADD R6<<2, R8, R9
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD taps_base+144(FP), R10
-	MOVD taps_len+152(FP), R11
-at10:
-	MOVD.P 8(R10), R12
-	ADD R12<<2, R5, R13
-	WORD $0xad4025a8 // ldp q8, q9, [x13]
-	WORD $0xbc66788a // ldr s10, [x4, x6, lsl #2]
-	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	WORD $0xbc6678ea // ldr s10, [x7, x6, lsl #2]
-	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	WORD $0xbc66790a // ldr s10, [x8, x6, lsl #2]
-	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	WORD $0xbc66792a // ldr s10, [x9, x6, lsl #2]
-	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
-	ADD R2, R6, R6
-	SUBS $1, R11
-	BGT at10
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R5
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R6
-	CMP $1, R6
-	BLT at12
-	MOVD 0(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad4024e8 // ldp q8, q9, [x7]
-	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
-	WORD $0x4e29d429 // fadd v9.4s, v1.4s, v9.4s
-	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad4024e8 // ldp q8, q9, [x7]
-	WORD $0x4e28d448 // fadd v8.4s, v2.4s, v8.4s
-	WORD $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
-	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 16(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad4024e8 // ldp q8, q9, [x7]
-	WORD $0x4e28d488 // fadd v8.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a9 // fadd v9.4s, v5.4s, v9.4s
-	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 24(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad4024e8 // ldp q8, q9, [x7]
-	WORD $0x4e28d4c8 // fadd v8.4s, v6.4s, v8.4s
-	WORD $0x4e29d4e9 // fadd v9.4s, v7.4s, v9.4s
-	WORD $0xad0024e8 // stp q8, q9, [x7]
+	WORD $0x4f951250 // fmla v16.4s, v18.4s, v21.s[0]
+	WORD $0x4f951271 // fmla v17.4s, v19.4s, v21.s[0]
+	WORD $0x4f96124e // fmla v14.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126f // fmla v15.4s, v19.4s, v22.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f961250 // fmla v16.4s, v18.4s, v22.s[0]
+	WORD $0x4f961271 // fmla v17.4s, v19.4s, v22.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f961242 // fmla v2.4s, v18.4s, v22.s[0]
+	WORD $0x4f961263 // fmla v3.4s, v19.4s, v22.s[0]
+	ADD R14<<2, R21, R21
 	B at11
 at12:
-	MOVD 0(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad000ce2 // stp q2, q3, [x7]
-	MOVD 16(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad0014e4 // stp q4, q5, [x7]
-	MOVD 24(R4), R6
-	ADD R6<<2, R5, R4
-	WORD $0xad001c86 // stp q6, q7, [x4]
-at11:
-	ADD $1, R3, R3
-	B at9
-at8:
-	B at1
-at2:
-	CMP $3, R0
+	CMP $4, R19
 	BLT at13
-	MOVD bAt_len+128(FP), R1
-	MOVD wStep+176(FP), R2
-	MOVD $0, R3
-at15:
-	ADD $4, R3, R4
-	CMP R1, R4
-	BGT at14
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	ADD R5<<2, R4, R10
-	ADD R5<<2, R10, R11
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
-at16:
-	MOVD.P 8(R12), R14
-	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
-	WORD $0xbc657959 // ldr s25, [x10, x5, lsl #2]
-	WORD $0xbc65797a // ldr s26, [x11, x5, lsl #2]
-	ADD R14<<2, R7, R15
-	WORD $0xad4071fb // ldp q27, q28, [x15]
-	WORD $0x4f981360 // fmla v0.4s, v27.4s, v24.s[0]
-	WORD $0x4f981381 // fmla v1.4s, v28.4s, v24.s[0]
-	WORD $0x4f991368 // fmla v8.4s, v27.4s, v25.s[0]
-	WORD $0x4f991389 // fmla v9.4s, v28.4s, v25.s[0]
-	WORD $0x4f9a1370 // fmla v16.4s, v27.4s, v26.s[0]
-	WORD $0x4f9a1391 // fmla v17.4s, v28.4s, v26.s[0]
-	ADD R14<<2, R8, R15
-	WORD $0xad4071fb // ldp q27, q28, [x15]
-	WORD $0x4f981362 // fmla v2.4s, v27.4s, v24.s[0]
-	WORD $0x4f981383 // fmla v3.4s, v28.4s, v24.s[0]
-	WORD $0x4f99136a // fmla v10.4s, v27.4s, v25.s[0]
-	WORD $0x4f99138b // fmla v11.4s, v28.4s, v25.s[0]
-	WORD $0x4f9a1372 // fmla v18.4s, v27.4s, v26.s[0]
-	WORD $0x4f9a1393 // fmla v19.4s, v28.4s, v26.s[0]
-	ADD R14<<2, R9, R15
-	WORD $0xad4071fb // ldp q27, q28, [x15]
-	WORD $0x4f981364 // fmla v4.4s, v27.4s, v24.s[0]
-	WORD $0x4f981385 // fmla v5.4s, v28.4s, v24.s[0]
-	WORD $0x4f99136c // fmla v12.4s, v27.4s, v25.s[0]
-	WORD $0x4f99138d // fmla v13.4s, v28.4s, v25.s[0]
-	WORD $0x4f9a1374 // fmla v20.4s, v27.4s, v26.s[0]
-	WORD $0x4f9a1395 // fmla v21.4s, v28.4s, v26.s[0]
-	ADD R14<<2, R6, R15
-	WORD $0xad4071fb // ldp q27, q28, [x15]
-	WORD $0x4f981366 // fmla v6.4s, v27.4s, v24.s[0]
-	WORD $0x4f981387 // fmla v7.4s, v28.4s, v24.s[0]
-	WORD $0x4f99136e // fmla v14.4s, v27.4s, v25.s[0]
-	WORD $0x4f99138f // fmla v15.4s, v28.4s, v25.s[0]
-	WORD $0x4f9a1376 // fmla v22.4s, v27.4s, v26.s[0]
-	WORD $0x4f9a1397 // fmla v23.4s, v28.4s, v26.s[0]
-	ADD R2, R5, R5
-	SUBS $1, R13
-	BGT at16
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at18
-	MOVD 0(R4), R5
-	ADD R5<<2, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
-	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<2, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
-	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<2, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
-	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<2, R6, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
-	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	MOVD 8(R4), R5
-	ADD R5<<2, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
-	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<2, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
-	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<2, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
-	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<2, R6, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
-	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	MOVD 16(R4), R5
-	ADD R5<<2, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
-	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<2, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
-	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<2, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<2, R6, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	B at17
-at18:
-	MOVD 0(R4), R5
-	ADD R5<<2, R7, R10
-	WORD $0xad000540 // stp q0, q1, [x10]
-	ADD R5<<2, R8, R10
-	WORD $0xad000d42 // stp q2, q3, [x10]
-	ADD R5<<2, R9, R10
-	WORD $0xad001544 // stp q4, q5, [x10]
-	ADD R5<<2, R6, R10
-	WORD $0xad001d46 // stp q6, q7, [x10]
-	MOVD 8(R4), R5
-	ADD R5<<2, R7, R10
-	WORD $0xad002548 // stp q8, q9, [x10]
-	ADD R5<<2, R8, R10
-	WORD $0xad002d4a // stp q10, q11, [x10]
-	ADD R5<<2, R9, R10
-	WORD $0xad00354c // stp q12, q13, [x10]
-	ADD R5<<2, R6, R10
-	WORD $0xad003d4e // stp q14, q15, [x10]
-	MOVD 16(R4), R5
-	ADD R5<<2, R7, R4
-	WORD $0xad004490 // stp q16, q17, [x4]
-	ADD R5<<2, R8, R4
-	WORD $0xad004c92 // stp q18, q19, [x4]
-	ADD R5<<2, R9, R4
-	WORD $0xad005494 // stp q20, q21, [x4]
-	ADD R5<<2, R6, R4
-	WORD $0xad005c96 // stp q22, q23, [x4]
-at17:
-	ADD $4, R3, R3
-	B at15
-at14:
-at20:
-	ADD $1, R3, R4
-	CMP R1, R4
-	BGT at19
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R5
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R6
-	ADD R6<<2, R4, R7
-	ADD R6<<2, R7, R8
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD taps_base+144(FP), R9
-	MOVD taps_len+152(FP), R10
-at21:
-	MOVD.P 8(R9), R11
-	ADD R11<<2, R5, R12
-	WORD $0xad401d86 // ldp q6, q7, [x12]
-	WORD $0xbc667888 // ldr s8, [x4, x6, lsl #2]
-	WORD $0x4f8810c0 // fmla v0.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
-	WORD $0xbc6678e8 // ldr s8, [x7, x6, lsl #2]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0xbc667908 // ldr s8, [x8, x6, lsl #2]
-	WORD $0x4f8810c4 // fmla v4.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
-	ADD R2, R6, R6
-	SUBS $1, R10
-	BGT at21
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R4, R5
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R6
-	CMP $1, R6
-	BLT at23
-	MOVD 0(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad401ce6 // ldp q6, q7, [x7]
-	WORD $0x4e26d406 // fadd v6.4s, v0.4s, v6.4s
-	WORD $0x4e27d427 // fadd v7.4s, v1.4s, v7.4s
-	WORD $0xad001ce6 // stp q6, q7, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad401ce6 // ldp q6, q7, [x7]
-	WORD $0x4e26d446 // fadd v6.4s, v2.4s, v6.4s
-	WORD $0x4e27d467 // fadd v7.4s, v3.4s, v7.4s
-	WORD $0xad001ce6 // stp q6, q7, [x7]
-	MOVD 16(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad401ce6 // ldp q6, q7, [x7]
-	WORD $0x4e26d486 // fadd v6.4s, v4.4s, v6.4s
-	WORD $0x4e27d4a7 // fadd v7.4s, v5.4s, v7.4s
-	WORD $0xad001ce6 // stp q6, q7, [x7]
-	B at22
-at23:
-	MOVD 0(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad000ce2 // stp q2, q3, [x7]
-	MOVD 16(R4), R6
-	ADD R6<<2, R5, R4
-	WORD $0xad001484 // stp q4, q5, [x4]
-at22:
-	ADD $1, R3, R3
-	B at20
-at19:
-	B at1
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002b2 // ldr s18, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b3 // ldr s19, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b4 // ldr s20, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b5 // ldr s21, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4f9212c4 // fmla v4.4s, v22.4s, v18.s[0]
+	WORD $0x4f9212e5 // fmla v5.4s, v23.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4f9212c6 // fmla v6.4s, v22.4s, v18.s[0]
+	WORD $0x4f9212e7 // fmla v7.4s, v23.4s, v18.s[0]
+	WORD $0x4f9312c4 // fmla v4.4s, v22.4s, v19.s[0]
+	WORD $0x4f9312e5 // fmla v5.4s, v23.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4f9212c8 // fmla v8.4s, v22.4s, v18.s[0]
+	WORD $0x4f9212e9 // fmla v9.4s, v23.4s, v18.s[0]
+	WORD $0x4f9312c6 // fmla v6.4s, v22.4s, v19.s[0]
+	WORD $0x4f9312e7 // fmla v7.4s, v23.4s, v19.s[0]
+	WORD $0x4f9412c4 // fmla v4.4s, v22.4s, v20.s[0]
+	WORD $0x4f9412e5 // fmla v5.4s, v23.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4f9212ca // fmla v10.4s, v22.4s, v18.s[0]
+	WORD $0x4f9212eb // fmla v11.4s, v23.4s, v18.s[0]
+	WORD $0x4f9312c8 // fmla v8.4s, v22.4s, v19.s[0]
+	WORD $0x4f9312e9 // fmla v9.4s, v23.4s, v19.s[0]
+	WORD $0x4f9412c6 // fmla v6.4s, v22.4s, v20.s[0]
+	WORD $0x4f9412e7 // fmla v7.4s, v23.4s, v20.s[0]
+	WORD $0x4f9512c4 // fmla v4.4s, v22.4s, v21.s[0]
+	WORD $0x4f9512e5 // fmla v5.4s, v23.4s, v21.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4f9212cc // fmla v12.4s, v22.4s, v18.s[0]
+	WORD $0x4f9212ed // fmla v13.4s, v23.4s, v18.s[0]
+	WORD $0x4f9312ca // fmla v10.4s, v22.4s, v19.s[0]
+	WORD $0x4f9312eb // fmla v11.4s, v23.4s, v19.s[0]
+	WORD $0x4f9412c8 // fmla v8.4s, v22.4s, v20.s[0]
+	WORD $0x4f9412e9 // fmla v9.4s, v23.4s, v20.s[0]
+	WORD $0x4f9512c6 // fmla v6.4s, v22.4s, v21.s[0]
+	WORD $0x4f9512e7 // fmla v7.4s, v23.4s, v21.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4f9212ce // fmla v14.4s, v22.4s, v18.s[0]
+	WORD $0x4f9212ef // fmla v15.4s, v23.4s, v18.s[0]
+	WORD $0x4f9312cc // fmla v12.4s, v22.4s, v19.s[0]
+	WORD $0x4f9312ed // fmla v13.4s, v23.4s, v19.s[0]
+	WORD $0x4f9412ca // fmla v10.4s, v22.4s, v20.s[0]
+	WORD $0x4f9412eb // fmla v11.4s, v23.4s, v20.s[0]
+	WORD $0x4f9512c8 // fmla v8.4s, v22.4s, v21.s[0]
+	WORD $0x4f9512e9 // fmla v9.4s, v23.4s, v21.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4f9212d0 // fmla v16.4s, v22.4s, v18.s[0]
+	WORD $0x4f9212f1 // fmla v17.4s, v23.4s, v18.s[0]
+	WORD $0x4f9312ce // fmla v14.4s, v22.4s, v19.s[0]
+	WORD $0x4f9312ef // fmla v15.4s, v23.4s, v19.s[0]
+	WORD $0x4f9412cc // fmla v12.4s, v22.4s, v20.s[0]
+	WORD $0x4f9412ed // fmla v13.4s, v23.4s, v20.s[0]
+	WORD $0x4f9512ca // fmla v10.4s, v22.4s, v21.s[0]
+	WORD $0x4f9512eb // fmla v11.4s, v23.4s, v21.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4f9212c2 // fmla v2.4s, v22.4s, v18.s[0]
+	WORD $0x4f9212e3 // fmla v3.4s, v23.4s, v18.s[0]
+	WORD $0x4f9312d0 // fmla v16.4s, v22.4s, v19.s[0]
+	WORD $0x4f9312f1 // fmla v17.4s, v23.4s, v19.s[0]
+	WORD $0x4f9412ce // fmla v14.4s, v22.4s, v20.s[0]
+	WORD $0x4f9412ef // fmla v15.4s, v23.4s, v20.s[0]
+	WORD $0x4f9512cc // fmla v12.4s, v22.4s, v21.s[0]
+	WORD $0x4f9512ed // fmla v13.4s, v23.4s, v21.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab2 // ldp q18, q22, [x21]
+	WORD $0x4f931242 // fmla v2.4s, v18.4s, v19.s[0]
+	WORD $0x4f9312c3 // fmla v3.4s, v22.4s, v19.s[0]
+	WORD $0x4f941250 // fmla v16.4s, v18.4s, v20.s[0]
+	WORD $0x4f9412d1 // fmla v17.4s, v22.4s, v20.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f9512cf // fmla v15.4s, v22.4s, v21.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0x4f951250 // fmla v16.4s, v18.4s, v21.s[0]
+	WORD $0x4f951271 // fmla v17.4s, v19.4s, v21.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	ADD R14<<2, R21, R21
+	B at11
 at13:
-	CMP $2, R0
+	CMP $3, R19
+	BLT at14
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002b2 // ldr s18, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b3 // ldr s19, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b4 // ldr s20, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9212a4 // fmla v4.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212c5 // fmla v5.4s, v22.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9212a6 // fmla v6.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212c7 // fmla v7.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312a4 // fmla v4.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312c5 // fmla v5.4s, v22.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9212a8 // fmla v8.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212c9 // fmla v9.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312a6 // fmla v6.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312c7 // fmla v7.4s, v22.4s, v19.s[0]
+	WORD $0x4f9412a4 // fmla v4.4s, v21.4s, v20.s[0]
+	WORD $0x4f9412c5 // fmla v5.4s, v22.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9212aa // fmla v10.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212cb // fmla v11.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312a8 // fmla v8.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312c9 // fmla v9.4s, v22.4s, v19.s[0]
+	WORD $0x4f9412a6 // fmla v6.4s, v21.4s, v20.s[0]
+	WORD $0x4f9412c7 // fmla v7.4s, v22.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9212ac // fmla v12.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212cd // fmla v13.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312aa // fmla v10.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312cb // fmla v11.4s, v22.4s, v19.s[0]
+	WORD $0x4f9412a8 // fmla v8.4s, v21.4s, v20.s[0]
+	WORD $0x4f9412c9 // fmla v9.4s, v22.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9212ae // fmla v14.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212cf // fmla v15.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312ac // fmla v12.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312cd // fmla v13.4s, v22.4s, v19.s[0]
+	WORD $0x4f9412aa // fmla v10.4s, v21.4s, v20.s[0]
+	WORD $0x4f9412cb // fmla v11.4s, v22.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9212b0 // fmla v16.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212d1 // fmla v17.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312ae // fmla v14.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312cf // fmla v15.4s, v22.4s, v19.s[0]
+	WORD $0x4f9412ac // fmla v12.4s, v21.4s, v20.s[0]
+	WORD $0x4f9412cd // fmla v13.4s, v22.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9212a2 // fmla v2.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212c3 // fmla v3.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312b0 // fmla v16.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312d1 // fmla v17.4s, v22.4s, v19.s[0]
+	WORD $0x4f9412ae // fmla v14.4s, v21.4s, v20.s[0]
+	WORD $0x4f9412cf // fmla v15.4s, v22.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4056b2 // ldp q18, q21, [x21]
+	WORD $0x4f931242 // fmla v2.4s, v18.4s, v19.s[0]
+	WORD $0x4f9312a3 // fmla v3.4s, v21.4s, v19.s[0]
+	WORD $0x4f941250 // fmla v16.4s, v18.4s, v20.s[0]
+	WORD $0x4f9412b1 // fmla v17.4s, v21.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	B at11
+at14:
+	CMP $2, R19
+	BLT at15
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd400292 // ldr s18, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400293 // ldr s19, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4f921284 // fmla v4.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212a5 // fmla v5.4s, v21.4s, v18.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4f921286 // fmla v6.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212a7 // fmla v7.4s, v21.4s, v18.s[0]
+	WORD $0x4f931284 // fmla v4.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312a5 // fmla v5.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4f921288 // fmla v8.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212a9 // fmla v9.4s, v21.4s, v18.s[0]
+	WORD $0x4f931286 // fmla v6.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312a7 // fmla v7.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4f92128a // fmla v10.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212ab // fmla v11.4s, v21.4s, v18.s[0]
+	WORD $0x4f931288 // fmla v8.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312a9 // fmla v9.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4f92128c // fmla v12.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212ad // fmla v13.4s, v21.4s, v18.s[0]
+	WORD $0x4f93128a // fmla v10.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312ab // fmla v11.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4f92128e // fmla v14.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212af // fmla v15.4s, v21.4s, v18.s[0]
+	WORD $0x4f93128c // fmla v12.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312ad // fmla v13.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4f921290 // fmla v16.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212b1 // fmla v17.4s, v21.4s, v18.s[0]
+	WORD $0x4f93128e // fmla v14.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312af // fmla v15.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4f921282 // fmla v2.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212a3 // fmla v3.4s, v21.4s, v18.s[0]
+	WORD $0x4f931290 // fmla v16.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312b1 // fmla v17.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405292 // ldp q18, q20, [x20]
+	WORD $0x4f931242 // fmla v2.4s, v18.4s, v19.s[0]
+	WORD $0x4f931283 // fmla v3.4s, v20.4s, v19.s[0]
+	ADD R14<<2, R20, R20
+	B at11
+at15:
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd400292 // ldr s18, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4f921264 // fmla v4.4s, v19.4s, v18.s[0]
+	WORD $0x4f921285 // fmla v5.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4f921266 // fmla v6.4s, v19.4s, v18.s[0]
+	WORD $0x4f921287 // fmla v7.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4f921268 // fmla v8.4s, v19.4s, v18.s[0]
+	WORD $0x4f921289 // fmla v9.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4f92126a // fmla v10.4s, v19.4s, v18.s[0]
+	WORD $0x4f92128b // fmla v11.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
+	WORD $0x4f92128d // fmla v13.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4f92126e // fmla v14.4s, v19.4s, v18.s[0]
+	WORD $0x4f92128f // fmla v15.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4f921270 // fmla v16.4s, v19.4s, v18.s[0]
+	WORD $0x4f921291 // fmla v17.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4f921262 // fmla v2.4s, v19.4s, v18.s[0]
+	WORD $0x4f921283 // fmla v3.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R20, R20
+at11:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at10
+	MOVWU slope+192(FP), R13
+	WORD $0x4e040db2 // dup v18.4s, w13
+	WORD $0x4e20e653 // fcmeq v19.4s, v18.4s, v0.4s
+	WORD $0x6eb0aa73 // umaxv s19, v19.4s
+	WORD $0x4e083e6d // mov x13, v19.d[0]
+	TBNZ $31, R13, at17
+	WORD $0x4e21e653 // fcmeq v19.4s, v18.4s, v1.4s
+	WORD $0x6eb0aa73 // umaxv s19, v19.4s
+	WORD $0x4e083e6d // mov x13, v19.d[0]
+	TBNZ $31, R13, at16
+	WORD $0x6ea4e433 // fcmgt v19.4s, v1.4s, v4.4s
+	WORD $0x6ea5e434 // fcmgt v20.4s, v1.4s, v5.4s
+	WORD $0x6e32dc95 // fmul v21.4s, v4.4s, v18.4s
+	WORD $0x6e32dcb6 // fmul v22.4s, v5.4s, v18.4s
+	WORD $0x6eb31ea4 // bit v4.16b, v21.16b, v19.16b
+	WORD $0x6eb41ec5 // bit v5.16b, v22.16b, v20.16b
+	WORD $0x6ea6e433 // fcmgt v19.4s, v1.4s, v6.4s
+	WORD $0x6ea7e434 // fcmgt v20.4s, v1.4s, v7.4s
+	WORD $0x6e32dcd5 // fmul v21.4s, v6.4s, v18.4s
+	WORD $0x6e32dcf6 // fmul v22.4s, v7.4s, v18.4s
+	WORD $0x6eb31ea6 // bit v6.16b, v21.16b, v19.16b
+	WORD $0x6eb41ec7 // bit v7.16b, v22.16b, v20.16b
+	WORD $0x6ea8e433 // fcmgt v19.4s, v1.4s, v8.4s
+	WORD $0x6ea9e434 // fcmgt v20.4s, v1.4s, v9.4s
+	WORD $0x6e32dd15 // fmul v21.4s, v8.4s, v18.4s
+	WORD $0x6e32dd36 // fmul v22.4s, v9.4s, v18.4s
+	WORD $0x6eb31ea8 // bit v8.16b, v21.16b, v19.16b
+	WORD $0x6eb41ec9 // bit v9.16b, v22.16b, v20.16b
+	WORD $0x6eaae433 // fcmgt v19.4s, v1.4s, v10.4s
+	WORD $0x6eabe434 // fcmgt v20.4s, v1.4s, v11.4s
+	WORD $0x6e32dd55 // fmul v21.4s, v10.4s, v18.4s
+	WORD $0x6e32dd76 // fmul v22.4s, v11.4s, v18.4s
+	WORD $0x6eb31eaa // bit v10.16b, v21.16b, v19.16b
+	WORD $0x6eb41ecb // bit v11.16b, v22.16b, v20.16b
+	WORD $0x6eace433 // fcmgt v19.4s, v1.4s, v12.4s
+	WORD $0x6eade434 // fcmgt v20.4s, v1.4s, v13.4s
+	WORD $0x6e32dd95 // fmul v21.4s, v12.4s, v18.4s
+	WORD $0x6e32ddb6 // fmul v22.4s, v13.4s, v18.4s
+	WORD $0x6eb31eac // bit v12.16b, v21.16b, v19.16b
+	WORD $0x6eb41ecd // bit v13.16b, v22.16b, v20.16b
+	WORD $0x6eaee433 // fcmgt v19.4s, v1.4s, v14.4s
+	WORD $0x6eafe434 // fcmgt v20.4s, v1.4s, v15.4s
+	WORD $0x6e32ddd5 // fmul v21.4s, v14.4s, v18.4s
+	WORD $0x6e32ddf6 // fmul v22.4s, v15.4s, v18.4s
+	WORD $0x6eb31eae // bit v14.16b, v21.16b, v19.16b
+	WORD $0x6eb41ecf // bit v15.16b, v22.16b, v20.16b
+	WORD $0x6eb0e433 // fcmgt v19.4s, v1.4s, v16.4s
+	WORD $0x6eb1e434 // fcmgt v20.4s, v1.4s, v17.4s
+	WORD $0x6e32de15 // fmul v21.4s, v16.4s, v18.4s
+	WORD $0x6e32de36 // fmul v22.4s, v17.4s, v18.4s
+	WORD $0x6eb31eb0 // bit v16.16b, v21.16b, v19.16b
+	WORD $0x6eb41ed1 // bit v17.16b, v22.16b, v20.16b
+	WORD $0x6ea2e433 // fcmgt v19.4s, v1.4s, v2.4s
+	WORD $0x6ea3e434 // fcmgt v20.4s, v1.4s, v3.4s
+	WORD $0x6e32dc55 // fmul v21.4s, v2.4s, v18.4s
+	WORD $0x6e32dc76 // fmul v22.4s, v3.4s, v18.4s
+	WORD $0x6eb31ea2 // bit v2.16b, v21.16b, v19.16b
+	WORD $0x6eb41ec3 // bit v3.16b, v22.16b, v20.16b
+	B at17
+at16:
+	WORD $0x4e32f484 // fmax v4.4s, v4.4s, v18.4s
+	WORD $0x4e32f4a5 // fmax v5.4s, v5.4s, v18.4s
+	WORD $0x4e32f4c6 // fmax v6.4s, v6.4s, v18.4s
+	WORD $0x4e32f4e7 // fmax v7.4s, v7.4s, v18.4s
+	WORD $0x4e32f508 // fmax v8.4s, v8.4s, v18.4s
+	WORD $0x4e32f529 // fmax v9.4s, v9.4s, v18.4s
+	WORD $0x4e32f54a // fmax v10.4s, v10.4s, v18.4s
+	WORD $0x4e32f56b // fmax v11.4s, v11.4s, v18.4s
+	WORD $0x4e32f58c // fmax v12.4s, v12.4s, v18.4s
+	WORD $0x4e32f5ad // fmax v13.4s, v13.4s, v18.4s
+	WORD $0x4e32f5ce // fmax v14.4s, v14.4s, v18.4s
+	WORD $0x4e32f5ef // fmax v15.4s, v15.4s, v18.4s
+	WORD $0x4e32f610 // fmax v16.4s, v16.4s, v18.4s
+	WORD $0x4e32f631 // fmax v17.4s, v17.4s, v18.4s
+	WORD $0x4e32f442 // fmax v2.4s, v2.4s, v18.4s
+	WORD $0x4e32f463 // fmax v3.4s, v3.4s, v18.4s
+at17:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad0025e8 // stp q8, q9, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad002dea // stp q10, q11, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad0035ec // stp q12, q13, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad003dee // stp q14, q15, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad0045f0 // stp q16, q17, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<2, R15, R15
+	ADD $8, R11, R11
+	CMP R12, R11
+	BLE at8
+	CMP R2, R11
+	BGE at18
+	MOVD R12, R11
+	B at8
+at18:
+	B at6
+at7:
+	CMP $7, R5
+	BLT at19
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $1065353216, R9
+	WORD $0x4e040d20 // dup v0.4s, w9
+	MOVD $0, R9
+	WORD $0x4e040d21 // dup v1.4s, w9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $8, R2, R12
+at20:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at21
+	MOVD bias_base+72(FP), R13
+	ADD R3<<2, R13, R14
+	WORD $0x4d40c9c4 // ld1r {v4.4s}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at21:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	VMOV V2.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<2, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
+at22:
+	MOVD 16(R13), R19
+	CMP $5, R19
 	BLT at24
-	MOVD bAt_len+128(FP), R0
-	MOVD wStep+176(FP), R1
-	MOVD $0, R2
-at26:
-	ADD $6, R2, R3
-	CMP R0, R3
-	BGT at25
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<2, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<2, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<2, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<2, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<2, R3, R5
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R4
-	ADD R4<<2, R3, R11
-	MOVD $0, R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
-at27:
-	MOVD.P 8(R12), R14
-	WORD $0xbc647878 // ldr s24, [x3, x4, lsl #2]
-	WORD $0xbc647979 // ldr s25, [x11, x4, lsl #2]
-	ADD R14<<2, R6, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4f981340 // fmla v0.4s, v26.4s, v24.s[0]
-	WORD $0x4f981361 // fmla v1.4s, v27.4s, v24.s[0]
-	WORD $0x4f99134c // fmla v12.4s, v26.4s, v25.s[0]
-	WORD $0x4f99136d // fmla v13.4s, v27.4s, v25.s[0]
-	ADD R14<<2, R7, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4f981342 // fmla v2.4s, v26.4s, v24.s[0]
-	WORD $0x4f981363 // fmla v3.4s, v27.4s, v24.s[0]
-	WORD $0x4f99134e // fmla v14.4s, v26.4s, v25.s[0]
-	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
-	ADD R14<<2, R8, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4f981344 // fmla v4.4s, v26.4s, v24.s[0]
-	WORD $0x4f981365 // fmla v5.4s, v27.4s, v24.s[0]
-	WORD $0x4f991350 // fmla v16.4s, v26.4s, v25.s[0]
-	WORD $0x4f991371 // fmla v17.4s, v27.4s, v25.s[0]
-	ADD R14<<2, R9, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4f981346 // fmla v6.4s, v26.4s, v24.s[0]
-	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
-	WORD $0x4f991352 // fmla v18.4s, v26.4s, v25.s[0]
-	WORD $0x4f991373 // fmla v19.4s, v27.4s, v25.s[0]
-	ADD R14<<2, R10, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4f981348 // fmla v8.4s, v26.4s, v24.s[0]
-	WORD $0x4f981369 // fmla v9.4s, v27.4s, v24.s[0]
-	WORD $0x4f991354 // fmla v20.4s, v26.4s, v25.s[0]
-	WORD $0x4f991375 // fmla v21.4s, v27.4s, v25.s[0]
-	ADD R14<<2, R5, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4f98134a // fmla v10.4s, v26.4s, v24.s[0]
-	WORD $0x4f98136b // fmla v11.4s, v27.4s, v24.s[0]
-	WORD $0x4f991356 // fmla v22.4s, v26.4s, v25.s[0]
-	WORD $0x4f991377 // fmla v23.4s, v27.4s, v25.s[0]
-	ADD R1, R4, R4
-	SUBS $1, R13
-	BGT at27
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<2, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<2, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<2, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<2, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<2, R3, R5
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R4
-	CMP $1, R4
-	BLT at29
-	MOVD 0(R3), R4
-	ADD R4<<2, R6, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
-	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<2, R7, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
-	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<2, R8, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
-	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<2, R9, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
-	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<2, R10, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
-	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<2, R5, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
-	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	MOVD 8(R3), R4
-	ADD R4<<2, R6, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
-	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<2, R7, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
-	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<2, R8, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
-	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<2, R9, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
-	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<2, R10, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<2, R5, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	B at28
-at29:
-	MOVD 0(R3), R4
-	ADD R4<<2, R6, R11
-	WORD $0xad000560 // stp q0, q1, [x11]
-	ADD R4<<2, R7, R11
-	WORD $0xad000d62 // stp q2, q3, [x11]
-	ADD R4<<2, R8, R11
-	WORD $0xad001564 // stp q4, q5, [x11]
-	ADD R4<<2, R9, R11
-	WORD $0xad001d66 // stp q6, q7, [x11]
-	ADD R4<<2, R10, R11
-	WORD $0xad002568 // stp q8, q9, [x11]
-	ADD R4<<2, R5, R11
-	WORD $0xad002d6a // stp q10, q11, [x11]
-	MOVD 8(R3), R4
-	ADD R4<<2, R6, R3
-	WORD $0xad00346c // stp q12, q13, [x3]
-	ADD R4<<2, R7, R3
-	WORD $0xad003c6e // stp q14, q15, [x3]
-	ADD R4<<2, R8, R3
-	WORD $0xad004470 // stp q16, q17, [x3]
-	ADD R4<<2, R9, R3
-	WORD $0xad004c72 // stp q18, q19, [x3]
-	ADD R4<<2, R10, R3
-	WORD $0xad005474 // stp q20, q21, [x3]
-	ADD R4<<2, R5, R3
-	WORD $0xad005c76 // stp q22, q23, [x3]
-at28:
-	ADD $6, R2, R2
-	B at26
-at25:
-at31:
-	ADD $1, R2, R3
-	CMP R0, R3
-	BGT at30
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R4
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R5
-	ADD R5<<2, R3, R6
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD taps_base+144(FP), R7
-	MOVD taps_len+152(FP), R8
-at32:
-	MOVD.P 8(R7), R9
-	ADD R9<<2, R4, R10
-	WORD $0xad401544 // ldp q4, q5, [x10]
-	WORD $0xbc657866 // ldr s6, [x3, x5, lsl #2]
-	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
-	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	WORD $0xbc6578c6 // ldr s6, [x6, x5, lsl #2]
-	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
-	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	ADD R1, R5, R5
-	SUBS $1, R8
-	BGT at32
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R4
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at34
-	MOVD 0(R3), R5
-	ADD R5<<2, R4, R6
-	WORD $0xad4014c4 // ldp q4, q5, [x6]
-	WORD $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
-	WORD $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
-	WORD $0xad0014c4 // stp q4, q5, [x6]
-	MOVD 8(R3), R5
-	ADD R5<<2, R4, R6
-	WORD $0xad4014c4 // ldp q4, q5, [x6]
-	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
-	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
-	WORD $0xad0014c4 // stp q4, q5, [x6]
-	B at33
-at34:
-	MOVD 0(R3), R5
-	ADD R5<<2, R4, R6
-	WORD $0xad0004c0 // stp q0, q1, [x6]
-	MOVD 8(R3), R5
-	ADD R5<<2, R4, R3
-	WORD $0xad000c62 // stp q2, q3, [x3]
-at33:
-	ADD $1, R2, R2
-	B at31
-at30:
-	B at1
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002b0 // ldr s16, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b1 // ldr s17, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b2 // ldr s18, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b3 // ldr s19, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b4 // ldr s20, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9012a4 // fmla v4.4s, v21.4s, v16.s[0]
+	WORD $0x4f9012c5 // fmla v5.4s, v22.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9012a6 // fmla v6.4s, v21.4s, v16.s[0]
+	WORD $0x4f9012c7 // fmla v7.4s, v22.4s, v16.s[0]
+	WORD $0x4f9112a4 // fmla v4.4s, v21.4s, v17.s[0]
+	WORD $0x4f9112c5 // fmla v5.4s, v22.4s, v17.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9012a8 // fmla v8.4s, v21.4s, v16.s[0]
+	WORD $0x4f9012c9 // fmla v9.4s, v22.4s, v16.s[0]
+	WORD $0x4f9112a6 // fmla v6.4s, v21.4s, v17.s[0]
+	WORD $0x4f9112c7 // fmla v7.4s, v22.4s, v17.s[0]
+	WORD $0x4f9212a4 // fmla v4.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212c5 // fmla v5.4s, v22.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9012aa // fmla v10.4s, v21.4s, v16.s[0]
+	WORD $0x4f9012cb // fmla v11.4s, v22.4s, v16.s[0]
+	WORD $0x4f9112a8 // fmla v8.4s, v21.4s, v17.s[0]
+	WORD $0x4f9112c9 // fmla v9.4s, v22.4s, v17.s[0]
+	WORD $0x4f9212a6 // fmla v6.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212c7 // fmla v7.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312a4 // fmla v4.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312c5 // fmla v5.4s, v22.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9012ac // fmla v12.4s, v21.4s, v16.s[0]
+	WORD $0x4f9012cd // fmla v13.4s, v22.4s, v16.s[0]
+	WORD $0x4f9112aa // fmla v10.4s, v21.4s, v17.s[0]
+	WORD $0x4f9112cb // fmla v11.4s, v22.4s, v17.s[0]
+	WORD $0x4f9212a8 // fmla v8.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212c9 // fmla v9.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312a6 // fmla v6.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312c7 // fmla v7.4s, v22.4s, v19.s[0]
+	WORD $0x4f9412a4 // fmla v4.4s, v21.4s, v20.s[0]
+	WORD $0x4f9412c5 // fmla v5.4s, v22.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9012ae // fmla v14.4s, v21.4s, v16.s[0]
+	WORD $0x4f9012cf // fmla v15.4s, v22.4s, v16.s[0]
+	WORD $0x4f9112ac // fmla v12.4s, v21.4s, v17.s[0]
+	WORD $0x4f9112cd // fmla v13.4s, v22.4s, v17.s[0]
+	WORD $0x4f9212aa // fmla v10.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212cb // fmla v11.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312a8 // fmla v8.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312c9 // fmla v9.4s, v22.4s, v19.s[0]
+	WORD $0x4f9412a6 // fmla v6.4s, v21.4s, v20.s[0]
+	WORD $0x4f9412c7 // fmla v7.4s, v22.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4f9012a2 // fmla v2.4s, v21.4s, v16.s[0]
+	WORD $0x4f9012c3 // fmla v3.4s, v22.4s, v16.s[0]
+	WORD $0x4f9112ae // fmla v14.4s, v21.4s, v17.s[0]
+	WORD $0x4f9112cf // fmla v15.4s, v22.4s, v17.s[0]
+	WORD $0x4f9212ac // fmla v12.4s, v21.4s, v18.s[0]
+	WORD $0x4f9212cd // fmla v13.4s, v22.4s, v18.s[0]
+	WORD $0x4f9312aa // fmla v10.4s, v21.4s, v19.s[0]
+	WORD $0x4f9312cb // fmla v11.4s, v22.4s, v19.s[0]
+	WORD $0x4f9412a8 // fmla v8.4s, v21.4s, v20.s[0]
+	WORD $0x4f9412c9 // fmla v9.4s, v22.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4056b0 // ldp q16, q21, [x21]
+	WORD $0x4f911202 // fmla v2.4s, v16.4s, v17.s[0]
+	WORD $0x4f9112a3 // fmla v3.4s, v21.4s, v17.s[0]
+	WORD $0x4f92120e // fmla v14.4s, v16.4s, v18.s[0]
+	WORD $0x4f9212af // fmla v15.4s, v21.4s, v18.s[0]
+	WORD $0x4f93120c // fmla v12.4s, v16.4s, v19.s[0]
+	WORD $0x4f9312ad // fmla v13.4s, v21.4s, v19.s[0]
+	WORD $0x4f94120a // fmla v10.4s, v16.4s, v20.s[0]
+	WORD $0x4f9412ab // fmla v11.4s, v21.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
+	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
+	WORD $0x4f93120e // fmla v14.4s, v16.4s, v19.s[0]
+	WORD $0x4f93122f // fmla v15.4s, v17.4s, v19.s[0]
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f931202 // fmla v2.4s, v16.4s, v19.s[0]
+	WORD $0x4f931223 // fmla v3.4s, v17.4s, v19.s[0]
+	WORD $0x4f94120e // fmla v14.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122f // fmla v15.4s, v17.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f941202 // fmla v2.4s, v16.4s, v20.s[0]
+	WORD $0x4f941223 // fmla v3.4s, v17.4s, v20.s[0]
+	ADD R14<<2, R21, R21
+	B at23
 at24:
-	MOVD bAt_len+128(FP), R0
-	MOVD wStep+176(FP), R1
-	MOVD $0, R2
-at36:
-	ADD $6, R2, R3
-	CMP R0, R3
-	BGT at35
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<2, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<2, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<2, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<2, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<2, R3, R5
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R4
-	MOVD $0, R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
+	CMP $4, R19
+	BLT at25
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002b0 // ldr s16, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b1 // ldr s17, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b2 // ldr s18, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b3 // ldr s19, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4f901284 // fmla v4.4s, v20.4s, v16.s[0]
+	WORD $0x4f9012a5 // fmla v5.4s, v21.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4f901286 // fmla v6.4s, v20.4s, v16.s[0]
+	WORD $0x4f9012a7 // fmla v7.4s, v21.4s, v16.s[0]
+	WORD $0x4f911284 // fmla v4.4s, v20.4s, v17.s[0]
+	WORD $0x4f9112a5 // fmla v5.4s, v21.4s, v17.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4f901288 // fmla v8.4s, v20.4s, v16.s[0]
+	WORD $0x4f9012a9 // fmla v9.4s, v21.4s, v16.s[0]
+	WORD $0x4f911286 // fmla v6.4s, v20.4s, v17.s[0]
+	WORD $0x4f9112a7 // fmla v7.4s, v21.4s, v17.s[0]
+	WORD $0x4f921284 // fmla v4.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212a5 // fmla v5.4s, v21.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4f90128a // fmla v10.4s, v20.4s, v16.s[0]
+	WORD $0x4f9012ab // fmla v11.4s, v21.4s, v16.s[0]
+	WORD $0x4f911288 // fmla v8.4s, v20.4s, v17.s[0]
+	WORD $0x4f9112a9 // fmla v9.4s, v21.4s, v17.s[0]
+	WORD $0x4f921286 // fmla v6.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212a7 // fmla v7.4s, v21.4s, v18.s[0]
+	WORD $0x4f931284 // fmla v4.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312a5 // fmla v5.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4f90128c // fmla v12.4s, v20.4s, v16.s[0]
+	WORD $0x4f9012ad // fmla v13.4s, v21.4s, v16.s[0]
+	WORD $0x4f91128a // fmla v10.4s, v20.4s, v17.s[0]
+	WORD $0x4f9112ab // fmla v11.4s, v21.4s, v17.s[0]
+	WORD $0x4f921288 // fmla v8.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212a9 // fmla v9.4s, v21.4s, v18.s[0]
+	WORD $0x4f931286 // fmla v6.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312a7 // fmla v7.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4f90128e // fmla v14.4s, v20.4s, v16.s[0]
+	WORD $0x4f9012af // fmla v15.4s, v21.4s, v16.s[0]
+	WORD $0x4f91128c // fmla v12.4s, v20.4s, v17.s[0]
+	WORD $0x4f9112ad // fmla v13.4s, v21.4s, v17.s[0]
+	WORD $0x4f92128a // fmla v10.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212ab // fmla v11.4s, v21.4s, v18.s[0]
+	WORD $0x4f931288 // fmla v8.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312a9 // fmla v9.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4f901282 // fmla v2.4s, v20.4s, v16.s[0]
+	WORD $0x4f9012a3 // fmla v3.4s, v21.4s, v16.s[0]
+	WORD $0x4f91128e // fmla v14.4s, v20.4s, v17.s[0]
+	WORD $0x4f9112af // fmla v15.4s, v21.4s, v17.s[0]
+	WORD $0x4f92128c // fmla v12.4s, v20.4s, v18.s[0]
+	WORD $0x4f9212ad // fmla v13.4s, v21.4s, v18.s[0]
+	WORD $0x4f93128a // fmla v10.4s, v20.4s, v19.s[0]
+	WORD $0x4f9312ab // fmla v11.4s, v21.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b0 // ldp q16, q20, [x21]
+	WORD $0x4f911202 // fmla v2.4s, v16.4s, v17.s[0]
+	WORD $0x4f911283 // fmla v3.4s, v20.4s, v17.s[0]
+	WORD $0x4f92120e // fmla v14.4s, v16.4s, v18.s[0]
+	WORD $0x4f92128f // fmla v15.4s, v20.4s, v18.s[0]
+	WORD $0x4f93120c // fmla v12.4s, v16.4s, v19.s[0]
+	WORD $0x4f93128d // fmla v13.4s, v20.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
+	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
+	WORD $0x4f93120e // fmla v14.4s, v16.4s, v19.s[0]
+	WORD $0x4f93122f // fmla v15.4s, v17.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f931202 // fmla v2.4s, v16.4s, v19.s[0]
+	WORD $0x4f931223 // fmla v3.4s, v17.4s, v19.s[0]
+	ADD R14<<2, R21, R21
+	B at23
+at25:
+	CMP $3, R19
+	BLT at26
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002b0 // ldr s16, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b1 // ldr s17, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b2 // ldr s18, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f901264 // fmla v4.4s, v19.4s, v16.s[0]
+	WORD $0x4f901285 // fmla v5.4s, v20.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f901266 // fmla v6.4s, v19.4s, v16.s[0]
+	WORD $0x4f901287 // fmla v7.4s, v20.4s, v16.s[0]
+	WORD $0x4f911264 // fmla v4.4s, v19.4s, v17.s[0]
+	WORD $0x4f911285 // fmla v5.4s, v20.4s, v17.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f901268 // fmla v8.4s, v19.4s, v16.s[0]
+	WORD $0x4f901289 // fmla v9.4s, v20.4s, v16.s[0]
+	WORD $0x4f911266 // fmla v6.4s, v19.4s, v17.s[0]
+	WORD $0x4f911287 // fmla v7.4s, v20.4s, v17.s[0]
+	WORD $0x4f921264 // fmla v4.4s, v19.4s, v18.s[0]
+	WORD $0x4f921285 // fmla v5.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f90126a // fmla v10.4s, v19.4s, v16.s[0]
+	WORD $0x4f90128b // fmla v11.4s, v20.4s, v16.s[0]
+	WORD $0x4f911268 // fmla v8.4s, v19.4s, v17.s[0]
+	WORD $0x4f911289 // fmla v9.4s, v20.4s, v17.s[0]
+	WORD $0x4f921266 // fmla v6.4s, v19.4s, v18.s[0]
+	WORD $0x4f921287 // fmla v7.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f90126c // fmla v12.4s, v19.4s, v16.s[0]
+	WORD $0x4f90128d // fmla v13.4s, v20.4s, v16.s[0]
+	WORD $0x4f91126a // fmla v10.4s, v19.4s, v17.s[0]
+	WORD $0x4f91128b // fmla v11.4s, v20.4s, v17.s[0]
+	WORD $0x4f921268 // fmla v8.4s, v19.4s, v18.s[0]
+	WORD $0x4f921289 // fmla v9.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f90126e // fmla v14.4s, v19.4s, v16.s[0]
+	WORD $0x4f90128f // fmla v15.4s, v20.4s, v16.s[0]
+	WORD $0x4f91126c // fmla v12.4s, v19.4s, v17.s[0]
+	WORD $0x4f91128d // fmla v13.4s, v20.4s, v17.s[0]
+	WORD $0x4f92126a // fmla v10.4s, v19.4s, v18.s[0]
+	WORD $0x4f92128b // fmla v11.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f901262 // fmla v2.4s, v19.4s, v16.s[0]
+	WORD $0x4f901283 // fmla v3.4s, v20.4s, v16.s[0]
+	WORD $0x4f91126e // fmla v14.4s, v19.4s, v17.s[0]
+	WORD $0x4f91128f // fmla v15.4s, v20.4s, v17.s[0]
+	WORD $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
+	WORD $0x4f92128d // fmla v13.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb0 // ldp q16, q19, [x21]
+	WORD $0x4f911202 // fmla v2.4s, v16.4s, v17.s[0]
+	WORD $0x4f911263 // fmla v3.4s, v19.4s, v17.s[0]
+	WORD $0x4f92120e // fmla v14.4s, v16.4s, v18.s[0]
+	WORD $0x4f92126f // fmla v15.4s, v19.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
+	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	B at23
+at26:
+	CMP $2, R19
+	BLT at27
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd400290 // ldr s16, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400291 // ldr s17, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4f901244 // fmla v4.4s, v18.4s, v16.s[0]
+	WORD $0x4f901265 // fmla v5.4s, v19.4s, v16.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4f901246 // fmla v6.4s, v18.4s, v16.s[0]
+	WORD $0x4f901267 // fmla v7.4s, v19.4s, v16.s[0]
+	WORD $0x4f911244 // fmla v4.4s, v18.4s, v17.s[0]
+	WORD $0x4f911265 // fmla v5.4s, v19.4s, v17.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4f901248 // fmla v8.4s, v18.4s, v16.s[0]
+	WORD $0x4f901269 // fmla v9.4s, v19.4s, v16.s[0]
+	WORD $0x4f911246 // fmla v6.4s, v18.4s, v17.s[0]
+	WORD $0x4f911267 // fmla v7.4s, v19.4s, v17.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4f90124a // fmla v10.4s, v18.4s, v16.s[0]
+	WORD $0x4f90126b // fmla v11.4s, v19.4s, v16.s[0]
+	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
+	WORD $0x4f911269 // fmla v9.4s, v19.4s, v17.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4f90124c // fmla v12.4s, v18.4s, v16.s[0]
+	WORD $0x4f90126d // fmla v13.4s, v19.4s, v16.s[0]
+	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
+	WORD $0x4f91126b // fmla v11.4s, v19.4s, v17.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4f90124e // fmla v14.4s, v18.4s, v16.s[0]
+	WORD $0x4f90126f // fmla v15.4s, v19.4s, v16.s[0]
+	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
+	WORD $0x4f91126d // fmla v13.4s, v19.4s, v17.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4f901242 // fmla v2.4s, v18.4s, v16.s[0]
+	WORD $0x4f901263 // fmla v3.4s, v19.4s, v16.s[0]
+	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
+	WORD $0x4f91126f // fmla v15.4s, v19.4s, v17.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404a90 // ldp q16, q18, [x20]
+	WORD $0x4f911202 // fmla v2.4s, v16.4s, v17.s[0]
+	WORD $0x4f911243 // fmla v3.4s, v18.4s, v17.s[0]
+	ADD R14<<2, R20, R20
+	B at23
+at27:
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd400290 // ldr s16, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4f901224 // fmla v4.4s, v17.4s, v16.s[0]
+	WORD $0x4f901245 // fmla v5.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4f901226 // fmla v6.4s, v17.4s, v16.s[0]
+	WORD $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4f901228 // fmla v8.4s, v17.4s, v16.s[0]
+	WORD $0x4f901249 // fmla v9.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4f90122a // fmla v10.4s, v17.4s, v16.s[0]
+	WORD $0x4f90124b // fmla v11.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4f90122c // fmla v12.4s, v17.4s, v16.s[0]
+	WORD $0x4f90124d // fmla v13.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
+	WORD $0x4f90124f // fmla v15.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4f901222 // fmla v2.4s, v17.4s, v16.s[0]
+	WORD $0x4f901243 // fmla v3.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R20, R20
+at23:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at22
+	MOVWU slope+192(FP), R13
+	WORD $0x4e040db0 // dup v16.4s, w13
+	WORD $0x4e20e611 // fcmeq v17.4s, v16.4s, v0.4s
+	WORD $0x6eb0aa31 // umaxv s17, v17.4s
+	WORD $0x4e083e2d // mov x13, v17.d[0]
+	TBNZ $31, R13, at29
+	WORD $0x4e21e611 // fcmeq v17.4s, v16.4s, v1.4s
+	WORD $0x6eb0aa31 // umaxv s17, v17.4s
+	WORD $0x4e083e2d // mov x13, v17.d[0]
+	TBNZ $31, R13, at28
+	WORD $0x6ea4e431 // fcmgt v17.4s, v1.4s, v4.4s
+	WORD $0x6ea5e432 // fcmgt v18.4s, v1.4s, v5.4s
+	WORD $0x6e30dc93 // fmul v19.4s, v4.4s, v16.4s
+	WORD $0x6e30dcb4 // fmul v20.4s, v5.4s, v16.4s
+	WORD $0x6eb11e64 // bit v4.16b, v19.16b, v17.16b
+	WORD $0x6eb21e85 // bit v5.16b, v20.16b, v18.16b
+	WORD $0x6ea6e431 // fcmgt v17.4s, v1.4s, v6.4s
+	WORD $0x6ea7e432 // fcmgt v18.4s, v1.4s, v7.4s
+	WORD $0x6e30dcd3 // fmul v19.4s, v6.4s, v16.4s
+	WORD $0x6e30dcf4 // fmul v20.4s, v7.4s, v16.4s
+	WORD $0x6eb11e66 // bit v6.16b, v19.16b, v17.16b
+	WORD $0x6eb21e87 // bit v7.16b, v20.16b, v18.16b
+	WORD $0x6ea8e431 // fcmgt v17.4s, v1.4s, v8.4s
+	WORD $0x6ea9e432 // fcmgt v18.4s, v1.4s, v9.4s
+	WORD $0x6e30dd13 // fmul v19.4s, v8.4s, v16.4s
+	WORD $0x6e30dd34 // fmul v20.4s, v9.4s, v16.4s
+	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
+	WORD $0x6eb21e89 // bit v9.16b, v20.16b, v18.16b
+	WORD $0x6eaae431 // fcmgt v17.4s, v1.4s, v10.4s
+	WORD $0x6eabe432 // fcmgt v18.4s, v1.4s, v11.4s
+	WORD $0x6e30dd53 // fmul v19.4s, v10.4s, v16.4s
+	WORD $0x6e30dd74 // fmul v20.4s, v11.4s, v16.4s
+	WORD $0x6eb11e6a // bit v10.16b, v19.16b, v17.16b
+	WORD $0x6eb21e8b // bit v11.16b, v20.16b, v18.16b
+	WORD $0x6eace431 // fcmgt v17.4s, v1.4s, v12.4s
+	WORD $0x6eade432 // fcmgt v18.4s, v1.4s, v13.4s
+	WORD $0x6e30dd93 // fmul v19.4s, v12.4s, v16.4s
+	WORD $0x6e30ddb4 // fmul v20.4s, v13.4s, v16.4s
+	WORD $0x6eb11e6c // bit v12.16b, v19.16b, v17.16b
+	WORD $0x6eb21e8d // bit v13.16b, v20.16b, v18.16b
+	WORD $0x6eaee431 // fcmgt v17.4s, v1.4s, v14.4s
+	WORD $0x6eafe432 // fcmgt v18.4s, v1.4s, v15.4s
+	WORD $0x6e30ddd3 // fmul v19.4s, v14.4s, v16.4s
+	WORD $0x6e30ddf4 // fmul v20.4s, v15.4s, v16.4s
+	WORD $0x6eb11e6e // bit v14.16b, v19.16b, v17.16b
+	WORD $0x6eb21e8f // bit v15.16b, v20.16b, v18.16b
+	WORD $0x6ea2e431 // fcmgt v17.4s, v1.4s, v2.4s
+	WORD $0x6ea3e432 // fcmgt v18.4s, v1.4s, v3.4s
+	WORD $0x6e30dc53 // fmul v19.4s, v2.4s, v16.4s
+	WORD $0x6e30dc74 // fmul v20.4s, v3.4s, v16.4s
+	WORD $0x6eb11e62 // bit v2.16b, v19.16b, v17.16b
+	WORD $0x6eb21e83 // bit v3.16b, v20.16b, v18.16b
+	B at29
+at28:
+	WORD $0x4e30f484 // fmax v4.4s, v4.4s, v16.4s
+	WORD $0x4e30f4a5 // fmax v5.4s, v5.4s, v16.4s
+	WORD $0x4e30f4c6 // fmax v6.4s, v6.4s, v16.4s
+	WORD $0x4e30f4e7 // fmax v7.4s, v7.4s, v16.4s
+	WORD $0x4e30f508 // fmax v8.4s, v8.4s, v16.4s
+	WORD $0x4e30f529 // fmax v9.4s, v9.4s, v16.4s
+	WORD $0x4e30f54a // fmax v10.4s, v10.4s, v16.4s
+	WORD $0x4e30f56b // fmax v11.4s, v11.4s, v16.4s
+	WORD $0x4e30f58c // fmax v12.4s, v12.4s, v16.4s
+	WORD $0x4e30f5ad // fmax v13.4s, v13.4s, v16.4s
+	WORD $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
+	WORD $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD $0x4e30f442 // fmax v2.4s, v2.4s, v16.4s
+	WORD $0x4e30f463 // fmax v3.4s, v3.4s, v16.4s
+at29:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad0025e8 // stp q8, q9, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad002dea // stp q10, q11, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad0035ec // stp q12, q13, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad003dee // stp q14, q15, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<2, R15, R15
+	ADD $8, R11, R11
+	CMP R12, R11
+	BLE at20
+	CMP R2, R11
+	BGE at30
+	MOVD R12, R11
+	B at20
+at30:
+	B at6
+at19:
+	CMP $6, R5
+	BLT at31
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $1065353216, R9
+	WORD $0x4e040d20 // dup v0.4s, w9
+	MOVD $0, R9
+	WORD $0x4e040d21 // dup v1.4s, w9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $8, R2, R12
+at32:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD taps_base+144(FP), R11
-	MOVD taps_len+152(FP), R12
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at33
+	MOVD bias_base+72(FP), R13
+	ADD R3<<2, R13, R14
+	WORD $0x4d40c9c4 // ld1r {v4.4s}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at33:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<2, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
+at34:
+	MOVD 16(R13), R19
+	CMP $5, R19
+	BLT at36
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002ae // ldr s14, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002af // ldr s15, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b0 // ldr s16, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b1 // ldr s17, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b2 // ldr s18, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f8e1264 // fmla v4.4s, v19.4s, v14.s[0]
+	WORD $0x4f8e1285 // fmla v5.4s, v20.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f8e1266 // fmla v6.4s, v19.4s, v14.s[0]
+	WORD $0x4f8e1287 // fmla v7.4s, v20.4s, v14.s[0]
+	WORD $0x4f8f1264 // fmla v4.4s, v19.4s, v15.s[0]
+	WORD $0x4f8f1285 // fmla v5.4s, v20.4s, v15.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f8e1268 // fmla v8.4s, v19.4s, v14.s[0]
+	WORD $0x4f8e1289 // fmla v9.4s, v20.4s, v14.s[0]
+	WORD $0x4f8f1266 // fmla v6.4s, v19.4s, v15.s[0]
+	WORD $0x4f8f1287 // fmla v7.4s, v20.4s, v15.s[0]
+	WORD $0x4f901264 // fmla v4.4s, v19.4s, v16.s[0]
+	WORD $0x4f901285 // fmla v5.4s, v20.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f8e126a // fmla v10.4s, v19.4s, v14.s[0]
+	WORD $0x4f8e128b // fmla v11.4s, v20.4s, v14.s[0]
+	WORD $0x4f8f1268 // fmla v8.4s, v19.4s, v15.s[0]
+	WORD $0x4f8f1289 // fmla v9.4s, v20.4s, v15.s[0]
+	WORD $0x4f901266 // fmla v6.4s, v19.4s, v16.s[0]
+	WORD $0x4f901287 // fmla v7.4s, v20.4s, v16.s[0]
+	WORD $0x4f911264 // fmla v4.4s, v19.4s, v17.s[0]
+	WORD $0x4f911285 // fmla v5.4s, v20.4s, v17.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f8e126c // fmla v12.4s, v19.4s, v14.s[0]
+	WORD $0x4f8e128d // fmla v13.4s, v20.4s, v14.s[0]
+	WORD $0x4f8f126a // fmla v10.4s, v19.4s, v15.s[0]
+	WORD $0x4f8f128b // fmla v11.4s, v20.4s, v15.s[0]
+	WORD $0x4f901268 // fmla v8.4s, v19.4s, v16.s[0]
+	WORD $0x4f901289 // fmla v9.4s, v20.4s, v16.s[0]
+	WORD $0x4f911266 // fmla v6.4s, v19.4s, v17.s[0]
+	WORD $0x4f911287 // fmla v7.4s, v20.4s, v17.s[0]
+	WORD $0x4f921264 // fmla v4.4s, v19.4s, v18.s[0]
+	WORD $0x4f921285 // fmla v5.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4f8e1262 // fmla v2.4s, v19.4s, v14.s[0]
+	WORD $0x4f8e1283 // fmla v3.4s, v20.4s, v14.s[0]
+	WORD $0x4f8f126c // fmla v12.4s, v19.4s, v15.s[0]
+	WORD $0x4f8f128d // fmla v13.4s, v20.4s, v15.s[0]
+	WORD $0x4f90126a // fmla v10.4s, v19.4s, v16.s[0]
+	WORD $0x4f90128b // fmla v11.4s, v20.4s, v16.s[0]
+	WORD $0x4f911268 // fmla v8.4s, v19.4s, v17.s[0]
+	WORD $0x4f911289 // fmla v9.4s, v20.4s, v17.s[0]
+	WORD $0x4f921266 // fmla v6.4s, v19.4s, v18.s[0]
+	WORD $0x4f921287 // fmla v7.4s, v20.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eae // ldp q14, q19, [x21]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	WORD $0x4f8f1263 // fmla v3.4s, v19.4s, v15.s[0]
+	WORD $0x4f9011cc // fmla v12.4s, v14.4s, v16.s[0]
+	WORD $0x4f90126d // fmla v13.4s, v19.4s, v16.s[0]
+	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
+	WORD $0x4f91126b // fmla v11.4s, v19.4s, v17.s[0]
+	WORD $0x4f9211c8 // fmla v8.4s, v14.4s, v18.s[0]
+	WORD $0x4f921269 // fmla v9.4s, v19.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	WORD $0x4f9111cc // fmla v12.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111ed // fmla v13.4s, v15.4s, v17.s[0]
+	WORD $0x4f9211ca // fmla v10.4s, v14.4s, v18.s[0]
+	WORD $0x4f9211eb // fmla v11.4s, v15.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
+	WORD $0x4f9211cc // fmla v12.4s, v14.4s, v18.s[0]
+	WORD $0x4f9211ed // fmla v13.4s, v15.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4f9211c2 // fmla v2.4s, v14.4s, v18.s[0]
+	WORD $0x4f9211e3 // fmla v3.4s, v15.4s, v18.s[0]
+	ADD R14<<2, R21, R21
+	B at35
+at36:
+	CMP $4, R19
+	BLT at37
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002ae // ldr s14, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002af // ldr s15, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b0 // ldr s16, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b1 // ldr s17, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f8e1244 // fmla v4.4s, v18.4s, v14.s[0]
+	WORD $0x4f8e1265 // fmla v5.4s, v19.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f8e1246 // fmla v6.4s, v18.4s, v14.s[0]
+	WORD $0x4f8e1267 // fmla v7.4s, v19.4s, v14.s[0]
+	WORD $0x4f8f1244 // fmla v4.4s, v18.4s, v15.s[0]
+	WORD $0x4f8f1265 // fmla v5.4s, v19.4s, v15.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f8e1248 // fmla v8.4s, v18.4s, v14.s[0]
+	WORD $0x4f8e1269 // fmla v9.4s, v19.4s, v14.s[0]
+	WORD $0x4f8f1246 // fmla v6.4s, v18.4s, v15.s[0]
+	WORD $0x4f8f1267 // fmla v7.4s, v19.4s, v15.s[0]
+	WORD $0x4f901244 // fmla v4.4s, v18.4s, v16.s[0]
+	WORD $0x4f901265 // fmla v5.4s, v19.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f8e124a // fmla v10.4s, v18.4s, v14.s[0]
+	WORD $0x4f8e126b // fmla v11.4s, v19.4s, v14.s[0]
+	WORD $0x4f8f1248 // fmla v8.4s, v18.4s, v15.s[0]
+	WORD $0x4f8f1269 // fmla v9.4s, v19.4s, v15.s[0]
+	WORD $0x4f901246 // fmla v6.4s, v18.4s, v16.s[0]
+	WORD $0x4f901267 // fmla v7.4s, v19.4s, v16.s[0]
+	WORD $0x4f911244 // fmla v4.4s, v18.4s, v17.s[0]
+	WORD $0x4f911265 // fmla v5.4s, v19.4s, v17.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f8e124c // fmla v12.4s, v18.4s, v14.s[0]
+	WORD $0x4f8e126d // fmla v13.4s, v19.4s, v14.s[0]
+	WORD $0x4f8f124a // fmla v10.4s, v18.4s, v15.s[0]
+	WORD $0x4f8f126b // fmla v11.4s, v19.4s, v15.s[0]
+	WORD $0x4f901248 // fmla v8.4s, v18.4s, v16.s[0]
+	WORD $0x4f901269 // fmla v9.4s, v19.4s, v16.s[0]
+	WORD $0x4f911246 // fmla v6.4s, v18.4s, v17.s[0]
+	WORD $0x4f911267 // fmla v7.4s, v19.4s, v17.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4f8e1242 // fmla v2.4s, v18.4s, v14.s[0]
+	WORD $0x4f8e1263 // fmla v3.4s, v19.4s, v14.s[0]
+	WORD $0x4f8f124c // fmla v12.4s, v18.4s, v15.s[0]
+	WORD $0x4f8f126d // fmla v13.4s, v19.4s, v15.s[0]
+	WORD $0x4f90124a // fmla v10.4s, v18.4s, v16.s[0]
+	WORD $0x4f90126b // fmla v11.4s, v19.4s, v16.s[0]
+	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
+	WORD $0x4f911269 // fmla v9.4s, v19.4s, v17.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404aae // ldp q14, q18, [x21]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	WORD $0x4f8f1243 // fmla v3.4s, v18.4s, v15.s[0]
+	WORD $0x4f9011cc // fmla v12.4s, v14.4s, v16.s[0]
+	WORD $0x4f90124d // fmla v13.4s, v18.4s, v16.s[0]
+	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
+	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	WORD $0x4f9111cc // fmla v12.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111ed // fmla v13.4s, v15.4s, v17.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
+	ADD R14<<2, R21, R21
+	B at35
 at37:
-	MOVD.P 8(R11), R13
-	WORD $0xbc64786c // ldr s12, [x3, x4, lsl #2]
-	ADD R13<<2, R6, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4f8c11a0 // fmla v0.4s, v13.4s, v12.s[0]
-	WORD $0x4f8c11c1 // fmla v1.4s, v14.4s, v12.s[0]
-	ADD R13<<2, R7, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4f8c11a2 // fmla v2.4s, v13.4s, v12.s[0]
-	WORD $0x4f8c11c3 // fmla v3.4s, v14.4s, v12.s[0]
-	ADD R13<<2, R8, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4f8c11a4 // fmla v4.4s, v13.4s, v12.s[0]
-	WORD $0x4f8c11c5 // fmla v5.4s, v14.4s, v12.s[0]
-	ADD R13<<2, R9, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4f8c11a6 // fmla v6.4s, v13.4s, v12.s[0]
-	WORD $0x4f8c11c7 // fmla v7.4s, v14.4s, v12.s[0]
-	ADD R13<<2, R10, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4f8c11a8 // fmla v8.4s, v13.4s, v12.s[0]
-	WORD $0x4f8c11c9 // fmla v9.4s, v14.4s, v12.s[0]
-	ADD R13<<2, R5, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4f8c11aa // fmla v10.4s, v13.4s, v12.s[0]
-	WORD $0x4f8c11cb // fmla v11.4s, v14.4s, v12.s[0]
-	ADD R1, R4, R4
-	SUBS $1, R12
-	BGT at37
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<2, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<2, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<2, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<2, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<2, R3, R5
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R4
-	CMP $1, R4
-	BLT at39
-	MOVD 0(R3), R4
-	ADD R4<<2, R6, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e2cd40c // fadd v12.4s, v0.4s, v12.4s
-	WORD $0x4e2dd42d // fadd v13.4s, v1.4s, v13.4s
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R4<<2, R7, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e2cd44c // fadd v12.4s, v2.4s, v12.4s
-	WORD $0x4e2dd46d // fadd v13.4s, v3.4s, v13.4s
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R4<<2, R8, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e2cd48c // fadd v12.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4ad // fadd v13.4s, v5.4s, v13.4s
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R4<<2, R9, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
-	WORD $0x4e2dd4ed // fadd v13.4s, v7.4s, v13.4s
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R4<<2, R10, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e2cd50c // fadd v12.4s, v8.4s, v12.4s
-	WORD $0x4e2dd52d // fadd v13.4s, v9.4s, v13.4s
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R4<<2, R5, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e2cd54c // fadd v12.4s, v10.4s, v12.4s
-	WORD $0x4e2dd56d // fadd v13.4s, v11.4s, v13.4s
-	WORD $0xad00356c // stp q12, q13, [x11]
-	B at38
-at39:
-	MOVD 0(R3), R4
-	ADD R4<<2, R6, R3
-	WORD $0xad000460 // stp q0, q1, [x3]
-	ADD R4<<2, R7, R3
-	WORD $0xad000c62 // stp q2, q3, [x3]
-	ADD R4<<2, R8, R3
-	WORD $0xad001464 // stp q4, q5, [x3]
-	ADD R4<<2, R9, R3
-	WORD $0xad001c66 // stp q6, q7, [x3]
-	ADD R4<<2, R10, R3
-	WORD $0xad002468 // stp q8, q9, [x3]
-	ADD R4<<2, R5, R3
-	WORD $0xad002c6a // stp q10, q11, [x3]
+	CMP $3, R19
+	BLT at38
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002ae // ldr s14, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002af // ldr s15, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b0 // ldr s16, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8e1224 // fmla v4.4s, v17.4s, v14.s[0]
+	WORD $0x4f8e1245 // fmla v5.4s, v18.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8e1226 // fmla v6.4s, v17.4s, v14.s[0]
+	WORD $0x4f8e1247 // fmla v7.4s, v18.4s, v14.s[0]
+	WORD $0x4f8f1224 // fmla v4.4s, v17.4s, v15.s[0]
+	WORD $0x4f8f1245 // fmla v5.4s, v18.4s, v15.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8e1228 // fmla v8.4s, v17.4s, v14.s[0]
+	WORD $0x4f8e1249 // fmla v9.4s, v18.4s, v14.s[0]
+	WORD $0x4f8f1226 // fmla v6.4s, v17.4s, v15.s[0]
+	WORD $0x4f8f1247 // fmla v7.4s, v18.4s, v15.s[0]
+	WORD $0x4f901224 // fmla v4.4s, v17.4s, v16.s[0]
+	WORD $0x4f901245 // fmla v5.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8e122a // fmla v10.4s, v17.4s, v14.s[0]
+	WORD $0x4f8e124b // fmla v11.4s, v18.4s, v14.s[0]
+	WORD $0x4f8f1228 // fmla v8.4s, v17.4s, v15.s[0]
+	WORD $0x4f8f1249 // fmla v9.4s, v18.4s, v15.s[0]
+	WORD $0x4f901226 // fmla v6.4s, v17.4s, v16.s[0]
+	WORD $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8e122c // fmla v12.4s, v17.4s, v14.s[0]
+	WORD $0x4f8e124d // fmla v13.4s, v18.4s, v14.s[0]
+	WORD $0x4f8f122a // fmla v10.4s, v17.4s, v15.s[0]
+	WORD $0x4f8f124b // fmla v11.4s, v18.4s, v15.s[0]
+	WORD $0x4f901228 // fmla v8.4s, v17.4s, v16.s[0]
+	WORD $0x4f901249 // fmla v9.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8e1222 // fmla v2.4s, v17.4s, v14.s[0]
+	WORD $0x4f8e1243 // fmla v3.4s, v18.4s, v14.s[0]
+	WORD $0x4f8f122c // fmla v12.4s, v17.4s, v15.s[0]
+	WORD $0x4f8f124d // fmla v13.4s, v18.4s, v15.s[0]
+	WORD $0x4f90122a // fmla v10.4s, v17.4s, v16.s[0]
+	WORD $0x4f90124b // fmla v11.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046ae // ldp q14, q17, [x21]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	WORD $0x4f8f1223 // fmla v3.4s, v17.4s, v15.s[0]
+	WORD $0x4f9011cc // fmla v12.4s, v14.4s, v16.s[0]
+	WORD $0x4f90122d // fmla v13.4s, v17.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	B at35
 at38:
-	ADD $6, R2, R2
-	B at36
+	CMP $2, R19
+	BLT at39
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd40028e // ldr s14, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd40028f // ldr s15, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4f8e1204 // fmla v4.4s, v16.4s, v14.s[0]
+	WORD $0x4f8e1225 // fmla v5.4s, v17.4s, v14.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4f8e1206 // fmla v6.4s, v16.4s, v14.s[0]
+	WORD $0x4f8e1227 // fmla v7.4s, v17.4s, v14.s[0]
+	WORD $0x4f8f1204 // fmla v4.4s, v16.4s, v15.s[0]
+	WORD $0x4f8f1225 // fmla v5.4s, v17.4s, v15.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
+	WORD $0x4f8e1229 // fmla v9.4s, v17.4s, v14.s[0]
+	WORD $0x4f8f1206 // fmla v6.4s, v16.4s, v15.s[0]
+	WORD $0x4f8f1227 // fmla v7.4s, v17.4s, v15.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4f8e120a // fmla v10.4s, v16.4s, v14.s[0]
+	WORD $0x4f8e122b // fmla v11.4s, v17.4s, v14.s[0]
+	WORD $0x4f8f1208 // fmla v8.4s, v16.4s, v15.s[0]
+	WORD $0x4f8f1229 // fmla v9.4s, v17.4s, v15.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4f8e120c // fmla v12.4s, v16.4s, v14.s[0]
+	WORD $0x4f8e122d // fmla v13.4s, v17.4s, v14.s[0]
+	WORD $0x4f8f120a // fmla v10.4s, v16.4s, v15.s[0]
+	WORD $0x4f8f122b // fmla v11.4s, v17.4s, v15.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4f8e1202 // fmla v2.4s, v16.4s, v14.s[0]
+	WORD $0x4f8e1223 // fmla v3.4s, v17.4s, v14.s[0]
+	WORD $0x4f8f120c // fmla v12.4s, v16.4s, v15.s[0]
+	WORD $0x4f8f122d // fmla v13.4s, v17.4s, v15.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40428e // ldp q14, q16, [x20]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	WORD $0x4f8f1203 // fmla v3.4s, v16.4s, v15.s[0]
+	ADD R14<<2, R20, R20
+	B at35
+at39:
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd40028e // ldr s14, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4f8e11e4 // fmla v4.4s, v15.4s, v14.s[0]
+	WORD $0x4f8e1205 // fmla v5.4s, v16.4s, v14.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4f8e11e6 // fmla v6.4s, v15.4s, v14.s[0]
+	WORD $0x4f8e1207 // fmla v7.4s, v16.4s, v14.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4f8e11e8 // fmla v8.4s, v15.4s, v14.s[0]
+	WORD $0x4f8e1209 // fmla v9.4s, v16.4s, v14.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4f8e11ea // fmla v10.4s, v15.4s, v14.s[0]
+	WORD $0x4f8e120b // fmla v11.4s, v16.4s, v14.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4f8e11ec // fmla v12.4s, v15.4s, v14.s[0]
+	WORD $0x4f8e120d // fmla v13.4s, v16.4s, v14.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4f8e11e2 // fmla v2.4s, v15.4s, v14.s[0]
+	WORD $0x4f8e1203 // fmla v3.4s, v16.4s, v14.s[0]
+	ADD R14<<2, R20, R20
 at35:
-at41:
-	ADD $1, R2, R3
-	CMP R0, R3
-	BGT at40
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R4
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R5
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD taps_base+144(FP), R6
-	MOVD taps_len+152(FP), R7
-at42:
-	MOVD.P 8(R6), R8
-	ADD R8<<2, R4, R9
-	WORD $0xad400d22 // ldp q2, q3, [x9]
-	WORD $0xbc657864 // ldr s4, [x3, x5, lsl #2]
-	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
-	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R1, R5, R5
-	SUBS $1, R7
-	BGT at42
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R3, R4
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at44
-	MOVD 0(R3), R5
-	ADD R5<<2, R4, R6
-	WORD $0xad400cc2 // ldp q2, q3, [x6]
-	WORD $0x4e22d402 // fadd v2.4s, v0.4s, v2.4s
-	WORD $0x4e23d423 // fadd v3.4s, v1.4s, v3.4s
-	WORD $0xad000cc2 // stp q2, q3, [x6]
-	B at43
-at44:
-	MOVD 0(R3), R5
-	ADD R5<<2, R4, R3
-	WORD $0xad000460 // stp q0, q1, [x3]
-at43:
-	ADD $1, R2, R2
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at34
+	MOVWU slope+192(FP), R13
+	WORD $0x4e040dae // dup v14.4s, w13
+	WORD $0x4e20e5cf // fcmeq v15.4s, v14.4s, v0.4s
+	WORD $0x6eb0a9ef // umaxv s15, v15.4s
+	WORD $0x4e083ded // mov x13, v15.d[0]
+	TBNZ $31, R13, at41
+	WORD $0x4e21e5cf // fcmeq v15.4s, v14.4s, v1.4s
+	WORD $0x6eb0a9ef // umaxv s15, v15.4s
+	WORD $0x4e083ded // mov x13, v15.d[0]
+	TBNZ $31, R13, at40
+	WORD $0x6ea4e42f // fcmgt v15.4s, v1.4s, v4.4s
+	WORD $0x6ea5e430 // fcmgt v16.4s, v1.4s, v5.4s
+	WORD $0x6e2edc91 // fmul v17.4s, v4.4s, v14.4s
+	WORD $0x6e2edcb2 // fmul v18.4s, v5.4s, v14.4s
+	WORD $0x6eaf1e24 // bit v4.16b, v17.16b, v15.16b
+	WORD $0x6eb01e45 // bit v5.16b, v18.16b, v16.16b
+	WORD $0x6ea6e42f // fcmgt v15.4s, v1.4s, v6.4s
+	WORD $0x6ea7e430 // fcmgt v16.4s, v1.4s, v7.4s
+	WORD $0x6e2edcd1 // fmul v17.4s, v6.4s, v14.4s
+	WORD $0x6e2edcf2 // fmul v18.4s, v7.4s, v14.4s
+	WORD $0x6eaf1e26 // bit v6.16b, v17.16b, v15.16b
+	WORD $0x6eb01e47 // bit v7.16b, v18.16b, v16.16b
+	WORD $0x6ea8e42f // fcmgt v15.4s, v1.4s, v8.4s
+	WORD $0x6ea9e430 // fcmgt v16.4s, v1.4s, v9.4s
+	WORD $0x6e2edd11 // fmul v17.4s, v8.4s, v14.4s
+	WORD $0x6e2edd32 // fmul v18.4s, v9.4s, v14.4s
+	WORD $0x6eaf1e28 // bit v8.16b, v17.16b, v15.16b
+	WORD $0x6eb01e49 // bit v9.16b, v18.16b, v16.16b
+	WORD $0x6eaae42f // fcmgt v15.4s, v1.4s, v10.4s
+	WORD $0x6eabe430 // fcmgt v16.4s, v1.4s, v11.4s
+	WORD $0x6e2edd51 // fmul v17.4s, v10.4s, v14.4s
+	WORD $0x6e2edd72 // fmul v18.4s, v11.4s, v14.4s
+	WORD $0x6eaf1e2a // bit v10.16b, v17.16b, v15.16b
+	WORD $0x6eb01e4b // bit v11.16b, v18.16b, v16.16b
+	WORD $0x6eace42f // fcmgt v15.4s, v1.4s, v12.4s
+	WORD $0x6eade430 // fcmgt v16.4s, v1.4s, v13.4s
+	WORD $0x6e2edd91 // fmul v17.4s, v12.4s, v14.4s
+	WORD $0x6e2eddb2 // fmul v18.4s, v13.4s, v14.4s
+	WORD $0x6eaf1e2c // bit v12.16b, v17.16b, v15.16b
+	WORD $0x6eb01e4d // bit v13.16b, v18.16b, v16.16b
+	WORD $0x6ea2e42f // fcmgt v15.4s, v1.4s, v2.4s
+	WORD $0x6ea3e430 // fcmgt v16.4s, v1.4s, v3.4s
+	WORD $0x6e2edc51 // fmul v17.4s, v2.4s, v14.4s
+	WORD $0x6e2edc72 // fmul v18.4s, v3.4s, v14.4s
+	WORD $0x6eaf1e22 // bit v2.16b, v17.16b, v15.16b
+	WORD $0x6eb01e43 // bit v3.16b, v18.16b, v16.16b
 	B at41
 at40:
-at1:
+	WORD $0x4e2ef484 // fmax v4.4s, v4.4s, v14.4s
+	WORD $0x4e2ef4a5 // fmax v5.4s, v5.4s, v14.4s
+	WORD $0x4e2ef4c6 // fmax v6.4s, v6.4s, v14.4s
+	WORD $0x4e2ef4e7 // fmax v7.4s, v7.4s, v14.4s
+	WORD $0x4e2ef508 // fmax v8.4s, v8.4s, v14.4s
+	WORD $0x4e2ef529 // fmax v9.4s, v9.4s, v14.4s
+	WORD $0x4e2ef54a // fmax v10.4s, v10.4s, v14.4s
+	WORD $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
+	WORD $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD $0x4e2ef442 // fmax v2.4s, v2.4s, v14.4s
+	WORD $0x4e2ef463 // fmax v3.4s, v3.4s, v14.4s
+at41:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad0025e8 // stp q8, q9, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad002dea // stp q10, q11, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad0035ec // stp q12, q13, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<2, R15, R15
+	ADD $8, R11, R11
+	CMP R12, R11
+	BLE at32
+	CMP R2, R11
+	BGE at42
+	MOVD R12, R11
+	B at32
+at42:
+	B at6
+at31:
+	CMP $5, R5
+	BLT at43
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $1065353216, R9
+	WORD $0x4e040d20 // dup v0.4s, w9
+	MOVD $0, R9
+	WORD $0x4e040d21 // dup v1.4s, w9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $8, R2, R12
+at44:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at45
+	MOVD bias_base+72(FP), R13
+	ADD R3<<2, R13, R14
+	WORD $0x4d40c9c4 // ld1r {v4.4s}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at45:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<2, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
+at46:
+	MOVD 16(R13), R19
+	CMP $5, R19
+	BLT at48
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002ac // ldr s12, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ad // ldr s13, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ae // ldr s14, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002af // ldr s15, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002b0 // ldr s16, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8c1224 // fmla v4.4s, v17.4s, v12.s[0]
+	WORD $0x4f8c1245 // fmla v5.4s, v18.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8c1226 // fmla v6.4s, v17.4s, v12.s[0]
+	WORD $0x4f8c1247 // fmla v7.4s, v18.4s, v12.s[0]
+	WORD $0x4f8d1224 // fmla v4.4s, v17.4s, v13.s[0]
+	WORD $0x4f8d1245 // fmla v5.4s, v18.4s, v13.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8c1228 // fmla v8.4s, v17.4s, v12.s[0]
+	WORD $0x4f8c1249 // fmla v9.4s, v18.4s, v12.s[0]
+	WORD $0x4f8d1226 // fmla v6.4s, v17.4s, v13.s[0]
+	WORD $0x4f8d1247 // fmla v7.4s, v18.4s, v13.s[0]
+	WORD $0x4f8e1224 // fmla v4.4s, v17.4s, v14.s[0]
+	WORD $0x4f8e1245 // fmla v5.4s, v18.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8c122a // fmla v10.4s, v17.4s, v12.s[0]
+	WORD $0x4f8c124b // fmla v11.4s, v18.4s, v12.s[0]
+	WORD $0x4f8d1228 // fmla v8.4s, v17.4s, v13.s[0]
+	WORD $0x4f8d1249 // fmla v9.4s, v18.4s, v13.s[0]
+	WORD $0x4f8e1226 // fmla v6.4s, v17.4s, v14.s[0]
+	WORD $0x4f8e1247 // fmla v7.4s, v18.4s, v14.s[0]
+	WORD $0x4f8f1224 // fmla v4.4s, v17.4s, v15.s[0]
+	WORD $0x4f8f1245 // fmla v5.4s, v18.4s, v15.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4f8c1222 // fmla v2.4s, v17.4s, v12.s[0]
+	WORD $0x4f8c1243 // fmla v3.4s, v18.4s, v12.s[0]
+	WORD $0x4f8d122a // fmla v10.4s, v17.4s, v13.s[0]
+	WORD $0x4f8d124b // fmla v11.4s, v18.4s, v13.s[0]
+	WORD $0x4f8e1228 // fmla v8.4s, v17.4s, v14.s[0]
+	WORD $0x4f8e1249 // fmla v9.4s, v18.4s, v14.s[0]
+	WORD $0x4f8f1226 // fmla v6.4s, v17.4s, v15.s[0]
+	WORD $0x4f8f1247 // fmla v7.4s, v18.4s, v15.s[0]
+	WORD $0x4f901224 // fmla v4.4s, v17.4s, v16.s[0]
+	WORD $0x4f901245 // fmla v5.4s, v18.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046ac // ldp q12, q17, [x21]
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	WORD $0x4f8d1223 // fmla v3.4s, v17.4s, v13.s[0]
+	WORD $0x4f8e118a // fmla v10.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e122b // fmla v11.4s, v17.4s, v14.s[0]
+	WORD $0x4f8f1188 // fmla v8.4s, v12.4s, v15.s[0]
+	WORD $0x4f8f1229 // fmla v9.4s, v17.4s, v15.s[0]
+	WORD $0x4f901186 // fmla v6.4s, v12.4s, v16.s[0]
+	WORD $0x4f901227 // fmla v7.4s, v17.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
+	WORD $0x4f8f118a // fmla v10.4s, v12.4s, v15.s[0]
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f901188 // fmla v8.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011a9 // fmla v9.4s, v13.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4f8f1182 // fmla v2.4s, v12.4s, v15.s[0]
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f90118a // fmla v10.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011ab // fmla v11.4s, v13.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4f901182 // fmla v2.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011a3 // fmla v3.4s, v13.4s, v16.s[0]
+	ADD R14<<2, R21, R21
+	B at47
+at48:
+	CMP $4, R19
+	BLT at49
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002ac // ldr s12, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ad // ldr s13, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ae // ldr s14, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002af // ldr s15, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f8c1204 // fmla v4.4s, v16.4s, v12.s[0]
+	WORD $0x4f8c1225 // fmla v5.4s, v17.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f8c1206 // fmla v6.4s, v16.4s, v12.s[0]
+	WORD $0x4f8c1227 // fmla v7.4s, v17.4s, v12.s[0]
+	WORD $0x4f8d1204 // fmla v4.4s, v16.4s, v13.s[0]
+	WORD $0x4f8d1225 // fmla v5.4s, v17.4s, v13.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f8c1208 // fmla v8.4s, v16.4s, v12.s[0]
+	WORD $0x4f8c1229 // fmla v9.4s, v17.4s, v12.s[0]
+	WORD $0x4f8d1206 // fmla v6.4s, v16.4s, v13.s[0]
+	WORD $0x4f8d1227 // fmla v7.4s, v17.4s, v13.s[0]
+	WORD $0x4f8e1204 // fmla v4.4s, v16.4s, v14.s[0]
+	WORD $0x4f8e1225 // fmla v5.4s, v17.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f8c120a // fmla v10.4s, v16.4s, v12.s[0]
+	WORD $0x4f8c122b // fmla v11.4s, v17.4s, v12.s[0]
+	WORD $0x4f8d1208 // fmla v8.4s, v16.4s, v13.s[0]
+	WORD $0x4f8d1229 // fmla v9.4s, v17.4s, v13.s[0]
+	WORD $0x4f8e1206 // fmla v6.4s, v16.4s, v14.s[0]
+	WORD $0x4f8e1227 // fmla v7.4s, v17.4s, v14.s[0]
+	WORD $0x4f8f1204 // fmla v4.4s, v16.4s, v15.s[0]
+	WORD $0x4f8f1225 // fmla v5.4s, v17.4s, v15.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4f8c1202 // fmla v2.4s, v16.4s, v12.s[0]
+	WORD $0x4f8c1223 // fmla v3.4s, v17.4s, v12.s[0]
+	WORD $0x4f8d120a // fmla v10.4s, v16.4s, v13.s[0]
+	WORD $0x4f8d122b // fmla v11.4s, v17.4s, v13.s[0]
+	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
+	WORD $0x4f8e1229 // fmla v9.4s, v17.4s, v14.s[0]
+	WORD $0x4f8f1206 // fmla v6.4s, v16.4s, v15.s[0]
+	WORD $0x4f8f1227 // fmla v7.4s, v17.4s, v15.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4042ac // ldp q12, q16, [x21]
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	WORD $0x4f8d1203 // fmla v3.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e118a // fmla v10.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e120b // fmla v11.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f1188 // fmla v8.4s, v12.4s, v15.s[0]
+	WORD $0x4f8f1209 // fmla v9.4s, v16.4s, v15.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
+	WORD $0x4f8f118a // fmla v10.4s, v12.4s, v15.s[0]
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4f8f1182 // fmla v2.4s, v12.4s, v15.s[0]
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	ADD R14<<2, R21, R21
+	B at47
+at49:
+	CMP $3, R19
+	BLT at50
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002ac // ldr s12, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ad // ldr s13, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ae // ldr s14, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4f8c11e4 // fmla v4.4s, v15.4s, v12.s[0]
+	WORD $0x4f8c1205 // fmla v5.4s, v16.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4f8c11e6 // fmla v6.4s, v15.4s, v12.s[0]
+	WORD $0x4f8c1207 // fmla v7.4s, v16.4s, v12.s[0]
+	WORD $0x4f8d11e4 // fmla v4.4s, v15.4s, v13.s[0]
+	WORD $0x4f8d1205 // fmla v5.4s, v16.4s, v13.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4f8c11e8 // fmla v8.4s, v15.4s, v12.s[0]
+	WORD $0x4f8c1209 // fmla v9.4s, v16.4s, v12.s[0]
+	WORD $0x4f8d11e6 // fmla v6.4s, v15.4s, v13.s[0]
+	WORD $0x4f8d1207 // fmla v7.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e11e4 // fmla v4.4s, v15.4s, v14.s[0]
+	WORD $0x4f8e1205 // fmla v5.4s, v16.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4f8c11ea // fmla v10.4s, v15.4s, v12.s[0]
+	WORD $0x4f8c120b // fmla v11.4s, v16.4s, v12.s[0]
+	WORD $0x4f8d11e8 // fmla v8.4s, v15.4s, v13.s[0]
+	WORD $0x4f8d1209 // fmla v9.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e11e6 // fmla v6.4s, v15.4s, v14.s[0]
+	WORD $0x4f8e1207 // fmla v7.4s, v16.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4f8c11e2 // fmla v2.4s, v15.4s, v12.s[0]
+	WORD $0x4f8c1203 // fmla v3.4s, v16.4s, v12.s[0]
+	WORD $0x4f8d11ea // fmla v10.4s, v15.4s, v13.s[0]
+	WORD $0x4f8d120b // fmla v11.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e11e8 // fmla v8.4s, v15.4s, v14.s[0]
+	WORD $0x4f8e1209 // fmla v9.4s, v16.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eac // ldp q12, q15, [x21]
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	WORD $0x4f8d11e3 // fmla v3.4s, v15.4s, v13.s[0]
+	WORD $0x4f8e118a // fmla v10.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	B at47
+at50:
+	CMP $2, R19
+	BLT at51
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd40028c // ldr s12, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd40028d // ldr s13, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad403e8e // ldp q14, q15, [x20]
+	WORD $0x4f8c11c4 // fmla v4.4s, v14.4s, v12.s[0]
+	WORD $0x4f8c11e5 // fmla v5.4s, v15.4s, v12.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad403e8e // ldp q14, q15, [x20]
+	WORD $0x4f8c11c6 // fmla v6.4s, v14.4s, v12.s[0]
+	WORD $0x4f8c11e7 // fmla v7.4s, v15.4s, v12.s[0]
+	WORD $0x4f8d11c4 // fmla v4.4s, v14.4s, v13.s[0]
+	WORD $0x4f8d11e5 // fmla v5.4s, v15.4s, v13.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad403e8e // ldp q14, q15, [x20]
+	WORD $0x4f8c11c8 // fmla v8.4s, v14.4s, v12.s[0]
+	WORD $0x4f8c11e9 // fmla v9.4s, v15.4s, v12.s[0]
+	WORD $0x4f8d11c6 // fmla v6.4s, v14.4s, v13.s[0]
+	WORD $0x4f8d11e7 // fmla v7.4s, v15.4s, v13.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad403e8e // ldp q14, q15, [x20]
+	WORD $0x4f8c11ca // fmla v10.4s, v14.4s, v12.s[0]
+	WORD $0x4f8c11eb // fmla v11.4s, v15.4s, v12.s[0]
+	WORD $0x4f8d11c8 // fmla v8.4s, v14.4s, v13.s[0]
+	WORD $0x4f8d11e9 // fmla v9.4s, v15.4s, v13.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad403e8e // ldp q14, q15, [x20]
+	WORD $0x4f8c11c2 // fmla v2.4s, v14.4s, v12.s[0]
+	WORD $0x4f8c11e3 // fmla v3.4s, v15.4s, v12.s[0]
+	WORD $0x4f8d11ca // fmla v10.4s, v14.4s, v13.s[0]
+	WORD $0x4f8d11eb // fmla v11.4s, v15.4s, v13.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad403a8c // ldp q12, q14, [x20]
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	WORD $0x4f8d11c3 // fmla v3.4s, v14.4s, v13.s[0]
+	ADD R14<<2, R20, R20
+	B at47
+at51:
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd40028c // ldr s12, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad403a8d // ldp q13, q14, [x20]
+	WORD $0x4f8c11a4 // fmla v4.4s, v13.4s, v12.s[0]
+	WORD $0x4f8c11c5 // fmla v5.4s, v14.4s, v12.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad403a8d // ldp q13, q14, [x20]
+	WORD $0x4f8c11a6 // fmla v6.4s, v13.4s, v12.s[0]
+	WORD $0x4f8c11c7 // fmla v7.4s, v14.4s, v12.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad403a8d // ldp q13, q14, [x20]
+	WORD $0x4f8c11a8 // fmla v8.4s, v13.4s, v12.s[0]
+	WORD $0x4f8c11c9 // fmla v9.4s, v14.4s, v12.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad403a8d // ldp q13, q14, [x20]
+	WORD $0x4f8c11aa // fmla v10.4s, v13.4s, v12.s[0]
+	WORD $0x4f8c11cb // fmla v11.4s, v14.4s, v12.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad403a8d // ldp q13, q14, [x20]
+	WORD $0x4f8c11a2 // fmla v2.4s, v13.4s, v12.s[0]
+	WORD $0x4f8c11c3 // fmla v3.4s, v14.4s, v12.s[0]
+	ADD R14<<2, R20, R20
+at47:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at46
+	MOVWU slope+192(FP), R13
+	WORD $0x4e040dac // dup v12.4s, w13
+	WORD $0x4e20e58d // fcmeq v13.4s, v12.4s, v0.4s
+	WORD $0x6eb0a9ad // umaxv s13, v13.4s
+	WORD $0x4e083dad // mov x13, v13.d[0]
+	TBNZ $31, R13, at53
+	WORD $0x4e21e58d // fcmeq v13.4s, v12.4s, v1.4s
+	WORD $0x6eb0a9ad // umaxv s13, v13.4s
+	WORD $0x4e083dad // mov x13, v13.d[0]
+	TBNZ $31, R13, at52
+	WORD $0x6ea4e42d // fcmgt v13.4s, v1.4s, v4.4s
+	WORD $0x6ea5e42e // fcmgt v14.4s, v1.4s, v5.4s
+	WORD $0x6e2cdc8f // fmul v15.4s, v4.4s, v12.4s
+	WORD $0x6e2cdcb0 // fmul v16.4s, v5.4s, v12.4s
+	WORD $0x6ead1de4 // bit v4.16b, v15.16b, v13.16b
+	WORD $0x6eae1e05 // bit v5.16b, v16.16b, v14.16b
+	WORD $0x6ea6e42d // fcmgt v13.4s, v1.4s, v6.4s
+	WORD $0x6ea7e42e // fcmgt v14.4s, v1.4s, v7.4s
+	WORD $0x6e2cdccf // fmul v15.4s, v6.4s, v12.4s
+	WORD $0x6e2cdcf0 // fmul v16.4s, v7.4s, v12.4s
+	WORD $0x6ead1de6 // bit v6.16b, v15.16b, v13.16b
+	WORD $0x6eae1e07 // bit v7.16b, v16.16b, v14.16b
+	WORD $0x6ea8e42d // fcmgt v13.4s, v1.4s, v8.4s
+	WORD $0x6ea9e42e // fcmgt v14.4s, v1.4s, v9.4s
+	WORD $0x6e2cdd0f // fmul v15.4s, v8.4s, v12.4s
+	WORD $0x6e2cdd30 // fmul v16.4s, v9.4s, v12.4s
+	WORD $0x6ead1de8 // bit v8.16b, v15.16b, v13.16b
+	WORD $0x6eae1e09 // bit v9.16b, v16.16b, v14.16b
+	WORD $0x6eaae42d // fcmgt v13.4s, v1.4s, v10.4s
+	WORD $0x6eabe42e // fcmgt v14.4s, v1.4s, v11.4s
+	WORD $0x6e2cdd4f // fmul v15.4s, v10.4s, v12.4s
+	WORD $0x6e2cdd70 // fmul v16.4s, v11.4s, v12.4s
+	WORD $0x6ead1dea // bit v10.16b, v15.16b, v13.16b
+	WORD $0x6eae1e0b // bit v11.16b, v16.16b, v14.16b
+	WORD $0x6ea2e42d // fcmgt v13.4s, v1.4s, v2.4s
+	WORD $0x6ea3e42e // fcmgt v14.4s, v1.4s, v3.4s
+	WORD $0x6e2cdc4f // fmul v15.4s, v2.4s, v12.4s
+	WORD $0x6e2cdc70 // fmul v16.4s, v3.4s, v12.4s
+	WORD $0x6ead1de2 // bit v2.16b, v15.16b, v13.16b
+	WORD $0x6eae1e03 // bit v3.16b, v16.16b, v14.16b
+	B at53
+at52:
+	WORD $0x4e2cf484 // fmax v4.4s, v4.4s, v12.4s
+	WORD $0x4e2cf4a5 // fmax v5.4s, v5.4s, v12.4s
+	WORD $0x4e2cf4c6 // fmax v6.4s, v6.4s, v12.4s
+	WORD $0x4e2cf4e7 // fmax v7.4s, v7.4s, v12.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
+	WORD $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
+	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	WORD $0x4e2cf442 // fmax v2.4s, v2.4s, v12.4s
+	WORD $0x4e2cf463 // fmax v3.4s, v3.4s, v12.4s
+at53:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad0025e8 // stp q8, q9, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad002dea // stp q10, q11, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<2, R15, R15
+	ADD $8, R11, R11
+	CMP R12, R11
+	BLE at44
+	CMP R2, R11
+	BGE at54
+	MOVD R12, R11
+	B at44
+at54:
+	B at6
+at43:
+	CMP $4, R5
+	BLT at55
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $1065353216, R9
+	WORD $0x4e040d20 // dup v0.4s, w9
+	MOVD $0, R9
+	WORD $0x4e040d21 // dup v1.4s, w9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $8, R2, R12
+at56:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at57
+	MOVD bias_base+72(FP), R13
+	ADD R3<<2, R13, R14
+	WORD $0x4d40c9c4 // ld1r {v4.4s}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at57:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<2, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
+at58:
+	MOVD 16(R13), R19
+	CMP $5, R19
+	BLT at60
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002aa // ldr s10, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ab // ldr s11, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ac // ldr s12, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ad // ldr s13, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ae // ldr s14, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4f8a11e4 // fmla v4.4s, v15.4s, v10.s[0]
+	WORD $0x4f8a1205 // fmla v5.4s, v16.4s, v10.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4f8a11e6 // fmla v6.4s, v15.4s, v10.s[0]
+	WORD $0x4f8a1207 // fmla v7.4s, v16.4s, v10.s[0]
+	WORD $0x4f8b11e4 // fmla v4.4s, v15.4s, v11.s[0]
+	WORD $0x4f8b1205 // fmla v5.4s, v16.4s, v11.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4f8a11e8 // fmla v8.4s, v15.4s, v10.s[0]
+	WORD $0x4f8a1209 // fmla v9.4s, v16.4s, v10.s[0]
+	WORD $0x4f8b11e6 // fmla v6.4s, v15.4s, v11.s[0]
+	WORD $0x4f8b1207 // fmla v7.4s, v16.4s, v11.s[0]
+	WORD $0x4f8c11e4 // fmla v4.4s, v15.4s, v12.s[0]
+	WORD $0x4f8c1205 // fmla v5.4s, v16.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4f8a11e2 // fmla v2.4s, v15.4s, v10.s[0]
+	WORD $0x4f8a1203 // fmla v3.4s, v16.4s, v10.s[0]
+	WORD $0x4f8b11e8 // fmla v8.4s, v15.4s, v11.s[0]
+	WORD $0x4f8b1209 // fmla v9.4s, v16.4s, v11.s[0]
+	WORD $0x4f8c11e6 // fmla v6.4s, v15.4s, v12.s[0]
+	WORD $0x4f8c1207 // fmla v7.4s, v16.4s, v12.s[0]
+	WORD $0x4f8d11e4 // fmla v4.4s, v15.4s, v13.s[0]
+	WORD $0x4f8d1205 // fmla v5.4s, v16.4s, v13.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eaa // ldp q10, q15, [x21]
+	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
+	WORD $0x4f8b11e3 // fmla v3.4s, v15.4s, v11.s[0]
+	WORD $0x4f8c1148 // fmla v8.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c11e9 // fmla v9.4s, v15.4s, v12.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d11e7 // fmla v7.4s, v15.4s, v13.s[0]
+	WORD $0x4f8e1144 // fmla v4.4s, v10.4s, v14.s[0]
+	WORD $0x4f8e11e5 // fmla v5.4s, v15.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0x4f8d1148 // fmla v8.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1169 // fmla v9.4s, v11.4s, v13.s[0]
+	WORD $0x4f8e1146 // fmla v6.4s, v10.4s, v14.s[0]
+	WORD $0x4f8e1167 // fmla v7.4s, v11.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	WORD $0x4f8e1148 // fmla v8.4s, v10.4s, v14.s[0]
+	WORD $0x4f8e1169 // fmla v9.4s, v11.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4f8e1142 // fmla v2.4s, v10.4s, v14.s[0]
+	WORD $0x4f8e1163 // fmla v3.4s, v11.4s, v14.s[0]
+	ADD R14<<2, R21, R21
+	B at59
+at60:
+	CMP $4, R19
+	BLT at61
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002aa // ldr s10, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ab // ldr s11, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ac // ldr s12, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ad // ldr s13, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4f8a11c4 // fmla v4.4s, v14.4s, v10.s[0]
+	WORD $0x4f8a11e5 // fmla v5.4s, v15.4s, v10.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4f8a11c6 // fmla v6.4s, v14.4s, v10.s[0]
+	WORD $0x4f8a11e7 // fmla v7.4s, v15.4s, v10.s[0]
+	WORD $0x4f8b11c4 // fmla v4.4s, v14.4s, v11.s[0]
+	WORD $0x4f8b11e5 // fmla v5.4s, v15.4s, v11.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4f8a11c8 // fmla v8.4s, v14.4s, v10.s[0]
+	WORD $0x4f8a11e9 // fmla v9.4s, v15.4s, v10.s[0]
+	WORD $0x4f8b11c6 // fmla v6.4s, v14.4s, v11.s[0]
+	WORD $0x4f8b11e7 // fmla v7.4s, v15.4s, v11.s[0]
+	WORD $0x4f8c11c4 // fmla v4.4s, v14.4s, v12.s[0]
+	WORD $0x4f8c11e5 // fmla v5.4s, v15.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4f8a11c2 // fmla v2.4s, v14.4s, v10.s[0]
+	WORD $0x4f8a11e3 // fmla v3.4s, v15.4s, v10.s[0]
+	WORD $0x4f8b11c8 // fmla v8.4s, v14.4s, v11.s[0]
+	WORD $0x4f8b11e9 // fmla v9.4s, v15.4s, v11.s[0]
+	WORD $0x4f8c11c6 // fmla v6.4s, v14.4s, v12.s[0]
+	WORD $0x4f8c11e7 // fmla v7.4s, v15.4s, v12.s[0]
+	WORD $0x4f8d11c4 // fmla v4.4s, v14.4s, v13.s[0]
+	WORD $0x4f8d11e5 // fmla v5.4s, v15.4s, v13.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403aaa // ldp q10, q14, [x21]
+	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
+	WORD $0x4f8b11c3 // fmla v3.4s, v14.4s, v11.s[0]
+	WORD $0x4f8c1148 // fmla v8.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c11c9 // fmla v9.4s, v14.4s, v12.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d11c7 // fmla v7.4s, v14.4s, v13.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0x4f8d1148 // fmla v8.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1169 // fmla v9.4s, v11.4s, v13.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	ADD R14<<2, R21, R21
+	B at59
+at61:
+	CMP $3, R19
+	BLT at62
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002aa // ldr s10, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ab // ldr s11, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ac // ldr s12, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4f8a11a4 // fmla v4.4s, v13.4s, v10.s[0]
+	WORD $0x4f8a11c5 // fmla v5.4s, v14.4s, v10.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4f8a11a6 // fmla v6.4s, v13.4s, v10.s[0]
+	WORD $0x4f8a11c7 // fmla v7.4s, v14.4s, v10.s[0]
+	WORD $0x4f8b11a4 // fmla v4.4s, v13.4s, v11.s[0]
+	WORD $0x4f8b11c5 // fmla v5.4s, v14.4s, v11.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4f8a11a8 // fmla v8.4s, v13.4s, v10.s[0]
+	WORD $0x4f8a11c9 // fmla v9.4s, v14.4s, v10.s[0]
+	WORD $0x4f8b11a6 // fmla v6.4s, v13.4s, v11.s[0]
+	WORD $0x4f8b11c7 // fmla v7.4s, v14.4s, v11.s[0]
+	WORD $0x4f8c11a4 // fmla v4.4s, v13.4s, v12.s[0]
+	WORD $0x4f8c11c5 // fmla v5.4s, v14.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4f8a11a2 // fmla v2.4s, v13.4s, v10.s[0]
+	WORD $0x4f8a11c3 // fmla v3.4s, v14.4s, v10.s[0]
+	WORD $0x4f8b11a8 // fmla v8.4s, v13.4s, v11.s[0]
+	WORD $0x4f8b11c9 // fmla v9.4s, v14.4s, v11.s[0]
+	WORD $0x4f8c11a6 // fmla v6.4s, v13.4s, v12.s[0]
+	WORD $0x4f8c11c7 // fmla v7.4s, v14.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4036aa // ldp q10, q13, [x21]
+	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
+	WORD $0x4f8b11a3 // fmla v3.4s, v13.4s, v11.s[0]
+	WORD $0x4f8c1148 // fmla v8.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c11a9 // fmla v9.4s, v13.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	B at59
+at62:
+	CMP $2, R19
+	BLT at63
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd40028a // ldr s10, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd40028b // ldr s11, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad40368c // ldp q12, q13, [x20]
+	WORD $0x4f8a1184 // fmla v4.4s, v12.4s, v10.s[0]
+	WORD $0x4f8a11a5 // fmla v5.4s, v13.4s, v10.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40368c // ldp q12, q13, [x20]
+	WORD $0x4f8a1186 // fmla v6.4s, v12.4s, v10.s[0]
+	WORD $0x4f8a11a7 // fmla v7.4s, v13.4s, v10.s[0]
+	WORD $0x4f8b1184 // fmla v4.4s, v12.4s, v11.s[0]
+	WORD $0x4f8b11a5 // fmla v5.4s, v13.4s, v11.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40368c // ldp q12, q13, [x20]
+	WORD $0x4f8a1188 // fmla v8.4s, v12.4s, v10.s[0]
+	WORD $0x4f8a11a9 // fmla v9.4s, v13.4s, v10.s[0]
+	WORD $0x4f8b1186 // fmla v6.4s, v12.4s, v11.s[0]
+	WORD $0x4f8b11a7 // fmla v7.4s, v13.4s, v11.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40368c // ldp q12, q13, [x20]
+	WORD $0x4f8a1182 // fmla v2.4s, v12.4s, v10.s[0]
+	WORD $0x4f8a11a3 // fmla v3.4s, v13.4s, v10.s[0]
+	WORD $0x4f8b1188 // fmla v8.4s, v12.4s, v11.s[0]
+	WORD $0x4f8b11a9 // fmla v9.4s, v13.4s, v11.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40328a // ldp q10, q12, [x20]
+	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
+	WORD $0x4f8b1183 // fmla v3.4s, v12.4s, v11.s[0]
+	ADD R14<<2, R20, R20
+	B at59
+at63:
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd40028a // ldr s10, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4f8a1164 // fmla v4.4s, v11.4s, v10.s[0]
+	WORD $0x4f8a1185 // fmla v5.4s, v12.4s, v10.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4f8a1166 // fmla v6.4s, v11.4s, v10.s[0]
+	WORD $0x4f8a1187 // fmla v7.4s, v12.4s, v10.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4f8a1168 // fmla v8.4s, v11.4s, v10.s[0]
+	WORD $0x4f8a1189 // fmla v9.4s, v12.4s, v10.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4f8a1162 // fmla v2.4s, v11.4s, v10.s[0]
+	WORD $0x4f8a1183 // fmla v3.4s, v12.4s, v10.s[0]
+	ADD R14<<2, R20, R20
+at59:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at58
+	MOVWU slope+192(FP), R13
+	WORD $0x4e040daa // dup v10.4s, w13
+	WORD $0x4e20e54b // fcmeq v11.4s, v10.4s, v0.4s
+	WORD $0x6eb0a96b // umaxv s11, v11.4s
+	WORD $0x4e083d6d // mov x13, v11.d[0]
+	TBNZ $31, R13, at65
+	WORD $0x4e21e54b // fcmeq v11.4s, v10.4s, v1.4s
+	WORD $0x6eb0a96b // umaxv s11, v11.4s
+	WORD $0x4e083d6d // mov x13, v11.d[0]
+	TBNZ $31, R13, at64
+	WORD $0x6ea4e42b // fcmgt v11.4s, v1.4s, v4.4s
+	WORD $0x6ea5e42c // fcmgt v12.4s, v1.4s, v5.4s
+	WORD $0x6e2adc8d // fmul v13.4s, v4.4s, v10.4s
+	WORD $0x6e2adcae // fmul v14.4s, v5.4s, v10.4s
+	WORD $0x6eab1da4 // bit v4.16b, v13.16b, v11.16b
+	WORD $0x6eac1dc5 // bit v5.16b, v14.16b, v12.16b
+	WORD $0x6ea6e42b // fcmgt v11.4s, v1.4s, v6.4s
+	WORD $0x6ea7e42c // fcmgt v12.4s, v1.4s, v7.4s
+	WORD $0x6e2adccd // fmul v13.4s, v6.4s, v10.4s
+	WORD $0x6e2adcee // fmul v14.4s, v7.4s, v10.4s
+	WORD $0x6eab1da6 // bit v6.16b, v13.16b, v11.16b
+	WORD $0x6eac1dc7 // bit v7.16b, v14.16b, v12.16b
+	WORD $0x6ea8e42b // fcmgt v11.4s, v1.4s, v8.4s
+	WORD $0x6ea9e42c // fcmgt v12.4s, v1.4s, v9.4s
+	WORD $0x6e2add0d // fmul v13.4s, v8.4s, v10.4s
+	WORD $0x6e2add2e // fmul v14.4s, v9.4s, v10.4s
+	WORD $0x6eab1da8 // bit v8.16b, v13.16b, v11.16b
+	WORD $0x6eac1dc9 // bit v9.16b, v14.16b, v12.16b
+	WORD $0x6ea2e42b // fcmgt v11.4s, v1.4s, v2.4s
+	WORD $0x6ea3e42c // fcmgt v12.4s, v1.4s, v3.4s
+	WORD $0x6e2adc4d // fmul v13.4s, v2.4s, v10.4s
+	WORD $0x6e2adc6e // fmul v14.4s, v3.4s, v10.4s
+	WORD $0x6eab1da2 // bit v2.16b, v13.16b, v11.16b
+	WORD $0x6eac1dc3 // bit v3.16b, v14.16b, v12.16b
+	B at65
+at64:
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+at65:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad0025e8 // stp q8, q9, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<2, R15, R15
+	ADD $8, R11, R11
+	CMP R12, R11
+	BLE at56
+	CMP R2, R11
+	BGE at66
+	MOVD R12, R11
+	B at56
+at66:
+	B at6
+at55:
+	CMP $3, R5
+	BLT at67
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $1065353216, R9
+	WORD $0x4e040d20 // dup v0.4s, w9
+	MOVD $0, R9
+	WORD $0x4e040d21 // dup v1.4s, w9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $8, R2, R12
+at68:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at69
+	MOVD bias_base+72(FP), R13
+	ADD R3<<2, R13, R14
+	WORD $0x4d40c9c4 // ld1r {v4.4s}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at69:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<2, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
+at70:
+	MOVD 16(R13), R19
+	CMP $5, R19
+	BLT at72
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002a8 // ldr s8, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002a9 // ldr s9, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002aa // ldr s10, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ab // ldr s11, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ac // ldr s12, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4f8811a4 // fmla v4.4s, v13.4s, v8.s[0]
+	WORD $0x4f8811c5 // fmla v5.4s, v14.4s, v8.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4f8811a6 // fmla v6.4s, v13.4s, v8.s[0]
+	WORD $0x4f8811c7 // fmla v7.4s, v14.4s, v8.s[0]
+	WORD $0x4f8911a4 // fmla v4.4s, v13.4s, v9.s[0]
+	WORD $0x4f8911c5 // fmla v5.4s, v14.4s, v9.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4f8811a2 // fmla v2.4s, v13.4s, v8.s[0]
+	WORD $0x4f8811c3 // fmla v3.4s, v14.4s, v8.s[0]
+	WORD $0x4f8911a6 // fmla v6.4s, v13.4s, v9.s[0]
+	WORD $0x4f8911c7 // fmla v7.4s, v14.4s, v9.s[0]
+	WORD $0x4f8a11a4 // fmla v4.4s, v13.4s, v10.s[0]
+	WORD $0x4f8a11c5 // fmla v5.4s, v14.4s, v10.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4036a8 // ldp q8, q13, [x21]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	WORD $0x4f8911a3 // fmla v3.4s, v13.4s, v9.s[0]
+	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a11a7 // fmla v7.4s, v13.4s, v10.s[0]
+	WORD $0x4f8b1104 // fmla v4.4s, v8.4s, v11.s[0]
+	WORD $0x4f8b11a5 // fmla v5.4s, v13.4s, v11.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	WORD $0x4f8b1106 // fmla v6.4s, v8.4s, v11.s[0]
+	WORD $0x4f8b1127 // fmla v7.4s, v9.4s, v11.s[0]
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4f8b1102 // fmla v2.4s, v8.4s, v11.s[0]
+	WORD $0x4f8b1123 // fmla v3.4s, v9.4s, v11.s[0]
+	WORD $0x4f8c1106 // fmla v6.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1127 // fmla v7.4s, v9.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4f8c1102 // fmla v2.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1123 // fmla v3.4s, v9.4s, v12.s[0]
+	ADD R14<<2, R21, R21
+	B at71
+at72:
+	CMP $4, R19
+	BLT at73
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002a8 // ldr s8, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002a9 // ldr s9, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002aa // ldr s10, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002ab // ldr s11, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4f881184 // fmla v4.4s, v12.4s, v8.s[0]
+	WORD $0x4f8811a5 // fmla v5.4s, v13.4s, v8.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4f881186 // fmla v6.4s, v12.4s, v8.s[0]
+	WORD $0x4f8811a7 // fmla v7.4s, v13.4s, v8.s[0]
+	WORD $0x4f891184 // fmla v4.4s, v12.4s, v9.s[0]
+	WORD $0x4f8911a5 // fmla v5.4s, v13.4s, v9.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4f881182 // fmla v2.4s, v12.4s, v8.s[0]
+	WORD $0x4f8811a3 // fmla v3.4s, v13.4s, v8.s[0]
+	WORD $0x4f891186 // fmla v6.4s, v12.4s, v9.s[0]
+	WORD $0x4f8911a7 // fmla v7.4s, v13.4s, v9.s[0]
+	WORD $0x4f8a1184 // fmla v4.4s, v12.4s, v10.s[0]
+	WORD $0x4f8a11a5 // fmla v5.4s, v13.4s, v10.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4032a8 // ldp q8, q12, [x21]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	WORD $0x4f891183 // fmla v3.4s, v12.4s, v9.s[0]
+	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1187 // fmla v7.4s, v12.4s, v10.s[0]
+	WORD $0x4f8b1104 // fmla v4.4s, v8.4s, v11.s[0]
+	WORD $0x4f8b1185 // fmla v5.4s, v12.4s, v11.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	WORD $0x4f8b1106 // fmla v6.4s, v8.4s, v11.s[0]
+	WORD $0x4f8b1127 // fmla v7.4s, v9.4s, v11.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4f8b1102 // fmla v2.4s, v8.4s, v11.s[0]
+	WORD $0x4f8b1123 // fmla v3.4s, v9.4s, v11.s[0]
+	ADD R14<<2, R21, R21
+	B at71
+at73:
+	CMP $3, R19
+	BLT at74
+	MOVD 8(R13), R20
+	ADD R20<<2, R16, R21
+	WORD $0xbd4002a8 // ldr s8, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002a9 // ldr s9, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<2, R21, R21
+	WORD $0xbd4002aa // ldr s10, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<2, R15, R21
+	WORD $0xad4032ab // ldp q11, q12, [x21]
+	WORD $0x4f881164 // fmla v4.4s, v11.4s, v8.s[0]
+	WORD $0x4f881185 // fmla v5.4s, v12.4s, v8.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4032ab // ldp q11, q12, [x21]
+	WORD $0x4f881166 // fmla v6.4s, v11.4s, v8.s[0]
+	WORD $0x4f881187 // fmla v7.4s, v12.4s, v8.s[0]
+	WORD $0x4f891164 // fmla v4.4s, v11.4s, v9.s[0]
+	WORD $0x4f891185 // fmla v5.4s, v12.4s, v9.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4032ab // ldp q11, q12, [x21]
+	WORD $0x4f881162 // fmla v2.4s, v11.4s, v8.s[0]
+	WORD $0x4f881183 // fmla v3.4s, v12.4s, v8.s[0]
+	WORD $0x4f891166 // fmla v6.4s, v11.4s, v9.s[0]
+	WORD $0x4f891187 // fmla v7.4s, v12.4s, v9.s[0]
+	WORD $0x4f8a1164 // fmla v4.4s, v11.4s, v10.s[0]
+	WORD $0x4f8a1185 // fmla v5.4s, v12.4s, v10.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad402ea8 // ldp q8, q11, [x21]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	WORD $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1167 // fmla v7.4s, v11.4s, v10.s[0]
+	ADD R14<<2, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	ADD R14<<2, R21, R21
+	B at71
+at74:
+	CMP $2, R19
+	BLT at75
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd400288 // ldr s8, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400289 // ldr s9, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4f881144 // fmla v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f881165 // fmla v5.4s, v11.4s, v8.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4f881146 // fmla v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f881167 // fmla v7.4s, v11.4s, v8.s[0]
+	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
+	WORD $0x4f891165 // fmla v5.4s, v11.4s, v9.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f881163 // fmla v3.4s, v11.4s, v8.s[0]
+	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
+	WORD $0x4f891167 // fmla v7.4s, v11.4s, v9.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad402a88 // ldp q8, q10, [x20]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	WORD $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
+	ADD R14<<2, R20, R20
+	B at71
+at75:
+	MOVD 8(R13), R19
+	ADD R19<<2, R16, R20
+	WORD $0xbd400288 // ldr s8, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<2, R15, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	WORD $0x4f881145 // fmla v5.4s, v10.4s, v8.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	WORD $0x4f881147 // fmla v7.4s, v10.4s, v8.s[0]
+	ADD R14<<2, R20, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
+	ADD R14<<2, R20, R20
+at71:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at70
+	MOVWU slope+192(FP), R13
+	WORD $0x4e040da8 // dup v8.4s, w13
+	WORD $0x4e20e509 // fcmeq v9.4s, v8.4s, v0.4s
+	WORD $0x6eb0a929 // umaxv s9, v9.4s
+	WORD $0x4e083d2d // mov x13, v9.d[0]
+	TBNZ $31, R13, at77
+	WORD $0x4e21e509 // fcmeq v9.4s, v8.4s, v1.4s
+	WORD $0x6eb0a929 // umaxv s9, v9.4s
+	WORD $0x4e083d2d // mov x13, v9.d[0]
+	TBNZ $31, R13, at76
+	WORD $0x6ea4e429 // fcmgt v9.4s, v1.4s, v4.4s
+	WORD $0x6ea5e42a // fcmgt v10.4s, v1.4s, v5.4s
+	WORD $0x6e28dc8b // fmul v11.4s, v4.4s, v8.4s
+	WORD $0x6e28dcac // fmul v12.4s, v5.4s, v8.4s
+	WORD $0x6ea91d64 // bit v4.16b, v11.16b, v9.16b
+	WORD $0x6eaa1d85 // bit v5.16b, v12.16b, v10.16b
+	WORD $0x6ea6e429 // fcmgt v9.4s, v1.4s, v6.4s
+	WORD $0x6ea7e42a // fcmgt v10.4s, v1.4s, v7.4s
+	WORD $0x6e28dccb // fmul v11.4s, v6.4s, v8.4s
+	WORD $0x6e28dcec // fmul v12.4s, v7.4s, v8.4s
+	WORD $0x6ea91d66 // bit v6.16b, v11.16b, v9.16b
+	WORD $0x6eaa1d87 // bit v7.16b, v12.16b, v10.16b
+	WORD $0x6ea2e429 // fcmgt v9.4s, v1.4s, v2.4s
+	WORD $0x6ea3e42a // fcmgt v10.4s, v1.4s, v3.4s
+	WORD $0x6e28dc4b // fmul v11.4s, v2.4s, v8.4s
+	WORD $0x6e28dc6c // fmul v12.4s, v3.4s, v8.4s
+	WORD $0x6ea91d62 // bit v2.16b, v11.16b, v9.16b
+	WORD $0x6eaa1d83 // bit v3.16b, v12.16b, v10.16b
+	B at77
+at76:
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e28f4a5 // fmax v5.4s, v5.4s, v8.4s
+	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
+	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD $0x4e28f442 // fmax v2.4s, v2.4s, v8.4s
+	WORD $0x4e28f463 // fmax v3.4s, v3.4s, v8.4s
+at77:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<2, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<2, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<2, R15, R15
+	ADD $8, R11, R11
+	CMP R12, R11
+	BLE at68
+	CMP R2, R11
+	BGE at78
+	MOVD R12, R11
+	B at68
+at78:
+	B at6
+at67:
+	CMP $2, R5
+	BLT at79
+	MOVD bPlane+160(FP), R5
+	MOVD bRow+168(FP), R6
+	MOVD wPlane+176(FP), R7
+	MOVD $1065353216, R8
+	WORD $0x4e040d00 // dup v0.4s, w8
+	MOVD $0, R8
+	WORD $0x4e040d01 // dup v1.4s, w8
+	MOVD cPlane+144(FP), R8
+	MOVD cRow+152(FP), R9
+	MOVD $0, R10
+	SUB $8, R2, R11
+at80:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R12
+	CMP $0, R12
+	BEQ at81
+	MOVD bias_base+72(FP), R12
+	ADD R3<<2, R12, R13
+	WORD $0x4d40c9a4 // ld1r {v4.4s}, [x13]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at81:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	MUL R5, R3, R12
+	MUL R6, R4, R13
+	ADD R13, R12, R12
+	ADD R10, R12, R12
+	MOVD b_base+48(FP), R13
+	ADD R12<<2, R13, R14
+	MOVD w_base+24(FP), R12
+	MUL R7, R3, R13
+	ADD R13<<2, R12, R15
+	MOVD columns_base+96(FP), R12
+	MOVD bRow+168(FP), R13
+	MOVD columns_len+104(FP), R16
+at82:
+	MOVD 16(R12), R17
+	CMP $5, R17
+	BLT at84
+	MOVD 8(R12), R19
+	ADD R19<<2, R15, R20
+	WORD $0xbd400286 // ldr s6, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400287 // ldr s7, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400288 // ldr s8, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400289 // ldr s9, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd40028a // ldr s10, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<2, R14, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4f861164 // fmla v4.4s, v11.4s, v6.s[0]
+	WORD $0x4f861185 // fmla v5.4s, v12.4s, v6.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4f861162 // fmla v2.4s, v11.4s, v6.s[0]
+	WORD $0x4f861183 // fmla v3.4s, v12.4s, v6.s[0]
+	WORD $0x4f871164 // fmla v4.4s, v11.4s, v7.s[0]
+	WORD $0x4f871185 // fmla v5.4s, v12.4s, v7.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad402e86 // ldp q6, q11, [x20]
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	WORD $0x4f871163 // fmla v3.4s, v11.4s, v7.s[0]
+	WORD $0x4f8810c4 // fmla v4.4s, v6.4s, v8.s[0]
+	WORD $0x4f881165 // fmla v5.4s, v11.4s, v8.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	WORD $0x4f8910c4 // fmla v4.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	WORD $0x4f8a10c4 // fmla v4.4s, v6.4s, v10.s[0]
+	WORD $0x4f8a10e5 // fmla v5.4s, v7.4s, v10.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4f8a10c2 // fmla v2.4s, v6.4s, v10.s[0]
+	WORD $0x4f8a10e3 // fmla v3.4s, v7.4s, v10.s[0]
+	ADD R13<<2, R20, R20
+	B at83
+at84:
+	CMP $4, R17
+	BLT at85
+	MOVD 8(R12), R19
+	ADD R19<<2, R15, R20
+	WORD $0xbd400286 // ldr s6, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400287 // ldr s7, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400288 // ldr s8, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400289 // ldr s9, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<2, R14, R20
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4f861144 // fmla v4.4s, v10.4s, v6.s[0]
+	WORD $0x4f861165 // fmla v5.4s, v11.4s, v6.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4f861142 // fmla v2.4s, v10.4s, v6.s[0]
+	WORD $0x4f861163 // fmla v3.4s, v11.4s, v6.s[0]
+	WORD $0x4f871144 // fmla v4.4s, v10.4s, v7.s[0]
+	WORD $0x4f871165 // fmla v5.4s, v11.4s, v7.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad402a86 // ldp q6, q10, [x20]
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	WORD $0x4f871143 // fmla v3.4s, v10.4s, v7.s[0]
+	WORD $0x4f8810c4 // fmla v4.4s, v6.4s, v8.s[0]
+	WORD $0x4f881145 // fmla v5.4s, v10.4s, v8.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	WORD $0x4f8910c4 // fmla v4.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	ADD R13<<2, R20, R20
+	B at83
+at85:
+	CMP $3, R17
+	BLT at86
+	MOVD 8(R12), R19
+	ADD R19<<2, R15, R20
+	WORD $0xbd400286 // ldr s6, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400287 // ldr s7, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400288 // ldr s8, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<2, R14, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4f861124 // fmla v4.4s, v9.4s, v6.s[0]
+	WORD $0x4f861145 // fmla v5.4s, v10.4s, v6.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4f861122 // fmla v2.4s, v9.4s, v6.s[0]
+	WORD $0x4f861143 // fmla v3.4s, v10.4s, v6.s[0]
+	WORD $0x4f871124 // fmla v4.4s, v9.4s, v7.s[0]
+	WORD $0x4f871145 // fmla v5.4s, v10.4s, v7.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad402686 // ldp q6, q9, [x20]
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	WORD $0x4f871123 // fmla v3.4s, v9.4s, v7.s[0]
+	WORD $0x4f8810c4 // fmla v4.4s, v6.4s, v8.s[0]
+	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	ADD R13<<2, R20, R20
+	B at83
+at86:
+	CMP $2, R17
+	BLT at87
+	MOVD 8(R12), R17
+	ADD R17<<2, R15, R19
+	WORD $0xbd400266 // ldr s6, [x19]
+	MOVD wStep+184(FP), R17
+	ADD R17<<2, R19, R19
+	WORD $0xbd400267 // ldr s7, [x19]
+	MOVD 0(R12), R17
+	ADD R17<<2, R14, R19
+	WORD $0xad402668 // ldp q8, q9, [x19]
+	WORD $0x4f861104 // fmla v4.4s, v8.4s, v6.s[0]
+	WORD $0x4f861125 // fmla v5.4s, v9.4s, v6.s[0]
+	ADD R13<<2, R19, R19
+	WORD $0xad402668 // ldp q8, q9, [x19]
+	WORD $0x4f861102 // fmla v2.4s, v8.4s, v6.s[0]
+	WORD $0x4f861123 // fmla v3.4s, v9.4s, v6.s[0]
+	WORD $0x4f871104 // fmla v4.4s, v8.4s, v7.s[0]
+	WORD $0x4f871125 // fmla v5.4s, v9.4s, v7.s[0]
+	ADD R13<<2, R19, R19
+	WORD $0xad402266 // ldp q6, q8, [x19]
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	WORD $0x4f871103 // fmla v3.4s, v8.4s, v7.s[0]
+	ADD R13<<2, R19, R19
+	B at83
+at87:
+	MOVD 8(R12), R17
+	ADD R17<<2, R15, R19
+	WORD $0xbd400266 // ldr s6, [x19]
+	MOVD 0(R12), R17
+	ADD R17<<2, R14, R19
+	WORD $0xad402267 // ldp q7, q8, [x19]
+	WORD $0x4f8610e4 // fmla v4.4s, v7.4s, v6.s[0]
+	WORD $0x4f861105 // fmla v5.4s, v8.4s, v6.s[0]
+	ADD R13<<2, R19, R19
+	WORD $0xad402267 // ldp q7, q8, [x19]
+	WORD $0x4f8610e2 // fmla v2.4s, v7.4s, v6.s[0]
+	WORD $0x4f861103 // fmla v3.4s, v8.4s, v6.s[0]
+	ADD R13<<2, R19, R19
+at83:
+	ADD $24, R12, R12
+	SUBS $3, R16
+	BGT at82
+	MOVWU slope+192(FP), R12
+	WORD $0x4e040d86 // dup v6.4s, w12
+	WORD $0x4e20e4c7 // fcmeq v7.4s, v6.4s, v0.4s
+	WORD $0x6eb0a8e7 // umaxv s7, v7.4s
+	WORD $0x4e083cec // mov x12, v7.d[0]
+	TBNZ $31, R12, at89
+	WORD $0x4e21e4c7 // fcmeq v7.4s, v6.4s, v1.4s
+	WORD $0x6eb0a8e7 // umaxv s7, v7.4s
+	WORD $0x4e083cec // mov x12, v7.d[0]
+	TBNZ $31, R12, at88
+	WORD $0x6ea4e427 // fcmgt v7.4s, v1.4s, v4.4s
+	WORD $0x6ea5e428 // fcmgt v8.4s, v1.4s, v5.4s
+	WORD $0x6e26dc89 // fmul v9.4s, v4.4s, v6.4s
+	WORD $0x6e26dcaa // fmul v10.4s, v5.4s, v6.4s
+	WORD $0x6ea71d24 // bit v4.16b, v9.16b, v7.16b
+	WORD $0x6ea81d45 // bit v5.16b, v10.16b, v8.16b
+	WORD $0x6ea2e427 // fcmgt v7.4s, v1.4s, v2.4s
+	WORD $0x6ea3e428 // fcmgt v8.4s, v1.4s, v3.4s
+	WORD $0x6e26dc49 // fmul v9.4s, v2.4s, v6.4s
+	WORD $0x6e26dc6a // fmul v10.4s, v3.4s, v6.4s
+	WORD $0x6ea71d22 // bit v2.16b, v9.16b, v7.16b
+	WORD $0x6ea81d43 // bit v3.16b, v10.16b, v8.16b
+	B at89
+at88:
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+at89:
+	MUL R8, R3, R12
+	MUL R9, R4, R13
+	ADD R13, R12, R12
+	ADD R10, R12, R12
+	MOVD c_base+0(FP), R13
+	ADD R12<<2, R13, R14
+	MOVD cRow+152(FP), R12
+	WORD $0xad0015c4 // stp q4, q5, [x14]
+	ADD R12<<2, R14, R14
+	WORD $0xad000dc2 // stp q2, q3, [x14]
+	ADD R12<<2, R14, R14
+	ADD $8, R10, R10
+	CMP R11, R10
+	BLE at80
+	CMP R2, R10
+	BGE at90
+	MOVD R11, R10
+	B at80
+at90:
+	B at6
+at79:
+	MOVD bPlane+160(FP), R5
+	MOVD bRow+168(FP), R6
+	MOVD wPlane+176(FP), R7
+	MOVD $1065353216, R8
+	WORD $0x4e040d00 // dup v0.4s, w8
+	MOVD $0, R8
+	WORD $0x4e040d01 // dup v1.4s, w8
+	MOVD cPlane+144(FP), R8
+	MOVD cRow+152(FP), R9
+	MOVD $0, R10
+	SUB $8, R2, R11
+at91:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R12
+	CMP $0, R12
+	BEQ at92
+	MOVD bias_base+72(FP), R12
+	ADD R3<<2, R12, R13
+	WORD $0x4d40c9a4 // ld1r {v4.4s}, [x13]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at92:
+	MUL R5, R3, R12
+	MUL R6, R4, R13
+	ADD R13, R12, R12
+	ADD R10, R12, R12
+	MOVD b_base+48(FP), R13
+	ADD R12<<2, R13, R14
+	MOVD w_base+24(FP), R12
+	MUL R7, R3, R13
+	ADD R13<<2, R12, R15
+	MOVD columns_base+96(FP), R12
+	MOVD bRow+168(FP), R13
+	MOVD columns_len+104(FP), R16
+at93:
+	MOVD 16(R12), R17
+	CMP $5, R17
+	BLT at95
+	MOVD 8(R12), R19
+	ADD R19<<2, R15, R20
+	WORD $0xbd400284 // ldr s4, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400285 // ldr s5, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400286 // ldr s6, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400287 // ldr s7, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400288 // ldr s8, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<2, R14, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4f841122 // fmla v2.4s, v9.4s, v4.s[0]
+	WORD $0x4f841143 // fmla v3.4s, v10.4s, v4.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad402684 // ldp q4, q9, [x20]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	WORD $0x4f851123 // fmla v3.4s, v9.4s, v5.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
+	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4f871082 // fmla v2.4s, v4.4s, v7.s[0]
+	WORD $0x4f8710a3 // fmla v3.4s, v5.4s, v7.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4f881082 // fmla v2.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a3 // fmla v3.4s, v5.4s, v8.s[0]
+	ADD R13<<2, R20, R20
+	B at94
+at95:
+	CMP $4, R17
+	BLT at96
+	MOVD 8(R12), R19
+	ADD R19<<2, R15, R20
+	WORD $0xbd400284 // ldr s4, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400285 // ldr s5, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400286 // ldr s6, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400287 // ldr s7, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<2, R14, R20
+	WORD $0xad402688 // ldp q8, q9, [x20]
+	WORD $0x4f841102 // fmla v2.4s, v8.4s, v4.s[0]
+	WORD $0x4f841123 // fmla v3.4s, v9.4s, v4.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad402284 // ldp q4, q8, [x20]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	WORD $0x4f851103 // fmla v3.4s, v8.4s, v5.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
+	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4f871082 // fmla v2.4s, v4.4s, v7.s[0]
+	WORD $0x4f8710a3 // fmla v3.4s, v5.4s, v7.s[0]
+	ADD R13<<2, R20, R20
+	B at94
+at96:
+	CMP $3, R17
+	BLT at97
+	MOVD 8(R12), R19
+	ADD R19<<2, R15, R20
+	WORD $0xbd400284 // ldr s4, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400285 // ldr s5, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<2, R20, R20
+	WORD $0xbd400286 // ldr s6, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<2, R14, R20
+	WORD $0xad402287 // ldp q7, q8, [x20]
+	WORD $0x4f8410e2 // fmla v2.4s, v7.4s, v4.s[0]
+	WORD $0x4f841103 // fmla v3.4s, v8.4s, v4.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401e84 // ldp q4, q7, [x20]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	WORD $0x4f8510e3 // fmla v3.4s, v7.4s, v5.s[0]
+	ADD R13<<2, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
+	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
+	ADD R13<<2, R20, R20
+	B at94
+at97:
+	CMP $2, R17
+	BLT at98
+	MOVD 8(R12), R17
+	ADD R17<<2, R15, R19
+	WORD $0xbd400264 // ldr s4, [x19]
+	MOVD wStep+184(FP), R17
+	ADD R17<<2, R19, R19
+	WORD $0xbd400265 // ldr s5, [x19]
+	MOVD 0(R12), R17
+	ADD R17<<2, R14, R19
+	WORD $0xad401e66 // ldp q6, q7, [x19]
+	WORD $0x4f8410c2 // fmla v2.4s, v6.4s, v4.s[0]
+	WORD $0x4f8410e3 // fmla v3.4s, v7.4s, v4.s[0]
+	ADD R13<<2, R19, R19
+	WORD $0xad401a64 // ldp q4, q6, [x19]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
+	ADD R13<<2, R19, R19
+	B at94
+at98:
+	MOVD 8(R12), R17
+	ADD R17<<2, R15, R19
+	WORD $0xbd400264 // ldr s4, [x19]
+	MOVD 0(R12), R17
+	ADD R17<<2, R14, R19
+	WORD $0xad401a65 // ldp q5, q6, [x19]
+	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
+	WORD $0x4f8410c3 // fmla v3.4s, v6.4s, v4.s[0]
+	ADD R13<<2, R19, R19
+at94:
+	ADD $24, R12, R12
+	SUBS $3, R16
+	BGT at93
+	MOVWU slope+192(FP), R12
+	WORD $0x4e040d84 // dup v4.4s, w12
+	WORD $0x4e20e485 // fcmeq v5.4s, v4.4s, v0.4s
+	WORD $0x6eb0a8a5 // umaxv s5, v5.4s
+	WORD $0x4e083cac // mov x12, v5.d[0]
+	TBNZ $31, R12, at100
+	WORD $0x4e21e485 // fcmeq v5.4s, v4.4s, v1.4s
+	WORD $0x6eb0a8a5 // umaxv s5, v5.4s
+	WORD $0x4e083cac // mov x12, v5.d[0]
+	TBNZ $31, R12, at99
+	WORD $0x6ea2e425 // fcmgt v5.4s, v1.4s, v2.4s
+	WORD $0x6ea3e426 // fcmgt v6.4s, v1.4s, v3.4s
+	WORD $0x6e24dc47 // fmul v7.4s, v2.4s, v4.4s
+	WORD $0x6e24dc68 // fmul v8.4s, v3.4s, v4.4s
+	WORD $0x6ea51ce2 // bit v2.16b, v7.16b, v5.16b
+	WORD $0x6ea61d03 // bit v3.16b, v8.16b, v6.16b
+	B at100
+at99:
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+at100:
+	MUL R8, R3, R12
+	MUL R9, R4, R13
+	ADD R13, R12, R12
+	ADD R10, R12, R12
+	MOVD c_base+0(FP), R13
+	ADD R12<<2, R13, R14
+	MOVD cRow+152(FP), R12
+	WORD $0xad000dc2 // stp q2, q3, [x14]
+	ADD R12<<2, R14, R14
+	ADD $8, R10, R10
+	CMP R11, R10
+	BLE at91
+	CMP R2, R10
+	BGE at101
+	MOVD R11, R10
+	B at91
+at101:
+at6:
+	ADD $8, R4, R4
+	CMP R1, R4
+	BLT at5
+at4:
+	ADD $1, R3, R3
+	CMP R0, R3
+	BLT at3
+at2:
 	RET
 
 TEXT ·Total32(SB), NOSPLIT, $0-28
@@ -3702,116 +6599,6 @@ at5:
 	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVS F1, ret+24(FP)
-	RET
-
-TEXT ·Transpose32(SB), NOSPLIT, $0-80
-	MOVD dstRow+64(FP), R0
-	MOVD srcRow+72(FP), R1
-	MOVD rows+48(FP), R2
-	MOVD width+56(FP), R3
-	MOVD dst_base+0(FP), R4
-	MOVD src_base+24(FP), R5
-	LSL $2, R0, R6
-	LSL $2, R1, R0
-	MOVD $0, R1
-	SUB $8, R2, R7
-at1:
-	MOVD $0, R8
-	SUB $8, R3, R9
-at2:
-	MUL R0, R1, R10
-	ADD R10<<0, R5, R11
-	ADD R8<<2, R11, R10
-	ADD R0<<1, R10, R11
-	ADD R0<<1, R11, R12
-	ADD R0<<1, R12, R13
-	MUL R6, R8, R14
-	ADD R14<<0, R4, R15
-	ADD R1<<2, R15, R14
-	WORD $0x3dc00140 // ldr q0, [x10]
-	WORD $0x3ce06941 // ldr q1, [x10, x0]
-	WORD $0x3dc00162 // ldr q2, [x11]
-	WORD $0x3ce06963 // ldr q3, [x11, x0]
-	WORD $0x3dc00184 // ldr q4, [x12]
-	WORD $0x3ce06985 // ldr q5, [x12, x0]
-	WORD $0x3dc001a6 // ldr q6, [x13]
-	WORD $0x3ce069a7 // ldr q7, [x13, x0]
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
-	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
-	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
-	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
-	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
-	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
-	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
-	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
-	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0xad0019c2 // stp q2, q6, [x14]
-	ADD R6, R14, R14
-	WORD $0xad0005c8 // stp q8, q1, [x14]
-	ADD R6, R14, R14
-	WORD $0xad001dc3 // stp q3, q7, [x14]
-	ADD R6, R14, R14
-	WORD $0xad0011c0 // stp q0, q4, [x14]
-	ADD R6, R14, R14
-	WORD $0x3dc00540 // ldr q0, [x10, #16]
-	ADD R0<<0, R10, R15
-	WORD $0x3dc005e1 // ldr q1, [x15, #16]
-	WORD $0x3dc00562 // ldr q2, [x11, #16]
-	ADD R0<<0, R11, R10
-	WORD $0x3dc00543 // ldr q3, [x10, #16]
-	WORD $0x3dc00584 // ldr q4, [x12, #16]
-	ADD R0<<0, R12, R10
-	WORD $0x3dc00545 // ldr q5, [x10, #16]
-	WORD $0x3dc005a6 // ldr q6, [x13, #16]
-	ADD R0<<0, R13, R10
-	WORD $0x3dc00547 // ldr q7, [x10, #16]
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
-	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
-	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
-	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
-	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
-	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
-	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
-	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
-	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0xad0019c2 // stp q2, q6, [x14]
-	ADD R6, R14, R14
-	WORD $0xad0005c8 // stp q8, q1, [x14]
-	ADD R6, R14, R14
-	WORD $0xad001dc3 // stp q3, q7, [x14]
-	ADD R6, R14, R14
-	WORD $0xad0011c0 // stp q0, q4, [x14]
-	ADD R6, R14, R14
-	ADD $8, R8, R8
-	CMP R9, R8
-	BLE at2
-	CMP R3, R8
-	BGE at3
-	MOVD R9, R8
-	B at2
-at3:
-	ADD $8, R1, R1
-	CMP R7, R1
-	BLE at1
-	CMP R2, R1
-	BGE at4
-	MOVD R7, R1
-	B at1
-at4:
 	RET
 
 TEXT ·ActivateRows64(SB), NOSPLIT, $0-96
@@ -3960,111 +6747,48 @@ at11:
 at2:
 	RET
 
-TEXT ·AddRows64(SB), NOSPLIT, $0-80
-	MOVD rows+48(FP), R0
-	MOVD dstRow+64(FP), R1
-	MOVD srcRow+72(FP), R2
-	MOVD dst_base+0(FP), R3
-	MOVD src_base+24(FP), R4
-	MOVD $0, R5
-	CMP R0, R5
-	BGE at1
+TEXT ·Divide64(SB), NOSPLIT, $0-72
+	MOVD quotients_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD divisors_base+48(FP), R2
+	MOVD divisors_len+56(FP), R3
+	ADD $0, R2, R4
+	ADD $0, R1, R2
+	ADD $0, R0, R1
+	SUBS $4, R3
+	BLT at1
 at2:
-	MUL R1, R5, R6
-	ADD R6<<3, R3, R7
-	MUL R2, R5, R6
-	ADD R6<<3, R4, R8
-	MOVD width+56(FP), R6
-	ADD $0, R8, R9
-	ADD $0, R7, R8
-	SUBS $4, R6
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
+	WORD $0x6e62fc00 // fdiv v0.2d, v0.2d, v2.2d
+	WORD $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
+	WORD $0xac810420 // stp q0, q1, [x1], #32
+	SUBS $4, R3
+	BGE at2
+at1:
+	ADD $4, R3, R3
+	SUBS $2, R3
 	BLT at3
 at4:
-	WORD $0xad400500 // ldp q0, q1, [x8]
-	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	WORD $0xac810500 // stp q0, q1, [x8], #32
-	SUBS $4, R6
+	WORD $0x3cc10480 // ldr q0, [x4], #16
+	WORD $0x3cc10441 // ldr q1, [x2], #16
+	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
+	WORD $0x3c810420 // str q0, [x1], #16
+	SUBS $2, R3
 	BGE at4
 at3:
-	ADD $4, R6, R6
-	SUBS $2, R6
+	ADD $2, R3, R3
+	SUBS $1, R3
 	BLT at5
 at6:
-	WORD $0x3cc10520 // ldr q0, [x9], #16
-	WORD $0x3dc00101 // ldr q1, [x8]
-	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
-	WORD $0x3c810500 // str q0, [x8], #16
-	SUBS $2, R6
+	WORD $0x4ddfcc80 // ld1r {v0.2d}, [x4], #8
+	WORD $0x4ddfcc41 // ld1r {v1.2d}, [x2], #8
+	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
+	WORD $0xfc008420 // str d0, [x1], #8
+	SUBS $1, R3
 	BGE at6
 at5:
-	ADD $2, R6, R6
-	SUBS $1, R6
-	BLT at7
-at8:
-	WORD $0x4ddfcd20 // ld1r {v0.2d}, [x9], #8
-	WORD $0x4d40cd01 // ld1r {v1.2d}, [x8]
-	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
-	WORD $0xfc008500 // str d0, [x8], #8
-	SUBS $1, R6
-	BGE at8
-at7:
-	ADD $1, R6, R6
-	ADD $1, R5, R5
-	CMP R0, R5
-	BLT at2
-at1:
-	RET
-
-TEXT ·CopyRows64(SB), NOSPLIT, $0-80
-	MOVD rows+48(FP), R0
-	MOVD dstRow+64(FP), R1
-	MOVD srcRow+72(FP), R2
-	MOVD dst_base+0(FP), R3
-	MOVD src_base+24(FP), R4
-	MOVD $0, R5
-	CMP R0, R5
-	BGE at1
-at2:
-	MUL R1, R5, R6
-	ADD R6<<3, R3, R7
-	MUL R2, R5, R6
-	ADD R6<<3, R4, R8
-	MOVD width+56(FP), R6
-	ADD $0, R8, R9
-	ADD $0, R7, R8
-	SUBS $4, R6
-	BLT at3
-at4:
-	WORD $0xacc10520 // ldp q0, q1, [x9], #32
-	WORD $0xac810500 // stp q0, q1, [x8], #32
-	SUBS $4, R6
-	BGE at4
-at3:
-	ADD $4, R6, R6
-	SUBS $2, R6
-	BLT at5
-at6:
-	WORD $0x3cc10520 // ldr q0, [x9], #16
-	WORD $0x3c810500 // str q0, [x8], #16
-	SUBS $2, R6
-	BGE at6
-at5:
-	ADD $2, R6, R6
-	SUBS $1, R6
-	BLT at7
-at8:
-	WORD $0x4ddfcd20 // ld1r {v0.2d}, [x9], #8
-	WORD $0xfc008500 // str d0, [x8], #8
-	SUBS $1, R6
-	BGE at8
-at7:
-	ADD $1, R6, R6
-	ADD $1, R5, R5
-	CMP R0, R5
-	BLT at2
-at1:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·FilterTerms64(SB), NOSPLIT, $0-88
@@ -4278,12 +7002,12 @@ at2:
 at1:
 	RET
 
-TEXT ·FromTerms64(SB), NOSPLIT, $0-88
-	MOVD srcStep+80(FP), R0
-	MOVD dstStep+72(FP), R1
-	MOVD panels+48(FP), R2
-	MOVD dstPanel+56(FP), R3
-	MOVD srcPanel+64(FP), R4
+TEXT ·FromTerms64(SB), NOSPLIT, $0-112
+	MOVD srcStep+104(FP), R0
+	MOVD dstStep+96(FP), R1
+	MOVD panels+72(FP), R2
+	MOVD dstPanel+80(FP), R3
+	MOVD srcPanel+88(FP), R4
 	MOVD $4603804719079489536, R5
 	WORD $0x4e081ca0 // mov v0.d[0], x5
 	MOVD $4603804719079489536, R5
@@ -4310,166 +7034,203 @@ TEXT ·FromTerms64(SB), NOSPLIT, $0-88
 	WORD $0x4e181ca5 // mov v5.d[1], x5
 	MOVD dst_base+0(FP), R5
 	MOVD src_base+24(FP), R6
-	LSL $3, R0, R7
-	MOVD $24, R8
-	MUL R8, R0, R9
-	LSL $3, R1, R8
-	MOVD $40, R10
-	MUL R10, R0, R11
+	MOVD bias_base+48(FP), R7
+	LSL $3, R0, R8
+	MOVD $24, R9
+	MUL R9, R0, R10
+	LSL $3, R1, R9
+	MOVD $40, R11
+	MUL R11, R0, R12
 	MOVD $24, R0
-	MUL R0, R1, R10
+	MUL R0, R1, R11
 	MOVD $0, R0
 	CMP R2, R0
 	BGE at1
 at2:
 	MUL R3, R0, R1
-	ADD R1<<3, R5, R12
+	ADD R1<<3, R5, R13
 	MUL R4, R0, R1
-	ADD R1<<3, R6, R13
-	ADD R7<<0, R13, R1
+	ADD R1<<3, R6, R14
+	ADD R8<<0, R14, R1
 	WORD $0xad401c26 // ldp q6, q7, [x1]
-	ADD R7<<1, R13, R14
-	WORD $0xad4025c8 // ldp q8, q9, [x14]
-	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
-	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	ADD R9<<0, R13, R15
+	ADD R8<<1, R14, R15
 	WORD $0xad4025e8 // ldp q8, q9, [x15]
-	ADD R7<<2, R13, R16
-	WORD $0xad40360c // ldp q12, q13, [x16]
+	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
+	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	ADD R10<<0, R14, R16
+	WORD $0xad402608 // ldp q8, q9, [x16]
+	ADD R8<<2, R14, R17
+	WORD $0xad40362c // ldp q12, q13, [x17]
 	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
 	WORD $0x4e6dd52f // fadd v15.2d, v9.2d, v13.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
 	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0xad4035ac // ldp q12, q13, [x13]
-	WORD $0x4e6ad58c // fadd v12.2d, v12.2d, v10.2d
-	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
-	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
-	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
-	WORD $0xad00358c // stp q12, q13, [x12]
-	WORD $0x6e66dc0c // fmul v12.2d, v0.2d, v6.2d
-	WORD $0x6e67dc0d // fmul v13.2d, v0.2d, v7.2d
-	WORD $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	ADD R8<<0, R12, R17
-	WORD $0xad00362c // stp q12, q13, [x17]
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e6bdc4b // fmul v11.2d, v2.2d, v11.2d
-	WORD $0x4e6ecc6a // fmla v10.2d, v3.2d, v14.2d
-	WORD $0x4e6fcc6b // fmla v11.2d, v3.2d, v15.2d
-	ADD R8<<1, R12, R19
-	WORD $0xad002e6a // stp q10, q11, [x19]
-	ADD R11<<0, R13, R20
-	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0xad4034ec // ldp q12, q13, [x7]
+	WORD $0xad4045d0 // ldp q16, q17, [x14]
+	WORD $0x4e70d590 // fadd v16.2d, v12.2d, v16.2d
+	WORD $0x4e71d5b1 // fadd v17.2d, v13.2d, v17.2d
+	WORD $0x4e6ad610 // fadd v16.2d, v16.2d, v10.2d
+	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
+	WORD $0x4e6ed610 // fadd v16.2d, v16.2d, v14.2d
+	WORD $0x4e6fd631 // fadd v17.2d, v17.2d, v15.2d
+	WORD $0xad0045b0 // stp q16, q17, [x13]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e66cc10 // fmla v16.2d, v0.2d, v6.2d
+	WORD $0x4e67cc11 // fmla v17.2d, v0.2d, v7.2d
+	WORD $0x4e68cc30 // fmla v16.2d, v1.2d, v8.2d
+	WORD $0x4e69cc31 // fmla v17.2d, v1.2d, v9.2d
+	ADD R9<<0, R13, R19
+	WORD $0xad004670 // stp q16, q17, [x19]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6acc50 // fmla v16.2d, v2.2d, v10.2d
+	WORD $0x4e6bcc51 // fmla v17.2d, v2.2d, v11.2d
+	WORD $0x4e6ecc70 // fmla v16.2d, v3.2d, v14.2d
+	WORD $0x4e6fcc71 // fmla v17.2d, v3.2d, v15.2d
+	ADD R9<<1, R13, R20
+	WORD $0xad004690 // stp q16, q17, [x20]
+	ADD R12<<0, R14, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4e6ad58a // fadd v10.2d, v12.2d, v10.2d
+	WORD $0x4e6bd5ab // fadd v11.2d, v13.2d, v11.2d
 	WORD $0x4e66cc8a // fmla v10.2d, v4.2d, v6.2d
 	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
 	WORD $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
 	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
-	ADD R10<<0, R12, R21
-	WORD $0xad002eaa // stp q10, q11, [x21]
+	ADD R11<<0, R13, R22
+	WORD $0xad002eca // stp q10, q11, [x22]
 	WORD $0xad411c26 // ldp q6, q7, [x1, #32]
-	WORD $0xad4125c8 // ldp q8, q9, [x14, #32]
-	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
-	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
 	WORD $0xad4125e8 // ldp q8, q9, [x15, #32]
-	WORD $0xad41360c // ldp q12, q13, [x16, #32]
+	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
+	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	WORD $0xad412608 // ldp q8, q9, [x16, #32]
+	WORD $0xad41362c // ldp q12, q13, [x17, #32]
 	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
 	WORD $0x4e6dd52f // fadd v15.2d, v9.2d, v13.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
 	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0xad4135ac // ldp q12, q13, [x13, #32]
-	WORD $0x4e6ad58c // fadd v12.2d, v12.2d, v10.2d
-	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
-	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
-	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
-	WORD $0xad01358c // stp q12, q13, [x12, #32]
-	WORD $0x6e66dc0c // fmul v12.2d, v0.2d, v6.2d
-	WORD $0x6e67dc0d // fmul v13.2d, v0.2d, v7.2d
-	WORD $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	WORD $0xad01362c // stp q12, q13, [x17, #32]
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e6bdc4b // fmul v11.2d, v2.2d, v11.2d
-	WORD $0x4e6ecc6a // fmla v10.2d, v3.2d, v14.2d
-	WORD $0x4e6fcc6b // fmla v11.2d, v3.2d, v15.2d
-	WORD $0xad012e6a // stp q10, q11, [x19, #32]
-	WORD $0xad412e8a // ldp q10, q11, [x20, #32]
+	WORD $0xad4134ec // ldp q12, q13, [x7, #32]
+	WORD $0xad4145d0 // ldp q16, q17, [x14, #32]
+	WORD $0x4e70d590 // fadd v16.2d, v12.2d, v16.2d
+	WORD $0x4e71d5b1 // fadd v17.2d, v13.2d, v17.2d
+	WORD $0x4e6ad610 // fadd v16.2d, v16.2d, v10.2d
+	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
+	WORD $0x4e6ed610 // fadd v16.2d, v16.2d, v14.2d
+	WORD $0x4e6fd631 // fadd v17.2d, v17.2d, v15.2d
+	WORD $0xad0145b0 // stp q16, q17, [x13, #32]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e66cc10 // fmla v16.2d, v0.2d, v6.2d
+	WORD $0x4e67cc11 // fmla v17.2d, v0.2d, v7.2d
+	WORD $0x4e68cc30 // fmla v16.2d, v1.2d, v8.2d
+	WORD $0x4e69cc31 // fmla v17.2d, v1.2d, v9.2d
+	WORD $0xad014670 // stp q16, q17, [x19, #32]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6acc50 // fmla v16.2d, v2.2d, v10.2d
+	WORD $0x4e6bcc51 // fmla v17.2d, v2.2d, v11.2d
+	WORD $0x4e6ecc70 // fmla v16.2d, v3.2d, v14.2d
+	WORD $0x4e6fcc71 // fmla v17.2d, v3.2d, v15.2d
+	WORD $0xad014690 // stp q16, q17, [x20, #32]
+	WORD $0xad412eaa // ldp q10, q11, [x21, #32]
+	WORD $0x4e6ad58a // fadd v10.2d, v12.2d, v10.2d
+	WORD $0x4e6bd5ab // fadd v11.2d, v13.2d, v11.2d
 	WORD $0x4e66cc8a // fmla v10.2d, v4.2d, v6.2d
 	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
 	WORD $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
 	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
-	WORD $0xad012eaa // stp q10, q11, [x21, #32]
+	WORD $0xad012eca // stp q10, q11, [x22, #32]
 	WORD $0xad421c26 // ldp q6, q7, [x1, #64]
-	WORD $0xad4225c8 // ldp q8, q9, [x14, #64]
-	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
-	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
 	WORD $0xad4225e8 // ldp q8, q9, [x15, #64]
-	WORD $0xad42360c // ldp q12, q13, [x16, #64]
-	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52f // fadd v15.2d, v9.2d, v13.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0xad4235ac // ldp q12, q13, [x13, #64]
-	WORD $0x4e6ad58c // fadd v12.2d, v12.2d, v10.2d
-	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
-	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
-	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
-	WORD $0xad02358c // stp q12, q13, [x12, #64]
-	WORD $0x6e66dc0c // fmul v12.2d, v0.2d, v6.2d
-	WORD $0x6e67dc0d // fmul v13.2d, v0.2d, v7.2d
-	WORD $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	WORD $0xad02362c // stp q12, q13, [x17, #64]
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e6bdc4b // fmul v11.2d, v2.2d, v11.2d
-	WORD $0x4e6ecc6a // fmla v10.2d, v3.2d, v14.2d
-	WORD $0x4e6fcc6b // fmla v11.2d, v3.2d, v15.2d
-	WORD $0xad022e6a // stp q10, q11, [x19, #64]
-	WORD $0xad422e8a // ldp q10, q11, [x20, #64]
-	WORD $0x4e66cc8a // fmla v10.2d, v4.2d, v6.2d
-	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
-	WORD $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
-	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
-	WORD $0xad022eaa // stp q10, q11, [x21, #64]
-	WORD $0xad431c26 // ldp q6, q7, [x1, #96]
-	WORD $0xad4325c8 // ldp q8, q9, [x14, #96]
 	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
 	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	WORD $0xad4325e8 // ldp q8, q9, [x15, #96]
-	WORD $0xad43360c // ldp q12, q13, [x16, #96]
+	WORD $0xad422608 // ldp q8, q9, [x16, #64]
+	WORD $0xad42362c // ldp q12, q13, [x17, #64]
 	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
 	WORD $0x4e6dd52f // fadd v15.2d, v9.2d, v13.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
 	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0xad4335ac // ldp q12, q13, [x13, #96]
-	WORD $0x4e6ad58c // fadd v12.2d, v12.2d, v10.2d
-	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
-	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
-	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
-	WORD $0xad03358c // stp q12, q13, [x12, #96]
-	WORD $0x6e66dc0c // fmul v12.2d, v0.2d, v6.2d
-	WORD $0x6e67dc0d // fmul v13.2d, v0.2d, v7.2d
-	WORD $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	WORD $0xad03362c // stp q12, q13, [x17, #96]
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e6bdc4b // fmul v11.2d, v2.2d, v11.2d
-	WORD $0x4e6ecc6a // fmla v10.2d, v3.2d, v14.2d
-	WORD $0x4e6fcc6b // fmla v11.2d, v3.2d, v15.2d
-	WORD $0xad032e6a // stp q10, q11, [x19, #96]
-	WORD $0xad432e8a // ldp q10, q11, [x20, #96]
+	WORD $0xad4234ec // ldp q12, q13, [x7, #64]
+	WORD $0xad4245d0 // ldp q16, q17, [x14, #64]
+	WORD $0x4e70d590 // fadd v16.2d, v12.2d, v16.2d
+	WORD $0x4e71d5b1 // fadd v17.2d, v13.2d, v17.2d
+	WORD $0x4e6ad610 // fadd v16.2d, v16.2d, v10.2d
+	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
+	WORD $0x4e6ed610 // fadd v16.2d, v16.2d, v14.2d
+	WORD $0x4e6fd631 // fadd v17.2d, v17.2d, v15.2d
+	WORD $0xad0245b0 // stp q16, q17, [x13, #64]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e66cc10 // fmla v16.2d, v0.2d, v6.2d
+	WORD $0x4e67cc11 // fmla v17.2d, v0.2d, v7.2d
+	WORD $0x4e68cc30 // fmla v16.2d, v1.2d, v8.2d
+	WORD $0x4e69cc31 // fmla v17.2d, v1.2d, v9.2d
+	WORD $0xad024670 // stp q16, q17, [x19, #64]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6acc50 // fmla v16.2d, v2.2d, v10.2d
+	WORD $0x4e6bcc51 // fmla v17.2d, v2.2d, v11.2d
+	WORD $0x4e6ecc70 // fmla v16.2d, v3.2d, v14.2d
+	WORD $0x4e6fcc71 // fmla v17.2d, v3.2d, v15.2d
+	WORD $0xad024690 // stp q16, q17, [x20, #64]
+	WORD $0xad422eaa // ldp q10, q11, [x21, #64]
+	WORD $0x4e6ad58a // fadd v10.2d, v12.2d, v10.2d
+	WORD $0x4e6bd5ab // fadd v11.2d, v13.2d, v11.2d
 	WORD $0x4e66cc8a // fmla v10.2d, v4.2d, v6.2d
 	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
 	WORD $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
 	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
-	WORD $0xad032eaa // stp q10, q11, [x21, #96]
+	WORD $0xad022eca // stp q10, q11, [x22, #64]
+	WORD $0xad431c26 // ldp q6, q7, [x1, #96]
+	WORD $0xad4325e8 // ldp q8, q9, [x15, #96]
+	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
+	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	WORD $0xad432608 // ldp q8, q9, [x16, #96]
+	WORD $0xad43362c // ldp q12, q13, [x17, #96]
+	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52f // fadd v15.2d, v9.2d, v13.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0xad4334ec // ldp q12, q13, [x7, #96]
+	WORD $0xad4345d0 // ldp q16, q17, [x14, #96]
+	WORD $0x4e70d590 // fadd v16.2d, v12.2d, v16.2d
+	WORD $0x4e71d5b1 // fadd v17.2d, v13.2d, v17.2d
+	WORD $0x4e6ad610 // fadd v16.2d, v16.2d, v10.2d
+	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
+	WORD $0x4e6ed610 // fadd v16.2d, v16.2d, v14.2d
+	WORD $0x4e6fd631 // fadd v17.2d, v17.2d, v15.2d
+	WORD $0xad0345b0 // stp q16, q17, [x13, #96]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e66cc10 // fmla v16.2d, v0.2d, v6.2d
+	WORD $0x4e67cc11 // fmla v17.2d, v0.2d, v7.2d
+	WORD $0x4e68cc30 // fmla v16.2d, v1.2d, v8.2d
+	WORD $0x4e69cc31 // fmla v17.2d, v1.2d, v9.2d
+	WORD $0xad034670 // stp q16, q17, [x19, #96]
+	VMOV V12.B16, V16.B16
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6acc50 // fmla v16.2d, v2.2d, v10.2d
+	WORD $0x4e6bcc51 // fmla v17.2d, v2.2d, v11.2d
+	WORD $0x4e6ecc70 // fmla v16.2d, v3.2d, v14.2d
+	WORD $0x4e6fcc71 // fmla v17.2d, v3.2d, v15.2d
+	WORD $0xad034690 // stp q16, q17, [x20, #96]
+	WORD $0xad432eaa // ldp q10, q11, [x21, #96]
+	WORD $0x4e6ad58a // fadd v10.2d, v12.2d, v10.2d
+	WORD $0x4e6bd5ab // fadd v11.2d, v13.2d, v11.2d
+	WORD $0x4e66cc8a // fmla v10.2d, v4.2d, v6.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
+	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
+	WORD $0xad032eca // stp q10, q11, [x22, #96]
 	ADD $1, R0, R0
 	CMP R2, R0
 	BLT at2
@@ -4852,109 +7613,427 @@ at2:
 at1:
 	RET
 
-TEXT ·CopyEvens64(SB), NOSPLIT, $0-80
-	MOVD width+56(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD src_base+24(FP), R2
-	MOVD dstRow+64(FP), R3
-	MOVD srcRow+72(FP), R4
-	SUB $1, R0, R5
-	CMP $4, R5
-	BLT at2
-	MOVD rows+48(FP), R0
-at3:
-	SUB $4, R5, R6
-	ADD $0, R1, R7
-	ADD $0, R2, R8
+TEXT ·AddBoxes64(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dstRow+80(FP), R2
+	MOVD srcRow+96(FP), R3
+	MOVD planes+48(FP), R4
+at1:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	MOVD rows+56(FP), R7
+at2:
+	MOVD width+64(FP), R8
+	ADD $0, R5, R9
+	ADD $0, R6, R10
+	SUBS $4, R8
+	BLT at3
 at4:
-	WORD $0xacc10500 // ldp q0, q1, [x8], #32
-	WORD $0xacc10d02 // ldp q2, q3, [x8], #32
+	WORD $0xad400520 // ldp q0, q1, [x9]
+	WORD $0xacc10d42 // ldp q2, q3, [x10], #32
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0xac810520 // stp q0, q1, [x9], #32
+	SUBS $4, R8
+	BGE at4
+at3:
+	ADD $4, R8, R8
+	SUBS $2, R8
+	BLT at5
+at6:
+	WORD $0x3dc00120 // ldr q0, [x9]
+	WORD $0x3cc10541 // ldr q1, [x10], #16
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x3c810520 // str q0, [x9], #16
+	SUBS $2, R8
+	BGE at6
+at5:
+	ADD $2, R8, R8
+	SUBS $1, R8
+	BLT at7
+at8:
+	WORD $0xfd400120 // ldr d0, [x9]
+	WORD $0xfc408541 // ldr d1, [x10], #8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfc008520 // str d0, [x9], #8
+	SUBS $1, R8
+	BGE at8
+at7:
+	ADD $1, R8, R8
+	ADD R2<<3, R5, R5
+	ADD R3<<3, R6, R6
+	SUBS $1, R7
+	BGT at2
+	MOVD dstPlane+72(FP), R5
+	ADD R5<<3, R0, R0
+	MOVD srcPlane+88(FP), R5
+	ADD R5<<3, R1, R1
+	SUBS $1, R4
+	BGT at1
+	RET
+
+TEXT ·AddToEvens64(SB), NOSPLIT, $0-104
+	MOVD width+64(FP), R0
+	SUB $1, R0, R1
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R2
+	MOVD dstRow+80(FP), R3
+	MOVD srcRow+96(FP), R4
+	MOVD planes+48(FP), R5
+at1:
+	ADD $0, R0, R6
+	ADD $0, R2, R7
+	MOVD rows+56(FP), R8
+at2:
+	MOVD R1, R9
+	ADD $0, R6, R10
+	ADD $0, R7, R11
+	SUBS $4, R9
+	BLT at3
+at4:
+	WORD $0xad400540 // ldp q0, q1, [x10]
+	WORD $0xad410d42 // ldp q2, q3, [x10, #32]
+	WORD $0x4ec11804 // uzp1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec31845 // uzp1 v5.2d, v2.2d, v3.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec35841 // uzp2 v1.2d, v2.2d, v3.2d
+	WORD $0xacc10d62 // ldp q2, q3, [x11], #32
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	WORD $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
+	WORD $0x4ec03844 // zip1 v4.2d, v2.2d, v0.2d
+	WORD $0x4ec07840 // zip2 v0.2d, v2.2d, v0.2d
+	WORD $0xac810144 // stp q4, q0, [x10], #32
+	WORD $0x4ec13860 // zip1 v0.2d, v3.2d, v1.2d
+	WORD $0x4ec17861 // zip2 v1.2d, v3.2d, v1.2d
+	WORD $0xac810540 // stp q0, q1, [x10], #32
+	SUBS $4, R9
+	BGE at4
+at3:
+	ADD $4, R9, R9
+	SUBS $2, R9
+	BLT at5
+at6:
+	WORD $0xad400540 // ldp q0, q1, [x10]
+	WORD $0x4ec11802 // uzp1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	WORD $0x3cc10561 // ldr q1, [x11], #16
+	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
+	WORD $0x4ec03822 // zip1 v2.2d, v1.2d, v0.2d
+	WORD $0x4ec07820 // zip2 v0.2d, v1.2d, v0.2d
+	WORD $0xac810142 // stp q2, q0, [x10], #32
+	SUBS $2, R9
+	BGE at6
+at5:
+	ADD $2, R9, R9
+	SUBS $1, R9
+	BLT at7
+at8:
+	WORD $0xfd400140 // ldr d0, [x10]
+	WORD $0xfd400541 // ldr d1, [x10, #8]
+	WORD $0xfc408562 // ldr d2, [x11], #8
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0xfc008540 // str d0, [x10], #8
+	WORD $0xfc008541 // str d1, [x10], #8
+	SUBS $1, R9
+	BGE at8
+at7:
+	ADD $1, R9, R9
+	LSL $4, R1, R9
+	WORD $0xfc6968c0 // ldr d0, [x6, x9]
+	WORD $0xfc6178e1 // ldr d1, [x7, x1, lsl #3]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfc2968c0 // str d0, [x6, x9]
+	ADD R3<<3, R6, R6
+	ADD R4<<3, R7, R7
+	SUBS $1, R8
+	BGT at2
+	MOVD dstPlane+72(FP), R6
+	ADD R6<<3, R0, R0
+	MOVD srcPlane+88(FP), R6
+	ADD R6<<3, R2, R2
+	SUBS $1, R5
+	BGT at1
+	RET
+
+TEXT ·CopyBoxes64(SB), NOSPLIT, $0-104
+	MOVD width+64(FP), R0
+	CMP $4, R0
+	BLT at2
+	SUB $4, R0, R1
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD dstRow+80(FP), R4
+	MOVD srcRow+96(FP), R5
+	MOVD planes+48(FP), R6
+at3:
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD rows+56(FP), R9
+at4:
+	MOVD $0, R10
+	CMP R1, R10
+	BGE at5
+at6:
+	ADD R10<<3, R8, R11
+	WORD $0xad400560 // ldp q0, q1, [x11]
+	ADD R10<<3, R7, R11
+	WORD $0xad000560 // stp q0, q1, [x11]
+	ADD $4, R10, R10
+	CMP R1, R10
+	BLT at6
+at5:
+	ADD R1<<3, R8, R10
+	WORD $0xad400540 // ldp q0, q1, [x10]
+	ADD R1<<3, R7, R10
+	WORD $0xad000540 // stp q0, q1, [x10]
+	ADD R4<<3, R7, R7
+	ADD R5<<3, R8, R8
+	SUBS $1, R9
+	BGT at4
+	MOVD dstPlane+72(FP), R7
+	ADD R7<<3, R2, R2
+	MOVD srcPlane+88(FP), R7
+	ADD R7<<3, R3, R3
+	SUBS $1, R6
+	BGT at3
+	B at1
+at2:
+	CMP $2, R0
+	BLT at7
+	SUB $2, R0, R1
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD dstRow+80(FP), R4
+	MOVD srcRow+96(FP), R5
+	MOVD planes+48(FP), R6
+at8:
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD rows+56(FP), R9
+at9:
+	WORD $0x3dc00100 // ldr q0, [x8]
+	WORD $0x3d8000e0 // str q0, [x7]
+	ADD R1<<3, R8, R10
+	WORD $0x3dc00140 // ldr q0, [x10]
+	ADD R1<<3, R7, R10
+	WORD $0x3d800140 // str q0, [x10]
+	ADD R4<<3, R7, R7
+	ADD R5<<3, R8, R8
+	SUBS $1, R9
+	BGT at9
+	MOVD dstPlane+72(FP), R7
+	ADD R7<<3, R2, R2
+	MOVD srcPlane+88(FP), R7
+	ADD R7<<3, R3, R3
+	SUBS $1, R6
+	BGT at8
+	B at1
+at7:
+	SUB $1, R0, R1
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R2
+	MOVD dstRow+80(FP), R3
+	MOVD srcRow+96(FP), R4
+	MOVD planes+48(FP), R5
+at10:
+	ADD $0, R0, R6
+	ADD $0, R2, R7
+	MOVD rows+56(FP), R8
+at11:
+	MOVD $0, R9
+	CMP R1, R9
+	BGE at12
+at13:
+	WORD $0xfc6978e0 // ldr d0, [x7, x9, lsl #3]
+	WORD $0xfc2978c0 // str d0, [x6, x9, lsl #3]
+	ADD $1, R9, R9
+	CMP R1, R9
+	BLT at13
+at12:
+	WORD $0xfc6178e0 // ldr d0, [x7, x1, lsl #3]
+	WORD $0xfc2178c0 // str d0, [x6, x1, lsl #3]
+	ADD R3<<3, R6, R6
+	ADD R4<<3, R7, R7
+	SUBS $1, R8
+	BGT at11
+	MOVD dstPlane+72(FP), R6
+	ADD R6<<3, R0, R0
+	MOVD srcPlane+88(FP), R6
+	ADD R6<<3, R2, R2
+	SUBS $1, R5
+	BGT at10
+at1:
+	RET
+
+TEXT ·CopyEvens64(SB), NOSPLIT, $0-104
+	MOVD width+64(FP), R0
+	SUB $1, R0, R1
+	CMP $4, R1
+	BLT at2
+	SUB $4, R1, R0
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD dstRow+80(FP), R4
+	MOVD srcRow+96(FP), R5
+	MOVD planes+48(FP), R6
+at3:
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD rows+56(FP), R9
+at4:
+	MOVD $0, R10
+	CMP R0, R10
+	BGE at5
+at6:
+	LSL $4, R10, R11
+	ADD R11<<0, R8, R12
+	WORD $0xad400580 // ldp q0, q1, [x12]
+	WORD $0xad410d82 // ldp q2, q3, [x12, #32]
 	WORD $0x4ec11804 // uzp1 v4.2d, v0.2d, v1.2d
 	WORD $0x4ec31845 // uzp1 v5.2d, v2.2d, v3.2d
 	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
 	WORD $0x4ec35840 // uzp2 v0.2d, v2.2d, v3.2d
-	WORD $0xac8114e4 // stp q4, q5, [x7], #32
-	SUBS $4, R6
-	BGE at4
-	CMP $-4, R6
-	BEQ at5
-	ADD R6<<3, R7, R7
-	LSL $4, R6, R9
-	ADD R9<<0, R8, R8
-	MOVD $0, R6
-	B at4
+	ADD R10<<3, R7, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	ADD $4, R10, R10
+	CMP R0, R10
+	BLT at6
 at5:
-	LSL $4, R5, R6
-	WORD $0xfc666840 // ldr d0, [x2, x6]
-	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
-	ADD R3<<3, R1, R1
-	ADD R4<<3, R2, R2
-	SUBS $1, R0
+	LSL $4, R0, R10
+	ADD R10<<0, R8, R11
+	WORD $0xad400560 // ldp q0, q1, [x11]
+	WORD $0xad410d62 // ldp q2, q3, [x11, #32]
+	WORD $0x4ec11804 // uzp1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec31845 // uzp1 v5.2d, v2.2d, v3.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec35840 // uzp2 v0.2d, v2.2d, v3.2d
+	ADD R0<<3, R7, R10
+	WORD $0xad001544 // stp q4, q5, [x10]
+	LSL $4, R1, R10
+	WORD $0xfc6a6900 // ldr d0, [x8, x10]
+	WORD $0xfc2178e0 // str d0, [x7, x1, lsl #3]
+	ADD R4<<3, R7, R7
+	ADD R5<<3, R8, R8
+	SUBS $1, R9
+	BGT at4
+	MOVD dstPlane+72(FP), R7
+	ADD R7<<3, R2, R2
+	MOVD srcPlane+88(FP), R7
+	ADD R7<<3, R3, R3
+	SUBS $1, R6
 	BGT at3
 	B at1
 at2:
-	CMP $2, R5
-	BLT at6
-	MOVD rows+48(FP), R0
-at7:
-	SUB $2, R5, R6
-	ADD $0, R1, R7
-	ADD $0, R2, R8
+	CMP $2, R1
+	BLT at7
+	SUB $2, R1, R0
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD dstRow+80(FP), R4
+	MOVD srcRow+96(FP), R5
+	MOVD planes+48(FP), R6
 at8:
-	WORD $0xacc10500 // ldp q0, q1, [x8], #32
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD rows+56(FP), R9
+at9:
+	WORD $0xad400500 // ldp q0, q1, [x8]
 	WORD $0x4ec11802 // uzp1 v2.2d, v0.2d, v1.2d
 	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
-	WORD $0x3c8104e2 // str q2, [x7], #16
-	SUBS $2, R6
-	BGE at8
-	CMP $-2, R6
-	BEQ at9
-	ADD R6<<3, R7, R7
-	LSL $4, R6, R9
-	ADD R9<<0, R8, R8
-	MOVD $0, R6
-	B at8
-at9:
-	LSL $4, R5, R6
-	WORD $0xfc666840 // ldr d0, [x2, x6]
-	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
-	ADD R3<<3, R1, R1
-	ADD R4<<3, R2, R2
-	SUBS $1, R0
-	BGT at7
-	B at1
-at6:
-	CMP $1, R5
-	BLT at10
-	MOVD rows+48(FP), R0
-at11:
-	SUB $1, R5, R6
-	ADD $0, R1, R7
-	ADD $0, R2, R8
-at12:
-	WORD $0xfc408500 // ldr d0, [x8], #8
-	WORD $0xfc408501 // ldr d1, [x8], #8
-	WORD $0xfc0084e0 // str d0, [x7], #8
+	WORD $0x3d8000e2 // str q2, [x7]
+	LSL $4, R0, R10
+	ADD R10<<0, R8, R11
+	WORD $0xad400560 // ldp q0, q1, [x11]
+	WORD $0x4ec11802 // uzp1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	ADD R0<<3, R7, R10
+	WORD $0x3d800142 // str q2, [x10]
+	LSL $4, R1, R10
+	WORD $0xfc6a6900 // ldr d0, [x8, x10]
+	WORD $0xfc2178e0 // str d0, [x7, x1, lsl #3]
+	ADD R4<<3, R7, R7
+	ADD R5<<3, R8, R8
+	SUBS $1, R9
+	BGT at9
+	MOVD dstPlane+72(FP), R7
+	ADD R7<<3, R2, R2
+	MOVD srcPlane+88(FP), R7
+	ADD R7<<3, R3, R3
 	SUBS $1, R6
-	BGE at12
-	LSL $4, R5, R6
-	WORD $0xfc666840 // ldr d0, [x2, x6]
-	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
-	ADD R3<<3, R1, R1
-	ADD R4<<3, R2, R2
-	SUBS $1, R0
+	BGT at8
+	B at1
+at7:
+	CMP $1, R1
+	BLT at10
+	SUB $1, R1, R0
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD dstRow+80(FP), R4
+	MOVD srcRow+96(FP), R5
+	MOVD planes+48(FP), R6
+at11:
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD rows+56(FP), R9
+at12:
+	MOVD $0, R10
+	CMP R0, R10
+	BGE at13
+at14:
+	LSL $4, R10, R11
+	WORD $0xfc6b6900 // ldr d0, [x8, x11]
+	ADD R11<<0, R8, R12
+	WORD $0xfd400581 // ldr d1, [x12, #8]
+	WORD $0xfc2a78e0 // str d0, [x7, x10, lsl #3]
+	ADD $1, R10, R10
+	CMP R0, R10
+	BLT at14
+at13:
+	LSL $4, R0, R10
+	WORD $0xfc6a6900 // ldr d0, [x8, x10]
+	ADD R10<<0, R8, R11
+	WORD $0xfd400561 // ldr d1, [x11, #8]
+	WORD $0xfc2078e0 // str d0, [x7, x0, lsl #3]
+	LSL $4, R1, R10
+	WORD $0xfc6a6900 // ldr d0, [x8, x10]
+	WORD $0xfc2178e0 // str d0, [x7, x1, lsl #3]
+	ADD R4<<3, R7, R7
+	ADD R5<<3, R8, R8
+	SUBS $1, R9
+	BGT at12
+	MOVD dstPlane+72(FP), R7
+	ADD R7<<3, R2, R2
+	MOVD srcPlane+88(FP), R7
+	ADD R7<<3, R3, R3
+	SUBS $1, R6
 	BGT at11
 	B at1
 at10:
-	MOVD rows+48(FP), R0
-at13:
-	LSL $4, R5, R6
-	WORD $0xfc666840 // ldr d0, [x2, x6]
-	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
-	ADD R3<<3, R1, R1
-	ADD R4<<3, R2, R2
-	SUBS $1, R0
-	BGT at13
+	SUB $0, R1, R0
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R2
+	MOVD dstRow+80(FP), R3
+	MOVD srcRow+96(FP), R4
+	MOVD planes+48(FP), R5
+at15:
+	ADD $0, R0, R6
+	ADD $0, R2, R7
+	MOVD rows+56(FP), R8
+at16:
+	LSL $4, R1, R9
+	WORD $0xfc6968e0 // ldr d0, [x7, x9]
+	WORD $0xfc2178c0 // str d0, [x6, x1, lsl #3]
+	ADD R3<<3, R6, R6
+	ADD R4<<3, R7, R7
+	SUBS $1, R8
+	BGT at16
+	MOVD dstPlane+72(FP), R6
+	ADD R6<<3, R0, R0
+	MOVD srcPlane+88(FP), R6
+	ADD R6<<3, R2, R2
+	SUBS $1, R5
+	BGT at15
 at1:
 	RET
 
@@ -4963,26 +8042,26 @@ TEXT ·Dots64(SB), NOSPLIT, $0-144
 	CMP $4, R0
 	BLT at2
 	MOVD taps_len+80(FP), R1
-	MOVD bAt_len+104(FP), R2
+	MOVD aRow+136(FP), R2
 	MOVD $0, R3
+	SUB $2, R1, R4
+	CMP R4, R3
+	BGE at3
 at4:
-	ADD $3, R3, R4
-	CMP R1, R4
-	BGT at3
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R4, R9
-	ADD R5<<3, R9, R10
-	ADD R5<<3, R10, R11
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<3, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<3, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<3, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R10
+	ADD $0, R5, R11
+	ADD R10<<1, R11, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -5007,139 +8086,396 @@ at4:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R2, R12
-	MOVD R12, R13
-	ADD $0, R4, R12
-	ADD $0, R9, R4
-	ADD $0, R10, R9
-	ADD $0, R11, R10
-	SUBS $8, R13
-	BLT at5
-at6:
-	MOVD.P 8(R5), R11
-	ADD R11<<3, R7, R14
+	MOVD bAt_len+104(FP), R12
+at5:
+	MOVD.P 8(R6), R13
+	ADD R13<<3, R8, R14
 	WORD $0xad4065d8 // ldp q24, q25, [x14]
-	ADD R11<<3, R8, R14
+	ADD R13<<3, R9, R14
 	WORD $0xad406dda // ldp q26, q27, [x14]
-	ADD R11<<3, R6, R14
+	ADD R13<<3, R7, R14
 	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0xad407d9e // ldp q30, q31, [x12]
+	WORD $0xad407d7e // ldp q30, q31, [x11]
 	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
 	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
 	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
 	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
 	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
 	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	WORD $0xad407c9e // ldp q30, q31, [x4]
+	ADD R10<<0, R11, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
 	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
 	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
 	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
 	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
 	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
 	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	WORD $0xad407d3e // ldp q30, q31, [x9]
+	WORD $0xad407cbe // ldp q30, q31, [x5]
 	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
 	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
 	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
 	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
 	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
 	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
-	WORD $0xad407d5e // ldp q30, q31, [x10]
+	ADD R10<<0, R5, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
 	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
 	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
 	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
 	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
 	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
 	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
-	ADD $64, R12, R12
-	ADD $64, R4, R4
-	ADD $64, R9, R9
-	ADD $64, R10, R10
-	SUBS $8, R13
-	BGE at6
-at5:
-	ADD $8, R13, R13
-	MOVD sums_base+0(FP), R4
-	ADD R3<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	ADD R4<<3, R7, R8
+	ADD $4, R13, R13
+	ADD $32, R11, R11
+	ADD $32, R5, R5
+	ADD R13<<3, R8, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	ADD R13<<3, R9, R14
+	WORD $0xad406dda // ldp q26, q27, [x14]
+	ADD R13<<3, R7, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0xad407d7e // ldp q30, q31, [x11]
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
+	ADD R10<<0, R11, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
+	WORD $0xad407cbe // ldp q30, q31, [x5]
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
+	ADD R10<<0, R5, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
+	ADD $4, R13, R13
+	ADD $32, R11, R11
+	ADD $32, R5, R5
+	ADD R13<<3, R8, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	ADD R13<<3, R9, R14
+	WORD $0xad406dda // ldp q26, q27, [x14]
+	ADD R13<<3, R7, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0xad407d7e // ldp q30, q31, [x11]
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
+	ADD R10<<0, R11, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
+	WORD $0xad407cbe // ldp q30, q31, [x5]
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
+	ADD R10<<0, R5, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
+	ADD $4, R13, R13
+	ADD $32, R11, R11
+	ADD $32, R5, R5
+	ADD R13<<3, R8, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	ADD R13<<3, R9, R14
+	WORD $0xad406dda // ldp q26, q27, [x14]
+	ADD R13<<3, R7, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0xad407d7e // ldp q30, q31, [x11]
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
+	ADD R10<<0, R11, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
+	WORD $0xad407cbe // ldp q30, q31, [x5]
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
+	ADD R10<<0, R5, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
+	ADD $4, R13, R13
+	ADD $32, R11, R11
+	ADD $32, R5, R5
+	SUBS $1, R12
+	BGT at5
+	MOVD sums_base+0(FP), R5
+	ADD R3<<3, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<3, R6, R7
+	ADD R5<<3, R7, R8
+	ADD R5<<3, R8, R9
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004a1 // ldr d1, [x5, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008a1 // ldr d1, [x5, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4000c1 // ldr d1, [x6]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4004c1 // ldr d1, [x6, #8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0004c0 // str d0, [x6, #8]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4008c1 // ldr d1, [x6, #16]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0008c0 // str d0, [x6, #16]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4000e1 // ldr d1, [x7]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0000e0 // str d0, [x7]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4004e1 // ldr d1, [x7, #8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0004e0 // str d0, [x7, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4008e1 // ldr d1, [x7, #16]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0008e0 // str d0, [x7, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400101 // ldr d1, [x8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000100 // str d0, [x8]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400501 // ldr d1, [x8, #8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000500 // str d0, [x8, #8]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400901 // ldr d1, [x8, #16]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000900 // str d0, [x8, #16]
-	MOVD b_base+48(FP), R4
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400121 // ldr d1, [x9]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000120 // str d0, [x9]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400521 // ldr d1, [x9, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000520 // str d0, [x9, #8]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400921 // ldr d1, [x9, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000920 // str d0, [x9, #16]
+	ADD $3, R3, R3
+	CMP R4, R3
+	BLT at4
+at3:
+	SUB $0, R1, R4
+	CMP R4, R3
+	BGE at6
+at7:
+	MOVD b_base+48(FP), R1
 	MOVD taps_base+72(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R4, R9
-	ADD R5<<3, R9, R10
-	ADD R5<<3, R10, R11
+	ADD R6<<3, R1, R5
+	MOVD a_base+24(FP), R1
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R7
+	ADD $0, R1, R8
+	ADD R7<<1, R8, R1
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bAt_len+104(FP), R9
+at8:
+	MOVD.P 8(R6), R10
+	ADD R10<<3, R5, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0xad402d0a // ldp q10, q11, [x8]
+	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
+	ADD R7<<0, R8, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
+	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
+	WORD $0xad402c2a // ldp q10, q11, [x1]
+	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
+	ADD R7<<0, R1, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
+	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
+	ADD $4, R10, R10
+	ADD $32, R8, R8
+	ADD $32, R1, R1
+	ADD R10<<3, R5, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0xad402d0a // ldp q10, q11, [x8]
+	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
+	ADD R7<<0, R8, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
+	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
+	WORD $0xad402c2a // ldp q10, q11, [x1]
+	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
+	ADD R7<<0, R1, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
+	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
+	ADD $4, R10, R10
+	ADD $32, R8, R8
+	ADD $32, R1, R1
+	ADD R10<<3, R5, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0xad402d0a // ldp q10, q11, [x8]
+	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
+	ADD R7<<0, R8, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
+	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
+	WORD $0xad402c2a // ldp q10, q11, [x1]
+	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
+	ADD R7<<0, R1, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
+	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
+	ADD $4, R10, R10
+	ADD $32, R8, R8
+	ADD $32, R1, R1
+	ADD R10<<3, R5, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0xad402d0a // ldp q10, q11, [x8]
+	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
+	ADD R7<<0, R8, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
+	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
+	WORD $0xad402c2a // ldp q10, q11, [x1]
+	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
+	ADD R7<<0, R1, R11
+	WORD $0xad402d6a // ldp q10, q11, [x11]
+	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
+	ADD $4, R10, R10
+	ADD $32, R8, R8
+	ADD $32, R1, R1
+	SUBS $1, R9
+	BGT at8
+	MOVD sums_base+0(FP), R1
+	ADD R3<<3, R1, R5
+	MOVD sumsRow+128(FP), R1
+	ADD R1<<3, R5, R6
+	ADD R1<<3, R6, R7
+	ADD R1<<3, R7, R8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400101 // ldr d1, [x8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000100 // str d0, [x8]
+	ADD $1, R3, R3
+	CMP R4, R3
+	BLT at7
+at6:
+	B at1
+at2:
+	CMP $3, R0
+	BLT at9
+	MOVD taps_len+80(FP), R1
+	MOVD aRow+136(FP), R2
+	MOVD $0, R3
+	SUB $3, R1, R4
+	CMP R4, R3
+	BGE at10
+at11:
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<3, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<3, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<3, R5, R10
+	MOVD 24(R7), R6
+	ADD R6<<3, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R11
+	ADD $0, R5, R12
+	ADD R11<<1, R12, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -5164,726 +8500,532 @@ at5:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R2, R12
-	MOVD R12, R13
-	ADD $0, R4, R12
-	ADD $0, R9, R4
-	ADD $0, R10, R9
-	ADD $0, R11, R10
-	SUBS $8, R13
-	BLT at7
-at8:
-	MOVD.P 8(R5), R11
-	ADD R11<<3, R7, R14
-	WORD $0xad4165d8 // ldp q24, q25, [x14, #32]
-	ADD R11<<3, R8, R14
-	WORD $0xad416dda // ldp q26, q27, [x14, #32]
-	ADD R11<<3, R6, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0xad417d9e // ldp q30, q31, [x12, #32]
-	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	WORD $0xad417c9e // ldp q30, q31, [x4, #32]
-	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	WORD $0xad417d3e // ldp q30, q31, [x9, #32]
-	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
-	WORD $0xad417d5e // ldp q30, q31, [x10, #32]
-	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
-	ADD $64, R12, R12
-	ADD $64, R4, R4
-	ADD $64, R9, R9
-	ADD $64, R10, R10
-	SUBS $8, R13
-	BGE at8
-at7:
-	ADD $8, R13, R13
-	MOVD sums_base+0(FP), R4
-	ADD R3<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	ADD R4<<3, R7, R8
+	MOVD bAt_len+104(FP), R13
+at12:
+	MOVD.P 8(R6), R14
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	ADD R11<<0, R12, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0xacc174bc // ldp q28, q29, [x5], #32
+	ADD R14<<3, R8, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	ADD R14<<3, R9, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	ADD R14<<3, R10, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	ADD R14<<3, R7, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	ADD $4, R14, R14
+	ADD $32, R12, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	ADD R11<<0, R12, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0xacc174bc // ldp q28, q29, [x5], #32
+	ADD R14<<3, R8, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	ADD R14<<3, R9, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	ADD R14<<3, R10, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	ADD R14<<3, R7, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	ADD $4, R14, R14
+	ADD $32, R12, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	ADD R11<<0, R12, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0xacc174bc // ldp q28, q29, [x5], #32
+	ADD R14<<3, R8, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	ADD R14<<3, R9, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	ADD R14<<3, R10, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	ADD R14<<3, R7, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	ADD $4, R14, R14
+	ADD $32, R12, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	ADD R11<<0, R12, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0xacc174bc // ldp q28, q29, [x5], #32
+	ADD R14<<3, R8, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	ADD R14<<3, R9, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	ADD R14<<3, R10, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	ADD R14<<3, R7, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	ADD $4, R14, R14
+	ADD $32, R12, R12
+	SUBS $1, R13
+	BGT at12
+	MOVD sums_base+0(FP), R5
+	ADD R3<<3, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<3, R6, R7
+	ADD R5<<3, R7, R8
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004a1 // ldr d1, [x5, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008a1 // ldr d1, [x5, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4000c1 // ldr d1, [x6]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4004c1 // ldr d1, [x6, #8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0004c0 // str d0, [x6, #8]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4008c1 // ldr d1, [x6, #16]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0008c0 // str d0, [x6, #16]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400cc1 // ldr d1, [x6, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000cc0 // str d0, [x6, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4000e1 // ldr d1, [x7]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0000e0 // str d0, [x7]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4004e1 // ldr d1, [x7, #8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0004e0 // str d0, [x7, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4008e1 // ldr d1, [x7, #16]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0008e0 // str d0, [x7, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ce1 // ldr d1, [x7, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ce0 // str d0, [x7, #24]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400101 // ldr d1, [x8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000100 // str d0, [x8]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400501 // ldr d1, [x8, #8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000500 // str d0, [x8, #8]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400901 // ldr d1, [x8, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000900 // str d0, [x8, #16]
 	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400d01 // ldr d1, [x8, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000d00 // str d0, [x8, #24]
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLT at11
+at10:
+	SUB $2, R1, R4
+	CMP R4, R3
+	BGE at13
+at14:
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<3, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<3, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<3, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R10
+	ADD $0, R5, R11
+	ADD R10<<1, R11, R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	MOVD bAt_len+104(FP), R12
+at15:
+	MOVD.P 8(R6), R13
+	ADD R13<<3, R8, R14
+	WORD $0xad404dd2 // ldp q18, q19, [x14]
+	ADD R13<<3, R9, R14
+	WORD $0xad4055d4 // ldp q20, q21, [x14]
+	ADD R13<<3, R7, R14
+	WORD $0xad405dd6 // ldp q22, q23, [x14]
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78ce40 // fmla v0.2d, v18.2d, v24.2d
+	WORD $0x4e79ce61 // fmla v1.2d, v19.2d, v25.2d
+	WORD $0x4e78ce82 // fmla v2.2d, v20.2d, v24.2d
+	WORD $0x4e79cea3 // fmla v3.2d, v21.2d, v25.2d
+	WORD $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
+	WORD $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
+	ADD R10<<0, R11, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	WORD $0x4e78ce46 // fmla v6.2d, v18.2d, v24.2d
+	WORD $0x4e79ce67 // fmla v7.2d, v19.2d, v25.2d
+	WORD $0x4e78ce88 // fmla v8.2d, v20.2d, v24.2d
+	WORD $0x4e79cea9 // fmla v9.2d, v21.2d, v25.2d
+	WORD $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
+	WORD $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
+	WORD $0xacc164b8 // ldp q24, q25, [x5], #32
+	WORD $0x4e78ce4c // fmla v12.2d, v18.2d, v24.2d
+	WORD $0x4e79ce6d // fmla v13.2d, v19.2d, v25.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	WORD $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
+	WORD $0x4e79cef1 // fmla v17.2d, v23.2d, v25.2d
+	ADD $4, R13, R13
+	ADD $32, R11, R11
+	ADD R13<<3, R8, R14
+	WORD $0xad404dd2 // ldp q18, q19, [x14]
+	ADD R13<<3, R9, R14
+	WORD $0xad4055d4 // ldp q20, q21, [x14]
+	ADD R13<<3, R7, R14
+	WORD $0xad405dd6 // ldp q22, q23, [x14]
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78ce40 // fmla v0.2d, v18.2d, v24.2d
+	WORD $0x4e79ce61 // fmla v1.2d, v19.2d, v25.2d
+	WORD $0x4e78ce82 // fmla v2.2d, v20.2d, v24.2d
+	WORD $0x4e79cea3 // fmla v3.2d, v21.2d, v25.2d
+	WORD $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
+	WORD $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
+	ADD R10<<0, R11, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	WORD $0x4e78ce46 // fmla v6.2d, v18.2d, v24.2d
+	WORD $0x4e79ce67 // fmla v7.2d, v19.2d, v25.2d
+	WORD $0x4e78ce88 // fmla v8.2d, v20.2d, v24.2d
+	WORD $0x4e79cea9 // fmla v9.2d, v21.2d, v25.2d
+	WORD $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
+	WORD $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
+	WORD $0xacc164b8 // ldp q24, q25, [x5], #32
+	WORD $0x4e78ce4c // fmla v12.2d, v18.2d, v24.2d
+	WORD $0x4e79ce6d // fmla v13.2d, v19.2d, v25.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	WORD $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
+	WORD $0x4e79cef1 // fmla v17.2d, v23.2d, v25.2d
+	ADD $4, R13, R13
+	ADD $32, R11, R11
+	ADD R13<<3, R8, R14
+	WORD $0xad404dd2 // ldp q18, q19, [x14]
+	ADD R13<<3, R9, R14
+	WORD $0xad4055d4 // ldp q20, q21, [x14]
+	ADD R13<<3, R7, R14
+	WORD $0xad405dd6 // ldp q22, q23, [x14]
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78ce40 // fmla v0.2d, v18.2d, v24.2d
+	WORD $0x4e79ce61 // fmla v1.2d, v19.2d, v25.2d
+	WORD $0x4e78ce82 // fmla v2.2d, v20.2d, v24.2d
+	WORD $0x4e79cea3 // fmla v3.2d, v21.2d, v25.2d
+	WORD $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
+	WORD $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
+	ADD R10<<0, R11, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	WORD $0x4e78ce46 // fmla v6.2d, v18.2d, v24.2d
+	WORD $0x4e79ce67 // fmla v7.2d, v19.2d, v25.2d
+	WORD $0x4e78ce88 // fmla v8.2d, v20.2d, v24.2d
+	WORD $0x4e79cea9 // fmla v9.2d, v21.2d, v25.2d
+	WORD $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
+	WORD $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
+	WORD $0xacc164b8 // ldp q24, q25, [x5], #32
+	WORD $0x4e78ce4c // fmla v12.2d, v18.2d, v24.2d
+	WORD $0x4e79ce6d // fmla v13.2d, v19.2d, v25.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	WORD $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
+	WORD $0x4e79cef1 // fmla v17.2d, v23.2d, v25.2d
+	ADD $4, R13, R13
+	ADD $32, R11, R11
+	ADD R13<<3, R8, R14
+	WORD $0xad404dd2 // ldp q18, q19, [x14]
+	ADD R13<<3, R9, R14
+	WORD $0xad4055d4 // ldp q20, q21, [x14]
+	ADD R13<<3, R7, R14
+	WORD $0xad405dd6 // ldp q22, q23, [x14]
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78ce40 // fmla v0.2d, v18.2d, v24.2d
+	WORD $0x4e79ce61 // fmla v1.2d, v19.2d, v25.2d
+	WORD $0x4e78ce82 // fmla v2.2d, v20.2d, v24.2d
+	WORD $0x4e79cea3 // fmla v3.2d, v21.2d, v25.2d
+	WORD $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
+	WORD $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
+	ADD R10<<0, R11, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	WORD $0x4e78ce46 // fmla v6.2d, v18.2d, v24.2d
+	WORD $0x4e79ce67 // fmla v7.2d, v19.2d, v25.2d
+	WORD $0x4e78ce88 // fmla v8.2d, v20.2d, v24.2d
+	WORD $0x4e79cea9 // fmla v9.2d, v21.2d, v25.2d
+	WORD $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
+	WORD $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
+	WORD $0xacc164b8 // ldp q24, q25, [x5], #32
+	WORD $0x4e78ce4c // fmla v12.2d, v18.2d, v24.2d
+	WORD $0x4e79ce6d // fmla v13.2d, v19.2d, v25.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	WORD $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
+	WORD $0x4e79cef1 // fmla v17.2d, v23.2d, v25.2d
+	ADD $4, R13, R13
+	ADD $32, R11, R11
+	SUBS $1, R12
+	BGT at15
+	MOVD sums_base+0(FP), R5
+	ADD R3<<3, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<3, R6, R7
+	ADD R5<<3, R7, R8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004e1 // ldr d1, [x7, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400101 // ldr d1, [x8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000100 // str d0, [x8]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400501 // ldr d1, [x8, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000500 // str d0, [x8, #8]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400901 // ldr d1, [x8, #16]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000900 // str d0, [x8, #16]
 	ADD $3, R3, R3
-	B at4
-at3:
-at10:
-	ADD $1, R3, R4
-	CMP R1, R4
-	BGT at9
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	ADD R6<<3, R8, R9
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R10
-	MOVD R10, R11
-	ADD $0, R4, R10
-	ADD $0, R7, R4
-	ADD $0, R8, R7
-	ADD $0, R9, R8
-	SUBS $8, R11
-	BLT at11
-at12:
-	MOVD.P 8(R6), R9
-	ADD R9<<3, R5, R12
-	WORD $0xad402588 // ldp q8, q9, [x12]
-	WORD $0xad402d4a // ldp q10, q11, [x10]
-	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
-	WORD $0xad402c8a // ldp q10, q11, [x4]
-	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
-	WORD $0xad402cea // ldp q10, q11, [x7]
-	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
-	WORD $0xad402d0a // ldp q10, q11, [x8]
-	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
-	ADD $64, R10, R10
-	ADD $64, R4, R4
-	ADD $64, R7, R7
-	ADD $64, R8, R8
-	SUBS $8, R11
-	BGE at12
-at11:
-	ADD $8, R11, R11
-	MOVD sums_base+0(FP), R4
-	ADD R3<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	ADD R4<<3, R7, R8
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000e1 // ldr d1, [x7]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000e0 // str d0, [x7]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400101 // ldr d1, [x8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000100 // str d0, [x8]
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	ADD R6<<3, R8, R9
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R10
-	MOVD R10, R11
-	ADD $0, R4, R10
-	ADD $0, R7, R4
-	ADD $0, R8, R7
-	ADD $0, R9, R8
-	SUBS $8, R11
-	BLT at13
-at14:
-	MOVD.P 8(R6), R9
-	ADD R9<<3, R5, R12
-	WORD $0xad412588 // ldp q8, q9, [x12, #32]
-	WORD $0xad412d4a // ldp q10, q11, [x10, #32]
-	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
-	WORD $0xad412c8a // ldp q10, q11, [x4, #32]
-	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
-	WORD $0xad412cea // ldp q10, q11, [x7, #32]
-	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
-	WORD $0xad412d0a // ldp q10, q11, [x8, #32]
-	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
-	ADD $64, R10, R10
-	ADD $64, R4, R4
-	ADD $64, R7, R7
-	ADD $64, R8, R8
-	SUBS $8, R11
-	BGE at14
+	CMP R4, R3
+	BLT at14
 at13:
-	ADD $8, R11, R11
-	MOVD sums_base+0(FP), R4
-	ADD R3<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	ADD R4<<3, R7, R8
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000e1 // ldr d1, [x7]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000e0 // str d0, [x7]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400101 // ldr d1, [x8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000100 // str d0, [x8]
-	ADD $1, R3, R3
-	B at10
-at9:
-	B at1
-at2:
-	CMP $3, R0
-	BLT at15
-	MOVD taps_len+80(FP), R1
-	MOVD bAt_len+104(FP), R2
-	MOVD $0, R3
+	SUB $0, R1, R4
+	CMP R4, R3
+	BGE at16
 at17:
-	ADD $4, R3, R4
-	CMP R1, R4
-	BGT at16
-	MOVD b_base+48(FP), R4
+	MOVD b_base+48(FP), R1
 	MOVD taps_base+72(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R4, R10
-	ADD R5<<3, R10, R11
+	ADD R6<<3, R1, R5
+	MOVD a_base+24(FP), R1
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R7
+	ADD $0, R1, R8
+	ADD R7<<1, R8, R1
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R2, R12
-	MOVD R12, R13
-	ADD $0, R4, R12
-	ADD $0, R10, R4
-	ADD $0, R11, R10
-	SUBS $8, R13
-	BLT at18
-at19:
-	MOVD.P 8(R5), R11
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0xad406c9a // ldp q26, q27, [x4]
-	WORD $0xad40755c // ldp q28, q29, [x10]
-	ADD R11<<3, R7, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	ADD R11<<3, R8, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	ADD R11<<3, R9, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	ADD R11<<3, R6, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	ADD $64, R12, R12
-	ADD $64, R4, R4
-	ADD $64, R10, R10
-	SUBS $8, R13
-	BGE at19
+	MOVD bAt_len+104(FP), R9
 at18:
-	ADD $8, R13, R13
-	MOVD sums_base+0(FP), R4
-	ADD R3<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004a1 // ldr d1, [x5, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008a1 // ldr d1, [x5, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ca1 // ldr d1, [x5, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ca0 // str d0, [x5, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004c1 // ldr d1, [x6, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004c0 // str d0, [x6, #8]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008c1 // ldr d1, [x6, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008c0 // str d0, [x6, #16]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400cc1 // ldr d1, [x6, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000cc0 // str d0, [x6, #24]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000e1 // ldr d1, [x7]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000e0 // str d0, [x7]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004e1 // ldr d1, [x7, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004e0 // str d0, [x7, #8]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008e1 // ldr d1, [x7, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008e0 // str d0, [x7, #16]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ce1 // ldr d1, [x7, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ce0 // str d0, [x7, #24]
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R4, R10
-	ADD R5<<3, R10, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R2, R12
-	MOVD R12, R13
-	ADD $0, R4, R12
-	ADD $0, R10, R4
-	ADD $0, R11, R10
-	SUBS $8, R13
-	BLT at20
-at21:
-	MOVD.P 8(R5), R11
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0xad416c9a // ldp q26, q27, [x4, #32]
-	WORD $0xad41755c // ldp q28, q29, [x10, #32]
-	ADD R11<<3, R7, R14
-	WORD $0xad417dde // ldp q30, q31, [x14, #32]
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	ADD R11<<3, R8, R14
-	WORD $0xad417dde // ldp q30, q31, [x14, #32]
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	ADD R11<<3, R9, R14
-	WORD $0xad417dde // ldp q30, q31, [x14, #32]
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	ADD R11<<3, R6, R14
-	WORD $0xad417dde // ldp q30, q31, [x14, #32]
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	ADD $64, R12, R12
-	ADD $64, R4, R4
-	ADD $64, R10, R10
-	SUBS $8, R13
-	BGE at21
-at20:
-	ADD $8, R13, R13
-	MOVD sums_base+0(FP), R4
-	ADD R3<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004a1 // ldr d1, [x5, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008a1 // ldr d1, [x5, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ca1 // ldr d1, [x5, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ca0 // str d0, [x5, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004c1 // ldr d1, [x6, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004c0 // str d0, [x6, #8]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008c1 // ldr d1, [x6, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008c0 // str d0, [x6, #16]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400cc1 // ldr d1, [x6, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000cc0 // str d0, [x6, #24]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000e1 // ldr d1, [x7]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000e0 // str d0, [x7]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004e1 // ldr d1, [x7, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004e0 // str d0, [x7, #8]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008e1 // ldr d1, [x7, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008e0 // str d0, [x7, #16]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ce1 // ldr d1, [x7, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ce0 // str d0, [x7, #24]
-	ADD $4, R3, R3
-	B at17
-at16:
-at23:
-	ADD $1, R3, R4
-	CMP R1, R4
-	BGT at22
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R9
-	MOVD R9, R10
-	ADD $0, R4, R9
-	ADD $0, R7, R4
-	ADD $0, R8, R7
-	SUBS $8, R10
-	BLT at24
-at25:
-	MOVD.P 8(R6), R8
-	ADD R8<<3, R5, R11
+	MOVD.P 8(R6), R10
+	ADD R10<<3, R5, R11
 	WORD $0xad401d66 // ldp q6, q7, [x11]
-	WORD $0xad402528 // ldp q8, q9, [x9]
+	WORD $0xad402508 // ldp q8, q9, [x8]
 	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
 	WORD $0x4e69cce1 // fmla v1.2d, v7.2d, v9.2d
-	WORD $0xad402488 // ldp q8, q9, [x4]
+	ADD R7<<0, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
 	WORD $0x4e69cce3 // fmla v3.2d, v7.2d, v9.2d
-	WORD $0xad4024e8 // ldp q8, q9, [x7]
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
-	ADD $64, R9, R9
-	ADD $64, R4, R4
-	ADD $64, R7, R7
-	SUBS $8, R10
-	BGE at25
-at24:
-	ADD $8, R10, R10
-	MOVD sums_base+0(FP), R4
-	ADD R3<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000e1 // ldr d1, [x7]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000e0 // str d0, [x7]
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R9
-	MOVD R9, R10
-	ADD $0, R4, R9
-	ADD $0, R7, R4
-	ADD $0, R8, R7
-	SUBS $8, R10
-	BLT at26
-at27:
-	MOVD.P 8(R6), R8
-	ADD R8<<3, R5, R11
-	WORD $0xad411d66 // ldp q6, q7, [x11, #32]
-	WORD $0xad412528 // ldp q8, q9, [x9, #32]
+	ADD $4, R10, R10
+	ADD $32, R8, R8
+	ADD R10<<3, R5, R11
+	WORD $0xad401d66 // ldp q6, q7, [x11]
+	WORD $0xad402508 // ldp q8, q9, [x8]
 	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
 	WORD $0x4e69cce1 // fmla v1.2d, v7.2d, v9.2d
-	WORD $0xad412488 // ldp q8, q9, [x4, #32]
+	ADD R7<<0, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
 	WORD $0x4e69cce3 // fmla v3.2d, v7.2d, v9.2d
-	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
-	ADD $64, R9, R9
-	ADD $64, R4, R4
-	ADD $64, R7, R7
-	SUBS $8, R10
-	BGE at27
-at26:
-	ADD $8, R10, R10
-	MOVD sums_base+0(FP), R4
-	ADD R3<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
+	ADD $4, R10, R10
+	ADD $32, R8, R8
+	ADD R10<<3, R5, R11
+	WORD $0xad401d66 // ldp q6, q7, [x11]
+	WORD $0xad402508 // ldp q8, q9, [x8]
+	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
+	WORD $0x4e69cce1 // fmla v1.2d, v7.2d, v9.2d
+	ADD R7<<0, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e69cce3 // fmla v3.2d, v7.2d, v9.2d
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
+	ADD $4, R10, R10
+	ADD $32, R8, R8
+	ADD R10<<3, R5, R11
+	WORD $0xad401d66 // ldp q6, q7, [x11]
+	WORD $0xad402508 // ldp q8, q9, [x8]
+	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
+	WORD $0x4e69cce1 // fmla v1.2d, v7.2d, v9.2d
+	ADD R7<<0, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e69cce3 // fmla v3.2d, v7.2d, v9.2d
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
+	ADD $4, R10, R10
+	ADD $32, R8, R8
+	SUBS $1, R9
+	BGT at18
+	MOVD sums_base+0(FP), R1
+	ADD R3<<3, R1, R5
+	MOVD sumsRow+128(FP), R1
+	ADD R1<<3, R5, R6
+	ADD R1<<3, R6, R7
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4000a1 // ldr d1, [x5]
@@ -5900,430 +9042,533 @@ at26:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0000e0 // str d0, [x7]
 	ADD $1, R3, R3
-	B at23
-at22:
+	CMP R4, R3
+	BLT at17
+at16:
 	B at1
-at15:
+at9:
 	CMP $2, R0
-	BLT at28
+	BLT at19
 	MOVD taps_len+80(FP), R0
-	MOVD bAt_len+104(FP), R1
+	MOVD aRow+136(FP), R1
 	MOVD $0, R2
-at30:
-	ADD $6, R2, R3
-	CMP R0, R3
-	BGT at29
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
-	ADD R4<<3, R3, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	LSL $3, R1, R12
-	MOVD R12, R13
-	ADD $0, R3, R12
-	ADD $0, R11, R3
-	SUBS $8, R13
-	BLT at31
-at32:
-	MOVD.P 8(R4), R11
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0xad406c7a // ldp q26, q27, [x3]
-	ADD R11<<3, R6, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
-	ADD R11<<3, R7, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
-	ADD R11<<3, R8, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
-	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
-	ADD R11<<3, R9, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
-	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
-	ADD R11<<3, R10, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
-	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
-	ADD R11<<3, R5, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
-	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
-	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
-	ADD $64, R12, R12
-	ADD $64, R3, R3
-	SUBS $8, R13
-	BGE at32
-at31:
-	ADD $8, R13, R13
-	MOVD sums_base+0(FP), R3
-	ADD R2<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<3, R4, R5
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400081 // ldr d1, [x4]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000080 // str d0, [x4]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400481 // ldr d1, [x4, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000480 // str d0, [x4, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400881 // ldr d1, [x4, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000880 // str d0, [x4, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400c81 // ldr d1, [x4, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000c80 // str d0, [x4, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd401081 // ldr d1, [x4, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd001080 // str d0, [x4, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd401481 // ldr d1, [x4, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd001480 // str d0, [x4, #40]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004a1 // ldr d1, [x5, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008a1 // ldr d1, [x5, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ca1 // ldr d1, [x5, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ca0 // str d0, [x5, #24]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4010a1 // ldr d1, [x5, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0010a0 // str d0, [x5, #32]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4014a1 // ldr d1, [x5, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0014a0 // str d0, [x5, #40]
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
-	ADD R4<<3, R3, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	LSL $3, R1, R12
-	MOVD R12, R13
-	ADD $0, R3, R12
-	ADD $0, R11, R3
-	SUBS $8, R13
-	BLT at33
-at34:
-	MOVD.P 8(R4), R11
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0xad416c7a // ldp q26, q27, [x3, #32]
-	ADD R11<<3, R6, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
-	ADD R11<<3, R7, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
-	ADD R11<<3, R8, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
-	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
-	ADD R11<<3, R9, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
-	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
-	ADD R11<<3, R10, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
-	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
-	ADD R11<<3, R5, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
-	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
-	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
-	ADD $64, R12, R12
-	ADD $64, R3, R3
-	SUBS $8, R13
-	BGE at34
-at33:
-	ADD $8, R13, R13
-	MOVD sums_base+0(FP), R3
-	ADD R2<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<3, R4, R5
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400081 // ldr d1, [x4]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000080 // str d0, [x4]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400481 // ldr d1, [x4, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000480 // str d0, [x4, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400881 // ldr d1, [x4, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000880 // str d0, [x4, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400c81 // ldr d1, [x4, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000c80 // str d0, [x4, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd401081 // ldr d1, [x4, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd001080 // str d0, [x4, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd401481 // ldr d1, [x4, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd001480 // str d0, [x4, #40]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004a1 // ldr d1, [x5, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008a1 // ldr d1, [x5, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ca1 // ldr d1, [x5, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ca0 // str d0, [x5, #24]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4010a1 // ldr d1, [x5, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0010a0 // str d0, [x5, #32]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4014a1 // ldr d1, [x5, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0014a0 // str d0, [x5, #40]
-	ADD $6, R2, R2
-	B at30
-at29:
-at36:
-	ADD $1, R2, R3
-	CMP R0, R3
-	BGT at35
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R3, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
+	SUB $5, R0, R3
+	CMP R3, R2
+	BGE at20
+at21:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R10
+	MOVD 32(R6), R5
+	ADD R5<<3, R4, R11
+	MOVD 40(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
 	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R7
-	MOVD R7, R8
-	ADD $0, R3, R7
-	ADD $0, R6, R3
-	SUBS $8, R8
-	BLT at37
-at38:
-	MOVD.P 8(R5), R6
-	ADD R6<<3, R4, R9
+	LSL $3, R1, R12
+	ADD $0, R4, R13
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_len+104(FP), R4
+at22:
+	MOVD.P 8(R5), R14
+	WORD $0xad4065b8 // ldp q24, q25, [x13]
+	ADD R12<<0, R13, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	ADD R14<<3, R7, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
+	ADD R14<<3, R8, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
+	ADD R14<<3, R9, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
+	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
+	ADD R14<<3, R10, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
+	ADD R14<<3, R11, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
+	ADD R14<<3, R6, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
+	ADD $4, R14, R14
+	ADD $32, R13, R13
+	WORD $0xad4065b8 // ldp q24, q25, [x13]
+	ADD R12<<0, R13, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	ADD R14<<3, R7, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
+	ADD R14<<3, R8, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
+	ADD R14<<3, R9, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
+	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
+	ADD R14<<3, R10, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
+	ADD R14<<3, R11, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
+	ADD R14<<3, R6, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
+	ADD $4, R14, R14
+	ADD $32, R13, R13
+	WORD $0xad4065b8 // ldp q24, q25, [x13]
+	ADD R12<<0, R13, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	ADD R14<<3, R7, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
+	ADD R14<<3, R8, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
+	ADD R14<<3, R9, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
+	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
+	ADD R14<<3, R10, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
+	ADD R14<<3, R11, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
+	ADD R14<<3, R6, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
+	ADD $4, R14, R14
+	ADD $32, R13, R13
+	WORD $0xad4065b8 // ldp q24, q25, [x13]
+	ADD R12<<0, R13, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	ADD R14<<3, R7, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
+	ADD R14<<3, R8, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
+	ADD R14<<3, R9, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
+	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
+	ADD R14<<3, R10, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
+	ADD R14<<3, R11, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
+	ADD R14<<3, R6, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
+	ADD $4, R14, R14
+	ADD $32, R13, R13
+	SUBS $1, R4
+	BGT at22
+	MOVD sums_base+0(FP), R4
+	ADD R2<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ca1 // ldr d1, [x5, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ca0 // str d0, [x5, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4010a1 // ldr d1, [x5, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0010a0 // str d0, [x5, #32]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4014a1 // ldr d1, [x5, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0014a0 // str d0, [x5, #40]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400cc1 // ldr d1, [x6, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000cc0 // str d0, [x6, #24]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4010c1 // ldr d1, [x6, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0010c0 // str d0, [x6, #32]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4014c1 // ldr d1, [x6, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0014c0 // str d0, [x6, #40]
+	ADD $6, R2, R2
+	CMP R3, R2
+	BLT at21
+at20:
+	SUB $2, R0, R3
+	CMP R3, R2
+	BGE at23
+at24:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R9
+	ADD $0, R4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD bAt_len+104(FP), R4
+at25:
+	MOVD.P 8(R5), R11
+	WORD $0xad40354c // ldp q12, q13, [x10]
+	ADD R9<<0, R10, R12
+	WORD $0xad403d8e // ldp q14, q15, [x12]
+	ADD R11<<3, R7, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	ADD R11<<3, R8, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	ADD R11<<3, R6, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	ADD $4, R11, R11
+	ADD $32, R10, R10
+	WORD $0xad40354c // ldp q12, q13, [x10]
+	ADD R9<<0, R10, R12
+	WORD $0xad403d8e // ldp q14, q15, [x12]
+	ADD R11<<3, R7, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	ADD R11<<3, R8, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	ADD R11<<3, R6, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	ADD $4, R11, R11
+	ADD $32, R10, R10
+	WORD $0xad40354c // ldp q12, q13, [x10]
+	ADD R9<<0, R10, R12
+	WORD $0xad403d8e // ldp q14, q15, [x12]
+	ADD R11<<3, R7, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	ADD R11<<3, R8, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	ADD R11<<3, R6, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	ADD $4, R11, R11
+	ADD $32, R10, R10
+	WORD $0xad40354c // ldp q12, q13, [x10]
+	ADD R9<<0, R10, R12
+	WORD $0xad403d8e // ldp q14, q15, [x12]
+	ADD R11<<3, R7, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	ADD R11<<3, R8, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	ADD R11<<3, R6, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	ADD $4, R11, R11
+	ADD $32, R10, R10
+	SUBS $1, R4
+	BGT at25
+	MOVD sums_base+0(FP), R4
+	ADD R2<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	ADD $3, R2, R2
+	CMP R3, R2
+	BLT at24
+at23:
+	SUB $0, R0, R3
+	CMP R3, R2
+	BGE at26
+at27:
+	MOVD b_base+48(FP), R0
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R0, R4
+	MOVD a_base+24(FP), R0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R6
+	ADD $0, R0, R7
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bAt_len+104(FP), R0
+at28:
+	MOVD.P 8(R5), R8
+	ADD R8<<3, R4, R9
 	WORD $0xad401524 // ldp q4, q5, [x9]
 	WORD $0xad401ce6 // ldp q6, q7, [x7]
 	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
 	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
-	WORD $0xad401c66 // ldp q6, q7, [x3]
+	ADD R6<<0, R7, R9
+	WORD $0xad401d26 // ldp q6, q7, [x9]
 	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
 	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
-	ADD $64, R7, R7
-	ADD $64, R3, R3
-	SUBS $8, R8
-	BGE at38
-at37:
-	ADD $8, R8, R8
-	MOVD sums_base+0(FP), R3
-	ADD R2<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<3, R4, R5
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400081 // ldr d1, [x4]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000080 // str d0, [x4]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R3, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R7
-	MOVD R7, R8
-	ADD $0, R3, R7
-	ADD $0, R6, R3
-	SUBS $8, R8
-	BLT at39
-at40:
-	MOVD.P 8(R5), R6
-	ADD R6<<3, R4, R9
-	WORD $0xad411524 // ldp q4, q5, [x9, #32]
-	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
+	ADD $4, R8, R8
+	ADD $32, R7, R7
+	ADD R8<<3, R4, R9
+	WORD $0xad401524 // ldp q4, q5, [x9]
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
 	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
 	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
+	ADD R6<<0, R7, R9
+	WORD $0xad401d26 // ldp q6, q7, [x9]
 	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
 	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
-	ADD $64, R7, R7
-	ADD $64, R3, R3
-	SUBS $8, R8
-	BGE at40
-at39:
-	ADD $8, R8, R8
-	MOVD sums_base+0(FP), R3
-	ADD R2<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<3, R4, R5
+	ADD $4, R8, R8
+	ADD $32, R7, R7
+	ADD R8<<3, R4, R9
+	WORD $0xad401524 // ldp q4, q5, [x9]
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
+	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
+	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
+	ADD R6<<0, R7, R9
+	WORD $0xad401d26 // ldp q6, q7, [x9]
+	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
+	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
+	ADD $4, R8, R8
+	ADD $32, R7, R7
+	ADD R8<<3, R4, R9
+	WORD $0xad401524 // ldp q4, q5, [x9]
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
+	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
+	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
+	ADD R6<<0, R7, R9
+	WORD $0xad401d26 // ldp q6, q7, [x9]
+	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
+	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
+	ADD $4, R8, R8
+	ADD $32, R7, R7
+	SUBS $1, R0
+	BGT at28
+	MOVD sums_base+0(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD sumsRow+128(FP), R0
+	ADD R0<<3, R4, R5
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400081 // ldr d1, [x4]
@@ -6335,34 +9580,37 @@ at39:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0000a0 // str d0, [x5]
 	ADD $1, R2, R2
-	B at36
-at35:
+	CMP R3, R2
+	BLT at27
+at26:
 	B at1
-at28:
+at19:
 	MOVD taps_len+80(FP), R0
-	MOVD bAt_len+104(FP), R1
+	MOVD aRow+136(FP), R1
 	MOVD $0, R2
-at42:
-	ADD $6, R2, R3
-	CMP R0, R3
-	BGT at41
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
+	SUB $5, R0, R3
+	CMP R3, R2
+	BGE at29
+at30:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R10
+	MOVD 32(R6), R5
+	ADD R5<<3, R4, R11
+	MOVD 40(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R12
+	ADD $0, R4, R12
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -6375,255 +9623,313 @@ at42:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	LSL $3, R1, R11
-	MOVD R11, R12
-	ADD $0, R3, R11
-	SUBS $8, R12
-	BLT at43
-at44:
-	MOVD.P 8(R4), R3
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	ADD R3<<3, R6, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	MOVD bAt_len+104(FP), R4
+at31:
+	MOVD.P 8(R5), R13
+	WORD $0xacc1358c // ldp q12, q13, [x12], #32
+	ADD R13<<3, R7, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
 	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	ADD R3<<3, R7, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	ADD R13<<3, R8, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
 	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	ADD R3<<3, R8, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	ADD R13<<3, R9, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
 	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
-	ADD R3<<3, R9, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	ADD R13<<3, R10, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
 	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
-	ADD R3<<3, R10, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	ADD R13<<3, R11, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
 	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
-	ADD R3<<3, R5, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
+	ADD R13<<3, R6, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
 	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
-	ADD $64, R11, R11
-	SUBS $8, R12
-	BGE at44
-at43:
-	ADD $8, R12, R12
-	MOVD sums_base+0(FP), R3
-	ADD R2<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400081 // ldr d1, [x4]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000080 // str d0, [x4]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400481 // ldr d1, [x4, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000480 // str d0, [x4, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400881 // ldr d1, [x4, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000880 // str d0, [x4, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400c81 // ldr d1, [x4, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000c80 // str d0, [x4, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd401081 // ldr d1, [x4, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd001080 // str d0, [x4, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd401481 // ldr d1, [x4, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd001480 // str d0, [x4, #40]
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
+	ADD $4, R13, R13
+	WORD $0xacc1358c // ldp q12, q13, [x12], #32
+	ADD R13<<3, R7, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	ADD R13<<3, R8, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	ADD R13<<3, R9, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	ADD R13<<3, R10, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	ADD R13<<3, R11, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	ADD R13<<3, R6, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
+	ADD $4, R13, R13
+	WORD $0xacc1358c // ldp q12, q13, [x12], #32
+	ADD R13<<3, R7, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	ADD R13<<3, R8, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	ADD R13<<3, R9, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	ADD R13<<3, R10, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	ADD R13<<3, R11, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	ADD R13<<3, R6, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
+	ADD $4, R13, R13
+	WORD $0xacc1358c // ldp q12, q13, [x12], #32
+	ADD R13<<3, R7, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	ADD R13<<3, R8, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	ADD R13<<3, R9, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	ADD R13<<3, R10, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	ADD R13<<3, R11, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	ADD R13<<3, R6, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
+	ADD $4, R13, R13
+	SUBS $1, R4
+	BGT at31
+	MOVD sums_base+0(FP), R4
 	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	LSL $3, R1, R11
-	MOVD R11, R12
-	ADD $0, R3, R11
-	SUBS $8, R12
-	BLT at45
-at46:
-	MOVD.P 8(R4), R3
-	WORD $0xad41356c // ldp q12, q13, [x11, #32]
-	ADD R3<<3, R6, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	ADD R3<<3, R7, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	ADD R3<<3, R8, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
-	ADD R3<<3, R9, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
-	ADD R3<<3, R10, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
-	ADD R3<<3, R5, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
-	ADD $64, R11, R11
-	SUBS $8, R12
-	BGE at46
-at45:
-	ADD $8, R12, R12
-	MOVD sums_base+0(FP), R3
-	ADD R2<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
+	MOVD sumsRow+128(FP), R4
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0xfd4000a1 // ldr d1, [x5]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000080 // str d0, [x4]
+	WORD $0xfd0000a0 // str d0, [x5]
 	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400481 // ldr d1, [x4, #8]
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000480 // str d0, [x4, #8]
+	WORD $0xfd0004a0 // str d0, [x5, #8]
 	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400881 // ldr d1, [x4, #16]
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000880 // str d0, [x4, #16]
+	WORD $0xfd0008a0 // str d0, [x5, #16]
 	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400c81 // ldr d1, [x4, #24]
+	WORD $0xfd400ca1 // ldr d1, [x5, #24]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000c80 // str d0, [x4, #24]
+	WORD $0xfd000ca0 // str d0, [x5, #24]
 	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd401081 // ldr d1, [x4, #32]
+	WORD $0xfd4010a1 // ldr d1, [x5, #32]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd001080 // str d0, [x4, #32]
+	WORD $0xfd0010a0 // str d0, [x5, #32]
 	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd401481 // ldr d1, [x4, #40]
+	WORD $0xfd4014a1 // ldr d1, [x5, #40]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd001480 // str d0, [x4, #40]
+	WORD $0xfd0014a0 // str d0, [x5, #40]
 	ADD $6, R2, R2
-	B at42
-at41:
-at48:
-	ADD $1, R2, R3
-	CMP R0, R3
-	BGT at47
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R5
+	CMP R3, R2
+	BLT at30
+at29:
+	SUB $2, R0, R3
+	CMP R3, R2
+	BGE at32
+at33:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R9
+	ADD $0, R4, R9
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R6
-	MOVD R6, R7
-	ADD $0, R3, R6
-	SUBS $8, R7
-	BLT at49
-at50:
-	MOVD.P 8(R5), R3
-	ADD R3<<3, R4, R8
-	WORD $0xad400d02 // ldp q2, q3, [x8]
-	WORD $0xad4014c4 // ldp q4, q5, [x6]
-	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
-	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
-	ADD $64, R6, R6
-	SUBS $8, R7
-	BGE at50
-at49:
-	ADD $8, R7, R7
-	MOVD sums_base+0(FP), R3
-	ADD R2<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	MOVD bAt_len+104(FP), R4
+at34:
+	MOVD.P 8(R5), R10
+	WORD $0xacc11d26 // ldp q6, q7, [x9], #32
+	ADD R10<<3, R7, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	ADD R10<<3, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	ADD R10<<3, R6, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $4, R10, R10
+	WORD $0xacc11d26 // ldp q6, q7, [x9], #32
+	ADD R10<<3, R7, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	ADD R10<<3, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	ADD R10<<3, R6, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $4, R10, R10
+	WORD $0xacc11d26 // ldp q6, q7, [x9], #32
+	ADD R10<<3, R7, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	ADD R10<<3, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	ADD R10<<3, R6, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $4, R10, R10
+	WORD $0xacc11d26 // ldp q6, q7, [x9], #32
+	ADD R10<<3, R7, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	ADD R10<<3, R8, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	ADD R10<<3, R6, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $4, R10, R10
+	SUBS $1, R4
+	BGT at34
+	MOVD sums_base+0(FP), R4
+	ADD R2<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0xfd4000a1 // ldr d1, [x5]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000080 // str d0, [x4]
-	MOVD b_base+48(FP), R3
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	ADD $3, R2, R2
+	CMP R3, R2
+	BLT at33
+at32:
+	SUB $0, R0, R3
+	CMP R3, R2
+	BGE at35
+at36:
+	MOVD b_base+48(FP), R0
 	MOVD taps_base+72(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD R5<<3, R0, R4
+	MOVD a_base+24(FP), R0
 	MOVD bAt_base+96(FP), R5
 	LSL $3, R1, R6
-	MOVD R6, R7
-	ADD $0, R3, R6
-	SUBS $8, R7
-	BLT at51
-at52:
-	MOVD.P 8(R5), R3
-	ADD R3<<3, R4, R8
-	WORD $0xad410d02 // ldp q2, q3, [x8, #32]
-	WORD $0xad4114c4 // ldp q4, q5, [x6, #32]
+	ADD $0, R0, R6
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bAt_len+104(FP), R0
+at37:
+	MOVD.P 8(R5), R7
+	ADD R7<<3, R4, R8
+	WORD $0xad400d02 // ldp q2, q3, [x8]
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
-	ADD $64, R6, R6
-	SUBS $8, R7
-	BGE at52
-at51:
-	ADD $8, R7, R7
-	MOVD sums_base+0(FP), R3
-	ADD R2<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
+	ADD $4, R7, R7
+	ADD R7<<3, R4, R8
+	WORD $0xad400d02 // ldp q2, q3, [x8]
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	ADD $4, R7, R7
+	ADD R7<<3, R4, R8
+	WORD $0xad400d02 // ldp q2, q3, [x8]
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	ADD $4, R7, R7
+	ADD R7<<3, R4, R8
+	WORD $0xad400d02 // ldp q2, q3, [x8]
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	ADD $4, R7, R7
+	SUBS $1, R0
+	BGT at37
+	MOVD sums_base+0(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD sumsRow+128(FP), R0
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400081 // ldr d1, [x4]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000080 // str d0, [x4]
 	ADD $1, R2, R2
-	B at48
-at47:
+	CMP R3, R2
+	BLT at36
+at35:
 at1:
 	RET
 
@@ -7038,2864 +10344,3686 @@ at11:
 at1:
 	RET
 
-TEXT ·Maxima64(SB), NOSPLIT, $0-96
-	MOVD bAt_len+56(FP), R0
-	MOVD taps_len+80(FP), R1
-	MOVD c_base+0(FP), R2
-	MOVD taps_base+72(FP), R3
-	MOVD $0, R4
-	CMP R0, R4
+TEXT ·Maxima64(SB), NOSPLIT, $0-104
+	MOVD rows+72(FP), R0
+	MOVD $0, R1
+	CMP R0, R1
 	BGE at1
 at2:
-	MOVD b_base+24(FP), R5
-	MOVD bAt_base+48(FP), R6
-	MOVD (R6)(R4<<3), R7
-	ADD R7<<3, R5, R6
-	MOVD 0(R3), R5
-	ADD R5<<3, R6, R7
-	WORD $0xad4004e0 // ldp q0, q1, [x7]
-	MOVD $1, R5
-	CMP R1, R5
-	BGE at3
-at4:
-	MOVD (R3)(R5<<3), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad400d02 // ldp q2, q3, [x8]
-	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	ADD $1, R5, R5
-	CMP R1, R5
+	MOVD n+80(FP), R2
+	CMP $4, R2
 	BLT at4
-at3:
-	WORD $0xac810440 // stp q0, q1, [x2], #32
-	MOVD 0(R3), R5
-	ADD R5<<3, R6, R7
-	WORD $0xad4104e0 // ldp q0, q1, [x7, #32]
-	MOVD $1, R5
-	CMP R1, R5
-	BGE at5
-at6:
-	MOVD (R3)(R5<<3), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad410d02 // ldp q2, q3, [x8, #32]
-	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	ADD $1, R5, R5
-	CMP R1, R5
-	BLT at6
+	MOVD n+80(FP), R3
+	MOVD $0, R4
 at5:
-	WORD $0xac810440 // stp q0, q1, [x2], #32
-	ADD $1, R4, R4
-	CMP R0, R4
-	BLT at2
-at1:
-	RET
-
-TEXT ·Multiply64(SB), NOSPLIT, $0-88
-	MOVD rows+72(FP), R0
-	MOVD b_len+56(FP), R1
-	MOVD $768, R2
-	UDIV R0, R2, R3
-	MOVD b_base+48(FP), R2
-	MOVD b_len+56(FP), R3
-	ADD R3<<3, R2, R4
-	MOVD $0, R2
-at1:
-	SUB R2, R0, R3
-	CMP $6, R3
-	BLE at2
-	CMP $8, R3
-	BGT at3
-	MOVD $4, R3
-at3:
-at2:
-	CMP $6, R3
-	BLT at5
-	MOVD aRow+80(FP), R5
-	ADD $6, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	ADD R6<<3, R9, R10
-	ADD R6<<3, R10, R11
-	ADD R6<<3, R11, R12
-	MOVD b_base+48(FP), R6
-	MOVD $0, R13
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD b_len+56(FP), R14
-at6:
-	WORD $0xad4064d8 // ldp q24, q25, [x6]
-	WORD $0xad416cda // ldp q26, q27, [x6, #32]
-	WORD $0xfc6d791c // ldr d28, [x8, x13, lsl #3]
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d78fc // ldr d28, [x7, x13, lsl #3]
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d793c // ldr d28, [x9, x13, lsl #3]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d795c // ldr d28, [x10, x13, lsl #3]
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d797c // ldr d28, [x11, x13, lsl #3]
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d799c // ldr d28, [x12, x13, lsl #3]
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD $1, R13, R13
-	ADD $128, R6, R6
-	SUBS $16, R14
-	BGT at6
-	MOVD c_base+0(FP), R6
-	LSL $4, R2, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad041504 // stp q4, q5, [x8, #128]
-	WORD $0xad051d06 // stp q6, q7, [x8, #160]
-	WORD $0xad082508 // stp q8, q9, [x8, #256]
-	WORD $0xad092d0a // stp q10, q11, [x8, #288]
-	WORD $0xad0c350c // stp q12, q13, [x8, #384]
-	WORD $0xad0d3d0e // stp q14, q15, [x8, #416]
-	WORD $0xad104510 // stp q16, q17, [x8, #512]
-	WORD $0xad114d12 // stp q18, q19, [x8, #544]
-	WORD $0xad145514 // stp q20, q21, [x8, #640]
-	WORD $0xad155d16 // stp q22, q23, [x8, #672]
-	ADD $6, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<3, R6, R5
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R5, R7
-	ADD R6<<3, R7, R8
-	ADD R6<<3, R8, R9
-	ADD R6<<3, R9, R10
-	ADD R6<<3, R10, R11
-	MOVD b_base+48(FP), R6
-	MOVD $0, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD b_len+56(FP), R13
-at7:
-	WORD $0xad4264d8 // ldp q24, q25, [x6, #64]
-	WORD $0xad436cda // ldp q26, q27, [x6, #96]
-	WORD $0xfc6c78bc // ldr d28, [x5, x12, lsl #3]
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	WORD $0xfc6c78fc // ldr d28, [x7, x12, lsl #3]
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	WORD $0xfc6c791c // ldr d28, [x8, x12, lsl #3]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	WORD $0xfc6c793c // ldr d28, [x9, x12, lsl #3]
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	WORD $0xfc6c795c // ldr d28, [x10, x12, lsl #3]
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	WORD $0xfc6c797c // ldr d28, [x11, x12, lsl #3]
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD $1, R12, R12
-	ADD $128, R6, R6
-	SUBS $16, R13
+	SUB R4, R3, R5
+	CMP $24, R5
+	BLE at6
+	CMP $28, R5
 	BGT at7
-	MOVD c_base+0(FP), R5
-	LSL $4, R2, R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0204e0 // stp q0, q1, [x7, #64]
-	WORD $0xad030ce2 // stp q2, q3, [x7, #96]
-	WORD $0xad0614e4 // stp q4, q5, [x7, #192]
-	WORD $0xad071ce6 // stp q6, q7, [x7, #224]
-	WORD $0xad0a24e8 // stp q8, q9, [x7, #320]
-	WORD $0xad0b2cea // stp q10, q11, [x7, #352]
-	WORD $0xad0e34ec // stp q12, q13, [x7, #448]
-	WORD $0xad0f3cee // stp q14, q15, [x7, #480]
-	WORD $0xad1244f0 // stp q16, q17, [x7, #576]
-	WORD $0xad134cf2 // stp q18, q19, [x7, #608]
-	WORD $0xad1654f4 // stp q20, q21, [x7, #704]
-	WORD $0xad175cf6 // stp q22, q23, [x7, #736]
-	ADD $6, R2, R2
-	B at4
-at5:
-	CMP $5, R3
-	BLT at8
-	MOVD aRow+80(FP), R5
-	ADD $5, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	ADD R6<<3, R9, R10
-	ADD R6<<3, R10, R11
-	MOVD b_base+48(FP), R6
-	MOVD $0, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	MOVD b_len+56(FP), R13
-at9:
-	WORD $0xad4054d4 // ldp q20, q21, [x6]
-	WORD $0xad415cd6 // ldp q22, q23, [x6, #32]
-	WORD $0xfc6c7918 // ldr d24, [x8, x12, lsl #3]
-	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c78f8 // ldr d24, [x7, x12, lsl #3]
-	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c7938 // ldr d24, [x9, x12, lsl #3]
-	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c7958 // ldr d24, [x10, x12, lsl #3]
-	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c7978 // ldr d24, [x11, x12, lsl #3]
-	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
-	ADD $1, R12, R12
-	ADD $128, R6, R6
-	SUBS $16, R13
-	BGT at9
-	MOVD c_base+0(FP), R6
-	LSL $4, R2, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad041504 // stp q4, q5, [x8, #128]
-	WORD $0xad051d06 // stp q6, q7, [x8, #160]
-	WORD $0xad082508 // stp q8, q9, [x8, #256]
-	WORD $0xad092d0a // stp q10, q11, [x8, #288]
-	WORD $0xad0c350c // stp q12, q13, [x8, #384]
-	WORD $0xad0d3d0e // stp q14, q15, [x8, #416]
-	WORD $0xad104510 // stp q16, q17, [x8, #512]
-	WORD $0xad114d12 // stp q18, q19, [x8, #544]
-	ADD $5, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<3, R6, R5
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R5, R7
-	ADD R6<<3, R7, R8
-	ADD R6<<3, R8, R9
-	ADD R6<<3, R9, R10
-	MOVD b_base+48(FP), R6
-	MOVD $0, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	MOVD b_len+56(FP), R12
+	MOVD $20, R5
+at7:
+at6:
+	CMP $21, R5
+	BLT at9
+	MOVD $-4503599627370496, R6
+	WORD $0x4e081cc0 // mov v0.d[0], x6
+	MOVD $-4503599627370496, R6
+	WORD $0x4e181cc0 // mov v0.d[1], x6
+	MOVD bRow+96(FP), R6
+	MOVD cRow+88(FP), R7
+	SUB $4, R3, R8
+	ADD $20, R4, R9
+	CMP R9, R8
+	BLE at10
+	MOVD R9, R8
 at10:
-	WORD $0xad4254d4 // ldp q20, q21, [x6, #64]
-	WORD $0xad435cd6 // ldp q22, q23, [x6, #96]
-	WORD $0xfc6b78b8 // ldr d24, [x5, x11, lsl #3]
-	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	WORD $0xfc6b78f8 // ldr d24, [x7, x11, lsl #3]
-	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	WORD $0xfc6b7918 // ldr d24, [x8, x11, lsl #3]
-	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	WORD $0xfc6b7938 // ldr d24, [x9, x11, lsl #3]
-	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	WORD $0xfc6b7958 // ldr d24, [x10, x11, lsl #3]
-	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
-	ADD $1, R11, R11
-	ADD $128, R6, R6
-	SUBS $16, R12
-	BGT at10
-	MOVD c_base+0(FP), R5
-	LSL $4, R2, R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0204e0 // stp q0, q1, [x7, #64]
-	WORD $0xad030ce2 // stp q2, q3, [x7, #96]
-	WORD $0xad0614e4 // stp q4, q5, [x7, #192]
-	WORD $0xad071ce6 // stp q6, q7, [x7, #224]
-	WORD $0xad0a24e8 // stp q8, q9, [x7, #320]
-	WORD $0xad0b2cea // stp q10, q11, [x7, #352]
-	WORD $0xad0e34ec // stp q12, q13, [x7, #448]
-	WORD $0xad0f3cee // stp q14, q15, [x7, #480]
-	WORD $0xad1244f0 // stp q16, q17, [x7, #576]
-	WORD $0xad134cf2 // stp q18, q19, [x7, #608]
-	ADD $5, R2, R2
-	B at4
-at8:
-	CMP $4, R3
-	BLT at11
-	MOVD aRow+80(FP), R5
-	ADD $4, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	ADD R6<<3, R9, R10
-	MOVD b_base+48(FP), R6
-	MOVD $0, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD b_len+56(FP), R12
-at12:
-	WORD $0xad4044d0 // ldp q16, q17, [x6]
-	WORD $0xad414cd2 // ldp q18, q19, [x6, #32]
-	WORD $0xfc6b7914 // ldr d20, [x8, x11, lsl #3]
-	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	WORD $0xfc6b78f4 // ldr d20, [x7, x11, lsl #3]
-	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	WORD $0xfc6b7934 // ldr d20, [x9, x11, lsl #3]
-	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	WORD $0xfc6b7954 // ldr d20, [x10, x11, lsl #3]
-	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
-	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD $1, R11, R11
-	ADD $128, R6, R6
-	SUBS $16, R12
-	BGT at12
-	MOVD c_base+0(FP), R6
-	LSL $4, R2, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad041504 // stp q4, q5, [x8, #128]
-	WORD $0xad051d06 // stp q6, q7, [x8, #160]
-	WORD $0xad082508 // stp q8, q9, [x8, #256]
-	WORD $0xad092d0a // stp q10, q11, [x8, #288]
-	WORD $0xad0c350c // stp q12, q13, [x8, #384]
-	WORD $0xad0d3d0e // stp q14, q15, [x8, #416]
-	ADD $4, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<3, R6, R5
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R5, R7
-	ADD R6<<3, R7, R8
-	ADD R6<<3, R8, R9
-	MOVD b_base+48(FP), R6
-	MOVD $0, R10
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD b_len+56(FP), R11
-at13:
-	WORD $0xad4244d0 // ldp q16, q17, [x6, #64]
-	WORD $0xad434cd2 // ldp q18, q19, [x6, #96]
-	WORD $0xfc6a78b4 // ldr d20, [x5, x10, lsl #3]
-	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	WORD $0xfc6a78f4 // ldr d20, [x7, x10, lsl #3]
-	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	WORD $0xfc6a7914 // ldr d20, [x8, x10, lsl #3]
-	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	WORD $0xfc6a7934 // ldr d20, [x9, x10, lsl #3]
-	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
-	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD $1, R10, R10
-	ADD $128, R6, R6
-	SUBS $16, R11
-	BGT at13
-	MOVD c_base+0(FP), R5
-	LSL $4, R2, R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0204e0 // stp q0, q1, [x7, #64]
-	WORD $0xad030ce2 // stp q2, q3, [x7, #96]
-	WORD $0xad0614e4 // stp q4, q5, [x7, #192]
-	WORD $0xad071ce6 // stp q6, q7, [x7, #224]
-	WORD $0xad0a24e8 // stp q8, q9, [x7, #320]
-	WORD $0xad0b2cea // stp q10, q11, [x7, #352]
-	WORD $0xad0e34ec // stp q12, q13, [x7, #448]
-	WORD $0xad0f3cee // stp q14, q15, [x7, #480]
-	ADD $4, R2, R2
-	B at4
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	MOVD b_base+24(FP), R9
+	MUL R6, R1, R10
+	ADD R10<<3, R9, R6
+	ADD R8<<3, R6, R9
+	ADD R4<<3, R6, R10
+	MOVD taps_base+48(FP), R6
+	MOVD taps_len+56(FP), R11
 at11:
-	CMP $3, R3
-	BLT at14
-	MOVD aRow+80(FP), R5
-	ADD $3, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
+	MOVD.P 8(R6), R12
+	ADD R12<<3, R10, R13
+	WORD $0xad4035ac // ldp q12, q13, [x13]
+	WORD $0x4e6cf421 // fmax v1.2d, v1.2d, v12.2d
+	WORD $0x4e6df442 // fmax v2.2d, v2.2d, v13.2d
+	WORD $0xad4135ac // ldp q12, q13, [x13, #32]
+	WORD $0x4e6cf463 // fmax v3.2d, v3.2d, v12.2d
+	WORD $0x4e6df484 // fmax v4.2d, v4.2d, v13.2d
+	WORD $0xad4235ac // ldp q12, q13, [x13, #64]
+	WORD $0x4e6cf4a5 // fmax v5.2d, v5.2d, v12.2d
+	WORD $0x4e6df4c6 // fmax v6.2d, v6.2d, v13.2d
+	WORD $0xad4335ac // ldp q12, q13, [x13, #96]
+	WORD $0x4e6cf4e7 // fmax v7.2d, v7.2d, v12.2d
+	WORD $0x4e6df508 // fmax v8.2d, v8.2d, v13.2d
+	WORD $0xad4435ac // ldp q12, q13, [x13, #128]
+	WORD $0x4e6cf529 // fmax v9.2d, v9.2d, v12.2d
+	WORD $0x4e6df54a // fmax v10.2d, v10.2d, v13.2d
+	ADD R12<<3, R9, R13
+	WORD $0xad4035ac // ldp q12, q13, [x13]
+	WORD $0x4e6cf56b // fmax v11.2d, v11.2d, v12.2d
+	WORD $0x4e6df400 // fmax v0.2d, v0.2d, v13.2d
+	SUBS $1, R11
+	BGT at11
+	MUL R7, R1, R6
+	MOVD c_base+0(FP), R7
+	ADD R8<<3, R7, R9
+	ADD R4<<3, R7, R8
 	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	MOVD b_base+48(FP), R6
-	MOVD $0, R10
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD b_len+56(FP), R11
-at15:
-	WORD $0xad4034cc // ldp q12, q13, [x6]
-	WORD $0xad413cce // ldp q14, q15, [x6, #32]
-	WORD $0xfc6a7910 // ldr d16, [x8, x10, lsl #3]
-	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	WORD $0xfc6a78f0 // ldr d16, [x7, x10, lsl #3]
-	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	WORD $0xfc6a7930 // ldr d16, [x9, x10, lsl #3]
-	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011ca // fmla v10.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011eb // fmla v11.2d, v15.2d, v16.d[0]
-	ADD $1, R10, R10
-	ADD $128, R6, R6
-	SUBS $16, R11
-	BGT at15
-	MOVD c_base+0(FP), R6
-	LSL $4, R2, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad041504 // stp q4, q5, [x8, #128]
-	WORD $0xad051d06 // stp q6, q7, [x8, #160]
-	WORD $0xad082508 // stp q8, q9, [x8, #256]
-	WORD $0xad092d0a // stp q10, q11, [x8, #288]
-	ADD $3, R2, R6
-	MOVD a_base+24(FP), R7
-	MUL R5, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R5, R2, R7
-	ADD R7<<3, R6, R5
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R5, R7
-	ADD R6<<3, R7, R8
-	MOVD b_base+48(FP), R6
-	MOVD $0, R9
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD b_len+56(FP), R10
-at16:
-	WORD $0xad4234cc // ldp q12, q13, [x6, #64]
-	WORD $0xad433cce // ldp q14, q15, [x6, #96]
-	WORD $0xfc6978b0 // ldr d16, [x5, x9, lsl #3]
-	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	WORD $0xfc6978f0 // ldr d16, [x7, x9, lsl #3]
-	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	WORD $0xfc697910 // ldr d16, [x8, x9, lsl #3]
-	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011ca // fmla v10.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011eb // fmla v11.2d, v15.2d, v16.d[0]
-	ADD $1, R9, R9
-	ADD $128, R6, R6
-	SUBS $16, R10
-	BGT at16
-	MOVD c_base+0(FP), R5
-	LSL $4, R2, R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0204e0 // stp q0, q1, [x7, #64]
-	WORD $0xad030ce2 // stp q2, q3, [x7, #96]
-	WORD $0xad0614e4 // stp q4, q5, [x7, #192]
-	WORD $0xad071ce6 // stp q6, q7, [x7, #224]
-	WORD $0xad0a24e8 // stp q8, q9, [x7, #320]
-	WORD $0xad0b2cea // stp q10, q11, [x7, #352]
-	ADD $3, R2, R2
-	B at4
+	WORD $0xad0008e1 // stp q1, q2, [x7]
+	WORD $0xad0110e3 // stp q3, q4, [x7, #32]
+	WORD $0xad0218e5 // stp q5, q6, [x7, #64]
+	WORD $0xad0320e7 // stp q7, q8, [x7, #96]
+	WORD $0xad0428e9 // stp q9, q10, [x7, #128]
+	ADD R6<<3, R9, R7
+	WORD $0xad0000eb // stp q11, q0, [x7]
+	ADD $24, R4, R4
+	B at8
+at9:
+	CMP $17, R5
+	BLT at12
+	MOVD $-4503599627370496, R6
+	WORD $0x4e081cc0 // mov v0.d[0], x6
+	MOVD $-4503599627370496, R6
+	WORD $0x4e181cc0 // mov v0.d[1], x6
+	MOVD bRow+96(FP), R6
+	MOVD cRow+88(FP), R7
+	SUB $4, R3, R8
+	ADD $16, R4, R9
+	CMP R9, R8
+	BLE at13
+	MOVD R9, R8
+at13:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD b_base+24(FP), R9
+	MUL R6, R1, R10
+	ADD R10<<3, R9, R6
+	ADD R8<<3, R6, R9
+	ADD R4<<3, R6, R10
+	MOVD taps_base+48(FP), R6
+	MOVD taps_len+56(FP), R11
 at14:
-	CMP $2, R3
-	BLT at17
-	MOVD aRow+80(FP), R3
-	ADD $2, R2, R5
-	MOVD a_base+24(FP), R6
-	MUL R3, R5, R7
-	ADD R7<<3, R6, R5
-	MOVD a_base+24(FP), R5
-	MUL R3, R2, R6
-	ADD R6<<3, R5, R7
-	MOVD aRow+80(FP), R5
-	ADD R5<<3, R7, R6
-	MOVD b_base+48(FP), R5
-	MOVD $0, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD b_len+56(FP), R9
-at18:
-	WORD $0xad4024a8 // ldp q8, q9, [x5]
-	WORD $0xad412caa // ldp q10, q11, [x5, #32]
-	WORD $0xfc6878ec // ldr d12, [x7, x8, lsl #3]
-	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	WORD $0xfc6878cc // ldr d12, [x6, x8, lsl #3]
-	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	ADD $1, R8, R8
-	ADD $128, R5, R5
-	SUBS $16, R9
-	BGT at18
-	MOVD c_base+0(FP), R5
-	LSL $4, R2, R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	WORD $0xad0414e4 // stp q4, q5, [x7, #128]
-	WORD $0xad051ce6 // stp q6, q7, [x7, #160]
-	ADD $2, R2, R5
-	MOVD a_base+24(FP), R6
-	MUL R3, R5, R7
-	ADD R7<<3, R6, R5
-	MOVD a_base+24(FP), R5
-	MUL R3, R2, R6
-	ADD R6<<3, R5, R3
-	MOVD aRow+80(FP), R5
-	ADD R5<<3, R3, R6
-	MOVD b_base+48(FP), R5
-	MOVD $0, R7
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD b_len+56(FP), R8
-at19:
-	WORD $0xad4224a8 // ldp q8, q9, [x5, #64]
-	WORD $0xad432caa // ldp q10, q11, [x5, #96]
-	WORD $0xfc67786c // ldr d12, [x3, x7, lsl #3]
-	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	ADD $1, R7, R7
-	ADD $128, R5, R5
-	SUBS $16, R8
-	BGT at19
-	MOVD c_base+0(FP), R3
-	LSL $4, R2, R5
-	ADD R5<<3, R3, R6
-	WORD $0xad0204c0 // stp q0, q1, [x6, #64]
-	WORD $0xad030cc2 // stp q2, q3, [x6, #96]
-	WORD $0xad0614c4 // stp q4, q5, [x6, #192]
-	WORD $0xad071cc6 // stp q6, q7, [x6, #224]
-	ADD $2, R2, R2
-	B at4
+	MOVD.P 8(R6), R12
+	ADD R12<<3, R10, R13
+	WORD $0xad402daa // ldp q10, q11, [x13]
+	WORD $0x4e6af421 // fmax v1.2d, v1.2d, v10.2d
+	WORD $0x4e6bf442 // fmax v2.2d, v2.2d, v11.2d
+	WORD $0xad412daa // ldp q10, q11, [x13, #32]
+	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
+	WORD $0x4e6bf484 // fmax v4.2d, v4.2d, v11.2d
+	WORD $0xad422daa // ldp q10, q11, [x13, #64]
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	WORD $0x4e6bf4c6 // fmax v6.2d, v6.2d, v11.2d
+	WORD $0xad432daa // ldp q10, q11, [x13, #96]
+	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
+	WORD $0x4e6bf508 // fmax v8.2d, v8.2d, v11.2d
+	ADD R12<<3, R9, R13
+	WORD $0xad402daa // ldp q10, q11, [x13]
+	WORD $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
+	WORD $0x4e6bf400 // fmax v0.2d, v0.2d, v11.2d
+	SUBS $1, R11
+	BGT at14
+	MUL R7, R1, R6
+	MOVD c_base+0(FP), R7
+	ADD R8<<3, R7, R9
+	ADD R4<<3, R7, R8
+	ADD R6<<3, R8, R7
+	WORD $0xad0008e1 // stp q1, q2, [x7]
+	WORD $0xad0110e3 // stp q3, q4, [x7, #32]
+	WORD $0xad0218e5 // stp q5, q6, [x7, #64]
+	WORD $0xad0320e7 // stp q7, q8, [x7, #96]
+	ADD R6<<3, R9, R7
+	WORD $0xad0000e9 // stp q9, q0, [x7]
+	ADD $20, R4, R4
+	B at8
+at12:
+	CMP $13, R5
+	BLT at15
+	MOVD $-4503599627370496, R6
+	WORD $0x4e081cc0 // mov v0.d[0], x6
+	MOVD $-4503599627370496, R6
+	WORD $0x4e181cc0 // mov v0.d[1], x6
+	MOVD bRow+96(FP), R6
+	MOVD cRow+88(FP), R7
+	SUB $4, R3, R8
+	ADD $12, R4, R9
+	CMP R9, R8
+	BLE at16
+	MOVD R9, R8
+at16:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD b_base+24(FP), R9
+	MUL R6, R1, R10
+	ADD R10<<3, R9, R6
+	ADD R8<<3, R6, R9
+	ADD R4<<3, R6, R10
+	MOVD taps_base+48(FP), R6
+	MOVD taps_len+56(FP), R11
 at17:
-	MOVD aRow+80(FP), R3
-	ADD $1, R2, R5
-	MOVD a_base+24(FP), R6
-	MUL R3, R5, R7
-	ADD R7<<3, R6, R5
-	MOVD a_base+24(FP), R5
-	MUL R3, R2, R6
-	ADD R6<<3, R5, R7
-	MOVD aRow+80(FP), R5
-	MOVD b_base+48(FP), R5
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD b_len+56(FP), R8
+	MOVD.P 8(R6), R12
+	ADD R12<<3, R10, R13
+	WORD $0xad4025a8 // ldp q8, q9, [x13]
+	WORD $0x4e68f421 // fmax v1.2d, v1.2d, v8.2d
+	WORD $0x4e69f442 // fmax v2.2d, v2.2d, v9.2d
+	WORD $0xad4125a8 // ldp q8, q9, [x13, #32]
+	WORD $0x4e68f463 // fmax v3.2d, v3.2d, v8.2d
+	WORD $0x4e69f484 // fmax v4.2d, v4.2d, v9.2d
+	WORD $0xad4225a8 // ldp q8, q9, [x13, #64]
+	WORD $0x4e68f4a5 // fmax v5.2d, v5.2d, v8.2d
+	WORD $0x4e69f4c6 // fmax v6.2d, v6.2d, v9.2d
+	ADD R12<<3, R9, R13
+	WORD $0xad4025a8 // ldp q8, q9, [x13]
+	WORD $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
+	WORD $0x4e69f400 // fmax v0.2d, v0.2d, v9.2d
+	SUBS $1, R11
+	BGT at17
+	MUL R7, R1, R6
+	MOVD c_base+0(FP), R7
+	ADD R8<<3, R7, R9
+	ADD R4<<3, R7, R8
+	ADD R6<<3, R8, R7
+	WORD $0xad0008e1 // stp q1, q2, [x7]
+	WORD $0xad0110e3 // stp q3, q4, [x7, #32]
+	WORD $0xad0218e5 // stp q5, q6, [x7, #64]
+	ADD R6<<3, R9, R7
+	WORD $0xad0000e7 // stp q7, q0, [x7]
+	ADD $16, R4, R4
+	B at8
+at15:
+	CMP $9, R5
+	BLT at18
+	MOVD $-4503599627370496, R6
+	WORD $0x4e081cc0 // mov v0.d[0], x6
+	MOVD $-4503599627370496, R6
+	WORD $0x4e181cc0 // mov v0.d[1], x6
+	MOVD bRow+96(FP), R6
+	MOVD cRow+88(FP), R7
+	SUB $4, R3, R8
+	ADD $8, R4, R9
+	CMP R9, R8
+	BLE at19
+	MOVD R9, R8
+at19:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD b_base+24(FP), R9
+	MUL R6, R1, R10
+	ADD R10<<3, R9, R6
+	ADD R8<<3, R6, R9
+	ADD R4<<3, R6, R10
+	MOVD taps_base+48(FP), R6
+	MOVD taps_len+56(FP), R11
 at20:
-	WORD $0xfc6678e4 // ldr d4, [x7, x6, lsl #3]
-	WORD $0xad4018a5 // ldp q5, q6, [x5]
-	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c1 // fmla v1.2d, v6.2d, v4.d[0]
-	WORD $0xad4118a5 // ldp q5, q6, [x5, #32]
-	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c3 // fmla v3.2d, v6.2d, v4.d[0]
-	ADD $1, R6, R6
-	ADD $128, R5, R5
-	SUBS $16, R8
+	MOVD.P 8(R6), R12
+	ADD R12<<3, R10, R13
+	WORD $0xad401da6 // ldp q6, q7, [x13]
+	WORD $0x4e66f421 // fmax v1.2d, v1.2d, v6.2d
+	WORD $0x4e67f442 // fmax v2.2d, v2.2d, v7.2d
+	WORD $0xad411da6 // ldp q6, q7, [x13, #32]
+	WORD $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
+	WORD $0x4e67f484 // fmax v4.2d, v4.2d, v7.2d
+	ADD R12<<3, R9, R13
+	WORD $0xad401da6 // ldp q6, q7, [x13]
+	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
+	WORD $0x4e67f400 // fmax v0.2d, v0.2d, v7.2d
+	SUBS $1, R11
 	BGT at20
-	MOVD c_base+0(FP), R5
-	LSL $4, R2, R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	ADD $1, R2, R5
-	MOVD a_base+24(FP), R6
-	MUL R3, R5, R7
-	ADD R7<<3, R6, R5
-	MOVD a_base+24(FP), R5
-	MUL R3, R2, R6
-	ADD R6<<3, R5, R3
-	MOVD aRow+80(FP), R5
-	MOVD b_base+48(FP), R5
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD b_len+56(FP), R7
-at21:
-	WORD $0xfc667864 // ldr d4, [x3, x6, lsl #3]
-	WORD $0xad4218a5 // ldp q5, q6, [x5, #64]
-	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c1 // fmla v1.2d, v6.2d, v4.d[0]
-	WORD $0xad4318a5 // ldp q5, q6, [x5, #96]
-	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c3 // fmla v3.2d, v6.2d, v4.d[0]
-	ADD $1, R6, R6
-	ADD $128, R5, R5
-	SUBS $16, R7
-	BGT at21
-	MOVD c_base+0(FP), R3
-	LSL $4, R2, R5
-	ADD R5<<3, R3, R6
-	WORD $0xad0204c0 // stp q0, q1, [x6, #64]
-	WORD $0xad030cc2 // stp q2, q3, [x6, #96]
-	ADD $1, R2, R2
-at4:
-	MOVD b_base+48(FP), R3
-	LSL $1, R1, R5
-	ADD R5<<3, R3, R6
-	CMP R6, R4
+	MUL R7, R1, R6
+	MOVD c_base+0(FP), R7
+	ADD R8<<3, R7, R9
+	ADD R4<<3, R7, R8
+	ADD R6<<3, R8, R7
+	WORD $0xad0008e1 // stp q1, q2, [x7]
+	WORD $0xad0110e3 // stp q3, q4, [x7, #32]
+	ADD R6<<3, R9, R7
+	WORD $0xad0000e5 // stp q5, q0, [x7]
+	ADD $12, R4, R4
+	B at8
+at18:
+	CMP $5, R5
+	BLT at21
+	MOVD $-4503599627370496, R5
+	WORD $0x4e081ca0 // mov v0.d[0], x5
+	MOVD $-4503599627370496, R5
+	WORD $0x4e181ca0 // mov v0.d[1], x5
+	MOVD bRow+96(FP), R5
+	MOVD cRow+88(FP), R6
+	SUB $4, R3, R7
+	ADD $4, R4, R8
+	CMP R8, R7
 	BLE at22
-	MOVD R6, R4
+	MOVD R8, R7
 at22:
-	CMP R0, R2
-	BLT at1
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD b_base+24(FP), R8
+	MUL R5, R1, R9
+	ADD R9<<3, R8, R5
+	ADD R7<<3, R5, R8
+	ADD R4<<3, R5, R9
+	MOVD taps_base+48(FP), R5
+	MOVD taps_len+56(FP), R10
+at23:
+	MOVD.P 8(R5), R11
+	ADD R11<<3, R9, R12
+	WORD $0xad401584 // ldp q4, q5, [x12]
+	WORD $0x4e64f421 // fmax v1.2d, v1.2d, v4.2d
+	WORD $0x4e65f442 // fmax v2.2d, v2.2d, v5.2d
+	ADD R11<<3, R8, R12
+	WORD $0xad401584 // ldp q4, q5, [x12]
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4e65f400 // fmax v0.2d, v0.2d, v5.2d
+	SUBS $1, R10
+	BGT at23
+	MUL R6, R1, R5
+	MOVD c_base+0(FP), R6
+	ADD R7<<3, R6, R8
+	ADD R4<<3, R6, R7
+	ADD R5<<3, R7, R6
+	WORD $0xad0008c1 // stp q1, q2, [x6]
+	ADD R5<<3, R8, R6
+	WORD $0xad0000c3 // stp q3, q0, [x6]
+	ADD $8, R4, R4
+	B at8
+at21:
+	MOVD $-4503599627370496, R5
+	WORD $0x4e081ca0 // mov v0.d[0], x5
+	MOVD $-4503599627370496, R5
+	WORD $0x4e181ca0 // mov v0.d[1], x5
+	MOVD bRow+96(FP), R5
+	MOVD cRow+88(FP), R6
+	SUB $4, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at24
+	MOVD R8, R7
+at24:
+	VMOV V0.B16, V1.B16
+	MOVD b_base+24(FP), R8
+	MUL R5, R1, R9
+	ADD R9<<3, R8, R5
+	ADD R7<<3, R5, R8
+	MOVD taps_base+48(FP), R5
+	MOVD taps_len+56(FP), R9
+at25:
+	MOVD.P 8(R5), R10
+	ADD R10<<3, R8, R11
+	WORD $0xad400d62 // ldp q2, q3, [x11]
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
+	SUBS $1, R9
+	BGT at25
+	MUL R6, R1, R5
+	MOVD c_base+0(FP), R6
+	ADD R7<<3, R6, R8
+	ADD R5<<3, R8, R6
+	WORD $0xad0000c1 // stp q1, q0, [x6]
+	ADD $4, R4, R4
+at8:
+	CMP R3, R4
+	BLT at5
+	B at3
+at4:
+	CMP $2, R2
+	BLT at26
+	MOVD n+80(FP), R2
+	MOVD $0, R3
+at27:
+	SUB R3, R2, R4
+	MOVD $-4503599627370496, R4
+	WORD $0x4e081c80 // mov v0.d[0], x4
+	MOVD $-4503599627370496, R4
+	WORD $0x4e181c80 // mov v0.d[1], x4
+	MOVD bRow+96(FP), R4
+	MOVD cRow+88(FP), R5
+	SUB $2, R2, R6
+	ADD $0, R3, R7
+	CMP R7, R6
+	BLE at29
+	MOVD R7, R6
+at29:
+	VMOV V0.B16, V1.B16
+	MOVD b_base+24(FP), R7
+	MUL R4, R1, R8
+	ADD R8<<3, R7, R4
+	ADD R6<<3, R4, R7
+	MOVD taps_base+48(FP), R4
+	MOVD taps_len+56(FP), R8
+at30:
+	MOVD.P 8(R4), R9
+	ADD R9<<3, R7, R10
+	WORD $0x3dc00142 // ldr q2, [x10]
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	SUBS $1, R8
+	BGT at30
+	MUL R5, R1, R4
+	MOVD c_base+0(FP), R5
+	ADD R6<<3, R5, R7
+	ADD R4<<3, R7, R5
+	WORD $0x3d8000a1 // str q1, [x5]
+	ADD $2, R3, R3
+at28:
+	CMP R2, R3
+	BLT at27
+	B at3
+at26:
+	MOVD n+80(FP), R2
+	MOVD $0, R3
+at31:
+	SUB R3, R2, R4
+	MOVD $-4503599627370496, R4
+	WORD $0x4e081c80 // mov v0.d[0], x4
+	MOVD $-4503599627370496, R4
+	WORD $0x4e181c80 // mov v0.d[1], x4
+	MOVD bRow+96(FP), R4
+	MOVD cRow+88(FP), R5
+	SUB $1, R2, R6
+	ADD $0, R3, R7
+	CMP R7, R6
+	BLE at33
+	MOVD R7, R6
+at33:
+	VMOV V0.B16, V1.B16
+	MOVD b_base+24(FP), R7
+	MUL R4, R1, R8
+	ADD R8<<3, R7, R4
+	ADD R6<<3, R4, R7
+	MOVD taps_base+48(FP), R4
+	MOVD taps_len+56(FP), R8
+at34:
+	MOVD.P 8(R4), R9
+	WORD $0xfc6978e2 // ldr d2, [x7, x9, lsl #3]
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	SUBS $1, R8
+	BGT at34
+	MUL R5, R1, R4
+	MOVD c_base+0(FP), R5
+	ADD R6<<3, R5, R7
+	WORD $0xfc2478e1 // str d1, [x7, x4, lsl #3]
+	ADD $1, R3, R3
+at32:
+	CMP R2, R3
+	BLT at31
+at3:
+	ADD $1, R1, R1
+	CMP R0, R1
+	BLT at2
+at1:
 	RET
 
-TEXT ·Tile64(SB), NOSPLIT, $0-185
-	MOVD rowAt_len+80(FP), R0
-	CMP $4, R0
-	BLT at2
-	MOVD bAt_len+128(FP), R1
-	MOVD wStep+176(FP), R2
+TEXT ·Stencil64(SB), NOSPLIT, $0-200
+	MOVD planes+120(FP), R0
+	MOVD rows+128(FP), R1
+	MOVD width+136(FP), R2
+	CMP $4, R2
+	BGE at1
+	MOVD $4, R2
+at1:
 	MOVD $0, R3
-at4:
-	ADD $3, R3, R4
+	CMP R0, R3
+	BGE at2
+at3:
+	MOVD $0, R4
 	CMP R1, R4
-	BGT at3
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	ADD R5<<3, R4, R9
-	ADD R5<<3, R9, R10
-	ADD R5<<3, R10, R11
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
+	BGE at4
+at5:
+	SUB R4, R1, R5
+	CMP $8, R5
+	BLT at7
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $4607182418800017408, R9
+	WORD $0x4e081d20 // mov v0.d[0], x9
+	MOVD $4607182418800017408, R9
+	WORD $0x4e181d20 // mov v0.d[1], x9
+	MOVD $0, R9
+	WORD $0x4e081d21 // mov v1.d[0], x9
+	MOVD $0, R9
+	WORD $0x4e181d21 // mov v1.d[1], x9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $4, R2, R12
+at8:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
-at5:
-	MOVD.P 8(R12), R14
-	ADD R14<<3, R7, R15
-	WORD $0xad4065f8 // ldp q24, q25, [x15]
-	ADD R14<<3, R8, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	ADD R14<<3, R6, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0xfc65789e // ldr d30, [x4, x5, lsl #3]
-	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
-	WORD $0xfc65793e // ldr d30, [x9, x5, lsl #3]
-	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
-	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
-	WORD $0xfc65795e // ldr d30, [x10, x5, lsl #3]
-	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
-	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
-	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
-	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
-	WORD $0xfc65797e // ldr d30, [x11, x5, lsl #3]
-	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R2, R5, R5
-	SUBS $1, R13
-	BGT at5
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at7
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<3, R8, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<3, R6, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<3, R8, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<3, R6, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	MOVD 16(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<3, R8, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<3, R6, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	MOVD 24(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<3, R8, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
-	ADD R5<<3, R6, R9
-	WORD $0xad406538 // ldp q24, q25, [x9]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad006538 // stp q24, q25, [x9]
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at9
+	MOVD bias_base+72(FP), R13
+	ADD R3<<3, R13, R14
+	WORD $0x4d40cdc4 // ld1r {v4.2d}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at9:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	VMOV V2.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	VMOV V2.B16, V16.B16
+	VMOV V3.B16, V17.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<3, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
+at10:
+	MOVD 16(R13), R19
+	CMP $5, R19
+	BLT at12
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002b2 // ldr d18, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b3 // ldr d19, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b4 // ldr d20, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b5 // ldr d21, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b6 // ldr d22, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4fd212e4 // fmla v4.2d, v23.2d, v18.d[0]
+	WORD $0x4fd21305 // fmla v5.2d, v24.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4fd212e6 // fmla v6.2d, v23.2d, v18.d[0]
+	WORD $0x4fd21307 // fmla v7.2d, v24.2d, v18.d[0]
+	WORD $0x4fd312e4 // fmla v4.2d, v23.2d, v19.d[0]
+	WORD $0x4fd31305 // fmla v5.2d, v24.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4fd212e8 // fmla v8.2d, v23.2d, v18.d[0]
+	WORD $0x4fd21309 // fmla v9.2d, v24.2d, v18.d[0]
+	WORD $0x4fd312e6 // fmla v6.2d, v23.2d, v19.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd412e4 // fmla v4.2d, v23.2d, v20.d[0]
+	WORD $0x4fd41305 // fmla v5.2d, v24.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4fd212ea // fmla v10.2d, v23.2d, v18.d[0]
+	WORD $0x4fd2130b // fmla v11.2d, v24.2d, v18.d[0]
+	WORD $0x4fd312e8 // fmla v8.2d, v23.2d, v19.d[0]
+	WORD $0x4fd31309 // fmla v9.2d, v24.2d, v19.d[0]
+	WORD $0x4fd412e6 // fmla v6.2d, v23.2d, v20.d[0]
+	WORD $0x4fd41307 // fmla v7.2d, v24.2d, v20.d[0]
+	WORD $0x4fd512e4 // fmla v4.2d, v23.2d, v21.d[0]
+	WORD $0x4fd51305 // fmla v5.2d, v24.2d, v21.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4fd212ec // fmla v12.2d, v23.2d, v18.d[0]
+	WORD $0x4fd2130d // fmla v13.2d, v24.2d, v18.d[0]
+	WORD $0x4fd312ea // fmla v10.2d, v23.2d, v19.d[0]
+	WORD $0x4fd3130b // fmla v11.2d, v24.2d, v19.d[0]
+	WORD $0x4fd412e8 // fmla v8.2d, v23.2d, v20.d[0]
+	WORD $0x4fd41309 // fmla v9.2d, v24.2d, v20.d[0]
+	WORD $0x4fd512e6 // fmla v6.2d, v23.2d, v21.d[0]
+	WORD $0x4fd51307 // fmla v7.2d, v24.2d, v21.d[0]
+	WORD $0x4fd612e4 // fmla v4.2d, v23.2d, v22.d[0]
+	WORD $0x4fd61305 // fmla v5.2d, v24.2d, v22.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4fd212ee // fmla v14.2d, v23.2d, v18.d[0]
+	WORD $0x4fd2130f // fmla v15.2d, v24.2d, v18.d[0]
+	WORD $0x4fd312ec // fmla v12.2d, v23.2d, v19.d[0]
+	WORD $0x4fd3130d // fmla v13.2d, v24.2d, v19.d[0]
+	WORD $0x4fd412ea // fmla v10.2d, v23.2d, v20.d[0]
+	WORD $0x4fd4130b // fmla v11.2d, v24.2d, v20.d[0]
+	WORD $0x4fd512e8 // fmla v8.2d, v23.2d, v21.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd612e6 // fmla v6.2d, v23.2d, v22.d[0]
+	WORD $0x4fd61307 // fmla v7.2d, v24.2d, v22.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4fd212f0 // fmla v16.2d, v23.2d, v18.d[0]
+	WORD $0x4fd21311 // fmla v17.2d, v24.2d, v18.d[0]
+	WORD $0x4fd312ee // fmla v14.2d, v23.2d, v19.d[0]
+	WORD $0x4fd3130f // fmla v15.2d, v24.2d, v19.d[0]
+	WORD $0x4fd412ec // fmla v12.2d, v23.2d, v20.d[0]
+	WORD $0x4fd4130d // fmla v13.2d, v24.2d, v20.d[0]
+	WORD $0x4fd512ea // fmla v10.2d, v23.2d, v21.d[0]
+	WORD $0x4fd5130b // fmla v11.2d, v24.2d, v21.d[0]
+	WORD $0x4fd612e8 // fmla v8.2d, v23.2d, v22.d[0]
+	WORD $0x4fd61309 // fmla v9.2d, v24.2d, v22.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4062b7 // ldp q23, q24, [x21]
+	WORD $0x4fd212e2 // fmla v2.2d, v23.2d, v18.d[0]
+	WORD $0x4fd21303 // fmla v3.2d, v24.2d, v18.d[0]
+	WORD $0x4fd312f0 // fmla v16.2d, v23.2d, v19.d[0]
+	WORD $0x4fd31311 // fmla v17.2d, v24.2d, v19.d[0]
+	WORD $0x4fd412ee // fmla v14.2d, v23.2d, v20.d[0]
+	WORD $0x4fd4130f // fmla v15.2d, v24.2d, v20.d[0]
+	WORD $0x4fd512ec // fmla v12.2d, v23.2d, v21.d[0]
+	WORD $0x4fd5130d // fmla v13.2d, v24.2d, v21.d[0]
+	WORD $0x4fd612ea // fmla v10.2d, v23.2d, v22.d[0]
+	WORD $0x4fd6130b // fmla v11.2d, v24.2d, v22.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405eb2 // ldp q18, q23, [x21]
+	WORD $0x4fd31242 // fmla v2.2d, v18.2d, v19.d[0]
+	WORD $0x4fd312e3 // fmla v3.2d, v23.2d, v19.d[0]
+	WORD $0x4fd41250 // fmla v16.2d, v18.2d, v20.d[0]
+	WORD $0x4fd412f1 // fmla v17.2d, v23.2d, v20.d[0]
+	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
+	WORD $0x4fd512ef // fmla v15.2d, v23.2d, v21.d[0]
+	WORD $0x4fd6124c // fmla v12.2d, v18.2d, v22.d[0]
+	WORD $0x4fd612ed // fmla v13.2d, v23.2d, v22.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	WORD $0x4fd51250 // fmla v16.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51271 // fmla v17.2d, v19.2d, v21.d[0]
+	WORD $0x4fd6124e // fmla v14.2d, v18.2d, v22.d[0]
+	WORD $0x4fd6126f // fmla v15.2d, v19.2d, v22.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
+	WORD $0x4fd61250 // fmla v16.2d, v18.2d, v22.d[0]
+	WORD $0x4fd61271 // fmla v17.2d, v19.2d, v22.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fd61242 // fmla v2.2d, v18.2d, v22.d[0]
+	WORD $0x4fd61263 // fmla v3.2d, v19.2d, v22.d[0]
+	ADD R14<<3, R21, R21
+	B at11
+at12:
+	CMP $4, R19
+	BLT at13
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002b2 // ldr d18, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b3 // ldr d19, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b4 // ldr d20, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b5 // ldr d21, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4fd212c4 // fmla v4.2d, v22.2d, v18.d[0]
+	WORD $0x4fd212e5 // fmla v5.2d, v23.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4fd212c6 // fmla v6.2d, v22.2d, v18.d[0]
+	WORD $0x4fd212e7 // fmla v7.2d, v23.2d, v18.d[0]
+	WORD $0x4fd312c4 // fmla v4.2d, v22.2d, v19.d[0]
+	WORD $0x4fd312e5 // fmla v5.2d, v23.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4fd212c8 // fmla v8.2d, v22.2d, v18.d[0]
+	WORD $0x4fd212e9 // fmla v9.2d, v23.2d, v18.d[0]
+	WORD $0x4fd312c6 // fmla v6.2d, v22.2d, v19.d[0]
+	WORD $0x4fd312e7 // fmla v7.2d, v23.2d, v19.d[0]
+	WORD $0x4fd412c4 // fmla v4.2d, v22.2d, v20.d[0]
+	WORD $0x4fd412e5 // fmla v5.2d, v23.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4fd212ca // fmla v10.2d, v22.2d, v18.d[0]
+	WORD $0x4fd212eb // fmla v11.2d, v23.2d, v18.d[0]
+	WORD $0x4fd312c8 // fmla v8.2d, v22.2d, v19.d[0]
+	WORD $0x4fd312e9 // fmla v9.2d, v23.2d, v19.d[0]
+	WORD $0x4fd412c6 // fmla v6.2d, v22.2d, v20.d[0]
+	WORD $0x4fd412e7 // fmla v7.2d, v23.2d, v20.d[0]
+	WORD $0x4fd512c4 // fmla v4.2d, v22.2d, v21.d[0]
+	WORD $0x4fd512e5 // fmla v5.2d, v23.2d, v21.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4fd212cc // fmla v12.2d, v22.2d, v18.d[0]
+	WORD $0x4fd212ed // fmla v13.2d, v23.2d, v18.d[0]
+	WORD $0x4fd312ca // fmla v10.2d, v22.2d, v19.d[0]
+	WORD $0x4fd312eb // fmla v11.2d, v23.2d, v19.d[0]
+	WORD $0x4fd412c8 // fmla v8.2d, v22.2d, v20.d[0]
+	WORD $0x4fd412e9 // fmla v9.2d, v23.2d, v20.d[0]
+	WORD $0x4fd512c6 // fmla v6.2d, v22.2d, v21.d[0]
+	WORD $0x4fd512e7 // fmla v7.2d, v23.2d, v21.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4fd212ce // fmla v14.2d, v22.2d, v18.d[0]
+	WORD $0x4fd212ef // fmla v15.2d, v23.2d, v18.d[0]
+	WORD $0x4fd312cc // fmla v12.2d, v22.2d, v19.d[0]
+	WORD $0x4fd312ed // fmla v13.2d, v23.2d, v19.d[0]
+	WORD $0x4fd412ca // fmla v10.2d, v22.2d, v20.d[0]
+	WORD $0x4fd412eb // fmla v11.2d, v23.2d, v20.d[0]
+	WORD $0x4fd512c8 // fmla v8.2d, v22.2d, v21.d[0]
+	WORD $0x4fd512e9 // fmla v9.2d, v23.2d, v21.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4fd212d0 // fmla v16.2d, v22.2d, v18.d[0]
+	WORD $0x4fd212f1 // fmla v17.2d, v23.2d, v18.d[0]
+	WORD $0x4fd312ce // fmla v14.2d, v22.2d, v19.d[0]
+	WORD $0x4fd312ef // fmla v15.2d, v23.2d, v19.d[0]
+	WORD $0x4fd412cc // fmla v12.2d, v22.2d, v20.d[0]
+	WORD $0x4fd412ed // fmla v13.2d, v23.2d, v20.d[0]
+	WORD $0x4fd512ca // fmla v10.2d, v22.2d, v21.d[0]
+	WORD $0x4fd512eb // fmla v11.2d, v23.2d, v21.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405eb6 // ldp q22, q23, [x21]
+	WORD $0x4fd212c2 // fmla v2.2d, v22.2d, v18.d[0]
+	WORD $0x4fd212e3 // fmla v3.2d, v23.2d, v18.d[0]
+	WORD $0x4fd312d0 // fmla v16.2d, v22.2d, v19.d[0]
+	WORD $0x4fd312f1 // fmla v17.2d, v23.2d, v19.d[0]
+	WORD $0x4fd412ce // fmla v14.2d, v22.2d, v20.d[0]
+	WORD $0x4fd412ef // fmla v15.2d, v23.2d, v20.d[0]
+	WORD $0x4fd512cc // fmla v12.2d, v22.2d, v21.d[0]
+	WORD $0x4fd512ed // fmla v13.2d, v23.2d, v21.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab2 // ldp q18, q22, [x21]
+	WORD $0x4fd31242 // fmla v2.2d, v18.2d, v19.d[0]
+	WORD $0x4fd312c3 // fmla v3.2d, v22.2d, v19.d[0]
+	WORD $0x4fd41250 // fmla v16.2d, v18.2d, v20.d[0]
+	WORD $0x4fd412d1 // fmla v17.2d, v22.2d, v20.d[0]
+	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
+	WORD $0x4fd512cf // fmla v15.2d, v22.2d, v21.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	WORD $0x4fd51250 // fmla v16.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51271 // fmla v17.2d, v19.2d, v21.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
+	ADD R14<<3, R21, R21
+	B at11
+at13:
+	CMP $3, R19
+	BLT at14
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002b2 // ldr d18, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b3 // ldr d19, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b4 // ldr d20, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd212a4 // fmla v4.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212c5 // fmla v5.2d, v22.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd212a6 // fmla v6.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212c7 // fmla v7.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312a4 // fmla v4.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312c5 // fmla v5.2d, v22.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd212a8 // fmla v8.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212c9 // fmla v9.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312a6 // fmla v6.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312c7 // fmla v7.2d, v22.2d, v19.d[0]
+	WORD $0x4fd412a4 // fmla v4.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412c5 // fmla v5.2d, v22.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd212aa // fmla v10.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212cb // fmla v11.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312a8 // fmla v8.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312c9 // fmla v9.2d, v22.2d, v19.d[0]
+	WORD $0x4fd412a6 // fmla v6.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412c7 // fmla v7.2d, v22.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd212ac // fmla v12.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212cd // fmla v13.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312aa // fmla v10.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312cb // fmla v11.2d, v22.2d, v19.d[0]
+	WORD $0x4fd412a8 // fmla v8.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412c9 // fmla v9.2d, v22.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd212ae // fmla v14.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212cf // fmla v15.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312ac // fmla v12.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312cd // fmla v13.2d, v22.2d, v19.d[0]
+	WORD $0x4fd412aa // fmla v10.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412cb // fmla v11.2d, v22.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd212b0 // fmla v16.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212d1 // fmla v17.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312ae // fmla v14.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312cf // fmla v15.2d, v22.2d, v19.d[0]
+	WORD $0x4fd412ac // fmla v12.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412cd // fmla v13.2d, v22.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd212a2 // fmla v2.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212c3 // fmla v3.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312b0 // fmla v16.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312d1 // fmla v17.2d, v22.2d, v19.d[0]
+	WORD $0x4fd412ae // fmla v14.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412cf // fmla v15.2d, v22.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4056b2 // ldp q18, q21, [x21]
+	WORD $0x4fd31242 // fmla v2.2d, v18.2d, v19.d[0]
+	WORD $0x4fd312a3 // fmla v3.2d, v21.2d, v19.d[0]
+	WORD $0x4fd41250 // fmla v16.2d, v18.2d, v20.d[0]
+	WORD $0x4fd412b1 // fmla v17.2d, v21.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	B at11
+at14:
+	CMP $2, R19
+	BLT at15
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd400292 // ldr d18, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400293 // ldr d19, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4fd21284 // fmla v4.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212a5 // fmla v5.2d, v21.2d, v18.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4fd21286 // fmla v6.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212a7 // fmla v7.2d, v21.2d, v18.d[0]
+	WORD $0x4fd31284 // fmla v4.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312a5 // fmla v5.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4fd21288 // fmla v8.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212a9 // fmla v9.2d, v21.2d, v18.d[0]
+	WORD $0x4fd31286 // fmla v6.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312a7 // fmla v7.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4fd2128a // fmla v10.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212ab // fmla v11.2d, v21.2d, v18.d[0]
+	WORD $0x4fd31288 // fmla v8.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312a9 // fmla v9.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4fd2128c // fmla v12.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212ad // fmla v13.2d, v21.2d, v18.d[0]
+	WORD $0x4fd3128a // fmla v10.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312ab // fmla v11.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4fd2128e // fmla v14.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212af // fmla v15.2d, v21.2d, v18.d[0]
+	WORD $0x4fd3128c // fmla v12.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312ad // fmla v13.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4fd21290 // fmla v16.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212b1 // fmla v17.2d, v21.2d, v18.d[0]
+	WORD $0x4fd3128e // fmla v14.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312af // fmla v15.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405694 // ldp q20, q21, [x20]
+	WORD $0x4fd21282 // fmla v2.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212a3 // fmla v3.2d, v21.2d, v18.d[0]
+	WORD $0x4fd31290 // fmla v16.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312b1 // fmla v17.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405292 // ldp q18, q20, [x20]
+	WORD $0x4fd31242 // fmla v2.2d, v18.2d, v19.d[0]
+	WORD $0x4fd31283 // fmla v3.2d, v20.2d, v19.d[0]
+	ADD R14<<3, R20, R20
+	B at11
+at15:
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd400292 // ldr d18, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4fd21264 // fmla v4.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21285 // fmla v5.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4fd21266 // fmla v6.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21287 // fmla v7.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4fd21268 // fmla v8.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21289 // fmla v9.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4fd2126a // fmla v10.2d, v19.2d, v18.d[0]
+	WORD $0x4fd2128b // fmla v11.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4fd2126c // fmla v12.2d, v19.2d, v18.d[0]
+	WORD $0x4fd2128d // fmla v13.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4fd2126e // fmla v14.2d, v19.2d, v18.d[0]
+	WORD $0x4fd2128f // fmla v15.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4fd21270 // fmla v16.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21291 // fmla v17.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad405293 // ldp q19, q20, [x20]
+	WORD $0x4fd21262 // fmla v2.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21283 // fmla v3.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R20, R20
+at11:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at10
+	MOVD slope+192(FP), R13
+	WORD $0x4e080db2 // dup v18.2d, x13
+	WORD $0x4e60e653 // fcmeq v19.2d, v18.2d, v0.2d
+	WORD $0x4e935a73 // uzp2 v19.4s, v19.4s, v19.4s
+	WORD $0x6eb0aa73 // umaxv s19, v19.4s
+	WORD $0x4e083e6d // mov x13, v19.d[0]
+	TBNZ $31, R13, at17
+	WORD $0x4e61e653 // fcmeq v19.2d, v18.2d, v1.2d
+	WORD $0x4e935a73 // uzp2 v19.4s, v19.4s, v19.4s
+	WORD $0x6eb0aa73 // umaxv s19, v19.4s
+	WORD $0x4e083e6d // mov x13, v19.d[0]
+	TBNZ $31, R13, at16
+	WORD $0x6ee4e433 // fcmgt v19.2d, v1.2d, v4.2d
+	WORD $0x6ee5e434 // fcmgt v20.2d, v1.2d, v5.2d
+	WORD $0x6e72dc95 // fmul v21.2d, v4.2d, v18.2d
+	WORD $0x6e72dcb6 // fmul v22.2d, v5.2d, v18.2d
+	WORD $0x6eb31ea4 // bit v4.16b, v21.16b, v19.16b
+	WORD $0x6eb41ec5 // bit v5.16b, v22.16b, v20.16b
+	WORD $0x6ee6e433 // fcmgt v19.2d, v1.2d, v6.2d
+	WORD $0x6ee7e434 // fcmgt v20.2d, v1.2d, v7.2d
+	WORD $0x6e72dcd5 // fmul v21.2d, v6.2d, v18.2d
+	WORD $0x6e72dcf6 // fmul v22.2d, v7.2d, v18.2d
+	WORD $0x6eb31ea6 // bit v6.16b, v21.16b, v19.16b
+	WORD $0x6eb41ec7 // bit v7.16b, v22.16b, v20.16b
+	WORD $0x6ee8e433 // fcmgt v19.2d, v1.2d, v8.2d
+	WORD $0x6ee9e434 // fcmgt v20.2d, v1.2d, v9.2d
+	WORD $0x6e72dd15 // fmul v21.2d, v8.2d, v18.2d
+	WORD $0x6e72dd36 // fmul v22.2d, v9.2d, v18.2d
+	WORD $0x6eb31ea8 // bit v8.16b, v21.16b, v19.16b
+	WORD $0x6eb41ec9 // bit v9.16b, v22.16b, v20.16b
+	WORD $0x6eeae433 // fcmgt v19.2d, v1.2d, v10.2d
+	WORD $0x6eebe434 // fcmgt v20.2d, v1.2d, v11.2d
+	WORD $0x6e72dd55 // fmul v21.2d, v10.2d, v18.2d
+	WORD $0x6e72dd76 // fmul v22.2d, v11.2d, v18.2d
+	WORD $0x6eb31eaa // bit v10.16b, v21.16b, v19.16b
+	WORD $0x6eb41ecb // bit v11.16b, v22.16b, v20.16b
+	WORD $0x6eece433 // fcmgt v19.2d, v1.2d, v12.2d
+	WORD $0x6eede434 // fcmgt v20.2d, v1.2d, v13.2d
+	WORD $0x6e72dd95 // fmul v21.2d, v12.2d, v18.2d
+	WORD $0x6e72ddb6 // fmul v22.2d, v13.2d, v18.2d
+	WORD $0x6eb31eac // bit v12.16b, v21.16b, v19.16b
+	WORD $0x6eb41ecd // bit v13.16b, v22.16b, v20.16b
+	WORD $0x6eeee433 // fcmgt v19.2d, v1.2d, v14.2d
+	WORD $0x6eefe434 // fcmgt v20.2d, v1.2d, v15.2d
+	WORD $0x6e72ddd5 // fmul v21.2d, v14.2d, v18.2d
+	WORD $0x6e72ddf6 // fmul v22.2d, v15.2d, v18.2d
+	WORD $0x6eb31eae // bit v14.16b, v21.16b, v19.16b
+	WORD $0x6eb41ecf // bit v15.16b, v22.16b, v20.16b
+	WORD $0x6ef0e433 // fcmgt v19.2d, v1.2d, v16.2d
+	WORD $0x6ef1e434 // fcmgt v20.2d, v1.2d, v17.2d
+	WORD $0x6e72de15 // fmul v21.2d, v16.2d, v18.2d
+	WORD $0x6e72de36 // fmul v22.2d, v17.2d, v18.2d
+	WORD $0x6eb31eb0 // bit v16.16b, v21.16b, v19.16b
+	WORD $0x6eb41ed1 // bit v17.16b, v22.16b, v20.16b
+	WORD $0x6ee2e433 // fcmgt v19.2d, v1.2d, v2.2d
+	WORD $0x6ee3e434 // fcmgt v20.2d, v1.2d, v3.2d
+	WORD $0x6e72dc55 // fmul v21.2d, v2.2d, v18.2d
+	WORD $0x6e72dc76 // fmul v22.2d, v3.2d, v18.2d
+	WORD $0x6eb31ea2 // bit v2.16b, v21.16b, v19.16b
+	WORD $0x6eb41ec3 // bit v3.16b, v22.16b, v20.16b
+	B at17
+at16:
+	WORD $0x4e72f484 // fmax v4.2d, v4.2d, v18.2d
+	WORD $0x4e72f4a5 // fmax v5.2d, v5.2d, v18.2d
+	WORD $0x4e72f4c6 // fmax v6.2d, v6.2d, v18.2d
+	WORD $0x4e72f4e7 // fmax v7.2d, v7.2d, v18.2d
+	WORD $0x4e72f508 // fmax v8.2d, v8.2d, v18.2d
+	WORD $0x4e72f529 // fmax v9.2d, v9.2d, v18.2d
+	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
+	WORD $0x4e72f56b // fmax v11.2d, v11.2d, v18.2d
+	WORD $0x4e72f58c // fmax v12.2d, v12.2d, v18.2d
+	WORD $0x4e72f5ad // fmax v13.2d, v13.2d, v18.2d
+	WORD $0x4e72f5ce // fmax v14.2d, v14.2d, v18.2d
+	WORD $0x4e72f5ef // fmax v15.2d, v15.2d, v18.2d
+	WORD $0x4e72f610 // fmax v16.2d, v16.2d, v18.2d
+	WORD $0x4e72f631 // fmax v17.2d, v17.2d, v18.2d
+	WORD $0x4e72f442 // fmax v2.2d, v2.2d, v18.2d
+	WORD $0x4e72f463 // fmax v3.2d, v3.2d, v18.2d
+at17:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad0025e8 // stp q8, q9, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad002dea // stp q10, q11, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad0035ec // stp q12, q13, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad003dee // stp q14, q15, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad0045f0 // stp q16, q17, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<3, R15, R15
+	ADD $4, R11, R11
+	CMP R12, R11
+	BLE at8
+	CMP R2, R11
+	BGE at18
+	MOVD R12, R11
+	B at8
+at18:
 	B at6
 at7:
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad000520 // stp q0, q1, [x9]
-	ADD R5<<3, R8, R9
-	WORD $0xad000d22 // stp q2, q3, [x9]
-	ADD R5<<3, R6, R9
-	WORD $0xad001524 // stp q4, q5, [x9]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad001d26 // stp q6, q7, [x9]
-	ADD R5<<3, R8, R9
-	WORD $0xad002528 // stp q8, q9, [x9]
-	ADD R5<<3, R6, R9
-	WORD $0xad002d2a // stp q10, q11, [x9]
-	MOVD 16(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad00352c // stp q12, q13, [x9]
-	ADD R5<<3, R8, R9
-	WORD $0xad003d2e // stp q14, q15, [x9]
-	ADD R5<<3, R6, R9
-	WORD $0xad004530 // stp q16, q17, [x9]
-	MOVD 24(R4), R5
-	ADD R5<<3, R7, R4
-	WORD $0xad004c92 // stp q18, q19, [x4]
-	ADD R5<<3, R8, R4
-	WORD $0xad005494 // stp q20, q21, [x4]
-	ADD R5<<3, R6, R4
-	WORD $0xad005c96 // stp q22, q23, [x4]
-at6:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	ADD R5<<3, R4, R9
-	ADD R5<<3, R9, R10
-	ADD R5<<3, R10, R11
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
-at8:
-	MOVD.P 8(R12), R14
-	ADD R14<<3, R7, R15
-	WORD $0xad4165f8 // ldp q24, q25, [x15, #32]
-	ADD R14<<3, R8, R15
-	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
-	ADD R14<<3, R6, R15
-	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
-	WORD $0xfc65789e // ldr d30, [x4, x5, lsl #3]
-	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
-	WORD $0xfc65793e // ldr d30, [x9, x5, lsl #3]
-	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
-	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
-	WORD $0xfc65795e // ldr d30, [x10, x5, lsl #3]
-	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
-	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
-	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
-	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
-	WORD $0xfc65797e // ldr d30, [x11, x5, lsl #3]
-	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R2, R5, R5
-	SUBS $1, R13
-	BGT at8
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at10
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	ADD R5<<3, R8, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	ADD R5<<3, R6, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	ADD R5<<3, R8, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	ADD R5<<3, R6, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	MOVD 16(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	ADD R5<<3, R8, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	ADD R5<<3, R6, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	MOVD 24(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	ADD R5<<3, R8, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	ADD R5<<3, R6, R9
-	WORD $0xad416538 // ldp q24, q25, [x9, #32]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad016538 // stp q24, q25, [x9, #32]
-	B at9
-at10:
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad010520 // stp q0, q1, [x9, #32]
-	ADD R5<<3, R8, R9
-	WORD $0xad010d22 // stp q2, q3, [x9, #32]
-	ADD R5<<3, R6, R9
-	WORD $0xad011524 // stp q4, q5, [x9, #32]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad011d26 // stp q6, q7, [x9, #32]
-	ADD R5<<3, R8, R9
-	WORD $0xad012528 // stp q8, q9, [x9, #32]
-	ADD R5<<3, R6, R9
-	WORD $0xad012d2a // stp q10, q11, [x9, #32]
-	MOVD 16(R4), R5
-	ADD R5<<3, R7, R9
-	WORD $0xad01352c // stp q12, q13, [x9, #32]
-	ADD R5<<3, R8, R9
-	WORD $0xad013d2e // stp q14, q15, [x9, #32]
-	ADD R5<<3, R6, R9
-	WORD $0xad014530 // stp q16, q17, [x9, #32]
-	MOVD 24(R4), R5
-	ADD R5<<3, R7, R4
-	WORD $0xad014c92 // stp q18, q19, [x4, #32]
-	ADD R5<<3, R8, R4
-	WORD $0xad015494 // stp q20, q21, [x4, #32]
-	ADD R5<<3, R6, R4
-	WORD $0xad015c96 // stp q22, q23, [x4, #32]
-at9:
-	ADD $3, R3, R3
-	B at4
-at3:
-at12:
-	ADD $1, R3, R4
-	CMP R1, R4
-	BGT at11
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	ADD R6<<3, R8, R9
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD taps_base+144(FP), R10
-	MOVD taps_len+152(FP), R11
-at13:
-	MOVD.P 8(R10), R12
-	ADD R12<<3, R5, R13
-	WORD $0xad4025a8 // ldp q8, q9, [x13]
-	WORD $0xfc66788a // ldr d10, [x4, x6, lsl #3]
-	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	WORD $0xfc6678ea // ldr d10, [x7, x6, lsl #3]
-	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	WORD $0xfc66790a // ldr d10, [x8, x6, lsl #3]
-	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
-	WORD $0xfc66792a // ldr d10, [x9, x6, lsl #3]
-	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
-	ADD R2, R6, R6
-	SUBS $1, R11
-	BGT at13
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R6
-	CMP $1, R6
-	BLT at15
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4024e8 // ldp q8, q9, [x7]
-	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
-	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
-	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4024e8 // ldp q8, q9, [x7]
-	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
-	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
-	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 16(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4024e8 // ldp q8, q9, [x7]
-	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
-	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 24(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4024e8 // ldp q8, q9, [x7]
-	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
-	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
-	WORD $0xad0024e8 // stp q8, q9, [x7]
-	B at14
-at15:
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad000ce2 // stp q2, q3, [x7]
-	MOVD 16(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0014e4 // stp q4, q5, [x7]
-	MOVD 24(R4), R6
-	ADD R6<<3, R5, R4
-	WORD $0xad001c86 // stp q6, q7, [x4]
-at14:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	ADD R6<<3, R8, R9
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD taps_base+144(FP), R10
-	MOVD taps_len+152(FP), R11
-at16:
-	MOVD.P 8(R10), R12
-	ADD R12<<3, R5, R13
-	WORD $0xad4125a8 // ldp q8, q9, [x13, #32]
-	WORD $0xfc66788a // ldr d10, [x4, x6, lsl #3]
-	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	WORD $0xfc6678ea // ldr d10, [x7, x6, lsl #3]
-	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	WORD $0xfc66790a // ldr d10, [x8, x6, lsl #3]
-	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
-	WORD $0xfc66792a // ldr d10, [x9, x6, lsl #3]
-	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
-	ADD R2, R6, R6
-	SUBS $1, R11
-	BGT at16
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R6
-	CMP $1, R6
-	BLT at18
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
-	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
-	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
-	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
-	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
-	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
-	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
-	MOVD 16(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
-	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
-	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
-	MOVD 24(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
-	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
-	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
-	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
-	B at17
-at18:
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0104e0 // stp q0, q1, [x7, #32]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	MOVD 16(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0114e4 // stp q4, q5, [x7, #32]
-	MOVD 24(R4), R6
-	ADD R6<<3, R5, R4
-	WORD $0xad011c86 // stp q6, q7, [x4, #32]
-at17:
-	ADD $1, R3, R3
-	B at12
-at11:
-	B at1
-at2:
-	CMP $3, R0
+	CMP $7, R5
 	BLT at19
-	MOVD bAt_len+128(FP), R1
-	MOVD wStep+176(FP), R2
-	MOVD $0, R3
-at21:
-	ADD $4, R3, R4
-	CMP R1, R4
-	BGT at20
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	ADD R5<<3, R4, R10
-	ADD R5<<3, R10, R11
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $4607182418800017408, R9
+	WORD $0x4e081d20 // mov v0.d[0], x9
+	MOVD $4607182418800017408, R9
+	WORD $0x4e181d20 // mov v0.d[1], x9
+	MOVD $0, R9
+	WORD $0x4e081d21 // mov v1.d[0], x9
+	MOVD $0, R9
+	WORD $0x4e181d21 // mov v1.d[1], x9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $4, R2, R12
+at20:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at21
+	MOVD bias_base+72(FP), R13
+	ADD R3<<3, R13, R14
+	WORD $0x4d40cdc4 // ld1r {v4.2d}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at21:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	VMOV V2.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<3, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
 at22:
-	MOVD.P 8(R12), R14
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-	WORD $0xfc657959 // ldr d25, [x10, x5, lsl #3]
-	WORD $0xfc65797a // ldr d26, [x11, x5, lsl #3]
-	ADD R14<<3, R7, R15
-	WORD $0xad4071fb // ldp q27, q28, [x15]
-	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81381 // fmla v1.2d, v28.2d, v24.d[0]
-	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
-	WORD $0x4fd91389 // fmla v9.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1391 // fmla v17.2d, v28.2d, v26.d[0]
-	ADD R14<<3, R8, R15
-	WORD $0xad4071fb // ldp q27, q28, [x15]
-	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81383 // fmla v3.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138b // fmla v11.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1393 // fmla v19.2d, v28.2d, v26.d[0]
-	ADD R14<<3, R9, R15
-	WORD $0xad4071fb // ldp q27, q28, [x15]
-	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81385 // fmla v5.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138d // fmla v13.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1395 // fmla v21.2d, v28.2d, v26.d[0]
-	ADD R14<<3, R6, R15
-	WORD $0xad4071fb // ldp q27, q28, [x15]
-	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81387 // fmla v7.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138f // fmla v15.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1397 // fmla v23.2d, v28.2d, v26.d[0]
-	ADD R2, R5, R5
-	SUBS $1, R13
-	BGT at22
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
+	MOVD 16(R13), R19
+	CMP $5, R19
 	BLT at24
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<3, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<3, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<3, R6, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<3, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<3, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<3, R6, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	MOVD 16(R4), R5
-	ADD R5<<3, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<3, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<3, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R5<<3, R6, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002b0 // ldr d16, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b1 // ldr d17, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b2 // ldr d18, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b3 // ldr d19, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b4 // ldr d20, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd012a4 // fmla v4.2d, v21.2d, v16.d[0]
+	WORD $0x4fd012c5 // fmla v5.2d, v22.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd012a6 // fmla v6.2d, v21.2d, v16.d[0]
+	WORD $0x4fd012c7 // fmla v7.2d, v22.2d, v16.d[0]
+	WORD $0x4fd112a4 // fmla v4.2d, v21.2d, v17.d[0]
+	WORD $0x4fd112c5 // fmla v5.2d, v22.2d, v17.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd012a8 // fmla v8.2d, v21.2d, v16.d[0]
+	WORD $0x4fd012c9 // fmla v9.2d, v22.2d, v16.d[0]
+	WORD $0x4fd112a6 // fmla v6.2d, v21.2d, v17.d[0]
+	WORD $0x4fd112c7 // fmla v7.2d, v22.2d, v17.d[0]
+	WORD $0x4fd212a4 // fmla v4.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212c5 // fmla v5.2d, v22.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd012aa // fmla v10.2d, v21.2d, v16.d[0]
+	WORD $0x4fd012cb // fmla v11.2d, v22.2d, v16.d[0]
+	WORD $0x4fd112a8 // fmla v8.2d, v21.2d, v17.d[0]
+	WORD $0x4fd112c9 // fmla v9.2d, v22.2d, v17.d[0]
+	WORD $0x4fd212a6 // fmla v6.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212c7 // fmla v7.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312a4 // fmla v4.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312c5 // fmla v5.2d, v22.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd012ac // fmla v12.2d, v21.2d, v16.d[0]
+	WORD $0x4fd012cd // fmla v13.2d, v22.2d, v16.d[0]
+	WORD $0x4fd112aa // fmla v10.2d, v21.2d, v17.d[0]
+	WORD $0x4fd112cb // fmla v11.2d, v22.2d, v17.d[0]
+	WORD $0x4fd212a8 // fmla v8.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212c9 // fmla v9.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312a6 // fmla v6.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312c7 // fmla v7.2d, v22.2d, v19.d[0]
+	WORD $0x4fd412a4 // fmla v4.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412c5 // fmla v5.2d, v22.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd012ae // fmla v14.2d, v21.2d, v16.d[0]
+	WORD $0x4fd012cf // fmla v15.2d, v22.2d, v16.d[0]
+	WORD $0x4fd112ac // fmla v12.2d, v21.2d, v17.d[0]
+	WORD $0x4fd112cd // fmla v13.2d, v22.2d, v17.d[0]
+	WORD $0x4fd212aa // fmla v10.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212cb // fmla v11.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312a8 // fmla v8.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312c9 // fmla v9.2d, v22.2d, v19.d[0]
+	WORD $0x4fd412a6 // fmla v6.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412c7 // fmla v7.2d, v22.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad405ab5 // ldp q21, q22, [x21]
+	WORD $0x4fd012a2 // fmla v2.2d, v21.2d, v16.d[0]
+	WORD $0x4fd012c3 // fmla v3.2d, v22.2d, v16.d[0]
+	WORD $0x4fd112ae // fmla v14.2d, v21.2d, v17.d[0]
+	WORD $0x4fd112cf // fmla v15.2d, v22.2d, v17.d[0]
+	WORD $0x4fd212ac // fmla v12.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212cd // fmla v13.2d, v22.2d, v18.d[0]
+	WORD $0x4fd312aa // fmla v10.2d, v21.2d, v19.d[0]
+	WORD $0x4fd312cb // fmla v11.2d, v22.2d, v19.d[0]
+	WORD $0x4fd412a8 // fmla v8.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412c9 // fmla v9.2d, v22.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4056b0 // ldp q16, q21, [x21]
+	WORD $0x4fd11202 // fmla v2.2d, v16.2d, v17.d[0]
+	WORD $0x4fd112a3 // fmla v3.2d, v21.2d, v17.d[0]
+	WORD $0x4fd2120e // fmla v14.2d, v16.2d, v18.d[0]
+	WORD $0x4fd212af // fmla v15.2d, v21.2d, v18.d[0]
+	WORD $0x4fd3120c // fmla v12.2d, v16.2d, v19.d[0]
+	WORD $0x4fd312ad // fmla v13.2d, v21.2d, v19.d[0]
+	WORD $0x4fd4120a // fmla v10.2d, v16.2d, v20.d[0]
+	WORD $0x4fd412ab // fmla v11.2d, v21.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
+	WORD $0x4fd3120e // fmla v14.2d, v16.2d, v19.d[0]
+	WORD $0x4fd3122f // fmla v15.2d, v17.2d, v19.d[0]
+	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fd31202 // fmla v2.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31223 // fmla v3.2d, v17.2d, v19.d[0]
+	WORD $0x4fd4120e // fmla v14.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122f // fmla v15.2d, v17.2d, v20.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fd41202 // fmla v2.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41223 // fmla v3.2d, v17.2d, v20.d[0]
+	ADD R14<<3, R21, R21
 	B at23
 at24:
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R10
-	WORD $0xad000540 // stp q0, q1, [x10]
-	ADD R5<<3, R8, R10
-	WORD $0xad000d42 // stp q2, q3, [x10]
-	ADD R5<<3, R9, R10
-	WORD $0xad001544 // stp q4, q5, [x10]
-	ADD R5<<3, R6, R10
-	WORD $0xad001d46 // stp q6, q7, [x10]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R10
-	WORD $0xad002548 // stp q8, q9, [x10]
-	ADD R5<<3, R8, R10
-	WORD $0xad002d4a // stp q10, q11, [x10]
-	ADD R5<<3, R9, R10
-	WORD $0xad00354c // stp q12, q13, [x10]
-	ADD R5<<3, R6, R10
-	WORD $0xad003d4e // stp q14, q15, [x10]
-	MOVD 16(R4), R5
-	ADD R5<<3, R7, R4
-	WORD $0xad004490 // stp q16, q17, [x4]
-	ADD R5<<3, R8, R4
-	WORD $0xad004c92 // stp q18, q19, [x4]
-	ADD R5<<3, R9, R4
-	WORD $0xad005494 // stp q20, q21, [x4]
-	ADD R5<<3, R6, R4
-	WORD $0xad005c96 // stp q22, q23, [x4]
-at23:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	ADD R5<<3, R4, R10
-	ADD R5<<3, R10, R11
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
+	CMP $4, R19
+	BLT at25
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002b0 // ldr d16, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b1 // ldr d17, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b2 // ldr d18, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b3 // ldr d19, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4fd01284 // fmla v4.2d, v20.2d, v16.d[0]
+	WORD $0x4fd012a5 // fmla v5.2d, v21.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4fd01286 // fmla v6.2d, v20.2d, v16.d[0]
+	WORD $0x4fd012a7 // fmla v7.2d, v21.2d, v16.d[0]
+	WORD $0x4fd11284 // fmla v4.2d, v20.2d, v17.d[0]
+	WORD $0x4fd112a5 // fmla v5.2d, v21.2d, v17.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4fd01288 // fmla v8.2d, v20.2d, v16.d[0]
+	WORD $0x4fd012a9 // fmla v9.2d, v21.2d, v16.d[0]
+	WORD $0x4fd11286 // fmla v6.2d, v20.2d, v17.d[0]
+	WORD $0x4fd112a7 // fmla v7.2d, v21.2d, v17.d[0]
+	WORD $0x4fd21284 // fmla v4.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212a5 // fmla v5.2d, v21.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4fd0128a // fmla v10.2d, v20.2d, v16.d[0]
+	WORD $0x4fd012ab // fmla v11.2d, v21.2d, v16.d[0]
+	WORD $0x4fd11288 // fmla v8.2d, v20.2d, v17.d[0]
+	WORD $0x4fd112a9 // fmla v9.2d, v21.2d, v17.d[0]
+	WORD $0x4fd21286 // fmla v6.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212a7 // fmla v7.2d, v21.2d, v18.d[0]
+	WORD $0x4fd31284 // fmla v4.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312a5 // fmla v5.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4fd0128c // fmla v12.2d, v20.2d, v16.d[0]
+	WORD $0x4fd012ad // fmla v13.2d, v21.2d, v16.d[0]
+	WORD $0x4fd1128a // fmla v10.2d, v20.2d, v17.d[0]
+	WORD $0x4fd112ab // fmla v11.2d, v21.2d, v17.d[0]
+	WORD $0x4fd21288 // fmla v8.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212a9 // fmla v9.2d, v21.2d, v18.d[0]
+	WORD $0x4fd31286 // fmla v6.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312a7 // fmla v7.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4fd0128e // fmla v14.2d, v20.2d, v16.d[0]
+	WORD $0x4fd012af // fmla v15.2d, v21.2d, v16.d[0]
+	WORD $0x4fd1128c // fmla v12.2d, v20.2d, v17.d[0]
+	WORD $0x4fd112ad // fmla v13.2d, v21.2d, v17.d[0]
+	WORD $0x4fd2128a // fmla v10.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212ab // fmla v11.2d, v21.2d, v18.d[0]
+	WORD $0x4fd31288 // fmla v8.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312a9 // fmla v9.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4056b4 // ldp q20, q21, [x21]
+	WORD $0x4fd01282 // fmla v2.2d, v20.2d, v16.d[0]
+	WORD $0x4fd012a3 // fmla v3.2d, v21.2d, v16.d[0]
+	WORD $0x4fd1128e // fmla v14.2d, v20.2d, v17.d[0]
+	WORD $0x4fd112af // fmla v15.2d, v21.2d, v17.d[0]
+	WORD $0x4fd2128c // fmla v12.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212ad // fmla v13.2d, v21.2d, v18.d[0]
+	WORD $0x4fd3128a // fmla v10.2d, v20.2d, v19.d[0]
+	WORD $0x4fd312ab // fmla v11.2d, v21.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b0 // ldp q16, q20, [x21]
+	WORD $0x4fd11202 // fmla v2.2d, v16.2d, v17.d[0]
+	WORD $0x4fd11283 // fmla v3.2d, v20.2d, v17.d[0]
+	WORD $0x4fd2120e // fmla v14.2d, v16.2d, v18.d[0]
+	WORD $0x4fd2128f // fmla v15.2d, v20.2d, v18.d[0]
+	WORD $0x4fd3120c // fmla v12.2d, v16.2d, v19.d[0]
+	WORD $0x4fd3128d // fmla v13.2d, v20.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
+	WORD $0x4fd3120e // fmla v14.2d, v16.2d, v19.d[0]
+	WORD $0x4fd3122f // fmla v15.2d, v17.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fd31202 // fmla v2.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31223 // fmla v3.2d, v17.2d, v19.d[0]
+	ADD R14<<3, R21, R21
+	B at23
 at25:
-	MOVD.P 8(R12), R14
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-	WORD $0xfc657959 // ldr d25, [x10, x5, lsl #3]
-	WORD $0xfc65797a // ldr d26, [x11, x5, lsl #3]
-	ADD R14<<3, R7, R15
-	WORD $0xad4171fb // ldp q27, q28, [x15, #32]
-	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81381 // fmla v1.2d, v28.2d, v24.d[0]
-	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
-	WORD $0x4fd91389 // fmla v9.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1391 // fmla v17.2d, v28.2d, v26.d[0]
-	ADD R14<<3, R8, R15
-	WORD $0xad4171fb // ldp q27, q28, [x15, #32]
-	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81383 // fmla v3.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138b // fmla v11.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1393 // fmla v19.2d, v28.2d, v26.d[0]
-	ADD R14<<3, R9, R15
-	WORD $0xad4171fb // ldp q27, q28, [x15, #32]
-	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81385 // fmla v5.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138d // fmla v13.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1395 // fmla v21.2d, v28.2d, v26.d[0]
-	ADD R14<<3, R6, R15
-	WORD $0xad4171fb // ldp q27, q28, [x15, #32]
-	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81387 // fmla v7.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138f // fmla v15.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1397 // fmla v23.2d, v28.2d, v26.d[0]
-	ADD R2, R5, R5
-	SUBS $1, R13
-	BGT at25
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R3<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at27
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R5<<3, R8, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R5<<3, R9, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R5<<3, R6, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R5<<3, R8, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R5<<3, R9, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R5<<3, R6, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	MOVD 16(R4), R5
-	ADD R5<<3, R7, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R5<<3, R8, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R5<<3, R9, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R5<<3, R6, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	B at26
-at27:
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R10
-	WORD $0xad010540 // stp q0, q1, [x10, #32]
-	ADD R5<<3, R8, R10
-	WORD $0xad010d42 // stp q2, q3, [x10, #32]
-	ADD R5<<3, R9, R10
-	WORD $0xad011544 // stp q4, q5, [x10, #32]
-	ADD R5<<3, R6, R10
-	WORD $0xad011d46 // stp q6, q7, [x10, #32]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R10
-	WORD $0xad012548 // stp q8, q9, [x10, #32]
-	ADD R5<<3, R8, R10
-	WORD $0xad012d4a // stp q10, q11, [x10, #32]
-	ADD R5<<3, R9, R10
-	WORD $0xad01354c // stp q12, q13, [x10, #32]
-	ADD R5<<3, R6, R10
-	WORD $0xad013d4e // stp q14, q15, [x10, #32]
-	MOVD 16(R4), R5
-	ADD R5<<3, R7, R4
-	WORD $0xad014490 // stp q16, q17, [x4, #32]
-	ADD R5<<3, R8, R4
-	WORD $0xad014c92 // stp q18, q19, [x4, #32]
-	ADD R5<<3, R9, R4
-	WORD $0xad015494 // stp q20, q21, [x4, #32]
-	ADD R5<<3, R6, R4
-	WORD $0xad015c96 // stp q22, q23, [x4, #32]
+	CMP $3, R19
+	BLT at26
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002b0 // ldr d16, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b1 // ldr d17, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b2 // ldr d18, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fd01264 // fmla v4.2d, v19.2d, v16.d[0]
+	WORD $0x4fd01285 // fmla v5.2d, v20.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fd01266 // fmla v6.2d, v19.2d, v16.d[0]
+	WORD $0x4fd01287 // fmla v7.2d, v20.2d, v16.d[0]
+	WORD $0x4fd11264 // fmla v4.2d, v19.2d, v17.d[0]
+	WORD $0x4fd11285 // fmla v5.2d, v20.2d, v17.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fd01268 // fmla v8.2d, v19.2d, v16.d[0]
+	WORD $0x4fd01289 // fmla v9.2d, v20.2d, v16.d[0]
+	WORD $0x4fd11266 // fmla v6.2d, v19.2d, v17.d[0]
+	WORD $0x4fd11287 // fmla v7.2d, v20.2d, v17.d[0]
+	WORD $0x4fd21264 // fmla v4.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21285 // fmla v5.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fd0126a // fmla v10.2d, v19.2d, v16.d[0]
+	WORD $0x4fd0128b // fmla v11.2d, v20.2d, v16.d[0]
+	WORD $0x4fd11268 // fmla v8.2d, v19.2d, v17.d[0]
+	WORD $0x4fd11289 // fmla v9.2d, v20.2d, v17.d[0]
+	WORD $0x4fd21266 // fmla v6.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21287 // fmla v7.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fd0126c // fmla v12.2d, v19.2d, v16.d[0]
+	WORD $0x4fd0128d // fmla v13.2d, v20.2d, v16.d[0]
+	WORD $0x4fd1126a // fmla v10.2d, v19.2d, v17.d[0]
+	WORD $0x4fd1128b // fmla v11.2d, v20.2d, v17.d[0]
+	WORD $0x4fd21268 // fmla v8.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21289 // fmla v9.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fd0126e // fmla v14.2d, v19.2d, v16.d[0]
+	WORD $0x4fd0128f // fmla v15.2d, v20.2d, v16.d[0]
+	WORD $0x4fd1126c // fmla v12.2d, v19.2d, v17.d[0]
+	WORD $0x4fd1128d // fmla v13.2d, v20.2d, v17.d[0]
+	WORD $0x4fd2126a // fmla v10.2d, v19.2d, v18.d[0]
+	WORD $0x4fd2128b // fmla v11.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fd01262 // fmla v2.2d, v19.2d, v16.d[0]
+	WORD $0x4fd01283 // fmla v3.2d, v20.2d, v16.d[0]
+	WORD $0x4fd1126e // fmla v14.2d, v19.2d, v17.d[0]
+	WORD $0x4fd1128f // fmla v15.2d, v20.2d, v17.d[0]
+	WORD $0x4fd2126c // fmla v12.2d, v19.2d, v18.d[0]
+	WORD $0x4fd2128d // fmla v13.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb0 // ldp q16, q19, [x21]
+	WORD $0x4fd11202 // fmla v2.2d, v16.2d, v17.d[0]
+	WORD $0x4fd11263 // fmla v3.2d, v19.2d, v17.d[0]
+	WORD $0x4fd2120e // fmla v14.2d, v16.2d, v18.d[0]
+	WORD $0x4fd2126f // fmla v15.2d, v19.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	B at23
 at26:
-	ADD $4, R3, R3
-	B at21
-at20:
-at29:
-	ADD $1, R3, R4
-	CMP R1, R4
-	BGT at28
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD taps_base+144(FP), R9
-	MOVD taps_len+152(FP), R10
-at30:
-	MOVD.P 8(R9), R11
-	ADD R11<<3, R5, R12
-	WORD $0xad401d86 // ldp q6, q7, [x12]
-	WORD $0xfc667888 // ldr d8, [x4, x6, lsl #3]
-	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
-	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	WORD $0xfc6678e8 // ldr d8, [x7, x6, lsl #3]
-	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
-	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
-	WORD $0xfc667908 // ldr d8, [x8, x6, lsl #3]
-	WORD $0x4fc810c4 // fmla v4.2d, v6.2d, v8.d[0]
-	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
-	ADD R2, R6, R6
-	SUBS $1, R10
-	BGT at30
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R6
-	CMP $1, R6
-	BLT at32
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad401ce6 // ldp q6, q7, [x7]
-	WORD $0x4e66d406 // fadd v6.2d, v0.2d, v6.2d
-	WORD $0x4e67d427 // fadd v7.2d, v1.2d, v7.2d
-	WORD $0xad001ce6 // stp q6, q7, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad401ce6 // ldp q6, q7, [x7]
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad001ce6 // stp q6, q7, [x7]
-	MOVD 16(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad401ce6 // ldp q6, q7, [x7]
-	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
-	WORD $0x4e67d4a7 // fadd v7.2d, v5.2d, v7.2d
-	WORD $0xad001ce6 // stp q6, q7, [x7]
-	B at31
-at32:
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad000ce2 // stp q2, q3, [x7]
-	MOVD 16(R4), R6
-	ADD R6<<3, R5, R4
-	WORD $0xad001484 // stp q4, q5, [x4]
-at31:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD taps_base+144(FP), R9
-	MOVD taps_len+152(FP), R10
-at33:
-	MOVD.P 8(R9), R11
-	ADD R11<<3, R5, R12
-	WORD $0xad411d86 // ldp q6, q7, [x12, #32]
-	WORD $0xfc667888 // ldr d8, [x4, x6, lsl #3]
-	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
-	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	WORD $0xfc6678e8 // ldr d8, [x7, x6, lsl #3]
-	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
-	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
-	WORD $0xfc667908 // ldr d8, [x8, x6, lsl #3]
-	WORD $0x4fc810c4 // fmla v4.2d, v6.2d, v8.d[0]
-	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
-	ADD R2, R6, R6
-	SUBS $1, R10
-	BGT at33
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R6
-	CMP $1, R6
-	BLT at35
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
-	WORD $0x4e66d406 // fadd v6.2d, v0.2d, v6.2d
-	WORD $0x4e67d427 // fadd v7.2d, v1.2d, v7.2d
-	WORD $0xad011ce6 // stp q6, q7, [x7, #32]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad011ce6 // stp q6, q7, [x7, #32]
-	MOVD 16(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
-	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
-	WORD $0x4e67d4a7 // fadd v7.2d, v5.2d, v7.2d
-	WORD $0xad011ce6 // stp q6, q7, [x7, #32]
-	B at34
-at35:
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0104e0 // stp q0, q1, [x7, #32]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	MOVD 16(R4), R6
-	ADD R6<<3, R5, R4
-	WORD $0xad011484 // stp q4, q5, [x4, #32]
-at34:
-	ADD $1, R3, R3
+	CMP $2, R19
+	BLT at27
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd400290 // ldr d16, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400291 // ldr d17, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4fd01244 // fmla v4.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01265 // fmla v5.2d, v19.2d, v16.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4fd01246 // fmla v6.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01267 // fmla v7.2d, v19.2d, v16.d[0]
+	WORD $0x4fd11244 // fmla v4.2d, v18.2d, v17.d[0]
+	WORD $0x4fd11265 // fmla v5.2d, v19.2d, v17.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4fd01248 // fmla v8.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01269 // fmla v9.2d, v19.2d, v16.d[0]
+	WORD $0x4fd11246 // fmla v6.2d, v18.2d, v17.d[0]
+	WORD $0x4fd11267 // fmla v7.2d, v19.2d, v17.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4fd0124a // fmla v10.2d, v18.2d, v16.d[0]
+	WORD $0x4fd0126b // fmla v11.2d, v19.2d, v16.d[0]
+	WORD $0x4fd11248 // fmla v8.2d, v18.2d, v17.d[0]
+	WORD $0x4fd11269 // fmla v9.2d, v19.2d, v17.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4fd0124c // fmla v12.2d, v18.2d, v16.d[0]
+	WORD $0x4fd0126d // fmla v13.2d, v19.2d, v16.d[0]
+	WORD $0x4fd1124a // fmla v10.2d, v18.2d, v17.d[0]
+	WORD $0x4fd1126b // fmla v11.2d, v19.2d, v17.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4fd0124e // fmla v14.2d, v18.2d, v16.d[0]
+	WORD $0x4fd0126f // fmla v15.2d, v19.2d, v16.d[0]
+	WORD $0x4fd1124c // fmla v12.2d, v18.2d, v17.d[0]
+	WORD $0x4fd1126d // fmla v13.2d, v19.2d, v17.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404e92 // ldp q18, q19, [x20]
+	WORD $0x4fd01242 // fmla v2.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01263 // fmla v3.2d, v19.2d, v16.d[0]
+	WORD $0x4fd1124e // fmla v14.2d, v18.2d, v17.d[0]
+	WORD $0x4fd1126f // fmla v15.2d, v19.2d, v17.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404a90 // ldp q16, q18, [x20]
+	WORD $0x4fd11202 // fmla v2.2d, v16.2d, v17.d[0]
+	WORD $0x4fd11243 // fmla v3.2d, v18.2d, v17.d[0]
+	ADD R14<<3, R20, R20
+	B at23
+at27:
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd400290 // ldr d16, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4fd01224 // fmla v4.2d, v17.2d, v16.d[0]
+	WORD $0x4fd01245 // fmla v5.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4fd01226 // fmla v6.2d, v17.2d, v16.d[0]
+	WORD $0x4fd01247 // fmla v7.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4fd01228 // fmla v8.2d, v17.2d, v16.d[0]
+	WORD $0x4fd01249 // fmla v9.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4fd0122a // fmla v10.2d, v17.2d, v16.d[0]
+	WORD $0x4fd0124b // fmla v11.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4fd0122c // fmla v12.2d, v17.2d, v16.d[0]
+	WORD $0x4fd0124d // fmla v13.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4fd0122e // fmla v14.2d, v17.2d, v16.d[0]
+	WORD $0x4fd0124f // fmla v15.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404a91 // ldp q17, q18, [x20]
+	WORD $0x4fd01222 // fmla v2.2d, v17.2d, v16.d[0]
+	WORD $0x4fd01243 // fmla v3.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R20, R20
+at23:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at22
+	MOVD slope+192(FP), R13
+	WORD $0x4e080db0 // dup v16.2d, x13
+	WORD $0x4e60e611 // fcmeq v17.2d, v16.2d, v0.2d
+	WORD $0x4e915a31 // uzp2 v17.4s, v17.4s, v17.4s
+	WORD $0x6eb0aa31 // umaxv s17, v17.4s
+	WORD $0x4e083e2d // mov x13, v17.d[0]
+	TBNZ $31, R13, at29
+	WORD $0x4e61e611 // fcmeq v17.2d, v16.2d, v1.2d
+	WORD $0x4e915a31 // uzp2 v17.4s, v17.4s, v17.4s
+	WORD $0x6eb0aa31 // umaxv s17, v17.4s
+	WORD $0x4e083e2d // mov x13, v17.d[0]
+	TBNZ $31, R13, at28
+	WORD $0x6ee4e431 // fcmgt v17.2d, v1.2d, v4.2d
+	WORD $0x6ee5e432 // fcmgt v18.2d, v1.2d, v5.2d
+	WORD $0x6e70dc93 // fmul v19.2d, v4.2d, v16.2d
+	WORD $0x6e70dcb4 // fmul v20.2d, v5.2d, v16.2d
+	WORD $0x6eb11e64 // bit v4.16b, v19.16b, v17.16b
+	WORD $0x6eb21e85 // bit v5.16b, v20.16b, v18.16b
+	WORD $0x6ee6e431 // fcmgt v17.2d, v1.2d, v6.2d
+	WORD $0x6ee7e432 // fcmgt v18.2d, v1.2d, v7.2d
+	WORD $0x6e70dcd3 // fmul v19.2d, v6.2d, v16.2d
+	WORD $0x6e70dcf4 // fmul v20.2d, v7.2d, v16.2d
+	WORD $0x6eb11e66 // bit v6.16b, v19.16b, v17.16b
+	WORD $0x6eb21e87 // bit v7.16b, v20.16b, v18.16b
+	WORD $0x6ee8e431 // fcmgt v17.2d, v1.2d, v8.2d
+	WORD $0x6ee9e432 // fcmgt v18.2d, v1.2d, v9.2d
+	WORD $0x6e70dd13 // fmul v19.2d, v8.2d, v16.2d
+	WORD $0x6e70dd34 // fmul v20.2d, v9.2d, v16.2d
+	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
+	WORD $0x6eb21e89 // bit v9.16b, v20.16b, v18.16b
+	WORD $0x6eeae431 // fcmgt v17.2d, v1.2d, v10.2d
+	WORD $0x6eebe432 // fcmgt v18.2d, v1.2d, v11.2d
+	WORD $0x6e70dd53 // fmul v19.2d, v10.2d, v16.2d
+	WORD $0x6e70dd74 // fmul v20.2d, v11.2d, v16.2d
+	WORD $0x6eb11e6a // bit v10.16b, v19.16b, v17.16b
+	WORD $0x6eb21e8b // bit v11.16b, v20.16b, v18.16b
+	WORD $0x6eece431 // fcmgt v17.2d, v1.2d, v12.2d
+	WORD $0x6eede432 // fcmgt v18.2d, v1.2d, v13.2d
+	WORD $0x6e70dd93 // fmul v19.2d, v12.2d, v16.2d
+	WORD $0x6e70ddb4 // fmul v20.2d, v13.2d, v16.2d
+	WORD $0x6eb11e6c // bit v12.16b, v19.16b, v17.16b
+	WORD $0x6eb21e8d // bit v13.16b, v20.16b, v18.16b
+	WORD $0x6eeee431 // fcmgt v17.2d, v1.2d, v14.2d
+	WORD $0x6eefe432 // fcmgt v18.2d, v1.2d, v15.2d
+	WORD $0x6e70ddd3 // fmul v19.2d, v14.2d, v16.2d
+	WORD $0x6e70ddf4 // fmul v20.2d, v15.2d, v16.2d
+	WORD $0x6eb11e6e // bit v14.16b, v19.16b, v17.16b
+	WORD $0x6eb21e8f // bit v15.16b, v20.16b, v18.16b
+	WORD $0x6ee2e431 // fcmgt v17.2d, v1.2d, v2.2d
+	WORD $0x6ee3e432 // fcmgt v18.2d, v1.2d, v3.2d
+	WORD $0x6e70dc53 // fmul v19.2d, v2.2d, v16.2d
+	WORD $0x6e70dc74 // fmul v20.2d, v3.2d, v16.2d
+	WORD $0x6eb11e62 // bit v2.16b, v19.16b, v17.16b
+	WORD $0x6eb21e83 // bit v3.16b, v20.16b, v18.16b
 	B at29
 at28:
-	B at1
+	WORD $0x4e70f484 // fmax v4.2d, v4.2d, v16.2d
+	WORD $0x4e70f4a5 // fmax v5.2d, v5.2d, v16.2d
+	WORD $0x4e70f4c6 // fmax v6.2d, v6.2d, v16.2d
+	WORD $0x4e70f4e7 // fmax v7.2d, v7.2d, v16.2d
+	WORD $0x4e70f508 // fmax v8.2d, v8.2d, v16.2d
+	WORD $0x4e70f529 // fmax v9.2d, v9.2d, v16.2d
+	WORD $0x4e70f54a // fmax v10.2d, v10.2d, v16.2d
+	WORD $0x4e70f56b // fmax v11.2d, v11.2d, v16.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e70f5ad // fmax v13.2d, v13.2d, v16.2d
+	WORD $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
+	WORD $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD $0x4e70f442 // fmax v2.2d, v2.2d, v16.2d
+	WORD $0x4e70f463 // fmax v3.2d, v3.2d, v16.2d
+at29:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad0025e8 // stp q8, q9, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad002dea // stp q10, q11, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad0035ec // stp q12, q13, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad003dee // stp q14, q15, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<3, R15, R15
+	ADD $4, R11, R11
+	CMP R12, R11
+	BLE at20
+	CMP R2, R11
+	BGE at30
+	MOVD R12, R11
+	B at20
+at30:
+	B at6
 at19:
-	CMP $2, R0
+	CMP $6, R5
+	BLT at31
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $4607182418800017408, R9
+	WORD $0x4e081d20 // mov v0.d[0], x9
+	MOVD $4607182418800017408, R9
+	WORD $0x4e181d20 // mov v0.d[1], x9
+	MOVD $0, R9
+	WORD $0x4e081d21 // mov v1.d[0], x9
+	MOVD $0, R9
+	WORD $0x4e181d21 // mov v1.d[1], x9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $4, R2, R12
+at32:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at33
+	MOVD bias_base+72(FP), R13
+	ADD R3<<3, R13, R14
+	WORD $0x4d40cdc4 // ld1r {v4.2d}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at33:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<3, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
+at34:
+	MOVD 16(R13), R19
+	CMP $5, R19
 	BLT at36
-	MOVD bAt_len+128(FP), R0
-	MOVD wStep+176(FP), R1
-	MOVD $0, R2
-at38:
-	ADD $6, R2, R3
-	CMP R0, R3
-	BGT at37
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R4
-	ADD R4<<3, R3, R11
-	MOVD $0, R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
-at39:
-	MOVD.P 8(R12), R14
-	WORD $0xfc647878 // ldr d24, [x3, x4, lsl #3]
-	WORD $0xfc647979 // ldr d25, [x11, x4, lsl #3]
-	ADD R14<<3, R6, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4fd81340 // fmla v0.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9134c // fmla v12.2d, v26.2d, v25.d[0]
-	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
-	ADD R14<<3, R7, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4fd81342 // fmla v2.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9134e // fmla v14.2d, v26.2d, v25.d[0]
-	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
-	ADD R14<<3, R8, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4fd81344 // fmla v4.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91350 // fmla v16.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91371 // fmla v17.2d, v27.2d, v25.d[0]
-	ADD R14<<3, R9, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4fd81346 // fmla v6.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91352 // fmla v18.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91373 // fmla v19.2d, v27.2d, v25.d[0]
-	ADD R14<<3, R10, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4fd81348 // fmla v8.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81369 // fmla v9.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91354 // fmla v20.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91375 // fmla v21.2d, v27.2d, v25.d[0]
-	ADD R14<<3, R5, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	WORD $0x4fd8134a // fmla v10.2d, v26.2d, v24.d[0]
-	WORD $0x4fd8136b // fmla v11.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91356 // fmla v22.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91377 // fmla v23.2d, v27.2d, v25.d[0]
-	ADD R1, R4, R4
-	SUBS $1, R13
-	BGT at39
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R4
-	CMP $1, R4
-	BLT at41
-	MOVD 0(R3), R4
-	ADD R4<<3, R6, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<3, R7, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<3, R8, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<3, R9, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<3, R10, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<3, R5, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	MOVD 8(R3), R4
-	ADD R4<<3, R6, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<3, R7, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<3, R8, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<3, R9, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<3, R10, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R4<<3, R5, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	B at40
-at41:
-	MOVD 0(R3), R4
-	ADD R4<<3, R6, R11
-	WORD $0xad000560 // stp q0, q1, [x11]
-	ADD R4<<3, R7, R11
-	WORD $0xad000d62 // stp q2, q3, [x11]
-	ADD R4<<3, R8, R11
-	WORD $0xad001564 // stp q4, q5, [x11]
-	ADD R4<<3, R9, R11
-	WORD $0xad001d66 // stp q6, q7, [x11]
-	ADD R4<<3, R10, R11
-	WORD $0xad002568 // stp q8, q9, [x11]
-	ADD R4<<3, R5, R11
-	WORD $0xad002d6a // stp q10, q11, [x11]
-	MOVD 8(R3), R4
-	ADD R4<<3, R6, R3
-	WORD $0xad00346c // stp q12, q13, [x3]
-	ADD R4<<3, R7, R3
-	WORD $0xad003c6e // stp q14, q15, [x3]
-	ADD R4<<3, R8, R3
-	WORD $0xad004470 // stp q16, q17, [x3]
-	ADD R4<<3, R9, R3
-	WORD $0xad004c72 // stp q18, q19, [x3]
-	ADD R4<<3, R10, R3
-	WORD $0xad005474 // stp q20, q21, [x3]
-	ADD R4<<3, R5, R3
-	WORD $0xad005c76 // stp q22, q23, [x3]
-at40:
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R4
-	ADD R4<<3, R3, R11
-	MOVD $0, R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
-at42:
-	MOVD.P 8(R12), R14
-	WORD $0xfc647878 // ldr d24, [x3, x4, lsl #3]
-	WORD $0xfc647979 // ldr d25, [x11, x4, lsl #3]
-	ADD R14<<3, R6, R15
-	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
-	WORD $0x4fd81340 // fmla v0.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9134c // fmla v12.2d, v26.2d, v25.d[0]
-	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
-	ADD R14<<3, R7, R15
-	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
-	WORD $0x4fd81342 // fmla v2.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9134e // fmla v14.2d, v26.2d, v25.d[0]
-	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
-	ADD R14<<3, R8, R15
-	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
-	WORD $0x4fd81344 // fmla v4.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91350 // fmla v16.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91371 // fmla v17.2d, v27.2d, v25.d[0]
-	ADD R14<<3, R9, R15
-	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
-	WORD $0x4fd81346 // fmla v6.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91352 // fmla v18.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91373 // fmla v19.2d, v27.2d, v25.d[0]
-	ADD R14<<3, R10, R15
-	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
-	WORD $0x4fd81348 // fmla v8.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81369 // fmla v9.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91354 // fmla v20.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91375 // fmla v21.2d, v27.2d, v25.d[0]
-	ADD R14<<3, R5, R15
-	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
-	WORD $0x4fd8134a // fmla v10.2d, v26.2d, v24.d[0]
-	WORD $0x4fd8136b // fmla v11.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91356 // fmla v22.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91377 // fmla v23.2d, v27.2d, v25.d[0]
-	ADD R1, R4, R4
-	SUBS $1, R13
-	BGT at42
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R4
-	CMP $1, R4
-	BLT at44
-	MOVD 0(R3), R4
-	ADD R4<<3, R6, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R4<<3, R7, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R4<<3, R8, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R4<<3, R9, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R4<<3, R10, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R4<<3, R5, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	MOVD 8(R3), R4
-	ADD R4<<3, R6, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R4<<3, R7, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R4<<3, R8, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R4<<3, R9, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R4<<3, R10, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R4<<3, R5, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	B at43
-at44:
-	MOVD 0(R3), R4
-	ADD R4<<3, R6, R11
-	WORD $0xad010560 // stp q0, q1, [x11, #32]
-	ADD R4<<3, R7, R11
-	WORD $0xad010d62 // stp q2, q3, [x11, #32]
-	ADD R4<<3, R8, R11
-	WORD $0xad011564 // stp q4, q5, [x11, #32]
-	ADD R4<<3, R9, R11
-	WORD $0xad011d66 // stp q6, q7, [x11, #32]
-	ADD R4<<3, R10, R11
-	WORD $0xad012568 // stp q8, q9, [x11, #32]
-	ADD R4<<3, R5, R11
-	WORD $0xad012d6a // stp q10, q11, [x11, #32]
-	MOVD 8(R3), R4
-	ADD R4<<3, R6, R3
-	WORD $0xad01346c // stp q12, q13, [x3, #32]
-	ADD R4<<3, R7, R3
-	WORD $0xad013c6e // stp q14, q15, [x3, #32]
-	ADD R4<<3, R8, R3
-	WORD $0xad014470 // stp q16, q17, [x3, #32]
-	ADD R4<<3, R9, R3
-	WORD $0xad014c72 // stp q18, q19, [x3, #32]
-	ADD R4<<3, R10, R3
-	WORD $0xad015474 // stp q20, q21, [x3, #32]
-	ADD R4<<3, R5, R3
-	WORD $0xad015c76 // stp q22, q23, [x3, #32]
-at43:
-	ADD $6, R2, R2
-	B at38
-at37:
-at46:
-	ADD $1, R2, R3
-	CMP R0, R3
-	BGT at45
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R5
-	ADD R5<<3, R3, R6
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD taps_base+144(FP), R7
-	MOVD taps_len+152(FP), R8
-at47:
-	MOVD.P 8(R7), R9
-	ADD R9<<3, R4, R10
-	WORD $0xad401544 // ldp q4, q5, [x10]
-	WORD $0xfc657866 // ldr d6, [x3, x5, lsl #3]
-	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
-	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	WORD $0xfc6578c6 // ldr d6, [x6, x5, lsl #3]
-	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
-	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	ADD R1, R5, R5
-	SUBS $1, R8
-	BGT at47
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at49
-	MOVD 0(R3), R5
-	ADD R5<<3, R4, R6
-	WORD $0xad4014c4 // ldp q4, q5, [x6]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0xad0014c4 // stp q4, q5, [x6]
-	MOVD 8(R3), R5
-	ADD R5<<3, R4, R6
-	WORD $0xad4014c4 // ldp q4, q5, [x6]
-	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
-	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
-	WORD $0xad0014c4 // stp q4, q5, [x6]
-	B at48
-at49:
-	MOVD 0(R3), R5
-	ADD R5<<3, R4, R6
-	WORD $0xad0004c0 // stp q0, q1, [x6]
-	MOVD 8(R3), R5
-	ADD R5<<3, R4, R3
-	WORD $0xad000c62 // stp q2, q3, [x3]
-at48:
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R5
-	ADD R5<<3, R3, R6
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD taps_base+144(FP), R7
-	MOVD taps_len+152(FP), R8
-at50:
-	MOVD.P 8(R7), R9
-	ADD R9<<3, R4, R10
-	WORD $0xad411544 // ldp q4, q5, [x10, #32]
-	WORD $0xfc657866 // ldr d6, [x3, x5, lsl #3]
-	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
-	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	WORD $0xfc6578c6 // ldr d6, [x6, x5, lsl #3]
-	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
-	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	ADD R1, R5, R5
-	SUBS $1, R8
-	BGT at50
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at52
-	MOVD 0(R3), R5
-	ADD R5<<3, R4, R6
-	WORD $0xad4114c4 // ldp q4, q5, [x6, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0xad0114c4 // stp q4, q5, [x6, #32]
-	MOVD 8(R3), R5
-	ADD R5<<3, R4, R6
-	WORD $0xad4114c4 // ldp q4, q5, [x6, #32]
-	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
-	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
-	WORD $0xad0114c4 // stp q4, q5, [x6, #32]
-	B at51
-at52:
-	MOVD 0(R3), R5
-	ADD R5<<3, R4, R6
-	WORD $0xad0104c0 // stp q0, q1, [x6, #32]
-	MOVD 8(R3), R5
-	ADD R5<<3, R4, R3
-	WORD $0xad010c62 // stp q2, q3, [x3, #32]
-at51:
-	ADD $1, R2, R2
-	B at46
-at45:
-	B at1
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002ae // ldr d14, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002af // ldr d15, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b0 // ldr d16, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b1 // ldr d17, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b2 // ldr d18, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fce1264 // fmla v4.2d, v19.2d, v14.d[0]
+	WORD $0x4fce1285 // fmla v5.2d, v20.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fce1266 // fmla v6.2d, v19.2d, v14.d[0]
+	WORD $0x4fce1287 // fmla v7.2d, v20.2d, v14.d[0]
+	WORD $0x4fcf1264 // fmla v4.2d, v19.2d, v15.d[0]
+	WORD $0x4fcf1285 // fmla v5.2d, v20.2d, v15.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fce1268 // fmla v8.2d, v19.2d, v14.d[0]
+	WORD $0x4fce1289 // fmla v9.2d, v20.2d, v14.d[0]
+	WORD $0x4fcf1266 // fmla v6.2d, v19.2d, v15.d[0]
+	WORD $0x4fcf1287 // fmla v7.2d, v20.2d, v15.d[0]
+	WORD $0x4fd01264 // fmla v4.2d, v19.2d, v16.d[0]
+	WORD $0x4fd01285 // fmla v5.2d, v20.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fce126a // fmla v10.2d, v19.2d, v14.d[0]
+	WORD $0x4fce128b // fmla v11.2d, v20.2d, v14.d[0]
+	WORD $0x4fcf1268 // fmla v8.2d, v19.2d, v15.d[0]
+	WORD $0x4fcf1289 // fmla v9.2d, v20.2d, v15.d[0]
+	WORD $0x4fd01266 // fmla v6.2d, v19.2d, v16.d[0]
+	WORD $0x4fd01287 // fmla v7.2d, v20.2d, v16.d[0]
+	WORD $0x4fd11264 // fmla v4.2d, v19.2d, v17.d[0]
+	WORD $0x4fd11285 // fmla v5.2d, v20.2d, v17.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fce126c // fmla v12.2d, v19.2d, v14.d[0]
+	WORD $0x4fce128d // fmla v13.2d, v20.2d, v14.d[0]
+	WORD $0x4fcf126a // fmla v10.2d, v19.2d, v15.d[0]
+	WORD $0x4fcf128b // fmla v11.2d, v20.2d, v15.d[0]
+	WORD $0x4fd01268 // fmla v8.2d, v19.2d, v16.d[0]
+	WORD $0x4fd01289 // fmla v9.2d, v20.2d, v16.d[0]
+	WORD $0x4fd11266 // fmla v6.2d, v19.2d, v17.d[0]
+	WORD $0x4fd11287 // fmla v7.2d, v20.2d, v17.d[0]
+	WORD $0x4fd21264 // fmla v4.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21285 // fmla v5.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4052b3 // ldp q19, q20, [x21]
+	WORD $0x4fce1262 // fmla v2.2d, v19.2d, v14.d[0]
+	WORD $0x4fce1283 // fmla v3.2d, v20.2d, v14.d[0]
+	WORD $0x4fcf126c // fmla v12.2d, v19.2d, v15.d[0]
+	WORD $0x4fcf128d // fmla v13.2d, v20.2d, v15.d[0]
+	WORD $0x4fd0126a // fmla v10.2d, v19.2d, v16.d[0]
+	WORD $0x4fd0128b // fmla v11.2d, v20.2d, v16.d[0]
+	WORD $0x4fd11268 // fmla v8.2d, v19.2d, v17.d[0]
+	WORD $0x4fd11289 // fmla v9.2d, v20.2d, v17.d[0]
+	WORD $0x4fd21266 // fmla v6.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21287 // fmla v7.2d, v20.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eae // ldp q14, q19, [x21]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	WORD $0x4fcf1263 // fmla v3.2d, v19.2d, v15.d[0]
+	WORD $0x4fd011cc // fmla v12.2d, v14.2d, v16.d[0]
+	WORD $0x4fd0126d // fmla v13.2d, v19.2d, v16.d[0]
+	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
+	WORD $0x4fd1126b // fmla v11.2d, v19.2d, v17.d[0]
+	WORD $0x4fd211c8 // fmla v8.2d, v14.2d, v18.d[0]
+	WORD $0x4fd21269 // fmla v9.2d, v19.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
+	WORD $0x4fd111cc // fmla v12.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111ed // fmla v13.2d, v15.2d, v17.d[0]
+	WORD $0x4fd211ca // fmla v10.2d, v14.2d, v18.d[0]
+	WORD $0x4fd211eb // fmla v11.2d, v15.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
+	WORD $0x4fd211cc // fmla v12.2d, v14.2d, v18.d[0]
+	WORD $0x4fd211ed // fmla v13.2d, v15.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4fd211c2 // fmla v2.2d, v14.2d, v18.d[0]
+	WORD $0x4fd211e3 // fmla v3.2d, v15.2d, v18.d[0]
+	ADD R14<<3, R21, R21
+	B at35
 at36:
-	MOVD bAt_len+128(FP), R0
-	MOVD wStep+176(FP), R1
-	MOVD $0, R2
+	CMP $4, R19
+	BLT at37
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002ae // ldr d14, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002af // ldr d15, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b0 // ldr d16, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b1 // ldr d17, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fce1244 // fmla v4.2d, v18.2d, v14.d[0]
+	WORD $0x4fce1265 // fmla v5.2d, v19.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fce1246 // fmla v6.2d, v18.2d, v14.d[0]
+	WORD $0x4fce1267 // fmla v7.2d, v19.2d, v14.d[0]
+	WORD $0x4fcf1244 // fmla v4.2d, v18.2d, v15.d[0]
+	WORD $0x4fcf1265 // fmla v5.2d, v19.2d, v15.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fce1248 // fmla v8.2d, v18.2d, v14.d[0]
+	WORD $0x4fce1269 // fmla v9.2d, v19.2d, v14.d[0]
+	WORD $0x4fcf1246 // fmla v6.2d, v18.2d, v15.d[0]
+	WORD $0x4fcf1267 // fmla v7.2d, v19.2d, v15.d[0]
+	WORD $0x4fd01244 // fmla v4.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01265 // fmla v5.2d, v19.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fce124a // fmla v10.2d, v18.2d, v14.d[0]
+	WORD $0x4fce126b // fmla v11.2d, v19.2d, v14.d[0]
+	WORD $0x4fcf1248 // fmla v8.2d, v18.2d, v15.d[0]
+	WORD $0x4fcf1269 // fmla v9.2d, v19.2d, v15.d[0]
+	WORD $0x4fd01246 // fmla v6.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01267 // fmla v7.2d, v19.2d, v16.d[0]
+	WORD $0x4fd11244 // fmla v4.2d, v18.2d, v17.d[0]
+	WORD $0x4fd11265 // fmla v5.2d, v19.2d, v17.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fce124c // fmla v12.2d, v18.2d, v14.d[0]
+	WORD $0x4fce126d // fmla v13.2d, v19.2d, v14.d[0]
+	WORD $0x4fcf124a // fmla v10.2d, v18.2d, v15.d[0]
+	WORD $0x4fcf126b // fmla v11.2d, v19.2d, v15.d[0]
+	WORD $0x4fd01248 // fmla v8.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01269 // fmla v9.2d, v19.2d, v16.d[0]
+	WORD $0x4fd11246 // fmla v6.2d, v18.2d, v17.d[0]
+	WORD $0x4fd11267 // fmla v7.2d, v19.2d, v17.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404eb2 // ldp q18, q19, [x21]
+	WORD $0x4fce1242 // fmla v2.2d, v18.2d, v14.d[0]
+	WORD $0x4fce1263 // fmla v3.2d, v19.2d, v14.d[0]
+	WORD $0x4fcf124c // fmla v12.2d, v18.2d, v15.d[0]
+	WORD $0x4fcf126d // fmla v13.2d, v19.2d, v15.d[0]
+	WORD $0x4fd0124a // fmla v10.2d, v18.2d, v16.d[0]
+	WORD $0x4fd0126b // fmla v11.2d, v19.2d, v16.d[0]
+	WORD $0x4fd11248 // fmla v8.2d, v18.2d, v17.d[0]
+	WORD $0x4fd11269 // fmla v9.2d, v19.2d, v17.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404aae // ldp q14, q18, [x21]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	WORD $0x4fcf1243 // fmla v3.2d, v18.2d, v15.d[0]
+	WORD $0x4fd011cc // fmla v12.2d, v14.2d, v16.d[0]
+	WORD $0x4fd0124d // fmla v13.2d, v18.2d, v16.d[0]
+	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
+	WORD $0x4fd1124b // fmla v11.2d, v18.2d, v17.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
+	WORD $0x4fd111cc // fmla v12.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111ed // fmla v13.2d, v15.2d, v17.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
+	ADD R14<<3, R21, R21
+	B at35
+at37:
+	CMP $3, R19
+	BLT at38
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002ae // ldr d14, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002af // ldr d15, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b0 // ldr d16, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fce1224 // fmla v4.2d, v17.2d, v14.d[0]
+	WORD $0x4fce1245 // fmla v5.2d, v18.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fce1226 // fmla v6.2d, v17.2d, v14.d[0]
+	WORD $0x4fce1247 // fmla v7.2d, v18.2d, v14.d[0]
+	WORD $0x4fcf1224 // fmla v4.2d, v17.2d, v15.d[0]
+	WORD $0x4fcf1245 // fmla v5.2d, v18.2d, v15.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fce1228 // fmla v8.2d, v17.2d, v14.d[0]
+	WORD $0x4fce1249 // fmla v9.2d, v18.2d, v14.d[0]
+	WORD $0x4fcf1226 // fmla v6.2d, v17.2d, v15.d[0]
+	WORD $0x4fcf1247 // fmla v7.2d, v18.2d, v15.d[0]
+	WORD $0x4fd01224 // fmla v4.2d, v17.2d, v16.d[0]
+	WORD $0x4fd01245 // fmla v5.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fce122a // fmla v10.2d, v17.2d, v14.d[0]
+	WORD $0x4fce124b // fmla v11.2d, v18.2d, v14.d[0]
+	WORD $0x4fcf1228 // fmla v8.2d, v17.2d, v15.d[0]
+	WORD $0x4fcf1249 // fmla v9.2d, v18.2d, v15.d[0]
+	WORD $0x4fd01226 // fmla v6.2d, v17.2d, v16.d[0]
+	WORD $0x4fd01247 // fmla v7.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fce122c // fmla v12.2d, v17.2d, v14.d[0]
+	WORD $0x4fce124d // fmla v13.2d, v18.2d, v14.d[0]
+	WORD $0x4fcf122a // fmla v10.2d, v17.2d, v15.d[0]
+	WORD $0x4fcf124b // fmla v11.2d, v18.2d, v15.d[0]
+	WORD $0x4fd01228 // fmla v8.2d, v17.2d, v16.d[0]
+	WORD $0x4fd01249 // fmla v9.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fce1222 // fmla v2.2d, v17.2d, v14.d[0]
+	WORD $0x4fce1243 // fmla v3.2d, v18.2d, v14.d[0]
+	WORD $0x4fcf122c // fmla v12.2d, v17.2d, v15.d[0]
+	WORD $0x4fcf124d // fmla v13.2d, v18.2d, v15.d[0]
+	WORD $0x4fd0122a // fmla v10.2d, v17.2d, v16.d[0]
+	WORD $0x4fd0124b // fmla v11.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046ae // ldp q14, q17, [x21]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	WORD $0x4fcf1223 // fmla v3.2d, v17.2d, v15.d[0]
+	WORD $0x4fd011cc // fmla v12.2d, v14.2d, v16.d[0]
+	WORD $0x4fd0122d // fmla v13.2d, v17.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	B at35
+at38:
+	CMP $2, R19
+	BLT at39
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd40028e // ldr d14, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd40028f // ldr d15, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4fce1204 // fmla v4.2d, v16.2d, v14.d[0]
+	WORD $0x4fce1225 // fmla v5.2d, v17.2d, v14.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4fce1206 // fmla v6.2d, v16.2d, v14.d[0]
+	WORD $0x4fce1227 // fmla v7.2d, v17.2d, v14.d[0]
+	WORD $0x4fcf1204 // fmla v4.2d, v16.2d, v15.d[0]
+	WORD $0x4fcf1225 // fmla v5.2d, v17.2d, v15.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4fce1208 // fmla v8.2d, v16.2d, v14.d[0]
+	WORD $0x4fce1229 // fmla v9.2d, v17.2d, v14.d[0]
+	WORD $0x4fcf1206 // fmla v6.2d, v16.2d, v15.d[0]
+	WORD $0x4fcf1227 // fmla v7.2d, v17.2d, v15.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4fce120a // fmla v10.2d, v16.2d, v14.d[0]
+	WORD $0x4fce122b // fmla v11.2d, v17.2d, v14.d[0]
+	WORD $0x4fcf1208 // fmla v8.2d, v16.2d, v15.d[0]
+	WORD $0x4fcf1229 // fmla v9.2d, v17.2d, v15.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4fce120c // fmla v12.2d, v16.2d, v14.d[0]
+	WORD $0x4fce122d // fmla v13.2d, v17.2d, v14.d[0]
+	WORD $0x4fcf120a // fmla v10.2d, v16.2d, v15.d[0]
+	WORD $0x4fcf122b // fmla v11.2d, v17.2d, v15.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad404690 // ldp q16, q17, [x20]
+	WORD $0x4fce1202 // fmla v2.2d, v16.2d, v14.d[0]
+	WORD $0x4fce1223 // fmla v3.2d, v17.2d, v14.d[0]
+	WORD $0x4fcf120c // fmla v12.2d, v16.2d, v15.d[0]
+	WORD $0x4fcf122d // fmla v13.2d, v17.2d, v15.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40428e // ldp q14, q16, [x20]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	WORD $0x4fcf1203 // fmla v3.2d, v16.2d, v15.d[0]
+	ADD R14<<3, R20, R20
+	B at35
+at39:
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd40028e // ldr d14, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4fce11e4 // fmla v4.2d, v15.2d, v14.d[0]
+	WORD $0x4fce1205 // fmla v5.2d, v16.2d, v14.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4fce11e6 // fmla v6.2d, v15.2d, v14.d[0]
+	WORD $0x4fce1207 // fmla v7.2d, v16.2d, v14.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4fce11e8 // fmla v8.2d, v15.2d, v14.d[0]
+	WORD $0x4fce1209 // fmla v9.2d, v16.2d, v14.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4fce11ea // fmla v10.2d, v15.2d, v14.d[0]
+	WORD $0x4fce120b // fmla v11.2d, v16.2d, v14.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4fce11ec // fmla v12.2d, v15.2d, v14.d[0]
+	WORD $0x4fce120d // fmla v13.2d, v16.2d, v14.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40428f // ldp q15, q16, [x20]
+	WORD $0x4fce11e2 // fmla v2.2d, v15.2d, v14.d[0]
+	WORD $0x4fce1203 // fmla v3.2d, v16.2d, v14.d[0]
+	ADD R14<<3, R20, R20
+at35:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at34
+	MOVD slope+192(FP), R13
+	WORD $0x4e080dae // dup v14.2d, x13
+	WORD $0x4e60e5cf // fcmeq v15.2d, v14.2d, v0.2d
+	WORD $0x4e8f59ef // uzp2 v15.4s, v15.4s, v15.4s
+	WORD $0x6eb0a9ef // umaxv s15, v15.4s
+	WORD $0x4e083ded // mov x13, v15.d[0]
+	TBNZ $31, R13, at41
+	WORD $0x4e61e5cf // fcmeq v15.2d, v14.2d, v1.2d
+	WORD $0x4e8f59ef // uzp2 v15.4s, v15.4s, v15.4s
+	WORD $0x6eb0a9ef // umaxv s15, v15.4s
+	WORD $0x4e083ded // mov x13, v15.d[0]
+	TBNZ $31, R13, at40
+	WORD $0x6ee4e42f // fcmgt v15.2d, v1.2d, v4.2d
+	WORD $0x6ee5e430 // fcmgt v16.2d, v1.2d, v5.2d
+	WORD $0x6e6edc91 // fmul v17.2d, v4.2d, v14.2d
+	WORD $0x6e6edcb2 // fmul v18.2d, v5.2d, v14.2d
+	WORD $0x6eaf1e24 // bit v4.16b, v17.16b, v15.16b
+	WORD $0x6eb01e45 // bit v5.16b, v18.16b, v16.16b
+	WORD $0x6ee6e42f // fcmgt v15.2d, v1.2d, v6.2d
+	WORD $0x6ee7e430 // fcmgt v16.2d, v1.2d, v7.2d
+	WORD $0x6e6edcd1 // fmul v17.2d, v6.2d, v14.2d
+	WORD $0x6e6edcf2 // fmul v18.2d, v7.2d, v14.2d
+	WORD $0x6eaf1e26 // bit v6.16b, v17.16b, v15.16b
+	WORD $0x6eb01e47 // bit v7.16b, v18.16b, v16.16b
+	WORD $0x6ee8e42f // fcmgt v15.2d, v1.2d, v8.2d
+	WORD $0x6ee9e430 // fcmgt v16.2d, v1.2d, v9.2d
+	WORD $0x6e6edd11 // fmul v17.2d, v8.2d, v14.2d
+	WORD $0x6e6edd32 // fmul v18.2d, v9.2d, v14.2d
+	WORD $0x6eaf1e28 // bit v8.16b, v17.16b, v15.16b
+	WORD $0x6eb01e49 // bit v9.16b, v18.16b, v16.16b
+	WORD $0x6eeae42f // fcmgt v15.2d, v1.2d, v10.2d
+	WORD $0x6eebe430 // fcmgt v16.2d, v1.2d, v11.2d
+	WORD $0x6e6edd51 // fmul v17.2d, v10.2d, v14.2d
+	WORD $0x6e6edd72 // fmul v18.2d, v11.2d, v14.2d
+	WORD $0x6eaf1e2a // bit v10.16b, v17.16b, v15.16b
+	WORD $0x6eb01e4b // bit v11.16b, v18.16b, v16.16b
+	WORD $0x6eece42f // fcmgt v15.2d, v1.2d, v12.2d
+	WORD $0x6eede430 // fcmgt v16.2d, v1.2d, v13.2d
+	WORD $0x6e6edd91 // fmul v17.2d, v12.2d, v14.2d
+	WORD $0x6e6eddb2 // fmul v18.2d, v13.2d, v14.2d
+	WORD $0x6eaf1e2c // bit v12.16b, v17.16b, v15.16b
+	WORD $0x6eb01e4d // bit v13.16b, v18.16b, v16.16b
+	WORD $0x6ee2e42f // fcmgt v15.2d, v1.2d, v2.2d
+	WORD $0x6ee3e430 // fcmgt v16.2d, v1.2d, v3.2d
+	WORD $0x6e6edc51 // fmul v17.2d, v2.2d, v14.2d
+	WORD $0x6e6edc72 // fmul v18.2d, v3.2d, v14.2d
+	WORD $0x6eaf1e22 // bit v2.16b, v17.16b, v15.16b
+	WORD $0x6eb01e43 // bit v3.16b, v18.16b, v16.16b
+	B at41
+at40:
+	WORD $0x4e6ef484 // fmax v4.2d, v4.2d, v14.2d
+	WORD $0x4e6ef4a5 // fmax v5.2d, v5.2d, v14.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ef4e7 // fmax v7.2d, v7.2d, v14.2d
+	WORD $0x4e6ef508 // fmax v8.2d, v8.2d, v14.2d
+	WORD $0x4e6ef529 // fmax v9.2d, v9.2d, v14.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ef56b // fmax v11.2d, v11.2d, v14.2d
+	WORD $0x4e6ef58c // fmax v12.2d, v12.2d, v14.2d
+	WORD $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
+	WORD $0x4e6ef442 // fmax v2.2d, v2.2d, v14.2d
+	WORD $0x4e6ef463 // fmax v3.2d, v3.2d, v14.2d
+at41:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad0025e8 // stp q8, q9, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad002dea // stp q10, q11, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad0035ec // stp q12, q13, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<3, R15, R15
+	ADD $4, R11, R11
+	CMP R12, R11
+	BLE at32
+	CMP R2, R11
+	BGE at42
+	MOVD R12, R11
+	B at32
+at42:
+	B at6
+at31:
+	CMP $5, R5
+	BLT at43
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $4607182418800017408, R9
+	WORD $0x4e081d20 // mov v0.d[0], x9
+	MOVD $4607182418800017408, R9
+	WORD $0x4e181d20 // mov v0.d[1], x9
+	MOVD $0, R9
+	WORD $0x4e081d21 // mov v1.d[0], x9
+	MOVD $0, R9
+	WORD $0x4e181d21 // mov v1.d[1], x9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $4, R2, R12
+at44:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at45
+	MOVD bias_base+72(FP), R13
+	ADD R3<<3, R13, R14
+	WORD $0x4d40cdc4 // ld1r {v4.2d}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at45:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<3, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
+at46:
+	MOVD 16(R13), R19
+	CMP $5, R19
+	BLT at48
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002ac // ldr d12, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ad // ldr d13, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ae // ldr d14, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002af // ldr d15, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002b0 // ldr d16, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fcc1224 // fmla v4.2d, v17.2d, v12.d[0]
+	WORD $0x4fcc1245 // fmla v5.2d, v18.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fcc1226 // fmla v6.2d, v17.2d, v12.d[0]
+	WORD $0x4fcc1247 // fmla v7.2d, v18.2d, v12.d[0]
+	WORD $0x4fcd1224 // fmla v4.2d, v17.2d, v13.d[0]
+	WORD $0x4fcd1245 // fmla v5.2d, v18.2d, v13.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fcc1228 // fmla v8.2d, v17.2d, v12.d[0]
+	WORD $0x4fcc1249 // fmla v9.2d, v18.2d, v12.d[0]
+	WORD $0x4fcd1226 // fmla v6.2d, v17.2d, v13.d[0]
+	WORD $0x4fcd1247 // fmla v7.2d, v18.2d, v13.d[0]
+	WORD $0x4fce1224 // fmla v4.2d, v17.2d, v14.d[0]
+	WORD $0x4fce1245 // fmla v5.2d, v18.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fcc122a // fmla v10.2d, v17.2d, v12.d[0]
+	WORD $0x4fcc124b // fmla v11.2d, v18.2d, v12.d[0]
+	WORD $0x4fcd1228 // fmla v8.2d, v17.2d, v13.d[0]
+	WORD $0x4fcd1249 // fmla v9.2d, v18.2d, v13.d[0]
+	WORD $0x4fce1226 // fmla v6.2d, v17.2d, v14.d[0]
+	WORD $0x4fce1247 // fmla v7.2d, v18.2d, v14.d[0]
+	WORD $0x4fcf1224 // fmla v4.2d, v17.2d, v15.d[0]
+	WORD $0x4fcf1245 // fmla v5.2d, v18.2d, v15.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad404ab1 // ldp q17, q18, [x21]
+	WORD $0x4fcc1222 // fmla v2.2d, v17.2d, v12.d[0]
+	WORD $0x4fcc1243 // fmla v3.2d, v18.2d, v12.d[0]
+	WORD $0x4fcd122a // fmla v10.2d, v17.2d, v13.d[0]
+	WORD $0x4fcd124b // fmla v11.2d, v18.2d, v13.d[0]
+	WORD $0x4fce1228 // fmla v8.2d, v17.2d, v14.d[0]
+	WORD $0x4fce1249 // fmla v9.2d, v18.2d, v14.d[0]
+	WORD $0x4fcf1226 // fmla v6.2d, v17.2d, v15.d[0]
+	WORD $0x4fcf1247 // fmla v7.2d, v18.2d, v15.d[0]
+	WORD $0x4fd01224 // fmla v4.2d, v17.2d, v16.d[0]
+	WORD $0x4fd01245 // fmla v5.2d, v18.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046ac // ldp q12, q17, [x21]
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	WORD $0x4fcd1223 // fmla v3.2d, v17.2d, v13.d[0]
+	WORD $0x4fce118a // fmla v10.2d, v12.2d, v14.d[0]
+	WORD $0x4fce122b // fmla v11.2d, v17.2d, v14.d[0]
+	WORD $0x4fcf1188 // fmla v8.2d, v12.2d, v15.d[0]
+	WORD $0x4fcf1229 // fmla v9.2d, v17.2d, v15.d[0]
+	WORD $0x4fd01186 // fmla v6.2d, v12.2d, v16.d[0]
+	WORD $0x4fd01227 // fmla v7.2d, v17.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
+	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
+	WORD $0x4fcf118a // fmla v10.2d, v12.2d, v15.d[0]
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
+	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4fcf1182 // fmla v2.2d, v12.2d, v15.d[0]
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fd0118a // fmla v10.2d, v12.2d, v16.d[0]
+	WORD $0x4fd011ab // fmla v11.2d, v13.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4fd01182 // fmla v2.2d, v12.2d, v16.d[0]
+	WORD $0x4fd011a3 // fmla v3.2d, v13.2d, v16.d[0]
+	ADD R14<<3, R21, R21
+	B at47
+at48:
+	CMP $4, R19
+	BLT at49
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002ac // ldr d12, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ad // ldr d13, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ae // ldr d14, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002af // ldr d15, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fcc1204 // fmla v4.2d, v16.2d, v12.d[0]
+	WORD $0x4fcc1225 // fmla v5.2d, v17.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fcc1206 // fmla v6.2d, v16.2d, v12.d[0]
+	WORD $0x4fcc1227 // fmla v7.2d, v17.2d, v12.d[0]
+	WORD $0x4fcd1204 // fmla v4.2d, v16.2d, v13.d[0]
+	WORD $0x4fcd1225 // fmla v5.2d, v17.2d, v13.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fcc1208 // fmla v8.2d, v16.2d, v12.d[0]
+	WORD $0x4fcc1229 // fmla v9.2d, v17.2d, v12.d[0]
+	WORD $0x4fcd1206 // fmla v6.2d, v16.2d, v13.d[0]
+	WORD $0x4fcd1227 // fmla v7.2d, v17.2d, v13.d[0]
+	WORD $0x4fce1204 // fmla v4.2d, v16.2d, v14.d[0]
+	WORD $0x4fce1225 // fmla v5.2d, v17.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fcc120a // fmla v10.2d, v16.2d, v12.d[0]
+	WORD $0x4fcc122b // fmla v11.2d, v17.2d, v12.d[0]
+	WORD $0x4fcd1208 // fmla v8.2d, v16.2d, v13.d[0]
+	WORD $0x4fcd1229 // fmla v9.2d, v17.2d, v13.d[0]
+	WORD $0x4fce1206 // fmla v6.2d, v16.2d, v14.d[0]
+	WORD $0x4fce1227 // fmla v7.2d, v17.2d, v14.d[0]
+	WORD $0x4fcf1204 // fmla v4.2d, v16.2d, v15.d[0]
+	WORD $0x4fcf1225 // fmla v5.2d, v17.2d, v15.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4046b0 // ldp q16, q17, [x21]
+	WORD $0x4fcc1202 // fmla v2.2d, v16.2d, v12.d[0]
+	WORD $0x4fcc1223 // fmla v3.2d, v17.2d, v12.d[0]
+	WORD $0x4fcd120a // fmla v10.2d, v16.2d, v13.d[0]
+	WORD $0x4fcd122b // fmla v11.2d, v17.2d, v13.d[0]
+	WORD $0x4fce1208 // fmla v8.2d, v16.2d, v14.d[0]
+	WORD $0x4fce1229 // fmla v9.2d, v17.2d, v14.d[0]
+	WORD $0x4fcf1206 // fmla v6.2d, v16.2d, v15.d[0]
+	WORD $0x4fcf1227 // fmla v7.2d, v17.2d, v15.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4042ac // ldp q12, q16, [x21]
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	WORD $0x4fcd1203 // fmla v3.2d, v16.2d, v13.d[0]
+	WORD $0x4fce118a // fmla v10.2d, v12.2d, v14.d[0]
+	WORD $0x4fce120b // fmla v11.2d, v16.2d, v14.d[0]
+	WORD $0x4fcf1188 // fmla v8.2d, v12.2d, v15.d[0]
+	WORD $0x4fcf1209 // fmla v9.2d, v16.2d, v15.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
+	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
+	WORD $0x4fcf118a // fmla v10.2d, v12.2d, v15.d[0]
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4fcf1182 // fmla v2.2d, v12.2d, v15.d[0]
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	ADD R14<<3, R21, R21
+	B at47
+at49:
+	CMP $3, R19
+	BLT at50
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002ac // ldr d12, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ad // ldr d13, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ae // ldr d14, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4fcc11e4 // fmla v4.2d, v15.2d, v12.d[0]
+	WORD $0x4fcc1205 // fmla v5.2d, v16.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4fcc11e6 // fmla v6.2d, v15.2d, v12.d[0]
+	WORD $0x4fcc1207 // fmla v7.2d, v16.2d, v12.d[0]
+	WORD $0x4fcd11e4 // fmla v4.2d, v15.2d, v13.d[0]
+	WORD $0x4fcd1205 // fmla v5.2d, v16.2d, v13.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4fcc11e8 // fmla v8.2d, v15.2d, v12.d[0]
+	WORD $0x4fcc1209 // fmla v9.2d, v16.2d, v12.d[0]
+	WORD $0x4fcd11e6 // fmla v6.2d, v15.2d, v13.d[0]
+	WORD $0x4fcd1207 // fmla v7.2d, v16.2d, v13.d[0]
+	WORD $0x4fce11e4 // fmla v4.2d, v15.2d, v14.d[0]
+	WORD $0x4fce1205 // fmla v5.2d, v16.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4fcc11ea // fmla v10.2d, v15.2d, v12.d[0]
+	WORD $0x4fcc120b // fmla v11.2d, v16.2d, v12.d[0]
+	WORD $0x4fcd11e8 // fmla v8.2d, v15.2d, v13.d[0]
+	WORD $0x4fcd1209 // fmla v9.2d, v16.2d, v13.d[0]
+	WORD $0x4fce11e6 // fmla v6.2d, v15.2d, v14.d[0]
+	WORD $0x4fce1207 // fmla v7.2d, v16.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4fcc11e2 // fmla v2.2d, v15.2d, v12.d[0]
+	WORD $0x4fcc1203 // fmla v3.2d, v16.2d, v12.d[0]
+	WORD $0x4fcd11ea // fmla v10.2d, v15.2d, v13.d[0]
+	WORD $0x4fcd120b // fmla v11.2d, v16.2d, v13.d[0]
+	WORD $0x4fce11e8 // fmla v8.2d, v15.2d, v14.d[0]
+	WORD $0x4fce1209 // fmla v9.2d, v16.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eac // ldp q12, q15, [x21]
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	WORD $0x4fcd11e3 // fmla v3.2d, v15.2d, v13.d[0]
+	WORD $0x4fce118a // fmla v10.2d, v12.2d, v14.d[0]
+	WORD $0x4fce11eb // fmla v11.2d, v15.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
+	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	B at47
+at50:
+	CMP $2, R19
+	BLT at51
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd40028c // ldr d12, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd40028d // ldr d13, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad403e8e // ldp q14, q15, [x20]
+	WORD $0x4fcc11c4 // fmla v4.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11e5 // fmla v5.2d, v15.2d, v12.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad403e8e // ldp q14, q15, [x20]
+	WORD $0x4fcc11c6 // fmla v6.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11e7 // fmla v7.2d, v15.2d, v12.d[0]
+	WORD $0x4fcd11c4 // fmla v4.2d, v14.2d, v13.d[0]
+	WORD $0x4fcd11e5 // fmla v5.2d, v15.2d, v13.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad403e8e // ldp q14, q15, [x20]
+	WORD $0x4fcc11c8 // fmla v8.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11e9 // fmla v9.2d, v15.2d, v12.d[0]
+	WORD $0x4fcd11c6 // fmla v6.2d, v14.2d, v13.d[0]
+	WORD $0x4fcd11e7 // fmla v7.2d, v15.2d, v13.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad403e8e // ldp q14, q15, [x20]
+	WORD $0x4fcc11ca // fmla v10.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11eb // fmla v11.2d, v15.2d, v12.d[0]
+	WORD $0x4fcd11c8 // fmla v8.2d, v14.2d, v13.d[0]
+	WORD $0x4fcd11e9 // fmla v9.2d, v15.2d, v13.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad403e8e // ldp q14, q15, [x20]
+	WORD $0x4fcc11c2 // fmla v2.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11e3 // fmla v3.2d, v15.2d, v12.d[0]
+	WORD $0x4fcd11ca // fmla v10.2d, v14.2d, v13.d[0]
+	WORD $0x4fcd11eb // fmla v11.2d, v15.2d, v13.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad403a8c // ldp q12, q14, [x20]
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	WORD $0x4fcd11c3 // fmla v3.2d, v14.2d, v13.d[0]
+	ADD R14<<3, R20, R20
+	B at47
+at51:
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd40028c // ldr d12, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad403a8d // ldp q13, q14, [x20]
+	WORD $0x4fcc11a4 // fmla v4.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c5 // fmla v5.2d, v14.2d, v12.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad403a8d // ldp q13, q14, [x20]
+	WORD $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c7 // fmla v7.2d, v14.2d, v12.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad403a8d // ldp q13, q14, [x20]
+	WORD $0x4fcc11a8 // fmla v8.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c9 // fmla v9.2d, v14.2d, v12.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad403a8d // ldp q13, q14, [x20]
+	WORD $0x4fcc11aa // fmla v10.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11cb // fmla v11.2d, v14.2d, v12.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad403a8d // ldp q13, q14, [x20]
+	WORD $0x4fcc11a2 // fmla v2.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c3 // fmla v3.2d, v14.2d, v12.d[0]
+	ADD R14<<3, R20, R20
+at47:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at46
+	MOVD slope+192(FP), R13
+	WORD $0x4e080dac // dup v12.2d, x13
+	WORD $0x4e60e58d // fcmeq v13.2d, v12.2d, v0.2d
+	WORD $0x4e8d59ad // uzp2 v13.4s, v13.4s, v13.4s
+	WORD $0x6eb0a9ad // umaxv s13, v13.4s
+	WORD $0x4e083dad // mov x13, v13.d[0]
+	TBNZ $31, R13, at53
+	WORD $0x4e61e58d // fcmeq v13.2d, v12.2d, v1.2d
+	WORD $0x4e8d59ad // uzp2 v13.4s, v13.4s, v13.4s
+	WORD $0x6eb0a9ad // umaxv s13, v13.4s
+	WORD $0x4e083dad // mov x13, v13.d[0]
+	TBNZ $31, R13, at52
+	WORD $0x6ee4e42d // fcmgt v13.2d, v1.2d, v4.2d
+	WORD $0x6ee5e42e // fcmgt v14.2d, v1.2d, v5.2d
+	WORD $0x6e6cdc8f // fmul v15.2d, v4.2d, v12.2d
+	WORD $0x6e6cdcb0 // fmul v16.2d, v5.2d, v12.2d
+	WORD $0x6ead1de4 // bit v4.16b, v15.16b, v13.16b
+	WORD $0x6eae1e05 // bit v5.16b, v16.16b, v14.16b
+	WORD $0x6ee6e42d // fcmgt v13.2d, v1.2d, v6.2d
+	WORD $0x6ee7e42e // fcmgt v14.2d, v1.2d, v7.2d
+	WORD $0x6e6cdccf // fmul v15.2d, v6.2d, v12.2d
+	WORD $0x6e6cdcf0 // fmul v16.2d, v7.2d, v12.2d
+	WORD $0x6ead1de6 // bit v6.16b, v15.16b, v13.16b
+	WORD $0x6eae1e07 // bit v7.16b, v16.16b, v14.16b
+	WORD $0x6ee8e42d // fcmgt v13.2d, v1.2d, v8.2d
+	WORD $0x6ee9e42e // fcmgt v14.2d, v1.2d, v9.2d
+	WORD $0x6e6cdd0f // fmul v15.2d, v8.2d, v12.2d
+	WORD $0x6e6cdd30 // fmul v16.2d, v9.2d, v12.2d
+	WORD $0x6ead1de8 // bit v8.16b, v15.16b, v13.16b
+	WORD $0x6eae1e09 // bit v9.16b, v16.16b, v14.16b
+	WORD $0x6eeae42d // fcmgt v13.2d, v1.2d, v10.2d
+	WORD $0x6eebe42e // fcmgt v14.2d, v1.2d, v11.2d
+	WORD $0x6e6cdd4f // fmul v15.2d, v10.2d, v12.2d
+	WORD $0x6e6cdd70 // fmul v16.2d, v11.2d, v12.2d
+	WORD $0x6ead1dea // bit v10.16b, v15.16b, v13.16b
+	WORD $0x6eae1e0b // bit v11.16b, v16.16b, v14.16b
+	WORD $0x6ee2e42d // fcmgt v13.2d, v1.2d, v2.2d
+	WORD $0x6ee3e42e // fcmgt v14.2d, v1.2d, v3.2d
+	WORD $0x6e6cdc4f // fmul v15.2d, v2.2d, v12.2d
+	WORD $0x6e6cdc70 // fmul v16.2d, v3.2d, v12.2d
+	WORD $0x6ead1de2 // bit v2.16b, v15.16b, v13.16b
+	WORD $0x6eae1e03 // bit v3.16b, v16.16b, v14.16b
+	B at53
+at52:
+	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
+	WORD $0x4e6cf4a5 // fmax v5.2d, v5.2d, v12.2d
+	WORD $0x4e6cf4c6 // fmax v6.2d, v6.2d, v12.2d
+	WORD $0x4e6cf4e7 // fmax v7.2d, v7.2d, v12.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e6cf529 // fmax v9.2d, v9.2d, v12.2d
+	WORD $0x4e6cf54a // fmax v10.2d, v10.2d, v12.2d
+	WORD $0x4e6cf56b // fmax v11.2d, v11.2d, v12.2d
+	WORD $0x4e6cf442 // fmax v2.2d, v2.2d, v12.2d
+	WORD $0x4e6cf463 // fmax v3.2d, v3.2d, v12.2d
+at53:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad0025e8 // stp q8, q9, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad002dea // stp q10, q11, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<3, R15, R15
+	ADD $4, R11, R11
+	CMP R12, R11
+	BLE at44
+	CMP R2, R11
+	BGE at54
+	MOVD R12, R11
+	B at44
 at54:
-	ADD $6, R2, R3
-	CMP R0, R3
-	BGT at53
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R4
-	MOVD $0, R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD taps_base+144(FP), R11
-	MOVD taps_len+152(FP), R12
-at55:
-	MOVD.P 8(R11), R13
-	WORD $0xfc64786c // ldr d12, [x3, x4, lsl #3]
-	ADD R13<<3, R6, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4fcc11a0 // fmla v0.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c1 // fmla v1.2d, v14.2d, v12.d[0]
-	ADD R13<<3, R7, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4fcc11a2 // fmla v2.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c3 // fmla v3.2d, v14.2d, v12.d[0]
-	ADD R13<<3, R8, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4fcc11a4 // fmla v4.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c5 // fmla v5.2d, v14.2d, v12.d[0]
-	ADD R13<<3, R9, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c7 // fmla v7.2d, v14.2d, v12.d[0]
-	ADD R13<<3, R10, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4fcc11a8 // fmla v8.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c9 // fmla v9.2d, v14.2d, v12.d[0]
-	ADD R13<<3, R5, R14
-	WORD $0xad4039cd // ldp q13, q14, [x14]
-	WORD $0x4fcc11aa // fmla v10.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11cb // fmla v11.2d, v14.2d, v12.d[0]
-	ADD R1, R4, R4
-	SUBS $1, R12
-	BGT at55
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R4
-	CMP $1, R4
-	BLT at57
-	MOVD 0(R3), R4
-	ADD R4<<3, R6, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
-	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R4<<3, R7, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
-	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R4<<3, R8, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R4<<3, R9, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R4<<3, R10, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R4<<3, R5, R11
-	WORD $0xad40356c // ldp q12, q13, [x11]
-	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
-	WORD $0xad00356c // stp q12, q13, [x11]
-	B at56
-at57:
-	MOVD 0(R3), R4
-	ADD R4<<3, R6, R3
-	WORD $0xad000460 // stp q0, q1, [x3]
-	ADD R4<<3, R7, R3
-	WORD $0xad000c62 // stp q2, q3, [x3]
-	ADD R4<<3, R8, R3
-	WORD $0xad001464 // stp q4, q5, [x3]
-	ADD R4<<3, R9, R3
-	WORD $0xad001c66 // stp q6, q7, [x3]
-	ADD R4<<3, R10, R3
-	WORD $0xad002468 // stp q8, q9, [x3]
-	ADD R4<<3, R5, R3
-	WORD $0xad002c6a // stp q10, q11, [x3]
+	B at6
+at43:
+	CMP $4, R5
+	BLT at55
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $4607182418800017408, R9
+	WORD $0x4e081d20 // mov v0.d[0], x9
+	MOVD $4607182418800017408, R9
+	WORD $0x4e181d20 // mov v0.d[1], x9
+	MOVD $0, R9
+	WORD $0x4e081d21 // mov v1.d[0], x9
+	MOVD $0, R9
+	WORD $0x4e181d21 // mov v1.d[1], x9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $4, R2, R12
 at56:
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R4
-	MOVD $0, R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD taps_base+144(FP), R11
-	MOVD taps_len+152(FP), R12
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at57
+	MOVD bias_base+72(FP), R13
+	ADD R3<<3, R13, R14
+	WORD $0x4d40cdc4 // ld1r {v4.2d}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at57:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<3, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
 at58:
-	MOVD.P 8(R11), R13
-	WORD $0xfc64786c // ldr d12, [x3, x4, lsl #3]
-	ADD R13<<3, R6, R14
-	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
-	WORD $0x4fcc11a0 // fmla v0.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c1 // fmla v1.2d, v14.2d, v12.d[0]
-	ADD R13<<3, R7, R14
-	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
-	WORD $0x4fcc11a2 // fmla v2.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c3 // fmla v3.2d, v14.2d, v12.d[0]
-	ADD R13<<3, R8, R14
-	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
-	WORD $0x4fcc11a4 // fmla v4.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c5 // fmla v5.2d, v14.2d, v12.d[0]
-	ADD R13<<3, R9, R14
-	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
-	WORD $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c7 // fmla v7.2d, v14.2d, v12.d[0]
-	ADD R13<<3, R10, R14
-	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
-	WORD $0x4fcc11a8 // fmla v8.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c9 // fmla v9.2d, v14.2d, v12.d[0]
-	ADD R13<<3, R5, R14
-	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
-	WORD $0x4fcc11aa // fmla v10.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11cb // fmla v11.2d, v14.2d, v12.d[0]
-	ADD R1, R4, R4
-	SUBS $1, R12
-	BGT at58
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R2<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R4
-	CMP $1, R4
+	MOVD 16(R13), R19
+	CMP $5, R19
 	BLT at60
-	MOVD 0(R3), R4
-	ADD R4<<3, R6, R11
-	WORD $0xad41356c // ldp q12, q13, [x11, #32]
-	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
-	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
-	WORD $0xad01356c // stp q12, q13, [x11, #32]
-	ADD R4<<3, R7, R11
-	WORD $0xad41356c // ldp q12, q13, [x11, #32]
-	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
-	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
-	WORD $0xad01356c // stp q12, q13, [x11, #32]
-	ADD R4<<3, R8, R11
-	WORD $0xad41356c // ldp q12, q13, [x11, #32]
-	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
-	WORD $0xad01356c // stp q12, q13, [x11, #32]
-	ADD R4<<3, R9, R11
-	WORD $0xad41356c // ldp q12, q13, [x11, #32]
-	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
-	WORD $0xad01356c // stp q12, q13, [x11, #32]
-	ADD R4<<3, R10, R11
-	WORD $0xad41356c // ldp q12, q13, [x11, #32]
-	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
-	WORD $0xad01356c // stp q12, q13, [x11, #32]
-	ADD R4<<3, R5, R11
-	WORD $0xad41356c // ldp q12, q13, [x11, #32]
-	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
-	WORD $0xad01356c // stp q12, q13, [x11, #32]
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002aa // ldr d10, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ab // ldr d11, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ac // ldr d12, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ad // ldr d13, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ae // ldr d14, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4fca11e4 // fmla v4.2d, v15.2d, v10.d[0]
+	WORD $0x4fca1205 // fmla v5.2d, v16.2d, v10.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4fca11e6 // fmla v6.2d, v15.2d, v10.d[0]
+	WORD $0x4fca1207 // fmla v7.2d, v16.2d, v10.d[0]
+	WORD $0x4fcb11e4 // fmla v4.2d, v15.2d, v11.d[0]
+	WORD $0x4fcb1205 // fmla v5.2d, v16.2d, v11.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4fca11e8 // fmla v8.2d, v15.2d, v10.d[0]
+	WORD $0x4fca1209 // fmla v9.2d, v16.2d, v10.d[0]
+	WORD $0x4fcb11e6 // fmla v6.2d, v15.2d, v11.d[0]
+	WORD $0x4fcb1207 // fmla v7.2d, v16.2d, v11.d[0]
+	WORD $0x4fcc11e4 // fmla v4.2d, v15.2d, v12.d[0]
+	WORD $0x4fcc1205 // fmla v5.2d, v16.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4042af // ldp q15, q16, [x21]
+	WORD $0x4fca11e2 // fmla v2.2d, v15.2d, v10.d[0]
+	WORD $0x4fca1203 // fmla v3.2d, v16.2d, v10.d[0]
+	WORD $0x4fcb11e8 // fmla v8.2d, v15.2d, v11.d[0]
+	WORD $0x4fcb1209 // fmla v9.2d, v16.2d, v11.d[0]
+	WORD $0x4fcc11e6 // fmla v6.2d, v15.2d, v12.d[0]
+	WORD $0x4fcc1207 // fmla v7.2d, v16.2d, v12.d[0]
+	WORD $0x4fcd11e4 // fmla v4.2d, v15.2d, v13.d[0]
+	WORD $0x4fcd1205 // fmla v5.2d, v16.2d, v13.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eaa // ldp q10, q15, [x21]
+	WORD $0x4fcb1142 // fmla v2.2d, v10.2d, v11.d[0]
+	WORD $0x4fcb11e3 // fmla v3.2d, v15.2d, v11.d[0]
+	WORD $0x4fcc1148 // fmla v8.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc11e9 // fmla v9.2d, v15.2d, v12.d[0]
+	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd11e7 // fmla v7.2d, v15.2d, v13.d[0]
+	WORD $0x4fce1144 // fmla v4.2d, v10.2d, v14.d[0]
+	WORD $0x4fce11e5 // fmla v5.2d, v15.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
+	WORD $0x4fcd1148 // fmla v8.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1169 // fmla v9.2d, v11.2d, v13.d[0]
+	WORD $0x4fce1146 // fmla v6.2d, v10.2d, v14.d[0]
+	WORD $0x4fce1167 // fmla v7.2d, v11.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fce1148 // fmla v8.2d, v10.2d, v14.d[0]
+	WORD $0x4fce1169 // fmla v9.2d, v11.2d, v14.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4fce1142 // fmla v2.2d, v10.2d, v14.d[0]
+	WORD $0x4fce1163 // fmla v3.2d, v11.2d, v14.d[0]
+	ADD R14<<3, R21, R21
 	B at59
 at60:
-	MOVD 0(R3), R4
-	ADD R4<<3, R6, R3
-	WORD $0xad010460 // stp q0, q1, [x3, #32]
-	ADD R4<<3, R7, R3
-	WORD $0xad010c62 // stp q2, q3, [x3, #32]
-	ADD R4<<3, R8, R3
-	WORD $0xad011464 // stp q4, q5, [x3, #32]
-	ADD R4<<3, R9, R3
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-	ADD R4<<3, R10, R3
-	WORD $0xad012468 // stp q8, q9, [x3, #32]
-	ADD R4<<3, R5, R3
-	WORD $0xad012c6a // stp q10, q11, [x3, #32]
-at59:
-	ADD $6, R2, R2
-	B at54
-at53:
-at62:
-	ADD $1, R2, R3
-	CMP R0, R3
-	BGT at61
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R5
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD taps_base+144(FP), R6
-	MOVD taps_len+152(FP), R7
-at63:
-	MOVD.P 8(R6), R8
-	ADD R8<<3, R4, R9
-	WORD $0xad400d22 // ldp q2, q3, [x9]
-	WORD $0xfc657864 // ldr d4, [x3, x5, lsl #3]
-	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
-	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
-	ADD R1, R5, R5
-	SUBS $1, R7
-	BGT at63
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at65
-	MOVD 0(R3), R5
-	ADD R5<<3, R4, R6
-	WORD $0xad400cc2 // ldp q2, q3, [x6]
-	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
-	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
-	WORD $0xad000cc2 // stp q2, q3, [x6]
-	B at64
-at65:
-	MOVD 0(R3), R5
-	ADD R5<<3, R4, R3
-	WORD $0xad000460 // stp q0, q1, [x3]
-at64:
-	MOVD b_base+48(FP), R3
-	MOVD bAt_base+120(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD w_base+24(FP), R3
-	MOVD wRow+168(FP), R5
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD taps_base+144(FP), R6
-	MOVD taps_len+152(FP), R7
-at66:
-	MOVD.P 8(R6), R8
-	ADD R8<<3, R4, R9
-	WORD $0xad410d22 // ldp q2, q3, [x9, #32]
-	WORD $0xfc657864 // ldr d4, [x3, x5, lsl #3]
-	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
-	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
-	ADD R1, R5, R5
-	SUBS $1, R7
-	BGT at66
-	MOVD c_base+0(FP), R3
-	MOVD cAt_base+96(FP), R4
-	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD rowAt_base+72(FP), R3
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at68
-	MOVD 0(R3), R5
-	ADD R5<<3, R4, R6
-	WORD $0xad410cc2 // ldp q2, q3, [x6, #32]
-	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
-	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
-	WORD $0xad010cc2 // stp q2, q3, [x6, #32]
-	B at67
-at68:
-	MOVD 0(R3), R5
-	ADD R5<<3, R4, R3
-	WORD $0xad010460 // stp q0, q1, [x3, #32]
-at67:
-	ADD $1, R2, R2
-	B at62
+	CMP $4, R19
+	BLT at61
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002aa // ldr d10, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ab // ldr d11, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ac // ldr d12, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ad // ldr d13, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4fca11c4 // fmla v4.2d, v14.2d, v10.d[0]
+	WORD $0x4fca11e5 // fmla v5.2d, v15.2d, v10.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4fca11c6 // fmla v6.2d, v14.2d, v10.d[0]
+	WORD $0x4fca11e7 // fmla v7.2d, v15.2d, v10.d[0]
+	WORD $0x4fcb11c4 // fmla v4.2d, v14.2d, v11.d[0]
+	WORD $0x4fcb11e5 // fmla v5.2d, v15.2d, v11.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4fca11c8 // fmla v8.2d, v14.2d, v10.d[0]
+	WORD $0x4fca11e9 // fmla v9.2d, v15.2d, v10.d[0]
+	WORD $0x4fcb11c6 // fmla v6.2d, v14.2d, v11.d[0]
+	WORD $0x4fcb11e7 // fmla v7.2d, v15.2d, v11.d[0]
+	WORD $0x4fcc11c4 // fmla v4.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11e5 // fmla v5.2d, v15.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403eae // ldp q14, q15, [x21]
+	WORD $0x4fca11c2 // fmla v2.2d, v14.2d, v10.d[0]
+	WORD $0x4fca11e3 // fmla v3.2d, v15.2d, v10.d[0]
+	WORD $0x4fcb11c8 // fmla v8.2d, v14.2d, v11.d[0]
+	WORD $0x4fcb11e9 // fmla v9.2d, v15.2d, v11.d[0]
+	WORD $0x4fcc11c6 // fmla v6.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11e7 // fmla v7.2d, v15.2d, v12.d[0]
+	WORD $0x4fcd11c4 // fmla v4.2d, v14.2d, v13.d[0]
+	WORD $0x4fcd11e5 // fmla v5.2d, v15.2d, v13.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403aaa // ldp q10, q14, [x21]
+	WORD $0x4fcb1142 // fmla v2.2d, v10.2d, v11.d[0]
+	WORD $0x4fcb11c3 // fmla v3.2d, v14.2d, v11.d[0]
+	WORD $0x4fcc1148 // fmla v8.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc11c9 // fmla v9.2d, v14.2d, v12.d[0]
+	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd11c7 // fmla v7.2d, v14.2d, v13.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
+	WORD $0x4fcd1148 // fmla v8.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1169 // fmla v9.2d, v11.2d, v13.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	ADD R14<<3, R21, R21
+	B at59
 at61:
-at1:
+	CMP $3, R19
+	BLT at62
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002aa // ldr d10, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ab // ldr d11, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ac // ldr d12, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4fca11a4 // fmla v4.2d, v13.2d, v10.d[0]
+	WORD $0x4fca11c5 // fmla v5.2d, v14.2d, v10.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4fca11a6 // fmla v6.2d, v13.2d, v10.d[0]
+	WORD $0x4fca11c7 // fmla v7.2d, v14.2d, v10.d[0]
+	WORD $0x4fcb11a4 // fmla v4.2d, v13.2d, v11.d[0]
+	WORD $0x4fcb11c5 // fmla v5.2d, v14.2d, v11.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4fca11a8 // fmla v8.2d, v13.2d, v10.d[0]
+	WORD $0x4fca11c9 // fmla v9.2d, v14.2d, v10.d[0]
+	WORD $0x4fcb11a6 // fmla v6.2d, v13.2d, v11.d[0]
+	WORD $0x4fcb11c7 // fmla v7.2d, v14.2d, v11.d[0]
+	WORD $0x4fcc11a4 // fmla v4.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c5 // fmla v5.2d, v14.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4fca11a2 // fmla v2.2d, v13.2d, v10.d[0]
+	WORD $0x4fca11c3 // fmla v3.2d, v14.2d, v10.d[0]
+	WORD $0x4fcb11a8 // fmla v8.2d, v13.2d, v11.d[0]
+	WORD $0x4fcb11c9 // fmla v9.2d, v14.2d, v11.d[0]
+	WORD $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c7 // fmla v7.2d, v14.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4036aa // ldp q10, q13, [x21]
+	WORD $0x4fcb1142 // fmla v2.2d, v10.2d, v11.d[0]
+	WORD $0x4fcb11a3 // fmla v3.2d, v13.2d, v11.d[0]
+	WORD $0x4fcc1148 // fmla v8.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc11a9 // fmla v9.2d, v13.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad402eaa // ldp q10, q11, [x21]
+	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	B at59
+at62:
+	CMP $2, R19
+	BLT at63
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd40028a // ldr d10, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd40028b // ldr d11, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad40368c // ldp q12, q13, [x20]
+	WORD $0x4fca1184 // fmla v4.2d, v12.2d, v10.d[0]
+	WORD $0x4fca11a5 // fmla v5.2d, v13.2d, v10.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40368c // ldp q12, q13, [x20]
+	WORD $0x4fca1186 // fmla v6.2d, v12.2d, v10.d[0]
+	WORD $0x4fca11a7 // fmla v7.2d, v13.2d, v10.d[0]
+	WORD $0x4fcb1184 // fmla v4.2d, v12.2d, v11.d[0]
+	WORD $0x4fcb11a5 // fmla v5.2d, v13.2d, v11.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40368c // ldp q12, q13, [x20]
+	WORD $0x4fca1188 // fmla v8.2d, v12.2d, v10.d[0]
+	WORD $0x4fca11a9 // fmla v9.2d, v13.2d, v10.d[0]
+	WORD $0x4fcb1186 // fmla v6.2d, v12.2d, v11.d[0]
+	WORD $0x4fcb11a7 // fmla v7.2d, v13.2d, v11.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40368c // ldp q12, q13, [x20]
+	WORD $0x4fca1182 // fmla v2.2d, v12.2d, v10.d[0]
+	WORD $0x4fca11a3 // fmla v3.2d, v13.2d, v10.d[0]
+	WORD $0x4fcb1188 // fmla v8.2d, v12.2d, v11.d[0]
+	WORD $0x4fcb11a9 // fmla v9.2d, v13.2d, v11.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40328a // ldp q10, q12, [x20]
+	WORD $0x4fcb1142 // fmla v2.2d, v10.2d, v11.d[0]
+	WORD $0x4fcb1183 // fmla v3.2d, v12.2d, v11.d[0]
+	ADD R14<<3, R20, R20
+	B at59
+at63:
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd40028a // ldr d10, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4fca1164 // fmla v4.2d, v11.2d, v10.d[0]
+	WORD $0x4fca1185 // fmla v5.2d, v12.2d, v10.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4fca1166 // fmla v6.2d, v11.2d, v10.d[0]
+	WORD $0x4fca1187 // fmla v7.2d, v12.2d, v10.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4fca1168 // fmla v8.2d, v11.2d, v10.d[0]
+	WORD $0x4fca1189 // fmla v9.2d, v12.2d, v10.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4fca1162 // fmla v2.2d, v11.2d, v10.d[0]
+	WORD $0x4fca1183 // fmla v3.2d, v12.2d, v10.d[0]
+	ADD R14<<3, R20, R20
+at59:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at58
+	MOVD slope+192(FP), R13
+	WORD $0x4e080daa // dup v10.2d, x13
+	WORD $0x4e60e54b // fcmeq v11.2d, v10.2d, v0.2d
+	WORD $0x4e8b596b // uzp2 v11.4s, v11.4s, v11.4s
+	WORD $0x6eb0a96b // umaxv s11, v11.4s
+	WORD $0x4e083d6d // mov x13, v11.d[0]
+	TBNZ $31, R13, at65
+	WORD $0x4e61e54b // fcmeq v11.2d, v10.2d, v1.2d
+	WORD $0x4e8b596b // uzp2 v11.4s, v11.4s, v11.4s
+	WORD $0x6eb0a96b // umaxv s11, v11.4s
+	WORD $0x4e083d6d // mov x13, v11.d[0]
+	TBNZ $31, R13, at64
+	WORD $0x6ee4e42b // fcmgt v11.2d, v1.2d, v4.2d
+	WORD $0x6ee5e42c // fcmgt v12.2d, v1.2d, v5.2d
+	WORD $0x6e6adc8d // fmul v13.2d, v4.2d, v10.2d
+	WORD $0x6e6adcae // fmul v14.2d, v5.2d, v10.2d
+	WORD $0x6eab1da4 // bit v4.16b, v13.16b, v11.16b
+	WORD $0x6eac1dc5 // bit v5.16b, v14.16b, v12.16b
+	WORD $0x6ee6e42b // fcmgt v11.2d, v1.2d, v6.2d
+	WORD $0x6ee7e42c // fcmgt v12.2d, v1.2d, v7.2d
+	WORD $0x6e6adccd // fmul v13.2d, v6.2d, v10.2d
+	WORD $0x6e6adcee // fmul v14.2d, v7.2d, v10.2d
+	WORD $0x6eab1da6 // bit v6.16b, v13.16b, v11.16b
+	WORD $0x6eac1dc7 // bit v7.16b, v14.16b, v12.16b
+	WORD $0x6ee8e42b // fcmgt v11.2d, v1.2d, v8.2d
+	WORD $0x6ee9e42c // fcmgt v12.2d, v1.2d, v9.2d
+	WORD $0x6e6add0d // fmul v13.2d, v8.2d, v10.2d
+	WORD $0x6e6add2e // fmul v14.2d, v9.2d, v10.2d
+	WORD $0x6eab1da8 // bit v8.16b, v13.16b, v11.16b
+	WORD $0x6eac1dc9 // bit v9.16b, v14.16b, v12.16b
+	WORD $0x6ee2e42b // fcmgt v11.2d, v1.2d, v2.2d
+	WORD $0x6ee3e42c // fcmgt v12.2d, v1.2d, v3.2d
+	WORD $0x6e6adc4d // fmul v13.2d, v2.2d, v10.2d
+	WORD $0x6e6adc6e // fmul v14.2d, v3.2d, v10.2d
+	WORD $0x6eab1da2 // bit v2.16b, v13.16b, v11.16b
+	WORD $0x6eac1dc3 // bit v3.16b, v14.16b, v12.16b
+	B at65
+at64:
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
+	WORD $0x4e6af508 // fmax v8.2d, v8.2d, v10.2d
+	WORD $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
+at65:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad0025e8 // stp q8, q9, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<3, R15, R15
+	ADD $4, R11, R11
+	CMP R12, R11
+	BLE at56
+	CMP R2, R11
+	BGE at66
+	MOVD R12, R11
+	B at56
+at66:
+	B at6
+at55:
+	CMP $3, R5
+	BLT at67
+	MOVD bPlane+160(FP), R6
+	MOVD bRow+168(FP), R7
+	MOVD wPlane+176(FP), R8
+	MOVD $4607182418800017408, R9
+	WORD $0x4e081d20 // mov v0.d[0], x9
+	MOVD $4607182418800017408, R9
+	WORD $0x4e181d20 // mov v0.d[1], x9
+	MOVD $0, R9
+	WORD $0x4e081d21 // mov v1.d[0], x9
+	MOVD $0, R9
+	WORD $0x4e181d21 // mov v1.d[1], x9
+	MOVD cPlane+144(FP), R9
+	MOVD cRow+152(FP), R10
+	MOVD $0, R11
+	SUB $4, R2, R12
+at68:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R13
+	CMP $0, R13
+	BEQ at69
+	MOVD bias_base+72(FP), R13
+	ADD R3<<3, R13, R14
+	WORD $0x4d40cdc4 // ld1r {v4.2d}, [x14]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at69:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	MUL R6, R3, R13
+	MUL R7, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD b_base+48(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD w_base+24(FP), R13
+	MUL R8, R3, R14
+	ADD R14<<3, R13, R16
+	MOVD columns_base+96(FP), R13
+	MOVD bRow+168(FP), R14
+	MOVD columns_len+104(FP), R17
+at70:
+	MOVD 16(R13), R19
+	CMP $5, R19
+	BLT at72
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002a8 // ldr d8, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002a9 // ldr d9, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002aa // ldr d10, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ab // ldr d11, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ac // ldr d12, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4fc811a4 // fmla v4.2d, v13.2d, v8.d[0]
+	WORD $0x4fc811c5 // fmla v5.2d, v14.2d, v8.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4fc811a6 // fmla v6.2d, v13.2d, v8.d[0]
+	WORD $0x4fc811c7 // fmla v7.2d, v14.2d, v8.d[0]
+	WORD $0x4fc911a4 // fmla v4.2d, v13.2d, v9.d[0]
+	WORD $0x4fc911c5 // fmla v5.2d, v14.2d, v9.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad403aad // ldp q13, q14, [x21]
+	WORD $0x4fc811a2 // fmla v2.2d, v13.2d, v8.d[0]
+	WORD $0x4fc811c3 // fmla v3.2d, v14.2d, v8.d[0]
+	WORD $0x4fc911a6 // fmla v6.2d, v13.2d, v9.d[0]
+	WORD $0x4fc911c7 // fmla v7.2d, v14.2d, v9.d[0]
+	WORD $0x4fca11a4 // fmla v4.2d, v13.2d, v10.d[0]
+	WORD $0x4fca11c5 // fmla v5.2d, v14.2d, v10.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4036a8 // ldp q8, q13, [x21]
+	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
+	WORD $0x4fc911a3 // fmla v3.2d, v13.2d, v9.d[0]
+	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
+	WORD $0x4fca11a7 // fmla v7.2d, v13.2d, v10.d[0]
+	WORD $0x4fcb1104 // fmla v4.2d, v8.2d, v11.d[0]
+	WORD $0x4fcb11a5 // fmla v5.2d, v13.2d, v11.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	WORD $0x4fcb1106 // fmla v6.2d, v8.2d, v11.d[0]
+	WORD $0x4fcb1127 // fmla v7.2d, v9.2d, v11.d[0]
+	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4fcb1102 // fmla v2.2d, v8.2d, v11.d[0]
+	WORD $0x4fcb1123 // fmla v3.2d, v9.2d, v11.d[0]
+	WORD $0x4fcc1106 // fmla v6.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1127 // fmla v7.2d, v9.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4fcc1102 // fmla v2.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1123 // fmla v3.2d, v9.2d, v12.d[0]
+	ADD R14<<3, R21, R21
+	B at71
+at72:
+	CMP $4, R19
+	BLT at73
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002a8 // ldr d8, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002a9 // ldr d9, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002aa // ldr d10, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002ab // ldr d11, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4fc81184 // fmla v4.2d, v12.2d, v8.d[0]
+	WORD $0x4fc811a5 // fmla v5.2d, v13.2d, v8.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4fc81186 // fmla v6.2d, v12.2d, v8.d[0]
+	WORD $0x4fc811a7 // fmla v7.2d, v13.2d, v8.d[0]
+	WORD $0x4fc91184 // fmla v4.2d, v12.2d, v9.d[0]
+	WORD $0x4fc911a5 // fmla v5.2d, v13.2d, v9.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4036ac // ldp q12, q13, [x21]
+	WORD $0x4fc81182 // fmla v2.2d, v12.2d, v8.d[0]
+	WORD $0x4fc811a3 // fmla v3.2d, v13.2d, v8.d[0]
+	WORD $0x4fc91186 // fmla v6.2d, v12.2d, v9.d[0]
+	WORD $0x4fc911a7 // fmla v7.2d, v13.2d, v9.d[0]
+	WORD $0x4fca1184 // fmla v4.2d, v12.2d, v10.d[0]
+	WORD $0x4fca11a5 // fmla v5.2d, v13.2d, v10.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4032a8 // ldp q8, q12, [x21]
+	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91183 // fmla v3.2d, v12.2d, v9.d[0]
+	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1187 // fmla v7.2d, v12.2d, v10.d[0]
+	WORD $0x4fcb1104 // fmla v4.2d, v8.2d, v11.d[0]
+	WORD $0x4fcb1185 // fmla v5.2d, v12.2d, v11.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	WORD $0x4fcb1106 // fmla v6.2d, v8.2d, v11.d[0]
+	WORD $0x4fcb1127 // fmla v7.2d, v9.2d, v11.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4fcb1102 // fmla v2.2d, v8.2d, v11.d[0]
+	WORD $0x4fcb1123 // fmla v3.2d, v9.2d, v11.d[0]
+	ADD R14<<3, R21, R21
+	B at71
+at73:
+	CMP $3, R19
+	BLT at74
+	MOVD 8(R13), R20
+	ADD R20<<3, R16, R21
+	WORD $0xfd4002a8 // ldr d8, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002a9 // ldr d9, [x21]
+	MOVD wStep+184(FP), R20
+	ADD R20<<3, R21, R21
+	WORD $0xfd4002aa // ldr d10, [x21]
+	MOVD 0(R13), R20
+	ADD R20<<3, R15, R21
+	WORD $0xad4032ab // ldp q11, q12, [x21]
+	WORD $0x4fc81164 // fmla v4.2d, v11.2d, v8.d[0]
+	WORD $0x4fc81185 // fmla v5.2d, v12.2d, v8.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4032ab // ldp q11, q12, [x21]
+	WORD $0x4fc81166 // fmla v6.2d, v11.2d, v8.d[0]
+	WORD $0x4fc81187 // fmla v7.2d, v12.2d, v8.d[0]
+	WORD $0x4fc91164 // fmla v4.2d, v11.2d, v9.d[0]
+	WORD $0x4fc91185 // fmla v5.2d, v12.2d, v9.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4032ab // ldp q11, q12, [x21]
+	WORD $0x4fc81162 // fmla v2.2d, v11.2d, v8.d[0]
+	WORD $0x4fc81183 // fmla v3.2d, v12.2d, v8.d[0]
+	WORD $0x4fc91166 // fmla v6.2d, v11.2d, v9.d[0]
+	WORD $0x4fc91187 // fmla v7.2d, v12.2d, v9.d[0]
+	WORD $0x4fca1164 // fmla v4.2d, v11.2d, v10.d[0]
+	WORD $0x4fca1185 // fmla v5.2d, v12.2d, v10.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad402ea8 // ldp q8, q11, [x21]
+	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91163 // fmla v3.2d, v11.2d, v9.d[0]
+	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1167 // fmla v7.2d, v11.2d, v10.d[0]
+	ADD R14<<3, R21, R21
+	WORD $0xad4026a8 // ldp q8, q9, [x21]
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	ADD R14<<3, R21, R21
+	B at71
+at74:
+	CMP $2, R19
+	BLT at75
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd400288 // ldr d8, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400289 // ldr d9, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4fc81144 // fmla v4.2d, v10.2d, v8.d[0]
+	WORD $0x4fc81165 // fmla v5.2d, v11.2d, v8.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4fc81146 // fmla v6.2d, v10.2d, v8.d[0]
+	WORD $0x4fc81167 // fmla v7.2d, v11.2d, v8.d[0]
+	WORD $0x4fc91144 // fmla v4.2d, v10.2d, v9.d[0]
+	WORD $0x4fc91165 // fmla v5.2d, v11.2d, v9.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4fc81142 // fmla v2.2d, v10.2d, v8.d[0]
+	WORD $0x4fc81163 // fmla v3.2d, v11.2d, v8.d[0]
+	WORD $0x4fc91146 // fmla v6.2d, v10.2d, v9.d[0]
+	WORD $0x4fc91167 // fmla v7.2d, v11.2d, v9.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad402a88 // ldp q8, q10, [x20]
+	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91143 // fmla v3.2d, v10.2d, v9.d[0]
+	ADD R14<<3, R20, R20
+	B at71
+at75:
+	MOVD 8(R13), R19
+	ADD R19<<3, R16, R20
+	WORD $0xfd400288 // ldr d8, [x20]
+	MOVD 0(R13), R19
+	ADD R19<<3, R15, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4fc81124 // fmla v4.2d, v9.2d, v8.d[0]
+	WORD $0x4fc81145 // fmla v5.2d, v10.2d, v8.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4fc81126 // fmla v6.2d, v9.2d, v8.d[0]
+	WORD $0x4fc81147 // fmla v7.2d, v10.2d, v8.d[0]
+	ADD R14<<3, R20, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
+	WORD $0x4fc81143 // fmla v3.2d, v10.2d, v8.d[0]
+	ADD R14<<3, R20, R20
+at71:
+	ADD $24, R13, R13
+	SUBS $3, R17
+	BGT at70
+	MOVD slope+192(FP), R13
+	WORD $0x4e080da8 // dup v8.2d, x13
+	WORD $0x4e60e509 // fcmeq v9.2d, v8.2d, v0.2d
+	WORD $0x4e895929 // uzp2 v9.4s, v9.4s, v9.4s
+	WORD $0x6eb0a929 // umaxv s9, v9.4s
+	WORD $0x4e083d2d // mov x13, v9.d[0]
+	TBNZ $31, R13, at77
+	WORD $0x4e61e509 // fcmeq v9.2d, v8.2d, v1.2d
+	WORD $0x4e895929 // uzp2 v9.4s, v9.4s, v9.4s
+	WORD $0x6eb0a929 // umaxv s9, v9.4s
+	WORD $0x4e083d2d // mov x13, v9.d[0]
+	TBNZ $31, R13, at76
+	WORD $0x6ee4e429 // fcmgt v9.2d, v1.2d, v4.2d
+	WORD $0x6ee5e42a // fcmgt v10.2d, v1.2d, v5.2d
+	WORD $0x6e68dc8b // fmul v11.2d, v4.2d, v8.2d
+	WORD $0x6e68dcac // fmul v12.2d, v5.2d, v8.2d
+	WORD $0x6ea91d64 // bit v4.16b, v11.16b, v9.16b
+	WORD $0x6eaa1d85 // bit v5.16b, v12.16b, v10.16b
+	WORD $0x6ee6e429 // fcmgt v9.2d, v1.2d, v6.2d
+	WORD $0x6ee7e42a // fcmgt v10.2d, v1.2d, v7.2d
+	WORD $0x6e68dccb // fmul v11.2d, v6.2d, v8.2d
+	WORD $0x6e68dcec // fmul v12.2d, v7.2d, v8.2d
+	WORD $0x6ea91d66 // bit v6.16b, v11.16b, v9.16b
+	WORD $0x6eaa1d87 // bit v7.16b, v12.16b, v10.16b
+	WORD $0x6ee2e429 // fcmgt v9.2d, v1.2d, v2.2d
+	WORD $0x6ee3e42a // fcmgt v10.2d, v1.2d, v3.2d
+	WORD $0x6e68dc4b // fmul v11.2d, v2.2d, v8.2d
+	WORD $0x6e68dc6c // fmul v12.2d, v3.2d, v8.2d
+	WORD $0x6ea91d62 // bit v2.16b, v11.16b, v9.16b
+	WORD $0x6eaa1d83 // bit v3.16b, v12.16b, v10.16b
+	B at77
+at76:
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x4e68f4a5 // fmax v5.2d, v5.2d, v8.2d
+	WORD $0x4e68f4c6 // fmax v6.2d, v6.2d, v8.2d
+	WORD $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
+	WORD $0x4e68f442 // fmax v2.2d, v2.2d, v8.2d
+	WORD $0x4e68f463 // fmax v3.2d, v3.2d, v8.2d
+at77:
+	MUL R9, R3, R13
+	MUL R10, R4, R14
+	ADD R14, R13, R13
+	ADD R11, R13, R13
+	MOVD c_base+0(FP), R14
+	ADD R13<<3, R14, R15
+	MOVD cRow+152(FP), R13
+	WORD $0xad0015e4 // stp q4, q5, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad001de6 // stp q6, q7, [x15]
+	ADD R13<<3, R15, R15
+	WORD $0xad000de2 // stp q2, q3, [x15]
+	ADD R13<<3, R15, R15
+	ADD $4, R11, R11
+	CMP R12, R11
+	BLE at68
+	CMP R2, R11
+	BGE at78
+	MOVD R12, R11
+	B at68
+at78:
+	B at6
+at67:
+	CMP $2, R5
+	BLT at79
+	MOVD bPlane+160(FP), R5
+	MOVD bRow+168(FP), R6
+	MOVD wPlane+176(FP), R7
+	MOVD $4607182418800017408, R8
+	WORD $0x4e081d00 // mov v0.d[0], x8
+	MOVD $4607182418800017408, R8
+	WORD $0x4e181d00 // mov v0.d[1], x8
+	MOVD $0, R8
+	WORD $0x4e081d01 // mov v1.d[0], x8
+	MOVD $0, R8
+	WORD $0x4e181d01 // mov v1.d[1], x8
+	MOVD cPlane+144(FP), R8
+	MOVD cRow+152(FP), R9
+	MOVD $0, R10
+	SUB $4, R2, R11
+at80:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R12
+	CMP $0, R12
+	BEQ at81
+	MOVD bias_base+72(FP), R12
+	ADD R3<<3, R12, R13
+	WORD $0x4d40cda4 // ld1r {v4.2d}, [x13]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at81:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	MUL R5, R3, R12
+	MUL R6, R4, R13
+	ADD R13, R12, R12
+	ADD R10, R12, R12
+	MOVD b_base+48(FP), R13
+	ADD R12<<3, R13, R14
+	MOVD w_base+24(FP), R12
+	MUL R7, R3, R13
+	ADD R13<<3, R12, R15
+	MOVD columns_base+96(FP), R12
+	MOVD bRow+168(FP), R13
+	MOVD columns_len+104(FP), R16
+at82:
+	MOVD 16(R12), R17
+	CMP $5, R17
+	BLT at84
+	MOVD 8(R12), R19
+	ADD R19<<3, R15, R20
+	WORD $0xfd400286 // ldr d6, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400287 // ldr d7, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400288 // ldr d8, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400289 // ldr d9, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd40028a // ldr d10, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<3, R14, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4fc61164 // fmla v4.2d, v11.2d, v6.d[0]
+	WORD $0x4fc61185 // fmla v5.2d, v12.2d, v6.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad40328b // ldp q11, q12, [x20]
+	WORD $0x4fc61162 // fmla v2.2d, v11.2d, v6.d[0]
+	WORD $0x4fc61183 // fmla v3.2d, v12.2d, v6.d[0]
+	WORD $0x4fc71164 // fmla v4.2d, v11.2d, v7.d[0]
+	WORD $0x4fc71185 // fmla v5.2d, v12.2d, v7.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad402e86 // ldp q6, q11, [x20]
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	WORD $0x4fc71163 // fmla v3.2d, v11.2d, v7.d[0]
+	WORD $0x4fc810c4 // fmla v4.2d, v6.2d, v8.d[0]
+	WORD $0x4fc81165 // fmla v5.2d, v11.2d, v8.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	WORD $0x4fc910c4 // fmla v4.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e5 // fmla v5.2d, v7.2d, v9.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
+	WORD $0x4fca10c4 // fmla v4.2d, v6.2d, v10.d[0]
+	WORD $0x4fca10e5 // fmla v5.2d, v7.2d, v10.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4fca10c2 // fmla v2.2d, v6.2d, v10.d[0]
+	WORD $0x4fca10e3 // fmla v3.2d, v7.2d, v10.d[0]
+	ADD R13<<3, R20, R20
+	B at83
+at84:
+	CMP $4, R17
+	BLT at85
+	MOVD 8(R12), R19
+	ADD R19<<3, R15, R20
+	WORD $0xfd400286 // ldr d6, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400287 // ldr d7, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400288 // ldr d8, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400289 // ldr d9, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<3, R14, R20
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4fc61144 // fmla v4.2d, v10.2d, v6.d[0]
+	WORD $0x4fc61165 // fmla v5.2d, v11.2d, v6.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4fc61142 // fmla v2.2d, v10.2d, v6.d[0]
+	WORD $0x4fc61163 // fmla v3.2d, v11.2d, v6.d[0]
+	WORD $0x4fc71144 // fmla v4.2d, v10.2d, v7.d[0]
+	WORD $0x4fc71165 // fmla v5.2d, v11.2d, v7.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad402a86 // ldp q6, q10, [x20]
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	WORD $0x4fc71143 // fmla v3.2d, v10.2d, v7.d[0]
+	WORD $0x4fc810c4 // fmla v4.2d, v6.2d, v8.d[0]
+	WORD $0x4fc81145 // fmla v5.2d, v10.2d, v8.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	WORD $0x4fc910c4 // fmla v4.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e5 // fmla v5.2d, v7.2d, v9.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
+	ADD R13<<3, R20, R20
+	B at83
+at85:
+	CMP $3, R17
+	BLT at86
+	MOVD 8(R12), R19
+	ADD R19<<3, R15, R20
+	WORD $0xfd400286 // ldr d6, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400287 // ldr d7, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400288 // ldr d8, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<3, R14, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4fc61124 // fmla v4.2d, v9.2d, v6.d[0]
+	WORD $0x4fc61145 // fmla v5.2d, v10.2d, v6.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4fc61122 // fmla v2.2d, v9.2d, v6.d[0]
+	WORD $0x4fc61143 // fmla v3.2d, v10.2d, v6.d[0]
+	WORD $0x4fc71124 // fmla v4.2d, v9.2d, v7.d[0]
+	WORD $0x4fc71145 // fmla v5.2d, v10.2d, v7.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad402686 // ldp q6, q9, [x20]
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	WORD $0x4fc71123 // fmla v3.2d, v9.2d, v7.d[0]
+	WORD $0x4fc810c4 // fmla v4.2d, v6.2d, v8.d[0]
+	WORD $0x4fc81125 // fmla v5.2d, v9.2d, v8.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401e86 // ldp q6, q7, [x20]
+	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	ADD R13<<3, R20, R20
+	B at83
+at86:
+	CMP $2, R17
+	BLT at87
+	MOVD 8(R12), R17
+	ADD R17<<3, R15, R19
+	WORD $0xfd400266 // ldr d6, [x19]
+	MOVD wStep+184(FP), R17
+	ADD R17<<3, R19, R19
+	WORD $0xfd400267 // ldr d7, [x19]
+	MOVD 0(R12), R17
+	ADD R17<<3, R14, R19
+	WORD $0xad402668 // ldp q8, q9, [x19]
+	WORD $0x4fc61104 // fmla v4.2d, v8.2d, v6.d[0]
+	WORD $0x4fc61125 // fmla v5.2d, v9.2d, v6.d[0]
+	ADD R13<<3, R19, R19
+	WORD $0xad402668 // ldp q8, q9, [x19]
+	WORD $0x4fc61102 // fmla v2.2d, v8.2d, v6.d[0]
+	WORD $0x4fc61123 // fmla v3.2d, v9.2d, v6.d[0]
+	WORD $0x4fc71104 // fmla v4.2d, v8.2d, v7.d[0]
+	WORD $0x4fc71125 // fmla v5.2d, v9.2d, v7.d[0]
+	ADD R13<<3, R19, R19
+	WORD $0xad402266 // ldp q6, q8, [x19]
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	WORD $0x4fc71103 // fmla v3.2d, v8.2d, v7.d[0]
+	ADD R13<<3, R19, R19
+	B at83
+at87:
+	MOVD 8(R12), R17
+	ADD R17<<3, R15, R19
+	WORD $0xfd400266 // ldr d6, [x19]
+	MOVD 0(R12), R17
+	ADD R17<<3, R14, R19
+	WORD $0xad402267 // ldp q7, q8, [x19]
+	WORD $0x4fc610e4 // fmla v4.2d, v7.2d, v6.d[0]
+	WORD $0x4fc61105 // fmla v5.2d, v8.2d, v6.d[0]
+	ADD R13<<3, R19, R19
+	WORD $0xad402267 // ldp q7, q8, [x19]
+	WORD $0x4fc610e2 // fmla v2.2d, v7.2d, v6.d[0]
+	WORD $0x4fc61103 // fmla v3.2d, v8.2d, v6.d[0]
+	ADD R13<<3, R19, R19
+at83:
+	ADD $24, R12, R12
+	SUBS $3, R16
+	BGT at82
+	MOVD slope+192(FP), R12
+	WORD $0x4e080d86 // dup v6.2d, x12
+	WORD $0x4e60e4c7 // fcmeq v7.2d, v6.2d, v0.2d
+	WORD $0x4e8758e7 // uzp2 v7.4s, v7.4s, v7.4s
+	WORD $0x6eb0a8e7 // umaxv s7, v7.4s
+	WORD $0x4e083cec // mov x12, v7.d[0]
+	TBNZ $31, R12, at89
+	WORD $0x4e61e4c7 // fcmeq v7.2d, v6.2d, v1.2d
+	WORD $0x4e8758e7 // uzp2 v7.4s, v7.4s, v7.4s
+	WORD $0x6eb0a8e7 // umaxv s7, v7.4s
+	WORD $0x4e083cec // mov x12, v7.d[0]
+	TBNZ $31, R12, at88
+	WORD $0x6ee4e427 // fcmgt v7.2d, v1.2d, v4.2d
+	WORD $0x6ee5e428 // fcmgt v8.2d, v1.2d, v5.2d
+	WORD $0x6e66dc89 // fmul v9.2d, v4.2d, v6.2d
+	WORD $0x6e66dcaa // fmul v10.2d, v5.2d, v6.2d
+	WORD $0x6ea71d24 // bit v4.16b, v9.16b, v7.16b
+	WORD $0x6ea81d45 // bit v5.16b, v10.16b, v8.16b
+	WORD $0x6ee2e427 // fcmgt v7.2d, v1.2d, v2.2d
+	WORD $0x6ee3e428 // fcmgt v8.2d, v1.2d, v3.2d
+	WORD $0x6e66dc49 // fmul v9.2d, v2.2d, v6.2d
+	WORD $0x6e66dc6a // fmul v10.2d, v3.2d, v6.2d
+	WORD $0x6ea71d22 // bit v2.16b, v9.16b, v7.16b
+	WORD $0x6ea81d43 // bit v3.16b, v10.16b, v8.16b
+	B at89
+at88:
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
+at89:
+	MUL R8, R3, R12
+	MUL R9, R4, R13
+	ADD R13, R12, R12
+	ADD R10, R12, R12
+	MOVD c_base+0(FP), R13
+	ADD R12<<3, R13, R14
+	MOVD cRow+152(FP), R12
+	WORD $0xad0015c4 // stp q4, q5, [x14]
+	ADD R12<<3, R14, R14
+	WORD $0xad000dc2 // stp q2, q3, [x14]
+	ADD R12<<3, R14, R14
+	ADD $4, R10, R10
+	CMP R11, R10
+	BLE at80
+	CMP R2, R10
+	BGE at90
+	MOVD R11, R10
+	B at80
+at90:
+	B at6
+at79:
+	MOVD bPlane+160(FP), R5
+	MOVD bRow+168(FP), R6
+	MOVD wPlane+176(FP), R7
+	MOVD $4607182418800017408, R8
+	WORD $0x4e081d00 // mov v0.d[0], x8
+	MOVD $4607182418800017408, R8
+	WORD $0x4e181d00 // mov v0.d[1], x8
+	MOVD $0, R8
+	WORD $0x4e081d01 // mov v1.d[0], x8
+	MOVD $0, R8
+	WORD $0x4e181d01 // mov v1.d[1], x8
+	MOVD cPlane+144(FP), R8
+	MOVD cRow+152(FP), R9
+	MOVD $0, R10
+	SUB $4, R2, R11
+at91:
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R12
+	CMP $0, R12
+	BEQ at92
+	MOVD bias_base+72(FP), R12
+	ADD R3<<3, R12, R13
+	WORD $0x4d40cda4 // ld1r {v4.2d}, [x13]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at92:
+	MUL R5, R3, R12
+	MUL R6, R4, R13
+	ADD R13, R12, R12
+	ADD R10, R12, R12
+	MOVD b_base+48(FP), R13
+	ADD R12<<3, R13, R14
+	MOVD w_base+24(FP), R12
+	MUL R7, R3, R13
+	ADD R13<<3, R12, R15
+	MOVD columns_base+96(FP), R12
+	MOVD bRow+168(FP), R13
+	MOVD columns_len+104(FP), R16
+at93:
+	MOVD 16(R12), R17
+	CMP $5, R17
+	BLT at95
+	MOVD 8(R12), R19
+	ADD R19<<3, R15, R20
+	WORD $0xfd400284 // ldr d4, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400285 // ldr d5, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400286 // ldr d6, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400287 // ldr d7, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400288 // ldr d8, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<3, R14, R20
+	WORD $0xad402a89 // ldp q9, q10, [x20]
+	WORD $0x4fc41122 // fmla v2.2d, v9.2d, v4.d[0]
+	WORD $0x4fc41143 // fmla v3.2d, v10.2d, v4.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad402684 // ldp q4, q9, [x20]
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	WORD $0x4fc51123 // fmla v3.2d, v9.2d, v5.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
+	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4fc71082 // fmla v2.2d, v4.2d, v7.d[0]
+	WORD $0x4fc710a3 // fmla v3.2d, v5.2d, v7.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4fc81082 // fmla v2.2d, v4.2d, v8.d[0]
+	WORD $0x4fc810a3 // fmla v3.2d, v5.2d, v8.d[0]
+	ADD R13<<3, R20, R20
+	B at94
+at95:
+	CMP $4, R17
+	BLT at96
+	MOVD 8(R12), R19
+	ADD R19<<3, R15, R20
+	WORD $0xfd400284 // ldr d4, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400285 // ldr d5, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400286 // ldr d6, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400287 // ldr d7, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<3, R14, R20
+	WORD $0xad402688 // ldp q8, q9, [x20]
+	WORD $0x4fc41102 // fmla v2.2d, v8.2d, v4.d[0]
+	WORD $0x4fc41123 // fmla v3.2d, v9.2d, v4.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad402284 // ldp q4, q8, [x20]
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	WORD $0x4fc51103 // fmla v3.2d, v8.2d, v5.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
+	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4fc71082 // fmla v2.2d, v4.2d, v7.d[0]
+	WORD $0x4fc710a3 // fmla v3.2d, v5.2d, v7.d[0]
+	ADD R13<<3, R20, R20
+	B at94
+at96:
+	CMP $3, R17
+	BLT at97
+	MOVD 8(R12), R19
+	ADD R19<<3, R15, R20
+	WORD $0xfd400284 // ldr d4, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400285 // ldr d5, [x20]
+	MOVD wStep+184(FP), R19
+	ADD R19<<3, R20, R20
+	WORD $0xfd400286 // ldr d6, [x20]
+	MOVD 0(R12), R19
+	ADD R19<<3, R14, R20
+	WORD $0xad402287 // ldp q7, q8, [x20]
+	WORD $0x4fc410e2 // fmla v2.2d, v7.2d, v4.d[0]
+	WORD $0x4fc41103 // fmla v3.2d, v8.2d, v4.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401e84 // ldp q4, q7, [x20]
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	WORD $0x4fc510e3 // fmla v3.2d, v7.2d, v5.d[0]
+	ADD R13<<3, R20, R20
+	WORD $0xad401684 // ldp q4, q5, [x20]
+	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
+	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
+	ADD R13<<3, R20, R20
+	B at94
+at97:
+	CMP $2, R17
+	BLT at98
+	MOVD 8(R12), R17
+	ADD R17<<3, R15, R19
+	WORD $0xfd400264 // ldr d4, [x19]
+	MOVD wStep+184(FP), R17
+	ADD R17<<3, R19, R19
+	WORD $0xfd400265 // ldr d5, [x19]
+	MOVD 0(R12), R17
+	ADD R17<<3, R14, R19
+	WORD $0xad401e66 // ldp q6, q7, [x19]
+	WORD $0x4fc410c2 // fmla v2.2d, v6.2d, v4.d[0]
+	WORD $0x4fc410e3 // fmla v3.2d, v7.2d, v4.d[0]
+	ADD R13<<3, R19, R19
+	WORD $0xad401a64 // ldp q4, q6, [x19]
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	WORD $0x4fc510c3 // fmla v3.2d, v6.2d, v5.d[0]
+	ADD R13<<3, R19, R19
+	B at94
+at98:
+	MOVD 8(R12), R17
+	ADD R17<<3, R15, R19
+	WORD $0xfd400264 // ldr d4, [x19]
+	MOVD 0(R12), R17
+	ADD R17<<3, R14, R19
+	WORD $0xad401a65 // ldp q5, q6, [x19]
+	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
+	WORD $0x4fc410c3 // fmla v3.2d, v6.2d, v4.d[0]
+	ADD R13<<3, R19, R19
+at94:
+	ADD $24, R12, R12
+	SUBS $3, R16
+	BGT at93
+	MOVD slope+192(FP), R12
+	WORD $0x4e080d84 // dup v4.2d, x12
+	WORD $0x4e60e485 // fcmeq v5.2d, v4.2d, v0.2d
+	WORD $0x4e8558a5 // uzp2 v5.4s, v5.4s, v5.4s
+	WORD $0x6eb0a8a5 // umaxv s5, v5.4s
+	WORD $0x4e083cac // mov x12, v5.d[0]
+	TBNZ $31, R12, at100
+	WORD $0x4e61e485 // fcmeq v5.2d, v4.2d, v1.2d
+	WORD $0x4e8558a5 // uzp2 v5.4s, v5.4s, v5.4s
+	WORD $0x6eb0a8a5 // umaxv s5, v5.4s
+	WORD $0x4e083cac // mov x12, v5.d[0]
+	TBNZ $31, R12, at99
+	WORD $0x6ee2e425 // fcmgt v5.2d, v1.2d, v2.2d
+	WORD $0x6ee3e426 // fcmgt v6.2d, v1.2d, v3.2d
+	WORD $0x6e64dc47 // fmul v7.2d, v2.2d, v4.2d
+	WORD $0x6e64dc68 // fmul v8.2d, v3.2d, v4.2d
+	WORD $0x6ea51ce2 // bit v2.16b, v7.16b, v5.16b
+	WORD $0x6ea61d03 // bit v3.16b, v8.16b, v6.16b
+	B at100
+at99:
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+at100:
+	MUL R8, R3, R12
+	MUL R9, R4, R13
+	ADD R13, R12, R12
+	ADD R10, R12, R12
+	MOVD c_base+0(FP), R13
+	ADD R12<<3, R13, R14
+	MOVD cRow+152(FP), R12
+	WORD $0xad000dc2 // stp q2, q3, [x14]
+	ADD R12<<3, R14, R14
+	ADD $4, R10, R10
+	CMP R11, R10
+	BLE at91
+	CMP R2, R10
+	BGE at101
+	MOVD R11, R10
+	B at91
+at101:
+at6:
+	ADD $8, R4, R4
+	CMP R1, R4
+	BLT at5
+at4:
+	ADD $1, R3, R3
+	CMP R0, R3
+	BLT at3
+at2:
 	RET
 
 TEXT ·Total64(SB), NOSPLIT, $0-32
@@ -9962,70 +14090,4 @@ at5:
 	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	FMOVD F1, ret+24(FP)
-	RET
-
-TEXT ·Transpose64(SB), NOSPLIT, $0-80
-	MOVD dstRow+64(FP), R0
-	MOVD srcRow+72(FP), R1
-	MOVD rows+48(FP), R2
-	MOVD width+56(FP), R3
-	MOVD dst_base+0(FP), R4
-	MOVD src_base+24(FP), R5
-	LSL $3, R0, R6
-	LSL $3, R1, R0
-	MOVD $0, R1
-	SUB $4, R2, R7
-at1:
-	MOVD $0, R8
-	SUB $4, R3, R9
-at2:
-	MUL R0, R1, R10
-	ADD R10<<0, R5, R11
-	ADD R8<<3, R11, R10
-	ADD R0<<1, R10, R11
-	MUL R6, R8, R12
-	ADD R12<<0, R4, R13
-	ADD R1<<3, R13, R12
-	WORD $0x3dc00140 // ldr q0, [x10]
-	WORD $0x3ce06941 // ldr q1, [x10, x0]
-	WORD $0x3dc00162 // ldr q2, [x11]
-	WORD $0x3ce06963 // ldr q3, [x11, x0]
-	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0xad000584 // stp q4, q1, [x12]
-	ADD R6, R12, R12
-	WORD $0xad000980 // stp q0, q2, [x12]
-	ADD R6, R12, R12
-	WORD $0x3dc00540 // ldr q0, [x10, #16]
-	ADD R0<<0, R10, R13
-	WORD $0x3dc005a1 // ldr q1, [x13, #16]
-	WORD $0x3dc00562 // ldr q2, [x11, #16]
-	ADD R0<<0, R11, R10
-	WORD $0x3dc00543 // ldr q3, [x10, #16]
-	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0xad000584 // stp q4, q1, [x12]
-	ADD R6, R12, R12
-	WORD $0xad000980 // stp q0, q2, [x12]
-	ADD R6, R12, R12
-	ADD $4, R8, R8
-	CMP R9, R8
-	BLE at2
-	CMP R3, R8
-	BGE at3
-	MOVD R9, R8
-	B at2
-at3:
-	ADD $4, R1, R1
-	CMP R7, R1
-	BLE at1
-	CMP R2, R1
-	BGE at4
-	MOVD R7, R1
-	B at1
-at4:
 	RET

@@ -4,19 +4,16 @@
 
 package linalg
 
-// PackRows32 equals this function of package linalg:
+// CopyRows32 equals this function of package linalg:
 //
-//	func packRows[T float](panels, b []T, depth, width, stride int) {
-//		for k := range depth {
-//			to, from := panels[k*tileColumns:], b[k*stride:]
-//			for p := range width / tileColumns {
-//				copy(to[p*depth*tileColumns:][:tileColumns], from[p*tileColumns:])
-//			}
+//	func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			copy(dst[r*dstRow:][:width], src[r*srcRow:][:width])
 //		}
 //	}
 //
 //go:noescape
-func PackRows32(panels []float32, b []float32, depth int, width int, stride int)
+func CopyRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
 
 // AddDots32 equals this function of package linalg:
 //
@@ -47,56 +44,55 @@ func AddDots32(sums []float32, x []float32, m []float32, stride int)
 //go:noescape
 func AddRows32(sums []float32, x []float32, m []float32, stride int)
 
-// PackColumns32 equals this function of package linalg:
-//
-//	func packColumns[T float](panel, b []T, depth, stride int) {
-//		for j := range lanes {
-//			for k, v := range b[j*stride:][:depth] {
-//				panel[k*tileColumns+j] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func PackColumns32(panel []float32, b []float32, depth int, stride int)
-
 // Tile32 equals this function of package linalg:
 //
-//	func tile[T float](c, a, panel []T, rows, cRow, aRow, aColumn int, add bool) {
-//		for i := range rows {
-//			for j := 0; j < tileColumns; j += 8 {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				for from, at := j, i*aRow; from < len(panel); from, at = from+tileColumns, at+aColumn {
-//					x, b := a[at], panel[from:from+8:from+8]
-//					s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
-//					s4, s5, s6, s7 = s4+x*b[4], s5+x*b[5], s6+x*b[6], s7+x*b[7]
-//				}
-//				to, sums := (*[8]T)(c[i*cRow+j:]), [8]T{s0, s1, s2, s3, s4, s5, s6, s7}
-//				if add {
-//					addTo(to[:], sums[:])
-//				} else {
-//					*to = sums
+//	func tile[T float](c, a, b, bias []T, rowAt, taps []int, n, aRow, aStep int, slope T, add bool) {
+//		for r, row := range rowAt {
+//			var start T
+//			if len(bias) > 0 {
+//				start = bias[r]
+//			}
+//			for j := 0; j < n; {
+//				sums := eightSums(start, a[r*aRow:], b[j:], taps, aStep, n-j)
+//				for _, sum := range sums[:min(8, n-j)] {
+//					if add {
+//						sum += c[row+j]
+//					} else if sum < 0 {
+//						sum = lane.Times(slope, sum)
+//					}
+//					c[row+j] = sum
+//					j++
 //				}
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Tile32(c []float32, a []float32, panel []float32, rows int, cRow int, aRow int, aColumn int, add bool)
+func Tile32(c []float32, a []float32, b []float32, bias []float32, rowAt []int, taps []int, n int, aRow int, aStep int, slope float32, add bool)
 
-// PackRows64 equals this function of package linalg:
+// Transpose32 equals this function of package linalg:
 //
-//	func packRows[T float](panels, b []T, depth, width, stride int) {
-//		for k := range depth {
-//			to, from := panels[k*tileColumns:], b[k*stride:]
-//			for p := range width / tileColumns {
-//				copy(to[p*depth*tileColumns:][:tileColumns], from[p*tileColumns:])
+//	func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			for i, v := range src[r*srcRow:][:width] {
+//				dst[i*dstRow+r] = v
 //			}
 //		}
 //	}
 //
 //go:noescape
-func PackRows64(panels []float64, b []float64, depth int, width int, stride int)
+func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+
+// CopyRows64 equals this function of package linalg:
+//
+//	func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			copy(dst[r*dstRow:][:width], src[r*srcRow:][:width])
+//		}
+//	}
+//
+//go:noescape
+func CopyRows64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
 
 // AddDots64 equals this function of package linalg:
 //
@@ -127,39 +123,41 @@ func AddDots64(sums []float64, x []float64, m []float64, stride int)
 //go:noescape
 func AddRows64(sums []float64, x []float64, m []float64, stride int)
 
-// PackColumns64 equals this function of package linalg:
-//
-//	func packColumns[T float](panel, b []T, depth, stride int) {
-//		for j := range lanes {
-//			for k, v := range b[j*stride:][:depth] {
-//				panel[k*tileColumns+j] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func PackColumns64(panel []float64, b []float64, depth int, stride int)
-
 // Tile64 equals this function of package linalg:
 //
-//	func tile[T float](c, a, panel []T, rows, cRow, aRow, aColumn int, add bool) {
-//		for i := range rows {
-//			for j := 0; j < tileColumns; j += 8 {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				for from, at := j, i*aRow; from < len(panel); from, at = from+tileColumns, at+aColumn {
-//					x, b := a[at], panel[from:from+8:from+8]
-//					s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
-//					s4, s5, s6, s7 = s4+x*b[4], s5+x*b[5], s6+x*b[6], s7+x*b[7]
-//				}
-//				to, sums := (*[8]T)(c[i*cRow+j:]), [8]T{s0, s1, s2, s3, s4, s5, s6, s7}
-//				if add {
-//					addTo(to[:], sums[:])
-//				} else {
-//					*to = sums
+//	func tile[T float](c, a, b, bias []T, rowAt, taps []int, n, aRow, aStep int, slope T, add bool) {
+//		for r, row := range rowAt {
+//			var start T
+//			if len(bias) > 0 {
+//				start = bias[r]
+//			}
+//			for j := 0; j < n; {
+//				sums := eightSums(start, a[r*aRow:], b[j:], taps, aStep, n-j)
+//				for _, sum := range sums[:min(8, n-j)] {
+//					if add {
+//						sum += c[row+j]
+//					} else if sum < 0 {
+//						sum = lane.Times(slope, sum)
+//					}
+//					c[row+j] = sum
+//					j++
 //				}
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Tile64(c []float64, a []float64, panel []float64, rows int, cRow int, aRow int, aColumn int, add bool)
+func Tile64(c []float64, a []float64, b []float64, bias []float64, rowAt []int, taps []int, n int, aRow int, aStep int, slope float64, add bool)
+
+// Transpose64 equals this function of package linalg:
+//
+//	func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			for i, v := range src[r*srcRow:][:width] {
+//				dst[i*dstRow+r] = v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)

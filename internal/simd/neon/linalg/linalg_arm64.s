@@ -4,40 +4,52 @@
 
 #include "textflag.h"
 
-TEXT ·PackRows32(SB), NOSPLIT, $0-72
-	MOVD width+56(FP), R0
-	MOVD depth+48(FP), R1
-	MOVD stride+64(FP), R2
-	MOVD panels_base+0(FP), R3
-	MOVD b_base+24(FP), R4
-	LSR $4, R0, R5
-	MOVD $0, R0
-	CMP R1, R0
+TEXT ·CopyRows32(SB), NOSPLIT, $0-80
+	MOVD rows+48(FP), R0
+	MOVD dstRow+64(FP), R1
+	MOVD srcRow+72(FP), R2
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+24(FP), R4
+	MOVD $0, R5
+	CMP R0, R5
 	BGE at1
 at2:
-	LSL $3, R0, R6
-	ADD R6<<3, R3, R7
-	MUL R2, R0, R6
+	MUL R1, R5, R6
+	ADD R6<<2, R3, R7
+	MUL R2, R5, R6
 	ADD R6<<2, R4, R8
-	MOVD $0, R6
-	CMP R5, R6
-	BGE at3
+	MOVD width+56(FP), R6
+	ADD $0, R8, R9
+	ADD $0, R7, R8
+	SUBS $8, R6
+	BLT at3
 at4:
-	MUL R1, R6, R9
-	LSL $3, R9, R10
-	ADD R10<<3, R7, R9
-	LSL $3, R6, R10
-	ADD R10<<3, R8, R11
-	WORD $0xad400560 // ldp q0, q1, [x11]
-	WORD $0xad000520 // stp q0, q1, [x9]
-	WORD $0xad410560 // ldp q0, q1, [x11, #32]
-	WORD $0xad010520 // stp q0, q1, [x9, #32]
-	ADD $1, R6, R6
-	CMP R5, R6
-	BLT at4
+	WORD $0xacc10520 // ldp q0, q1, [x9], #32
+	WORD $0xac810500 // stp q0, q1, [x8], #32
+	SUBS $8, R6
+	BGE at4
 at3:
-	ADD $1, R0, R0
-	CMP R1, R0
+	ADD $8, R6, R6
+	SUBS $4, R6
+	BLT at5
+at6:
+	WORD $0x3cc10520 // ldr q0, [x9], #16
+	WORD $0x3c810500 // str q0, [x8], #16
+	SUBS $4, R6
+	BGE at6
+at5:
+	ADD $4, R6, R6
+	SUBS $1, R6
+	BLT at7
+at8:
+	WORD $0x4ddfc920 // ld1r {v0.4s}, [x9], #4
+	WORD $0xbc004500 // str s0, [x8], #4
+	SUBS $1, R6
+	BGE at8
+at7:
+	ADD $1, R6, R6
+	ADD $1, R5, R5
+	CMP R0, R5
 	BLT at2
 at1:
 	RET
@@ -306,723 +318,3226 @@ at5:
 	ADD $1, R4, R4
 	RET
 
-TEXT ·PackColumns32(SB), NOSPLIT, $0-64
-	MOVD stride+56(FP), R0
-	MOVD depth+48(FP), R1
-	MOVD $16, R2
-	MOVD panel_base+0(FP), R3
-	MOVD b_base+24(FP), R4
-	LSL $2, R2, R5
-	LSL $2, R0, R2
-	MOVD $0, R0
-	MOVD $8, R6
-	SUB $8, R6, R7
-at1:
-	MOVD $0, R6
-	SUB $8, R1, R8
-at2:
-	MUL R2, R0, R9
-	ADD R9<<0, R4, R10
-	ADD R6<<2, R10, R9
-	ADD R2<<1, R9, R10
-	ADD R2<<1, R10, R11
-	ADD R2<<1, R11, R12
-	MUL R5, R6, R13
-	ADD R13<<0, R3, R14
-	ADD R0<<2, R14, R13
-	WORD $0x3dc00120 // ldr q0, [x9]
-	WORD $0x3ce26921 // ldr q1, [x9, x2]
-	WORD $0x3dc00142 // ldr q2, [x10]
-	WORD $0x3ce26943 // ldr q3, [x10, x2]
-	WORD $0x3dc00164 // ldr q4, [x11]
-	WORD $0x3ce26965 // ldr q5, [x11, x2]
-	WORD $0x3dc00186 // ldr q6, [x12]
-	WORD $0x3ce26987 // ldr q7, [x12, x2]
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
-	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
-	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
-	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
-	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
-	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
-	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
-	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
-	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0xad0019a2 // stp q2, q6, [x13]
-	ADD R5, R13, R13
-	WORD $0xad0005a8 // stp q8, q1, [x13]
-	ADD R5, R13, R13
-	WORD $0xad001da3 // stp q3, q7, [x13]
-	ADD R5, R13, R13
-	WORD $0xad0011a0 // stp q0, q4, [x13]
-	ADD R5, R13, R13
-	WORD $0x3dc00520 // ldr q0, [x9, #16]
-	ADD R2<<0, R9, R14
-	WORD $0x3dc005c1 // ldr q1, [x14, #16]
-	WORD $0x3dc00542 // ldr q2, [x10, #16]
-	ADD R2<<0, R10, R9
-	WORD $0x3dc00523 // ldr q3, [x9, #16]
-	WORD $0x3dc00564 // ldr q4, [x11, #16]
-	ADD R2<<0, R11, R9
-	WORD $0x3dc00525 // ldr q5, [x9, #16]
-	WORD $0x3dc00586 // ldr q6, [x12, #16]
-	ADD R2<<0, R12, R9
-	WORD $0x3dc00527 // ldr q7, [x9, #16]
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
-	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
-	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
-	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
-	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
-	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
-	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
-	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
-	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0xad0019a2 // stp q2, q6, [x13]
-	ADD R5, R13, R13
-	WORD $0xad0005a8 // stp q8, q1, [x13]
-	ADD R5, R13, R13
-	WORD $0xad001da3 // stp q3, q7, [x13]
-	ADD R5, R13, R13
-	WORD $0xad0011a0 // stp q0, q4, [x13]
-	ADD R5, R13, R13
-	ADD $8, R6, R6
-	CMP R8, R6
-	BLE at2
-	CMP R1, R6
-	BGE at3
-	MOVD R8, R6
-	B at2
-at3:
-	ADD $8, R0, R0
-	CMP R7, R0
-	BLE at1
-	CMP $8, R0
-	BGE at4
-	MOVD R7, R0
-	B at1
-at4:
-	RET
-
-TEXT ·Tile32(SB), NOSPLIT, $0-105
-	MOVD aColumn+96(FP), R0
-	MOVD rows+72(FP), R1
-	CMP $6, R1
-	BLT at2
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<2, R2, R4
-	ADD R3<<2, R4, R5
-	ADD R3<<2, R5, R6
-	ADD R3<<2, R6, R7
-	ADD R3<<2, R7, R8
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R9
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD panel_len+56(FP), R10
-at3:
-	WORD $0xacc16478 // ldp q24, q25, [x3], #32
-	WORD $0xacc16c7a // ldp q26, q27, [x3], #32
-	WORD $0xbc69785c // ldr s28, [x2, x9, lsl #2]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbc69789c // ldr s28, [x4, x9, lsl #2]
-	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	WORD $0xbc6978bc // ldr s28, [x5, x9, lsl #2]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbc6978dc // ldr s28, [x6, x9, lsl #2]
-	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	WORD $0xbc6978fc // ldr s28, [x7, x9, lsl #2]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbc69791c // ldr s28, [x8, x9, lsl #2]
-	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	ADD R0, R9, R9
-	SUBS $16, R10
-	BGT at3
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<2, R2, R4
-	ADD R3<<2, R4, R5
-	ADD R3<<2, R5, R6
-	ADD R3<<2, R6, R7
-	ADD R3<<2, R7, R8
-	MOVBU add+104(FP), R3
-	CMP $1, R3
-	BLT at5
-	WORD $0xad406458 // ldp q24, q25, [x2]
-	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
-	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
-	WORD $0xad006458 // stp q24, q25, [x2]
-	WORD $0xad416458 // ldp q24, q25, [x2, #32]
-	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
-	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
-	WORD $0xad016458 // stp q24, q25, [x2, #32]
-	WORD $0xad406498 // ldp q24, q25, [x4]
-	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
-	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
-	WORD $0xad006498 // stp q24, q25, [x4]
-	WORD $0xad416498 // ldp q24, q25, [x4, #32]
-	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
-	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
-	WORD $0xad016498 // stp q24, q25, [x4, #32]
-	WORD $0xad4064b8 // ldp q24, q25, [x5]
-	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
-	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
-	WORD $0xad0064b8 // stp q24, q25, [x5]
-	WORD $0xad4164b8 // ldp q24, q25, [x5, #32]
-	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
-	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
-	WORD $0xad0164b8 // stp q24, q25, [x5, #32]
-	WORD $0xad4064d8 // ldp q24, q25, [x6]
-	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
-	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
-	WORD $0xad0064d8 // stp q24, q25, [x6]
-	WORD $0xad4164d8 // ldp q24, q25, [x6, #32]
-	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
-	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
-	WORD $0xad0164d8 // stp q24, q25, [x6, #32]
-	WORD $0xad4064f8 // ldp q24, q25, [x7]
-	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
-	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
-	WORD $0xad0064f8 // stp q24, q25, [x7]
-	WORD $0xad4164f8 // ldp q24, q25, [x7, #32]
-	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
-	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
-	WORD $0xad0164f8 // stp q24, q25, [x7, #32]
-	WORD $0xad406518 // ldp q24, q25, [x8]
-	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
-	WORD $0xad006518 // stp q24, q25, [x8]
-	WORD $0xad416518 // ldp q24, q25, [x8, #32]
-	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
-	WORD $0xad016518 // stp q24, q25, [x8, #32]
-	B at4
-at5:
-	WORD $0xad000440 // stp q0, q1, [x2]
-	WORD $0xad010c42 // stp q2, q3, [x2, #32]
-	WORD $0xad001484 // stp q4, q5, [x4]
-	WORD $0xad011c86 // stp q6, q7, [x4, #32]
-	WORD $0xad0024a8 // stp q8, q9, [x5]
-	WORD $0xad012caa // stp q10, q11, [x5, #32]
-	WORD $0xad0034cc // stp q12, q13, [x6]
-	WORD $0xad013cce // stp q14, q15, [x6, #32]
-	WORD $0xad0044f0 // stp q16, q17, [x7]
-	WORD $0xad014cf2 // stp q18, q19, [x7, #32]
-	WORD $0xad005514 // stp q20, q21, [x8]
-	WORD $0xad015d16 // stp q22, q23, [x8, #32]
-at4:
-	B at1
-at2:
-	CMP $5, R1
-	BLT at6
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<2, R2, R4
-	ADD R3<<2, R4, R5
-	ADD R3<<2, R5, R6
-	ADD R3<<2, R6, R7
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	MOVD panel_len+56(FP), R9
-at7:
-	WORD $0xacc15474 // ldp q20, q21, [x3], #32
-	WORD $0xacc15c76 // ldp q22, q23, [x3], #32
-	WORD $0xbc687858 // ldr s24, [x2, x8, lsl #2]
-	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	WORD $0xbc687898 // ldr s24, [x4, x8, lsl #2]
-	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	WORD $0xbc6878b8 // ldr s24, [x5, x8, lsl #2]
-	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
-	WORD $0xbc6878d8 // ldr s24, [x6, x8, lsl #2]
-	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	WORD $0xbc6878f8 // ldr s24, [x7, x8, lsl #2]
-	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	ADD R0, R8, R8
-	SUBS $16, R9
-	BGT at7
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<2, R2, R4
-	ADD R3<<2, R4, R5
-	ADD R3<<2, R5, R6
-	ADD R3<<2, R6, R7
-	MOVBU add+104(FP), R3
-	CMP $1, R3
-	BLT at9
-	WORD $0xad405454 // ldp q20, q21, [x2]
-	WORD $0x4e34d414 // fadd v20.4s, v0.4s, v20.4s
-	WORD $0x4e35d435 // fadd v21.4s, v1.4s, v21.4s
-	WORD $0xad005454 // stp q20, q21, [x2]
-	WORD $0xad415454 // ldp q20, q21, [x2, #32]
-	WORD $0x4e34d454 // fadd v20.4s, v2.4s, v20.4s
-	WORD $0x4e35d475 // fadd v21.4s, v3.4s, v21.4s
-	WORD $0xad015454 // stp q20, q21, [x2, #32]
-	WORD $0xad405494 // ldp q20, q21, [x4]
-	WORD $0x4e34d494 // fadd v20.4s, v4.4s, v20.4s
-	WORD $0x4e35d4b5 // fadd v21.4s, v5.4s, v21.4s
-	WORD $0xad005494 // stp q20, q21, [x4]
-	WORD $0xad415494 // ldp q20, q21, [x4, #32]
-	WORD $0x4e34d4d4 // fadd v20.4s, v6.4s, v20.4s
-	WORD $0x4e35d4f5 // fadd v21.4s, v7.4s, v21.4s
-	WORD $0xad015494 // stp q20, q21, [x4, #32]
-	WORD $0xad4054b4 // ldp q20, q21, [x5]
-	WORD $0x4e34d514 // fadd v20.4s, v8.4s, v20.4s
-	WORD $0x4e35d535 // fadd v21.4s, v9.4s, v21.4s
-	WORD $0xad0054b4 // stp q20, q21, [x5]
-	WORD $0xad4154b4 // ldp q20, q21, [x5, #32]
-	WORD $0x4e34d554 // fadd v20.4s, v10.4s, v20.4s
-	WORD $0x4e35d575 // fadd v21.4s, v11.4s, v21.4s
-	WORD $0xad0154b4 // stp q20, q21, [x5, #32]
-	WORD $0xad4054d4 // ldp q20, q21, [x6]
-	WORD $0x4e34d594 // fadd v20.4s, v12.4s, v20.4s
-	WORD $0x4e35d5b5 // fadd v21.4s, v13.4s, v21.4s
-	WORD $0xad0054d4 // stp q20, q21, [x6]
-	WORD $0xad4154d4 // ldp q20, q21, [x6, #32]
-	WORD $0x4e34d5d4 // fadd v20.4s, v14.4s, v20.4s
-	WORD $0x4e35d5f5 // fadd v21.4s, v15.4s, v21.4s
-	WORD $0xad0154d4 // stp q20, q21, [x6, #32]
-	WORD $0xad4054f4 // ldp q20, q21, [x7]
-	WORD $0x4e34d614 // fadd v20.4s, v16.4s, v20.4s
-	WORD $0x4e35d635 // fadd v21.4s, v17.4s, v21.4s
-	WORD $0xad0054f4 // stp q20, q21, [x7]
-	WORD $0xad4154f4 // ldp q20, q21, [x7, #32]
-	WORD $0x4e34d654 // fadd v20.4s, v18.4s, v20.4s
-	WORD $0x4e35d675 // fadd v21.4s, v19.4s, v21.4s
-	WORD $0xad0154f4 // stp q20, q21, [x7, #32]
-	B at8
-at9:
-	WORD $0xad000440 // stp q0, q1, [x2]
-	WORD $0xad010c42 // stp q2, q3, [x2, #32]
-	WORD $0xad001484 // stp q4, q5, [x4]
-	WORD $0xad011c86 // stp q6, q7, [x4, #32]
-	WORD $0xad0024a8 // stp q8, q9, [x5]
-	WORD $0xad012caa // stp q10, q11, [x5, #32]
-	WORD $0xad0034cc // stp q12, q13, [x6]
-	WORD $0xad013cce // stp q14, q15, [x6, #32]
-	WORD $0xad0044f0 // stp q16, q17, [x7]
-	WORD $0xad014cf2 // stp q18, q19, [x7, #32]
-at8:
-	B at1
-at6:
-	CMP $4, R1
-	BLT at10
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<2, R2, R4
-	ADD R3<<2, R4, R5
-	ADD R3<<2, R5, R6
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R7
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD panel_len+56(FP), R8
-at11:
-	WORD $0xacc14470 // ldp q16, q17, [x3], #32
-	WORD $0xacc14c72 // ldp q18, q19, [x3], #32
-	WORD $0xbc677854 // ldr s20, [x2, x7, lsl #2]
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbc677894 // ldr s20, [x4, x7, lsl #2]
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	WORD $0xbc6778b4 // ldr s20, [x5, x7, lsl #2]
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbc6778d4 // ldr s20, [x6, x7, lsl #2]
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	ADD R0, R7, R7
-	SUBS $16, R8
-	BGT at11
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<2, R2, R4
-	ADD R3<<2, R4, R5
-	ADD R3<<2, R5, R6
-	MOVBU add+104(FP), R3
-	CMP $1, R3
-	BLT at13
-	WORD $0xad404450 // ldp q16, q17, [x2]
-	WORD $0x4e30d410 // fadd v16.4s, v0.4s, v16.4s
-	WORD $0x4e31d431 // fadd v17.4s, v1.4s, v17.4s
-	WORD $0xad004450 // stp q16, q17, [x2]
-	WORD $0xad414450 // ldp q16, q17, [x2, #32]
-	WORD $0x4e30d450 // fadd v16.4s, v2.4s, v16.4s
-	WORD $0x4e31d471 // fadd v17.4s, v3.4s, v17.4s
-	WORD $0xad014450 // stp q16, q17, [x2, #32]
-	WORD $0xad404490 // ldp q16, q17, [x4]
-	WORD $0x4e30d490 // fadd v16.4s, v4.4s, v16.4s
-	WORD $0x4e31d4b1 // fadd v17.4s, v5.4s, v17.4s
-	WORD $0xad004490 // stp q16, q17, [x4]
-	WORD $0xad414490 // ldp q16, q17, [x4, #32]
-	WORD $0x4e30d4d0 // fadd v16.4s, v6.4s, v16.4s
-	WORD $0x4e31d4f1 // fadd v17.4s, v7.4s, v17.4s
-	WORD $0xad014490 // stp q16, q17, [x4, #32]
-	WORD $0xad4044b0 // ldp q16, q17, [x5]
-	WORD $0x4e30d510 // fadd v16.4s, v8.4s, v16.4s
-	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
-	WORD $0xad0044b0 // stp q16, q17, [x5]
-	WORD $0xad4144b0 // ldp q16, q17, [x5, #32]
-	WORD $0x4e30d550 // fadd v16.4s, v10.4s, v16.4s
-	WORD $0x4e31d571 // fadd v17.4s, v11.4s, v17.4s
-	WORD $0xad0144b0 // stp q16, q17, [x5, #32]
-	WORD $0xad4044d0 // ldp q16, q17, [x6]
-	WORD $0x4e30d590 // fadd v16.4s, v12.4s, v16.4s
-	WORD $0x4e31d5b1 // fadd v17.4s, v13.4s, v17.4s
-	WORD $0xad0044d0 // stp q16, q17, [x6]
-	WORD $0xad4144d0 // ldp q16, q17, [x6, #32]
-	WORD $0x4e30d5d0 // fadd v16.4s, v14.4s, v16.4s
-	WORD $0x4e31d5f1 // fadd v17.4s, v15.4s, v17.4s
-	WORD $0xad0144d0 // stp q16, q17, [x6, #32]
-	B at12
-at13:
-	WORD $0xad000440 // stp q0, q1, [x2]
-	WORD $0xad010c42 // stp q2, q3, [x2, #32]
-	WORD $0xad001484 // stp q4, q5, [x4]
-	WORD $0xad011c86 // stp q6, q7, [x4, #32]
-	WORD $0xad0024a8 // stp q8, q9, [x5]
-	WORD $0xad012caa // stp q10, q11, [x5, #32]
-	WORD $0xad0034cc // stp q12, q13, [x6]
-	WORD $0xad013cce // stp q14, q15, [x6, #32]
-at12:
-	B at1
-at10:
-	CMP $3, R1
-	BLT at14
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<2, R2, R4
-	ADD R3<<2, R4, R5
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD panel_len+56(FP), R7
-at15:
-	WORD $0xacc1346c // ldp q12, q13, [x3], #32
-	WORD $0xacc13c6e // ldp q14, q15, [x3], #32
-	WORD $0xbc667850 // ldr s16, [x2, x6, lsl #2]
-	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
-	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	WORD $0xbc667890 // ldr s16, [x4, x6, lsl #2]
-	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
-	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011c6 // fmla v6.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011e7 // fmla v7.4s, v15.4s, v16.s[0]
-	WORD $0xbc6678b0 // ldr s16, [x5, x6, lsl #2]
-	WORD $0x4f901188 // fmla v8.4s, v12.4s, v16.s[0]
-	WORD $0x4f9011a9 // fmla v9.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011ca // fmla v10.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011eb // fmla v11.4s, v15.4s, v16.s[0]
-	ADD R0, R6, R6
-	SUBS $16, R7
-	BGT at15
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<2, R2, R4
-	ADD R3<<2, R4, R5
-	MOVBU add+104(FP), R3
-	CMP $1, R3
-	BLT at17
-	WORD $0xad40344c // ldp q12, q13, [x2]
-	WORD $0x4e2cd40c // fadd v12.4s, v0.4s, v12.4s
-	WORD $0x4e2dd42d // fadd v13.4s, v1.4s, v13.4s
-	WORD $0xad00344c // stp q12, q13, [x2]
-	WORD $0xad41344c // ldp q12, q13, [x2, #32]
-	WORD $0x4e2cd44c // fadd v12.4s, v2.4s, v12.4s
-	WORD $0x4e2dd46d // fadd v13.4s, v3.4s, v13.4s
-	WORD $0xad01344c // stp q12, q13, [x2, #32]
-	WORD $0xad40348c // ldp q12, q13, [x4]
-	WORD $0x4e2cd48c // fadd v12.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4ad // fadd v13.4s, v5.4s, v13.4s
-	WORD $0xad00348c // stp q12, q13, [x4]
-	WORD $0xad41348c // ldp q12, q13, [x4, #32]
-	WORD $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
-	WORD $0x4e2dd4ed // fadd v13.4s, v7.4s, v13.4s
-	WORD $0xad01348c // stp q12, q13, [x4, #32]
-	WORD $0xad4034ac // ldp q12, q13, [x5]
-	WORD $0x4e2cd50c // fadd v12.4s, v8.4s, v12.4s
-	WORD $0x4e2dd52d // fadd v13.4s, v9.4s, v13.4s
-	WORD $0xad0034ac // stp q12, q13, [x5]
-	WORD $0xad4134ac // ldp q12, q13, [x5, #32]
-	WORD $0x4e2cd54c // fadd v12.4s, v10.4s, v12.4s
-	WORD $0x4e2dd56d // fadd v13.4s, v11.4s, v13.4s
-	WORD $0xad0134ac // stp q12, q13, [x5, #32]
-	B at16
-at17:
-	WORD $0xad000440 // stp q0, q1, [x2]
-	WORD $0xad010c42 // stp q2, q3, [x2, #32]
-	WORD $0xad001484 // stp q4, q5, [x4]
-	WORD $0xad011c86 // stp q6, q7, [x4, #32]
-	WORD $0xad0024a8 // stp q8, q9, [x5]
-	WORD $0xad012caa // stp q10, q11, [x5, #32]
-at16:
-	B at1
-at14:
-	CMP $2, R1
-	BLT at18
-	MOVD a_base+24(FP), R1
-	MOVD aRow+88(FP), R2
-	ADD R2<<2, R1, R3
-	MOVD panel_base+48(FP), R2
-	MOVD $0, R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD panel_len+56(FP), R5
-at19:
-	WORD $0xacc12448 // ldp q8, q9, [x2], #32
-	WORD $0xacc12c4a // ldp q10, q11, [x2], #32
-	WORD $0xbc64782c // ldr s12, [x1, x4, lsl #2]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbc64786c // ldr s12, [x3, x4, lsl #2]
-	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD R0, R4, R4
-	SUBS $16, R5
-	BGT at19
-	MOVD c_base+0(FP), R1
-	MOVD cRow+80(FP), R2
-	ADD R2<<2, R1, R3
-	MOVBU add+104(FP), R2
-	CMP $1, R2
-	BLT at21
-	WORD $0xad402428 // ldp q8, q9, [x1]
-	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
-	WORD $0x4e29d429 // fadd v9.4s, v1.4s, v9.4s
-	WORD $0xad002428 // stp q8, q9, [x1]
-	WORD $0xad412428 // ldp q8, q9, [x1, #32]
-	WORD $0x4e28d448 // fadd v8.4s, v2.4s, v8.4s
-	WORD $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
-	WORD $0xad012428 // stp q8, q9, [x1, #32]
-	WORD $0xad402468 // ldp q8, q9, [x3]
-	WORD $0x4e28d488 // fadd v8.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a9 // fadd v9.4s, v5.4s, v9.4s
-	WORD $0xad002468 // stp q8, q9, [x3]
-	WORD $0xad412468 // ldp q8, q9, [x3, #32]
-	WORD $0x4e28d4c8 // fadd v8.4s, v6.4s, v8.4s
-	WORD $0x4e29d4e9 // fadd v9.4s, v7.4s, v9.4s
-	WORD $0xad012468 // stp q8, q9, [x3, #32]
-	B at20
-at21:
-	WORD $0xad000420 // stp q0, q1, [x1]
-	WORD $0xad010c22 // stp q2, q3, [x1, #32]
-	WORD $0xad001464 // stp q4, q5, [x3]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-at20:
-	B at1
-at18:
-	MOVD a_base+24(FP), R1
-	MOVD aRow+88(FP), R2
-	MOVD panel_base+48(FP), R2
-	MOVD $0, R3
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD panel_len+56(FP), R4
-at22:
-	WORD $0xbc637824 // ldr s4, [x1, x3, lsl #2]
-	WORD $0xacc11845 // ldp q5, q6, [x2], #32
-	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	WORD $0x4f8410c1 // fmla v1.4s, v6.4s, v4.s[0]
-	WORD $0xacc11845 // ldp q5, q6, [x2], #32
-	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	WORD $0x4f8410c3 // fmla v3.4s, v6.4s, v4.s[0]
-	ADD R0, R3, R3
-	SUBS $16, R4
-	BGT at22
-	MOVD c_base+0(FP), R0
-	MOVD cRow+80(FP), R1
-	MOVBU add+104(FP), R1
-	CMP $1, R1
-	BLT at24
-	WORD $0xad401404 // ldp q4, q5, [x0]
-	WORD $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
-	WORD $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
-	WORD $0xad001404 // stp q4, q5, [x0]
-	WORD $0xad411404 // ldp q4, q5, [x0, #32]
-	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
-	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
-	WORD $0xad011404 // stp q4, q5, [x0, #32]
-	B at23
-at24:
-	WORD $0xad000400 // stp q0, q1, [x0]
-	WORD $0xad010c02 // stp q2, q3, [x0, #32]
-at23:
-at1:
-	RET
-
-TEXT ·PackRows64(SB), NOSPLIT, $0-72
-	MOVD width+56(FP), R0
-	MOVD depth+48(FP), R1
-	MOVD stride+64(FP), R2
-	MOVD panels_base+0(FP), R3
-	MOVD b_base+24(FP), R4
-	LSR $4, R0, R5
-	MOVD $0, R0
-	CMP R1, R0
+TEXT ·Tile32(SB), NOSPLIT, $0-173
+	MOVD rowAt_len+104(FP), R0
+	MOVD $0, R1
+	SUB $3, R0, R2
+	CMP R2, R1
 	BGE at1
 at2:
-	LSL $4, R0, R6
-	ADD R6<<3, R3, R7
-	MUL R2, R0, R6
-	ADD R6<<3, R4, R8
-	MOVD $0, R6
-	CMP R5, R6
-	BGE at3
-at4:
-	MUL R1, R6, R9
-	LSL $4, R9, R10
-	ADD R10<<3, R7, R9
-	LSL $4, R6, R10
-	ADD R10<<3, R8, R11
-	WORD $0xad400560 // ldp q0, q1, [x11]
-	WORD $0xad000520 // stp q0, q1, [x9]
-	WORD $0xad410560 // ldp q0, q1, [x11, #32]
-	WORD $0xad010520 // stp q0, q1, [x9, #32]
-	WORD $0xad420560 // ldp q0, q1, [x11, #64]
-	WORD $0xad020520 // stp q0, q1, [x9, #64]
-	WORD $0xad430560 // ldp q0, q1, [x11, #96]
-	WORD $0xad030520 // stp q0, q1, [x9, #96]
-	ADD $1, R6, R6
-	CMP R5, R6
+	MOVD n+144(FP), R3
+	CMP $8, R3
 	BLT at4
+	MOVD n+144(FP), R4
+	MOVD $0, R5
+at5:
+	SUB R5, R4, R6
+	CMP $24, R6
+	BLE at6
+	CMP $32, R6
+	BGT at7
+	MOVD $16, R6
+at7:
+at6:
+	CMP $17, R6
+	BLT at9
+	MOVD aRow+152(FP), R7
+	MOVD aStep+160(FP), R8
+	SUB $8, R4, R9
+	ADD $16, R5, R10
+	CMP R10, R9
+	BLE at10
+	MOVD R10, R9
+at10:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bias_len+80(FP), R10
+	CMP $0, R10
+	BEQ at11
+	MOVD bias_base+72(FP), R10
+	ADD R1<<2, R10, R11
+	WORD $0x4d40c968 // ld1r {v8.4s}, [x11]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	ADD $4, R11, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	ADD $8, R11, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	ADD $12, R11, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+at11:
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	VMOV V2.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	VMOV V4.B16, V16.B16
+	VMOV V5.B16, V17.B16
+	VMOV V4.B16, V18.B16
+	VMOV V5.B16, V19.B16
+	VMOV V6.B16, V20.B16
+	VMOV V7.B16, V21.B16
+	VMOV V6.B16, V22.B16
+	VMOV V7.B16, V23.B16
+	MOVD a_base+24(FP), R10
+	MUL R7, R1, R11
+	LSL $2, R7, R12
+	ADD R11<<2, R10, R7
+	ADD R12<<1, R7, R10
+	LSL $2, R8, R11
+	MOVD b_base+48(FP), R8
+	ADD R9<<2, R8, R13
+	ADD R5<<2, R8, R14
+	MOVD taps_base+120(FP), R8
+	MOVD taps_len+128(FP), R15
+at12:
+	MOVD.P 8(R8), R16
+	ADD R16<<2, R14, R17
+	WORD $0xad406638 // ldp q24, q25, [x17]
+	WORD $0xad416e3a // ldp q26, q27, [x17, #32]
+	ADD R16<<2, R13, R17
+	WORD $0xad40763c // ldp q28, q29, [x17]
+	WORD $0xbd4000fe // ldr s30, [x7]
+	WORD $0x4f9e1308 // fmla v8.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1329 // fmla v9.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134a // fmla v10.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136b // fmla v11.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1380 // fmla v0.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a1 // fmla v1.4s, v29.4s, v30.s[0]
+	WORD $0xbc6c68fe // ldr s30, [x7, x12]
+	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1382 // fmla v2.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a3 // fmla v3.4s, v29.4s, v30.s[0]
+	WORD $0xbd40015e // ldr s30, [x10]
+	WORD $0x4f9e1310 // fmla v16.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1331 // fmla v17.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1352 // fmla v18.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1373 // fmla v19.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
+	WORD $0xbc6c695e // ldr s30, [x10, x12]
+	WORD $0x4f9e1314 // fmla v20.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1386 // fmla v6.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a7 // fmla v7.4s, v29.4s, v30.s[0]
+	ADD R11, R7, R7
+	ADD R11, R10, R10
+	SUBS $1, R15
+	BGT at12
+	MOVD rowAt_base+96(FP), R7
+	ADD R1<<3, R7, R8
+	MOVBU add+172(FP), R7
+	CMP $1, R7
+	BLT at14
+	MOVD $4575657221408423936, R7
+	WORD $0x4e081cf8 // mov v24.d[0], x7
+	MOVD $4629700418010611712, R7
+	WORD $0x4e181cf8 // mov v24.d[1], x7
+	MOVD $4656722015783223296, R7
+	WORD $0x4e081cf9 // mov v25.d[0], x7
+	MOVD $4674736414296899584, R7
+	WORD $0x4e181cf9 // mov v25.d[1], x7
+	ADD $16, R5, R7
+	SUB R9, R7, R10
+	WORD $0x4e040d5a // dup v26.4s, w10
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x6e3ae718 // fcmge v24.4s, v24.4s, v26.4s
+	WORD $0x6e3ae739 // fcmge v25.4s, v25.4s, v26.4s
+	WORD $0x4e381c00 // and v0.16b, v0.16b, v24.16b
+	WORD $0x4e391c21 // and v1.16b, v1.16b, v25.16b
+	WORD $0x4e381c42 // and v2.16b, v2.16b, v24.16b
+	WORD $0x4e391c63 // and v3.16b, v3.16b, v25.16b
+	WORD $0x4e381c84 // and v4.16b, v4.16b, v24.16b
+	WORD $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
+	WORD $0x4e381cc6 // and v6.16b, v6.16b, v24.16b
+	WORD $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
+	MOVD c_base+0(FP), R7
+	ADD R9<<2, R7, R10
+	ADD R5<<2, R7, R11
+	MOVD 0(R8), R7
+	ADD R7<<2, R11, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
+	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
+	WORD $0xad416598 // ldp q24, q25, [x12, #32]
+	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
+	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
+	ADD R7<<2, R10, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
+	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
+	MOVD 8(R8), R7
+	ADD R7<<2, R11, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
+	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
+	WORD $0xad416598 // ldp q24, q25, [x12, #32]
+	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
+	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
+	ADD R7<<2, R10, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
+	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
+	MOVD 16(R8), R7
+	ADD R7<<2, R11, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
+	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
+	WORD $0xad416598 // ldp q24, q25, [x12, #32]
+	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
+	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
+	ADD R7<<2, R10, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
+	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
+	MOVD 24(R8), R7
+	ADD R7<<2, R11, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
+	WORD $0xad416598 // ldp q24, q25, [x12, #32]
+	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
+	ADD R7<<2, R10, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
+	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
+	B at13
+at14:
+	MOVD $1065353216, R7
+	WORD $0x4e040cf8 // dup v24.4s, w7
+	MOVD $0, R7
+	WORD $0x4e040cf9 // dup v25.4s, w7
+	MOVWU slope+168(FP), R7
+	WORD $0x4e040cfa // dup v26.4s, w7
+	WORD $0x4e38e758 // fcmeq v24.4s, v26.4s, v24.4s
+	WORD $0x6eb0ab18 // umaxv s24, v24.4s
+	WORD $0x4e083f07 // mov x7, v24.d[0]
+	TBNZ $31, R7, at16
+	WORD $0x4e39e758 // fcmeq v24.4s, v26.4s, v25.4s
+	WORD $0x6eb0ab18 // umaxv s24, v24.4s
+	WORD $0x4e083f07 // mov x7, v24.d[0]
+	TBNZ $31, R7, at15
+	WORD $0x6ea8e738 // fcmgt v24.4s, v25.4s, v8.4s
+	WORD $0x6ea9e73b // fcmgt v27.4s, v25.4s, v9.4s
+	WORD $0x6e3add1c // fmul v28.4s, v8.4s, v26.4s
+	WORD $0x6e3add3d // fmul v29.4s, v9.4s, v26.4s
+	WORD $0x6eb81f88 // bit v8.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fa9 // bit v9.16b, v29.16b, v27.16b
+	WORD $0x6eaae738 // fcmgt v24.4s, v25.4s, v10.4s
+	WORD $0x6eabe73b // fcmgt v27.4s, v25.4s, v11.4s
+	WORD $0x6e3add5c // fmul v28.4s, v10.4s, v26.4s
+	WORD $0x6e3add7d // fmul v29.4s, v11.4s, v26.4s
+	WORD $0x6eb81f8a // bit v10.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fab // bit v11.16b, v29.16b, v27.16b
+	WORD $0x6ea0e738 // fcmgt v24.4s, v25.4s, v0.4s
+	WORD $0x6ea1e73b // fcmgt v27.4s, v25.4s, v1.4s
+	WORD $0x6e3adc1c // fmul v28.4s, v0.4s, v26.4s
+	WORD $0x6e3adc3d // fmul v29.4s, v1.4s, v26.4s
+	WORD $0x6eb81f80 // bit v0.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fa1 // bit v1.16b, v29.16b, v27.16b
+	WORD $0x6eace738 // fcmgt v24.4s, v25.4s, v12.4s
+	WORD $0x6eade73b // fcmgt v27.4s, v25.4s, v13.4s
+	WORD $0x6e3add9c // fmul v28.4s, v12.4s, v26.4s
+	WORD $0x6e3addbd // fmul v29.4s, v13.4s, v26.4s
+	WORD $0x6eb81f8c // bit v12.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fad // bit v13.16b, v29.16b, v27.16b
+	WORD $0x6eaee738 // fcmgt v24.4s, v25.4s, v14.4s
+	WORD $0x6eafe73b // fcmgt v27.4s, v25.4s, v15.4s
+	WORD $0x6e3adddc // fmul v28.4s, v14.4s, v26.4s
+	WORD $0x6e3addfd // fmul v29.4s, v15.4s, v26.4s
+	WORD $0x6eb81f8e // bit v14.16b, v28.16b, v24.16b
+	WORD $0x6ebb1faf // bit v15.16b, v29.16b, v27.16b
+	WORD $0x6ea2e738 // fcmgt v24.4s, v25.4s, v2.4s
+	WORD $0x6ea3e73b // fcmgt v27.4s, v25.4s, v3.4s
+	WORD $0x6e3adc5c // fmul v28.4s, v2.4s, v26.4s
+	WORD $0x6e3adc7d // fmul v29.4s, v3.4s, v26.4s
+	WORD $0x6eb81f82 // bit v2.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fa3 // bit v3.16b, v29.16b, v27.16b
+	WORD $0x6eb0e738 // fcmgt v24.4s, v25.4s, v16.4s
+	WORD $0x6eb1e73b // fcmgt v27.4s, v25.4s, v17.4s
+	WORD $0x6e3ade1c // fmul v28.4s, v16.4s, v26.4s
+	WORD $0x6e3ade3d // fmul v29.4s, v17.4s, v26.4s
+	WORD $0x6eb81f90 // bit v16.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fb1 // bit v17.16b, v29.16b, v27.16b
+	WORD $0x6eb2e738 // fcmgt v24.4s, v25.4s, v18.4s
+	WORD $0x6eb3e73b // fcmgt v27.4s, v25.4s, v19.4s
+	WORD $0x6e3ade5c // fmul v28.4s, v18.4s, v26.4s
+	WORD $0x6e3ade7d // fmul v29.4s, v19.4s, v26.4s
+	WORD $0x6eb81f92 // bit v18.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fb3 // bit v19.16b, v29.16b, v27.16b
+	WORD $0x6ea4e738 // fcmgt v24.4s, v25.4s, v4.4s
+	WORD $0x6ea5e73b // fcmgt v27.4s, v25.4s, v5.4s
+	WORD $0x6e3adc9c // fmul v28.4s, v4.4s, v26.4s
+	WORD $0x6e3adcbd // fmul v29.4s, v5.4s, v26.4s
+	WORD $0x6eb81f84 // bit v4.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fa5 // bit v5.16b, v29.16b, v27.16b
+	WORD $0x6eb4e738 // fcmgt v24.4s, v25.4s, v20.4s
+	WORD $0x6eb5e73b // fcmgt v27.4s, v25.4s, v21.4s
+	WORD $0x6e3ade9c // fmul v28.4s, v20.4s, v26.4s
+	WORD $0x6e3adebd // fmul v29.4s, v21.4s, v26.4s
+	WORD $0x6eb81f94 // bit v20.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fb5 // bit v21.16b, v29.16b, v27.16b
+	WORD $0x6eb6e738 // fcmgt v24.4s, v25.4s, v22.4s
+	WORD $0x6eb7e73b // fcmgt v27.4s, v25.4s, v23.4s
+	WORD $0x6e3adedc // fmul v28.4s, v22.4s, v26.4s
+	WORD $0x6e3adefd // fmul v29.4s, v23.4s, v26.4s
+	WORD $0x6eb81f96 // bit v22.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fb7 // bit v23.16b, v29.16b, v27.16b
+	WORD $0x6ea6e738 // fcmgt v24.4s, v25.4s, v6.4s
+	WORD $0x6ea7e739 // fcmgt v25.4s, v25.4s, v7.4s
+	WORD $0x6e3adcdb // fmul v27.4s, v6.4s, v26.4s
+	WORD $0x6e3adcfc // fmul v28.4s, v7.4s, v26.4s
+	WORD $0x6eb81f66 // bit v6.16b, v27.16b, v24.16b
+	WORD $0x6eb91f87 // bit v7.16b, v28.16b, v25.16b
+	B at16
+at15:
+	WORD $0x4e3af508 // fmax v8.4s, v8.4s, v26.4s
+	WORD $0x4e3af529 // fmax v9.4s, v9.4s, v26.4s
+	WORD $0x4e3af54a // fmax v10.4s, v10.4s, v26.4s
+	WORD $0x4e3af56b // fmax v11.4s, v11.4s, v26.4s
+	WORD $0x4e3af400 // fmax v0.4s, v0.4s, v26.4s
+	WORD $0x4e3af421 // fmax v1.4s, v1.4s, v26.4s
+	WORD $0x4e3af58c // fmax v12.4s, v12.4s, v26.4s
+	WORD $0x4e3af5ad // fmax v13.4s, v13.4s, v26.4s
+	WORD $0x4e3af5ce // fmax v14.4s, v14.4s, v26.4s
+	WORD $0x4e3af5ef // fmax v15.4s, v15.4s, v26.4s
+	WORD $0x4e3af442 // fmax v2.4s, v2.4s, v26.4s
+	WORD $0x4e3af463 // fmax v3.4s, v3.4s, v26.4s
+	WORD $0x4e3af610 // fmax v16.4s, v16.4s, v26.4s
+	WORD $0x4e3af631 // fmax v17.4s, v17.4s, v26.4s
+	WORD $0x4e3af652 // fmax v18.4s, v18.4s, v26.4s
+	WORD $0x4e3af673 // fmax v19.4s, v19.4s, v26.4s
+	WORD $0x4e3af484 // fmax v4.4s, v4.4s, v26.4s
+	WORD $0x4e3af4a5 // fmax v5.4s, v5.4s, v26.4s
+	WORD $0x4e3af694 // fmax v20.4s, v20.4s, v26.4s
+	WORD $0x4e3af6b5 // fmax v21.4s, v21.4s, v26.4s
+	WORD $0x4e3af6d6 // fmax v22.4s, v22.4s, v26.4s
+	WORD $0x4e3af6f7 // fmax v23.4s, v23.4s, v26.4s
+	WORD $0x4e3af4c6 // fmax v6.4s, v6.4s, v26.4s
+	WORD $0x4e3af4e7 // fmax v7.4s, v7.4s, v26.4s
+at16:
+	MOVD c_base+0(FP), R7
+	ADD R9<<2, R7, R10
+	ADD R5<<2, R7, R9
+	MOVD 0(R8), R7
+	ADD R7<<2, R9, R11
+	WORD $0xad002568 // stp q8, q9, [x11]
+	WORD $0xad012d6a // stp q10, q11, [x11, #32]
+	ADD R7<<2, R10, R11
+	WORD $0xad000560 // stp q0, q1, [x11]
+	MOVD 8(R8), R7
+	ADD R7<<2, R9, R11
+	WORD $0xad00356c // stp q12, q13, [x11]
+	WORD $0xad013d6e // stp q14, q15, [x11, #32]
+	ADD R7<<2, R10, R11
+	WORD $0xad000d62 // stp q2, q3, [x11]
+	MOVD 16(R8), R7
+	ADD R7<<2, R9, R11
+	WORD $0xad004570 // stp q16, q17, [x11]
+	WORD $0xad014d72 // stp q18, q19, [x11, #32]
+	ADD R7<<2, R10, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	MOVD 24(R8), R7
+	ADD R7<<2, R9, R8
+	WORD $0xad005514 // stp q20, q21, [x8]
+	WORD $0xad015d16 // stp q22, q23, [x8, #32]
+	ADD R7<<2, R10, R8
+	WORD $0xad001d06 // stp q6, q7, [x8]
+at13:
+	ADD $24, R5, R5
+	B at8
+at9:
+	CMP $9, R6
+	BLT at17
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $8, R4, R8
+	ADD $8, R5, R9
+	CMP R9, R8
+	BLE at18
+	MOVD R9, R8
+at18:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at19
+	MOVD bias_base+72(FP), R9
+	ADD R1<<2, R9, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	ADD $4, R10, R9
+	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	ADD $8, R10, R9
+	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	ADD $12, R10, R9
+	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+at19:
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V4.B16, V12.B16
+	VMOV V5.B16, V13.B16
+	VMOV V6.B16, V14.B16
+	VMOV V7.B16, V15.B16
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $2, R6, R11
+	ADD R10<<2, R9, R6
+	ADD R11<<1, R6, R9
+	LSL $2, R7, R10
+	MOVD b_base+48(FP), R7
+	ADD R8<<2, R7, R12
+	ADD R5<<2, R7, R13
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R14
+at20:
+	MOVD.P 8(R7), R15
+	ADD R15<<2, R13, R16
+	WORD $0xad404610 // ldp q16, q17, [x16]
+	ADD R15<<2, R12, R16
+	WORD $0xad404e12 // ldp q18, q19, [x16]
+	WORD $0xbd4000d4 // ldr s20, [x6]
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f941240 // fmla v0.4s, v18.4s, v20.s[0]
+	WORD $0x4f941261 // fmla v1.4s, v19.4s, v20.s[0]
+	WORD $0xbc6b68d4 // ldr s20, [x6, x11]
+	WORD $0x4f94120a // fmla v10.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122b // fmla v11.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0xbd400134 // ldr s20, [x9]
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f941244 // fmla v4.4s, v18.4s, v20.s[0]
+	WORD $0x4f941265 // fmla v5.4s, v19.4s, v20.s[0]
+	WORD $0xbc6b6934 // ldr s20, [x9, x11]
+	WORD $0x4f94120e // fmla v14.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122f // fmla v15.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	ADD R10, R6, R6
+	ADD R10, R9, R9
+	SUBS $1, R14
+	BGT at20
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+172(FP), R6
+	CMP $1, R6
+	BLT at22
+	MOVD $4575657221408423936, R6
+	WORD $0x4e081cd0 // mov v16.d[0], x6
+	MOVD $4629700418010611712, R6
+	WORD $0x4e181cd0 // mov v16.d[1], x6
+	MOVD $4656722015783223296, R6
+	WORD $0x4e081cd1 // mov v17.d[0], x6
+	MOVD $4674736414296899584, R6
+	WORD $0x4e181cd1 // mov v17.d[1], x6
+	ADD $8, R5, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d32 // dup v18.4s, w9
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e32e610 // fcmge v16.4s, v16.4s, v18.4s
+	WORD $0x6e32e631 // fcmge v17.4s, v17.4s, v18.4s
+	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	WORD $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	WORD $0x4e301c42 // and v2.16b, v2.16b, v16.16b
+	WORD $0x4e311c63 // and v3.16b, v3.16b, v17.16b
+	WORD $0x4e301c84 // and v4.16b, v4.16b, v16.16b
+	WORD $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
+	WORD $0x4e301cc6 // and v6.16b, v6.16b, v16.16b
+	WORD $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	ADD R5<<2, R6, R10
+	MOVD 0(R7), R6
+	ADD R6<<2, R10, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e30d510 // fadd v16.4s, v8.4s, v16.4s
+	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
+	WORD $0xad004570 // stp q16, q17, [x11]
+	ADD R6<<2, R9, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e30d410 // fadd v16.4s, v0.4s, v16.4s
+	WORD $0x4e31d431 // fadd v17.4s, v1.4s, v17.4s
+	WORD $0xad004570 // stp q16, q17, [x11]
+	MOVD 8(R7), R6
+	ADD R6<<2, R10, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e30d550 // fadd v16.4s, v10.4s, v16.4s
+	WORD $0x4e31d571 // fadd v17.4s, v11.4s, v17.4s
+	WORD $0xad004570 // stp q16, q17, [x11]
+	ADD R6<<2, R9, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e30d450 // fadd v16.4s, v2.4s, v16.4s
+	WORD $0x4e31d471 // fadd v17.4s, v3.4s, v17.4s
+	WORD $0xad004570 // stp q16, q17, [x11]
+	MOVD 16(R7), R6
+	ADD R6<<2, R10, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e30d590 // fadd v16.4s, v12.4s, v16.4s
+	WORD $0x4e31d5b1 // fadd v17.4s, v13.4s, v17.4s
+	WORD $0xad004570 // stp q16, q17, [x11]
+	ADD R6<<2, R9, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e30d490 // fadd v16.4s, v4.4s, v16.4s
+	WORD $0x4e31d4b1 // fadd v17.4s, v5.4s, v17.4s
+	WORD $0xad004570 // stp q16, q17, [x11]
+	MOVD 24(R7), R6
+	ADD R6<<2, R10, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e30d5d0 // fadd v16.4s, v14.4s, v16.4s
+	WORD $0x4e31d5f1 // fadd v17.4s, v15.4s, v17.4s
+	WORD $0xad004570 // stp q16, q17, [x11]
+	ADD R6<<2, R9, R10
+	WORD $0xad404550 // ldp q16, q17, [x10]
+	WORD $0x4e30d4d0 // fadd v16.4s, v6.4s, v16.4s
+	WORD $0x4e31d4f1 // fadd v17.4s, v7.4s, v17.4s
+	WORD $0xad004550 // stp q16, q17, [x10]
+	B at21
+at22:
+	MOVD $1065353216, R6
+	WORD $0x4e040cd0 // dup v16.4s, w6
+	MOVD $0, R6
+	WORD $0x4e040cd1 // dup v17.4s, w6
+	MOVWU slope+168(FP), R6
+	WORD $0x4e040cd2 // dup v18.4s, w6
+	WORD $0x4e30e650 // fcmeq v16.4s, v18.4s, v16.4s
+	WORD $0x6eb0aa10 // umaxv s16, v16.4s
+	WORD $0x4e083e06 // mov x6, v16.d[0]
+	TBNZ $31, R6, at24
+	WORD $0x4e31e650 // fcmeq v16.4s, v18.4s, v17.4s
+	WORD $0x6eb0aa10 // umaxv s16, v16.4s
+	WORD $0x4e083e06 // mov x6, v16.d[0]
+	TBNZ $31, R6, at23
+	WORD $0x6ea8e630 // fcmgt v16.4s, v17.4s, v8.4s
+	WORD $0x6ea9e633 // fcmgt v19.4s, v17.4s, v9.4s
+	WORD $0x6e32dd14 // fmul v20.4s, v8.4s, v18.4s
+	WORD $0x6e32dd35 // fmul v21.4s, v9.4s, v18.4s
+	WORD $0x6eb01e88 // bit v8.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea9 // bit v9.16b, v21.16b, v19.16b
+	WORD $0x6ea0e630 // fcmgt v16.4s, v17.4s, v0.4s
+	WORD $0x6ea1e633 // fcmgt v19.4s, v17.4s, v1.4s
+	WORD $0x6e32dc14 // fmul v20.4s, v0.4s, v18.4s
+	WORD $0x6e32dc35 // fmul v21.4s, v1.4s, v18.4s
+	WORD $0x6eb01e80 // bit v0.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea1 // bit v1.16b, v21.16b, v19.16b
+	WORD $0x6eaae630 // fcmgt v16.4s, v17.4s, v10.4s
+	WORD $0x6eabe633 // fcmgt v19.4s, v17.4s, v11.4s
+	WORD $0x6e32dd54 // fmul v20.4s, v10.4s, v18.4s
+	WORD $0x6e32dd75 // fmul v21.4s, v11.4s, v18.4s
+	WORD $0x6eb01e8a // bit v10.16b, v20.16b, v16.16b
+	WORD $0x6eb31eab // bit v11.16b, v21.16b, v19.16b
+	WORD $0x6ea2e630 // fcmgt v16.4s, v17.4s, v2.4s
+	WORD $0x6ea3e633 // fcmgt v19.4s, v17.4s, v3.4s
+	WORD $0x6e32dc54 // fmul v20.4s, v2.4s, v18.4s
+	WORD $0x6e32dc75 // fmul v21.4s, v3.4s, v18.4s
+	WORD $0x6eb01e82 // bit v2.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea3 // bit v3.16b, v21.16b, v19.16b
+	WORD $0x6eace630 // fcmgt v16.4s, v17.4s, v12.4s
+	WORD $0x6eade633 // fcmgt v19.4s, v17.4s, v13.4s
+	WORD $0x6e32dd94 // fmul v20.4s, v12.4s, v18.4s
+	WORD $0x6e32ddb5 // fmul v21.4s, v13.4s, v18.4s
+	WORD $0x6eb01e8c // bit v12.16b, v20.16b, v16.16b
+	WORD $0x6eb31ead // bit v13.16b, v21.16b, v19.16b
+	WORD $0x6ea4e630 // fcmgt v16.4s, v17.4s, v4.4s
+	WORD $0x6ea5e633 // fcmgt v19.4s, v17.4s, v5.4s
+	WORD $0x6e32dc94 // fmul v20.4s, v4.4s, v18.4s
+	WORD $0x6e32dcb5 // fmul v21.4s, v5.4s, v18.4s
+	WORD $0x6eb01e84 // bit v4.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea5 // bit v5.16b, v21.16b, v19.16b
+	WORD $0x6eaee630 // fcmgt v16.4s, v17.4s, v14.4s
+	WORD $0x6eafe633 // fcmgt v19.4s, v17.4s, v15.4s
+	WORD $0x6e32ddd4 // fmul v20.4s, v14.4s, v18.4s
+	WORD $0x6e32ddf5 // fmul v21.4s, v15.4s, v18.4s
+	WORD $0x6eb01e8e // bit v14.16b, v20.16b, v16.16b
+	WORD $0x6eb31eaf // bit v15.16b, v21.16b, v19.16b
+	WORD $0x6ea6e630 // fcmgt v16.4s, v17.4s, v6.4s
+	WORD $0x6ea7e631 // fcmgt v17.4s, v17.4s, v7.4s
+	WORD $0x6e32dcd3 // fmul v19.4s, v6.4s, v18.4s
+	WORD $0x6e32dcf4 // fmul v20.4s, v7.4s, v18.4s
+	WORD $0x6eb01e66 // bit v6.16b, v19.16b, v16.16b
+	WORD $0x6eb11e87 // bit v7.16b, v20.16b, v17.16b
+	B at24
+at23:
+	WORD $0x4e32f508 // fmax v8.4s, v8.4s, v18.4s
+	WORD $0x4e32f529 // fmax v9.4s, v9.4s, v18.4s
+	WORD $0x4e32f400 // fmax v0.4s, v0.4s, v18.4s
+	WORD $0x4e32f421 // fmax v1.4s, v1.4s, v18.4s
+	WORD $0x4e32f54a // fmax v10.4s, v10.4s, v18.4s
+	WORD $0x4e32f56b // fmax v11.4s, v11.4s, v18.4s
+	WORD $0x4e32f442 // fmax v2.4s, v2.4s, v18.4s
+	WORD $0x4e32f463 // fmax v3.4s, v3.4s, v18.4s
+	WORD $0x4e32f58c // fmax v12.4s, v12.4s, v18.4s
+	WORD $0x4e32f5ad // fmax v13.4s, v13.4s, v18.4s
+	WORD $0x4e32f484 // fmax v4.4s, v4.4s, v18.4s
+	WORD $0x4e32f4a5 // fmax v5.4s, v5.4s, v18.4s
+	WORD $0x4e32f5ce // fmax v14.4s, v14.4s, v18.4s
+	WORD $0x4e32f5ef // fmax v15.4s, v15.4s, v18.4s
+	WORD $0x4e32f4c6 // fmax v6.4s, v6.4s, v18.4s
+	WORD $0x4e32f4e7 // fmax v7.4s, v7.4s, v18.4s
+at24:
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	ADD R5<<2, R6, R8
+	MOVD 0(R7), R6
+	ADD R6<<2, R8, R10
+	WORD $0xad002548 // stp q8, q9, [x10]
+	ADD R6<<2, R9, R10
+	WORD $0xad000540 // stp q0, q1, [x10]
+	MOVD 8(R7), R6
+	ADD R6<<2, R8, R10
+	WORD $0xad002d4a // stp q10, q11, [x10]
+	ADD R6<<2, R9, R10
+	WORD $0xad000d42 // stp q2, q3, [x10]
+	MOVD 16(R7), R6
+	ADD R6<<2, R8, R10
+	WORD $0xad00354c // stp q12, q13, [x10]
+	ADD R6<<2, R9, R10
+	WORD $0xad001544 // stp q4, q5, [x10]
+	MOVD 24(R7), R6
+	ADD R6<<2, R8, R7
+	WORD $0xad003cee // stp q14, q15, [x7]
+	ADD R6<<2, R9, R7
+	WORD $0xad001ce6 // stp q6, q7, [x7]
+at21:
+	ADD $16, R5, R5
+	B at8
+at17:
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $8, R4, R8
+	ADD $0, R5, R9
+	CMP R9, R8
+	BLE at25
+	MOVD R9, R8
+at25:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at26
+	MOVD bias_base+72(FP), R9
+	ADD R1<<2, R9, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	ADD $4, R10, R9
+	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	ADD $8, R10, R9
+	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	ADD $12, R10, R9
+	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+at26:
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $2, R6, R11
+	ADD R10<<2, R9, R6
+	ADD R11<<1, R6, R9
+	LSL $2, R7, R10
+	MOVD b_base+48(FP), R7
+	ADD R8<<2, R7, R12
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R13
+at27:
+	MOVD.P 8(R7), R14
+	ADD R14<<2, R12, R15
+	WORD $0xad4025e8 // ldp q8, q9, [x15]
+	WORD $0xbd4000ca // ldr s10, [x6]
+	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
+	WORD $0xbc6b68ca // ldr s10, [x6, x11]
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	WORD $0xbd40012a // ldr s10, [x9]
+	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
+	WORD $0xbc6b692a // ldr s10, [x9, x11]
+	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
+	ADD R10, R6, R6
+	ADD R10, R9, R9
+	SUBS $1, R13
+	BGT at27
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+172(FP), R6
+	CMP $1, R6
+	BLT at29
+	MOVD $4575657221408423936, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $4629700418010611712, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $4656722015783223296, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $4674736414296899584, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	ADD $0, R5, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d2a // dup v10.4s, w9
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2ae508 // fcmge v8.4s, v8.4s, v10.4s
+	WORD $0x6e2ae529 // fcmge v9.4s, v9.4s, v10.4s
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	MOVD 0(R7), R6
+	ADD R6<<2, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
+	WORD $0x4e29d429 // fadd v9.4s, v1.4s, v9.4s
+	WORD $0xad002548 // stp q8, q9, [x10]
+	MOVD 8(R7), R6
+	ADD R6<<2, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e28d448 // fadd v8.4s, v2.4s, v8.4s
+	WORD $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
+	WORD $0xad002548 // stp q8, q9, [x10]
+	MOVD 16(R7), R6
+	ADD R6<<2, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e28d488 // fadd v8.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a9 // fadd v9.4s, v5.4s, v9.4s
+	WORD $0xad002548 // stp q8, q9, [x10]
+	MOVD 24(R7), R6
+	ADD R6<<2, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e28d4c8 // fadd v8.4s, v6.4s, v8.4s
+	WORD $0x4e29d4e9 // fadd v9.4s, v7.4s, v9.4s
+	WORD $0xad002548 // stp q8, q9, [x10]
+	B at28
+at29:
+	MOVD $1065353216, R6
+	WORD $0x4e040cc8 // dup v8.4s, w6
+	MOVD $0, R6
+	WORD $0x4e040cc9 // dup v9.4s, w6
+	MOVWU slope+168(FP), R6
+	WORD $0x4e040cca // dup v10.4s, w6
+	WORD $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at31
+	WORD $0x4e29e548 // fcmeq v8.4s, v10.4s, v9.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at30
+	WORD $0x6ea0e528 // fcmgt v8.4s, v9.4s, v0.4s
+	WORD $0x6ea1e52b // fcmgt v11.4s, v9.4s, v1.4s
+	WORD $0x6e2adc0c // fmul v12.4s, v0.4s, v10.4s
+	WORD $0x6e2adc2d // fmul v13.4s, v1.4s, v10.4s
+	WORD $0x6ea81d80 // bit v0.16b, v12.16b, v8.16b
+	WORD $0x6eab1da1 // bit v1.16b, v13.16b, v11.16b
+	WORD $0x6ea2e528 // fcmgt v8.4s, v9.4s, v2.4s
+	WORD $0x6ea3e52b // fcmgt v11.4s, v9.4s, v3.4s
+	WORD $0x6e2adc4c // fmul v12.4s, v2.4s, v10.4s
+	WORD $0x6e2adc6d // fmul v13.4s, v3.4s, v10.4s
+	WORD $0x6ea81d82 // bit v2.16b, v12.16b, v8.16b
+	WORD $0x6eab1da3 // bit v3.16b, v13.16b, v11.16b
+	WORD $0x6ea4e528 // fcmgt v8.4s, v9.4s, v4.4s
+	WORD $0x6ea5e52b // fcmgt v11.4s, v9.4s, v5.4s
+	WORD $0x6e2adc8c // fmul v12.4s, v4.4s, v10.4s
+	WORD $0x6e2adcad // fmul v13.4s, v5.4s, v10.4s
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6eab1da5 // bit v5.16b, v13.16b, v11.16b
+	WORD $0x6ea6e528 // fcmgt v8.4s, v9.4s, v6.4s
+	WORD $0x6ea7e529 // fcmgt v9.4s, v9.4s, v7.4s
+	WORD $0x6e2adccb // fmul v11.4s, v6.4s, v10.4s
+	WORD $0x6e2adcec // fmul v12.4s, v7.4s, v10.4s
+	WORD $0x6ea81d66 // bit v6.16b, v11.16b, v8.16b
+	WORD $0x6ea91d87 // bit v7.16b, v12.16b, v9.16b
+	B at31
+at30:
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	WORD $0x4e2af421 // fmax v1.4s, v1.4s, v10.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
+at31:
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	MOVD 0(R7), R6
+	ADD R6<<2, R9, R8
+	WORD $0xad000500 // stp q0, q1, [x8]
+	MOVD 8(R7), R6
+	ADD R6<<2, R9, R8
+	WORD $0xad000d02 // stp q2, q3, [x8]
+	MOVD 16(R7), R6
+	ADD R6<<2, R9, R8
+	WORD $0xad001504 // stp q4, q5, [x8]
+	MOVD 24(R7), R6
+	ADD R6<<2, R9, R7
+	WORD $0xad001ce6 // stp q6, q7, [x7]
+at28:
+	ADD $8, R5, R5
+at8:
+	CMP R4, R5
+	BLT at5
+	B at3
+at4:
+	CMP $4, R3
+	BLT at32
+	MOVD n+144(FP), R3
+	MOVD $0, R4
+at33:
+	SUB R4, R3, R5
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $4, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at35
+	MOVD R8, R7
+at35:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at36
+	MOVD bias_base+72(FP), R8
+	ADD R1<<2, R8, R9
+	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	ADD $4, R9, R8
+	WORD $0x4d40c908 // ld1r {v8.4s}, [x8]
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	ADD $8, R9, R8
+	WORD $0x4d40c908 // ld1r {v8.4s}, [x8]
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	ADD $12, R9, R8
+	WORD $0x4d40c908 // ld1r {v8.4s}, [x8]
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+at36:
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $2, R5, R10
+	ADD R9<<2, R8, R5
+	ADD R10<<1, R5, R8
+	LSL $2, R6, R9
+	MOVD b_base+48(FP), R6
+	ADD R7<<2, R6, R11
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R12
+at37:
+	MOVD.P 8(R6), R13
+	ADD R13<<2, R11, R14
+	WORD $0x3dc001c8 // ldr q8, [x14]
+	WORD $0xbd4000a9 // ldr s9, [x5]
+	WORD $0x4f891100 // fmla v0.4s, v8.4s, v9.s[0]
+	WORD $0x4f891101 // fmla v1.4s, v8.4s, v9.s[0]
+	WORD $0xbc6a68a9 // ldr s9, [x5, x10]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
+	WORD $0xbd400109 // ldr s9, [x8]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	WORD $0x4f891105 // fmla v5.4s, v8.4s, v9.s[0]
+	WORD $0xbc6a6909 // ldr s9, [x8, x10]
+	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
+	WORD $0x4f891107 // fmla v7.4s, v8.4s, v9.s[0]
+	ADD R9, R5, R5
+	ADD R9, R8, R8
+	SUBS $1, R12
+	BGT at37
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+172(FP), R5
+	CMP $1, R5
+	BLT at39
+	MOVD $4575657221408423936, R5
+	WORD $0x4e081ca8 // mov v8.d[0], x5
+	MOVD $4629700418010611712, R5
+	WORD $0x4e181ca8 // mov v8.d[1], x5
+	MOVD $4656722015783223296, R5
+	WORD $0x4e081ca9 // mov v9.d[0], x5
+	MOVD $4674736414296899584, R5
+	WORD $0x4e181ca9 // mov v9.d[1], x5
+	ADD $0, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d0a // dup v10.4s, w8
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2ae508 // fcmge v8.4s, v8.4s, v10.4s
+	WORD $0x6e2ae529 // fcmge v9.4s, v9.4s, v10.4s
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<2, R8, R9
+	WORD $0x3dc00128 // ldr q8, [x9]
+	WORD $0x4e28d409 // fadd v9.4s, v0.4s, v8.4s
+	WORD $0x4e28d428 // fadd v8.4s, v1.4s, v8.4s
+	WORD $0x3d800129 // str q9, [x9]
+	MOVD 8(R6), R5
+	ADD R5<<2, R8, R9
+	WORD $0x3dc00128 // ldr q8, [x9]
+	WORD $0x4e28d449 // fadd v9.4s, v2.4s, v8.4s
+	WORD $0x4e28d468 // fadd v8.4s, v3.4s, v8.4s
+	WORD $0x3d800129 // str q9, [x9]
+	MOVD 16(R6), R5
+	ADD R5<<2, R8, R9
+	WORD $0x3dc00128 // ldr q8, [x9]
+	WORD $0x4e28d489 // fadd v9.4s, v4.4s, v8.4s
+	WORD $0x4e28d4a8 // fadd v8.4s, v5.4s, v8.4s
+	WORD $0x3d800129 // str q9, [x9]
+	MOVD 24(R6), R5
+	ADD R5<<2, R8, R9
+	WORD $0x3dc00128 // ldr q8, [x9]
+	WORD $0x4e28d4c9 // fadd v9.4s, v6.4s, v8.4s
+	WORD $0x4e28d4e8 // fadd v8.4s, v7.4s, v8.4s
+	WORD $0x3d800129 // str q9, [x9]
+	B at38
+at39:
+	MOVD $1065353216, R5
+	WORD $0x4e040ca8 // dup v8.4s, w5
+	MOVD $0, R5
+	WORD $0x4e040ca9 // dup v9.4s, w5
+	MOVWU slope+168(FP), R5
+	WORD $0x4e040caa // dup v10.4s, w5
+	WORD $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d05 // mov x5, v8.d[0]
+	TBNZ $31, R5, at41
+	WORD $0x4e29e548 // fcmeq v8.4s, v10.4s, v9.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d05 // mov x5, v8.d[0]
+	TBNZ $31, R5, at40
+	WORD $0x6ea0e528 // fcmgt v8.4s, v9.4s, v0.4s
+	WORD $0x6ea1e52b // fcmgt v11.4s, v9.4s, v1.4s
+	WORD $0x6e2adc0c // fmul v12.4s, v0.4s, v10.4s
+	WORD $0x6e2adc2d // fmul v13.4s, v1.4s, v10.4s
+	WORD $0x6ea81d80 // bit v0.16b, v12.16b, v8.16b
+	WORD $0x6eab1da1 // bit v1.16b, v13.16b, v11.16b
+	WORD $0x6ea2e528 // fcmgt v8.4s, v9.4s, v2.4s
+	WORD $0x6ea3e52b // fcmgt v11.4s, v9.4s, v3.4s
+	WORD $0x6e2adc4c // fmul v12.4s, v2.4s, v10.4s
+	WORD $0x6e2adc6d // fmul v13.4s, v3.4s, v10.4s
+	WORD $0x6ea81d82 // bit v2.16b, v12.16b, v8.16b
+	WORD $0x6eab1da3 // bit v3.16b, v13.16b, v11.16b
+	WORD $0x6ea4e528 // fcmgt v8.4s, v9.4s, v4.4s
+	WORD $0x6ea5e52b // fcmgt v11.4s, v9.4s, v5.4s
+	WORD $0x6e2adc8c // fmul v12.4s, v4.4s, v10.4s
+	WORD $0x6e2adcad // fmul v13.4s, v5.4s, v10.4s
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6eab1da5 // bit v5.16b, v13.16b, v11.16b
+	WORD $0x6ea6e528 // fcmgt v8.4s, v9.4s, v6.4s
+	WORD $0x6ea7e529 // fcmgt v9.4s, v9.4s, v7.4s
+	WORD $0x6e2adccb // fmul v11.4s, v6.4s, v10.4s
+	WORD $0x6e2adcec // fmul v12.4s, v7.4s, v10.4s
+	WORD $0x6ea81d66 // bit v6.16b, v11.16b, v8.16b
+	WORD $0x6ea91d87 // bit v7.16b, v12.16b, v9.16b
+	B at41
+at40:
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	WORD $0x4e2af421 // fmax v1.4s, v1.4s, v10.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
+at41:
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<2, R8, R7
+	WORD $0x3d8000e0 // str q0, [x7]
+	MOVD 8(R6), R5
+	ADD R5<<2, R8, R7
+	WORD $0x3d8000e2 // str q2, [x7]
+	MOVD 16(R6), R5
+	ADD R5<<2, R8, R7
+	WORD $0x3d8000e4 // str q4, [x7]
+	MOVD 24(R6), R5
+	ADD R5<<2, R8, R6
+	WORD $0x3d8000c6 // str q6, [x6]
+at38:
+	ADD $4, R4, R4
+at34:
+	CMP R3, R4
+	BLT at33
+	B at3
+at32:
+	MOVD n+144(FP), R3
+	MOVD $0, R4
+at42:
+	SUB R4, R3, R5
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $1, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at44
+	MOVD R8, R7
+at44:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at45
+	MOVD bias_base+72(FP), R8
+	ADD R1<<2, R8, R9
+	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	ADD $4, R9, R8
+	WORD $0x4d40c908 // ld1r {v8.4s}, [x8]
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	ADD $8, R9, R8
+	WORD $0x4d40c908 // ld1r {v8.4s}, [x8]
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	ADD $12, R9, R8
+	WORD $0x4d40c908 // ld1r {v8.4s}, [x8]
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+at45:
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $2, R5, R10
+	ADD R9<<2, R8, R5
+	ADD R10<<1, R5, R8
+	LSL $2, R6, R9
+	MOVD b_base+48(FP), R6
+	ADD R7<<2, R6, R11
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R12
+at46:
+	MOVD.P 8(R6), R13
+	WORD $0xbc6d7968 // ldr s8, [x11, x13, lsl #2]
+	WORD $0xbd4000a9 // ldr s9, [x5]
+	WORD $0x4f891100 // fmla v0.4s, v8.4s, v9.s[0]
+	WORD $0x4f891101 // fmla v1.4s, v8.4s, v9.s[0]
+	WORD $0xbc6a68a9 // ldr s9, [x5, x10]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
+	WORD $0xbd400109 // ldr s9, [x8]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	WORD $0x4f891105 // fmla v5.4s, v8.4s, v9.s[0]
+	WORD $0xbc6a6909 // ldr s9, [x8, x10]
+	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
+	WORD $0x4f891107 // fmla v7.4s, v8.4s, v9.s[0]
+	ADD R9, R5, R5
+	ADD R9, R8, R8
+	SUBS $1, R12
+	BGT at46
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+172(FP), R5
+	CMP $1, R5
+	BLT at48
+	MOVD $4575657221408423936, R5
+	WORD $0x4e081ca8 // mov v8.d[0], x5
+	MOVD $4629700418010611712, R5
+	WORD $0x4e181ca8 // mov v8.d[1], x5
+	MOVD $4656722015783223296, R5
+	WORD $0x4e081ca9 // mov v9.d[0], x5
+	MOVD $4674736414296899584, R5
+	WORD $0x4e181ca9 // mov v9.d[1], x5
+	ADD $0, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d0a // dup v10.4s, w8
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2ae508 // fcmge v8.4s, v8.4s, v10.4s
+	WORD $0x6e2ae529 // fcmge v9.4s, v9.4s, v10.4s
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	MOVD 0(R6), R5
+	WORD $0xbc657908 // ldr s8, [x8, x5, lsl #2]
+	WORD $0x4e28d409 // fadd v9.4s, v0.4s, v8.4s
+	WORD $0x4e28d428 // fadd v8.4s, v1.4s, v8.4s
+	WORD $0xbc257909 // str s9, [x8, x5, lsl #2]
+	MOVD 8(R6), R5
+	WORD $0xbc657908 // ldr s8, [x8, x5, lsl #2]
+	WORD $0x4e28d449 // fadd v9.4s, v2.4s, v8.4s
+	WORD $0x4e28d468 // fadd v8.4s, v3.4s, v8.4s
+	WORD $0xbc257909 // str s9, [x8, x5, lsl #2]
+	MOVD 16(R6), R5
+	WORD $0xbc657908 // ldr s8, [x8, x5, lsl #2]
+	WORD $0x4e28d489 // fadd v9.4s, v4.4s, v8.4s
+	WORD $0x4e28d4a8 // fadd v8.4s, v5.4s, v8.4s
+	WORD $0xbc257909 // str s9, [x8, x5, lsl #2]
+	MOVD 24(R6), R5
+	WORD $0xbc657908 // ldr s8, [x8, x5, lsl #2]
+	WORD $0x4e28d4c9 // fadd v9.4s, v6.4s, v8.4s
+	WORD $0x4e28d4e8 // fadd v8.4s, v7.4s, v8.4s
+	WORD $0xbc257909 // str s9, [x8, x5, lsl #2]
+	B at47
+at48:
+	MOVD $1065353216, R5
+	WORD $0x4e040ca8 // dup v8.4s, w5
+	MOVD $0, R5
+	WORD $0x4e040ca9 // dup v9.4s, w5
+	MOVWU slope+168(FP), R5
+	WORD $0x4e040caa // dup v10.4s, w5
+	WORD $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d05 // mov x5, v8.d[0]
+	TBNZ $31, R5, at50
+	WORD $0x4e29e548 // fcmeq v8.4s, v10.4s, v9.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d05 // mov x5, v8.d[0]
+	TBNZ $31, R5, at49
+	WORD $0x6ea0e528 // fcmgt v8.4s, v9.4s, v0.4s
+	WORD $0x6ea1e52b // fcmgt v11.4s, v9.4s, v1.4s
+	WORD $0x6e2adc0c // fmul v12.4s, v0.4s, v10.4s
+	WORD $0x6e2adc2d // fmul v13.4s, v1.4s, v10.4s
+	WORD $0x6ea81d80 // bit v0.16b, v12.16b, v8.16b
+	WORD $0x6eab1da1 // bit v1.16b, v13.16b, v11.16b
+	WORD $0x6ea2e528 // fcmgt v8.4s, v9.4s, v2.4s
+	WORD $0x6ea3e52b // fcmgt v11.4s, v9.4s, v3.4s
+	WORD $0x6e2adc4c // fmul v12.4s, v2.4s, v10.4s
+	WORD $0x6e2adc6d // fmul v13.4s, v3.4s, v10.4s
+	WORD $0x6ea81d82 // bit v2.16b, v12.16b, v8.16b
+	WORD $0x6eab1da3 // bit v3.16b, v13.16b, v11.16b
+	WORD $0x6ea4e528 // fcmgt v8.4s, v9.4s, v4.4s
+	WORD $0x6ea5e52b // fcmgt v11.4s, v9.4s, v5.4s
+	WORD $0x6e2adc8c // fmul v12.4s, v4.4s, v10.4s
+	WORD $0x6e2adcad // fmul v13.4s, v5.4s, v10.4s
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6eab1da5 // bit v5.16b, v13.16b, v11.16b
+	WORD $0x6ea6e528 // fcmgt v8.4s, v9.4s, v6.4s
+	WORD $0x6ea7e529 // fcmgt v9.4s, v9.4s, v7.4s
+	WORD $0x6e2adccb // fmul v11.4s, v6.4s, v10.4s
+	WORD $0x6e2adcec // fmul v12.4s, v7.4s, v10.4s
+	WORD $0x6ea81d66 // bit v6.16b, v11.16b, v8.16b
+	WORD $0x6ea91d87 // bit v7.16b, v12.16b, v9.16b
+	B at50
+at49:
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	WORD $0x4e2af421 // fmax v1.4s, v1.4s, v10.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
+at50:
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	MOVD 0(R6), R5
+	WORD $0xbc257900 // str s0, [x8, x5, lsl #2]
+	MOVD 8(R6), R5
+	WORD $0xbc257902 // str s2, [x8, x5, lsl #2]
+	MOVD 16(R6), R5
+	WORD $0xbc257904 // str s4, [x8, x5, lsl #2]
+	MOVD 24(R6), R5
+	WORD $0xbc257906 // str s6, [x8, x5, lsl #2]
+at47:
+	ADD $1, R4, R4
+at43:
+	CMP R3, R4
+	BLT at42
 at3:
-	ADD $1, R0, R0
-	CMP R1, R0
+	ADD $4, R1, R1
+	CMP R2, R1
+	BLT at2
+at1:
+	SUB $1, R0, R2
+	CMP R2, R1
+	BGE at51
+at52:
+	MOVD n+144(FP), R3
+	CMP $8, R3
+	BLT at54
+	MOVD n+144(FP), R4
+	MOVD $0, R5
+at55:
+	SUB R5, R4, R6
+	CMP $32, R6
+	BLE at56
+	CMP $40, R6
+	BGT at57
+	MOVD $24, R6
+at57:
+at56:
+	CMP $25, R6
+	BLT at59
+	MOVD aRow+152(FP), R7
+	MOVD aStep+160(FP), R8
+	SUB $8, R4, R9
+	ADD $24, R5, R10
+	CMP R10, R9
+	BLE at60
+	MOVD R10, R9
+at60:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R10
+	CMP $0, R10
+	BEQ at61
+	MOVD bias_base+72(FP), R10
+	ADD R1<<2, R10, R11
+	WORD $0x4d40c964 // ld1r {v4.4s}, [x11]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $4, R11, R10
+	WORD $0x4d40c944 // ld1r {v4.4s}, [x10]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at61:
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	VMOV V2.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	MOVD a_base+24(FP), R10
+	MUL R7, R1, R11
+	LSL $2, R7, R12
+	ADD R11<<2, R10, R7
+	LSL $2, R8, R10
+	MOVD b_base+48(FP), R8
+	ADD R9<<2, R8, R11
+	ADD R5<<2, R8, R13
+	MOVD taps_base+120(FP), R8
+	MOVD taps_len+128(FP), R14
+at62:
+	MOVD.P 8(R8), R15
+	WORD $0xbd4000f0 // ldr s16, [x7]
+	WORD $0xbc6c68f1 // ldr s17, [x7, x12]
+	ADD R15<<2, R13, R16
+	WORD $0xad404e12 // ldp q18, q19, [x16]
+	WORD $0x4f901244 // fmla v4.4s, v18.4s, v16.s[0]
+	WORD $0x4f901265 // fmla v5.4s, v19.4s, v16.s[0]
+	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
+	WORD $0x4f91126b // fmla v11.4s, v19.4s, v17.s[0]
+	WORD $0xad414e12 // ldp q18, q19, [x16, #32]
+	WORD $0x4f901246 // fmla v6.4s, v18.4s, v16.s[0]
+	WORD $0x4f901267 // fmla v7.4s, v19.4s, v16.s[0]
+	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
+	WORD $0x4f91126d // fmla v13.4s, v19.4s, v17.s[0]
+	WORD $0xad424e12 // ldp q18, q19, [x16, #64]
+	WORD $0x4f901248 // fmla v8.4s, v18.4s, v16.s[0]
+	WORD $0x4f901269 // fmla v9.4s, v19.4s, v16.s[0]
+	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
+	WORD $0x4f91126f // fmla v15.4s, v19.4s, v17.s[0]
+	ADD R15<<2, R11, R16
+	WORD $0xad404e12 // ldp q18, q19, [x16]
+	WORD $0x4f901240 // fmla v0.4s, v18.4s, v16.s[0]
+	WORD $0x4f901261 // fmla v1.4s, v19.4s, v16.s[0]
+	WORD $0x4f911242 // fmla v2.4s, v18.4s, v17.s[0]
+	WORD $0x4f911263 // fmla v3.4s, v19.4s, v17.s[0]
+	ADD R10, R7, R7
+	SUBS $1, R14
+	BGT at62
+	MOVD rowAt_base+96(FP), R7
+	ADD R1<<3, R7, R8
+	MOVBU add+172(FP), R7
+	CMP $1, R7
+	BLT at64
+	MOVD $4575657221408423936, R7
+	WORD $0x4e081cf0 // mov v16.d[0], x7
+	MOVD $4629700418010611712, R7
+	WORD $0x4e181cf0 // mov v16.d[1], x7
+	MOVD $4656722015783223296, R7
+	WORD $0x4e081cf1 // mov v17.d[0], x7
+	MOVD $4674736414296899584, R7
+	WORD $0x4e181cf1 // mov v17.d[1], x7
+	ADD $24, R5, R7
+	SUB R9, R7, R10
+	WORD $0x4e040d52 // dup v18.4s, w10
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e32e610 // fcmge v16.4s, v16.4s, v18.4s
+	WORD $0x6e32e631 // fcmge v17.4s, v17.4s, v18.4s
+	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	WORD $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	WORD $0x4e301c42 // and v2.16b, v2.16b, v16.16b
+	WORD $0x4e311c63 // and v3.16b, v3.16b, v17.16b
+	MOVD c_base+0(FP), R7
+	ADD R9<<2, R7, R10
+	ADD R5<<2, R7, R11
+	MOVD 0(R8), R7
+	ADD R7<<2, R11, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e30d490 // fadd v16.4s, v4.4s, v16.4s
+	WORD $0x4e31d4b1 // fadd v17.4s, v5.4s, v17.4s
+	WORD $0xad004590 // stp q16, q17, [x12]
+	WORD $0xad414590 // ldp q16, q17, [x12, #32]
+	WORD $0x4e30d4d0 // fadd v16.4s, v6.4s, v16.4s
+	WORD $0x4e31d4f1 // fadd v17.4s, v7.4s, v17.4s
+	WORD $0xad014590 // stp q16, q17, [x12, #32]
+	WORD $0xad424590 // ldp q16, q17, [x12, #64]
+	WORD $0x4e30d510 // fadd v16.4s, v8.4s, v16.4s
+	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
+	WORD $0xad024590 // stp q16, q17, [x12, #64]
+	ADD R7<<2, R10, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e30d410 // fadd v16.4s, v0.4s, v16.4s
+	WORD $0x4e31d431 // fadd v17.4s, v1.4s, v17.4s
+	WORD $0xad004590 // stp q16, q17, [x12]
+	MOVD 8(R8), R7
+	ADD R7<<2, R11, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e30d550 // fadd v16.4s, v10.4s, v16.4s
+	WORD $0x4e31d571 // fadd v17.4s, v11.4s, v17.4s
+	WORD $0xad004590 // stp q16, q17, [x12]
+	WORD $0xad414590 // ldp q16, q17, [x12, #32]
+	WORD $0x4e30d590 // fadd v16.4s, v12.4s, v16.4s
+	WORD $0x4e31d5b1 // fadd v17.4s, v13.4s, v17.4s
+	WORD $0xad014590 // stp q16, q17, [x12, #32]
+	WORD $0xad424590 // ldp q16, q17, [x12, #64]
+	WORD $0x4e30d5d0 // fadd v16.4s, v14.4s, v16.4s
+	WORD $0x4e31d5f1 // fadd v17.4s, v15.4s, v17.4s
+	WORD $0xad024590 // stp q16, q17, [x12, #64]
+	ADD R7<<2, R10, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e30d450 // fadd v16.4s, v2.4s, v16.4s
+	WORD $0x4e31d471 // fadd v17.4s, v3.4s, v17.4s
+	WORD $0xad004570 // stp q16, q17, [x11]
+	B at63
+at64:
+	MOVD $1065353216, R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	MOVD $0, R7
+	WORD $0x4e040cf1 // dup v17.4s, w7
+	MOVWU slope+168(FP), R7
+	WORD $0x4e040cf2 // dup v18.4s, w7
+	WORD $0x4e30e650 // fcmeq v16.4s, v18.4s, v16.4s
+	WORD $0x6eb0aa10 // umaxv s16, v16.4s
+	WORD $0x4e083e07 // mov x7, v16.d[0]
+	TBNZ $31, R7, at66
+	WORD $0x4e31e650 // fcmeq v16.4s, v18.4s, v17.4s
+	WORD $0x6eb0aa10 // umaxv s16, v16.4s
+	WORD $0x4e083e07 // mov x7, v16.d[0]
+	TBNZ $31, R7, at65
+	WORD $0x6ea4e630 // fcmgt v16.4s, v17.4s, v4.4s
+	WORD $0x6ea5e633 // fcmgt v19.4s, v17.4s, v5.4s
+	WORD $0x6e32dc94 // fmul v20.4s, v4.4s, v18.4s
+	WORD $0x6e32dcb5 // fmul v21.4s, v5.4s, v18.4s
+	WORD $0x6eb01e84 // bit v4.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea5 // bit v5.16b, v21.16b, v19.16b
+	WORD $0x6ea6e630 // fcmgt v16.4s, v17.4s, v6.4s
+	WORD $0x6ea7e633 // fcmgt v19.4s, v17.4s, v7.4s
+	WORD $0x6e32dcd4 // fmul v20.4s, v6.4s, v18.4s
+	WORD $0x6e32dcf5 // fmul v21.4s, v7.4s, v18.4s
+	WORD $0x6eb01e86 // bit v6.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea7 // bit v7.16b, v21.16b, v19.16b
+	WORD $0x6ea8e630 // fcmgt v16.4s, v17.4s, v8.4s
+	WORD $0x6ea9e633 // fcmgt v19.4s, v17.4s, v9.4s
+	WORD $0x6e32dd14 // fmul v20.4s, v8.4s, v18.4s
+	WORD $0x6e32dd35 // fmul v21.4s, v9.4s, v18.4s
+	WORD $0x6eb01e88 // bit v8.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea9 // bit v9.16b, v21.16b, v19.16b
+	WORD $0x6ea0e630 // fcmgt v16.4s, v17.4s, v0.4s
+	WORD $0x6ea1e633 // fcmgt v19.4s, v17.4s, v1.4s
+	WORD $0x6e32dc14 // fmul v20.4s, v0.4s, v18.4s
+	WORD $0x6e32dc35 // fmul v21.4s, v1.4s, v18.4s
+	WORD $0x6eb01e80 // bit v0.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea1 // bit v1.16b, v21.16b, v19.16b
+	WORD $0x6eaae630 // fcmgt v16.4s, v17.4s, v10.4s
+	WORD $0x6eabe633 // fcmgt v19.4s, v17.4s, v11.4s
+	WORD $0x6e32dd54 // fmul v20.4s, v10.4s, v18.4s
+	WORD $0x6e32dd75 // fmul v21.4s, v11.4s, v18.4s
+	WORD $0x6eb01e8a // bit v10.16b, v20.16b, v16.16b
+	WORD $0x6eb31eab // bit v11.16b, v21.16b, v19.16b
+	WORD $0x6eace630 // fcmgt v16.4s, v17.4s, v12.4s
+	WORD $0x6eade633 // fcmgt v19.4s, v17.4s, v13.4s
+	WORD $0x6e32dd94 // fmul v20.4s, v12.4s, v18.4s
+	WORD $0x6e32ddb5 // fmul v21.4s, v13.4s, v18.4s
+	WORD $0x6eb01e8c // bit v12.16b, v20.16b, v16.16b
+	WORD $0x6eb31ead // bit v13.16b, v21.16b, v19.16b
+	WORD $0x6eaee630 // fcmgt v16.4s, v17.4s, v14.4s
+	WORD $0x6eafe633 // fcmgt v19.4s, v17.4s, v15.4s
+	WORD $0x6e32ddd4 // fmul v20.4s, v14.4s, v18.4s
+	WORD $0x6e32ddf5 // fmul v21.4s, v15.4s, v18.4s
+	WORD $0x6eb01e8e // bit v14.16b, v20.16b, v16.16b
+	WORD $0x6eb31eaf // bit v15.16b, v21.16b, v19.16b
+	WORD $0x6ea2e630 // fcmgt v16.4s, v17.4s, v2.4s
+	WORD $0x6ea3e631 // fcmgt v17.4s, v17.4s, v3.4s
+	WORD $0x6e32dc53 // fmul v19.4s, v2.4s, v18.4s
+	WORD $0x6e32dc74 // fmul v20.4s, v3.4s, v18.4s
+	WORD $0x6eb01e62 // bit v2.16b, v19.16b, v16.16b
+	WORD $0x6eb11e83 // bit v3.16b, v20.16b, v17.16b
+	B at66
+at65:
+	WORD $0x4e32f484 // fmax v4.4s, v4.4s, v18.4s
+	WORD $0x4e32f4a5 // fmax v5.4s, v5.4s, v18.4s
+	WORD $0x4e32f4c6 // fmax v6.4s, v6.4s, v18.4s
+	WORD $0x4e32f4e7 // fmax v7.4s, v7.4s, v18.4s
+	WORD $0x4e32f508 // fmax v8.4s, v8.4s, v18.4s
+	WORD $0x4e32f529 // fmax v9.4s, v9.4s, v18.4s
+	WORD $0x4e32f400 // fmax v0.4s, v0.4s, v18.4s
+	WORD $0x4e32f421 // fmax v1.4s, v1.4s, v18.4s
+	WORD $0x4e32f54a // fmax v10.4s, v10.4s, v18.4s
+	WORD $0x4e32f56b // fmax v11.4s, v11.4s, v18.4s
+	WORD $0x4e32f58c // fmax v12.4s, v12.4s, v18.4s
+	WORD $0x4e32f5ad // fmax v13.4s, v13.4s, v18.4s
+	WORD $0x4e32f5ce // fmax v14.4s, v14.4s, v18.4s
+	WORD $0x4e32f5ef // fmax v15.4s, v15.4s, v18.4s
+	WORD $0x4e32f442 // fmax v2.4s, v2.4s, v18.4s
+	WORD $0x4e32f463 // fmax v3.4s, v3.4s, v18.4s
+at66:
+	MOVD c_base+0(FP), R7
+	ADD R9<<2, R7, R10
+	ADD R5<<2, R7, R9
+	MOVD 0(R8), R7
+	ADD R7<<2, R9, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	WORD $0xad011d66 // stp q6, q7, [x11, #32]
+	WORD $0xad022568 // stp q8, q9, [x11, #64]
+	ADD R7<<2, R10, R11
+	WORD $0xad000560 // stp q0, q1, [x11]
+	MOVD 8(R8), R7
+	ADD R7<<2, R9, R8
+	WORD $0xad002d0a // stp q10, q11, [x8]
+	WORD $0xad01350c // stp q12, q13, [x8, #32]
+	WORD $0xad023d0e // stp q14, q15, [x8, #64]
+	ADD R7<<2, R10, R8
+	WORD $0xad000d02 // stp q2, q3, [x8]
+at63:
+	ADD $32, R5, R5
+	B at58
+at59:
+	CMP $17, R6
+	BLT at67
+	MOVD aRow+152(FP), R7
+	MOVD aStep+160(FP), R8
+	SUB $8, R4, R9
+	ADD $16, R5, R10
+	CMP R10, R9
+	BLE at68
+	MOVD R10, R9
+at68:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R10
+	CMP $0, R10
+	BEQ at69
+	MOVD bias_base+72(FP), R10
+	ADD R1<<2, R10, R11
+	WORD $0x4d40c964 // ld1r {v4.4s}, [x11]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $4, R11, R10
+	WORD $0x4d40c944 // ld1r {v4.4s}, [x10]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at69:
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	MOVD a_base+24(FP), R10
+	MUL R7, R1, R11
+	LSL $2, R7, R12
+	ADD R11<<2, R10, R7
+	LSL $2, R8, R10
+	MOVD b_base+48(FP), R8
+	ADD R9<<2, R8, R11
+	ADD R5<<2, R8, R13
+	MOVD taps_base+120(FP), R8
+	MOVD taps_len+128(FP), R14
+at70:
+	MOVD.P 8(R8), R15
+	WORD $0xbd4000ec // ldr s12, [x7]
+	WORD $0xbc6c68ed // ldr s13, [x7, x12]
+	ADD R15<<2, R13, R16
+	WORD $0xad403e0e // ldp q14, q15, [x16]
+	WORD $0x4f8c11c4 // fmla v4.4s, v14.4s, v12.s[0]
+	WORD $0x4f8c11e5 // fmla v5.4s, v15.4s, v12.s[0]
+	WORD $0x4f8d11c8 // fmla v8.4s, v14.4s, v13.s[0]
+	WORD $0x4f8d11e9 // fmla v9.4s, v15.4s, v13.s[0]
+	WORD $0xad413e0e // ldp q14, q15, [x16, #32]
+	WORD $0x4f8c11c6 // fmla v6.4s, v14.4s, v12.s[0]
+	WORD $0x4f8c11e7 // fmla v7.4s, v15.4s, v12.s[0]
+	WORD $0x4f8d11ca // fmla v10.4s, v14.4s, v13.s[0]
+	WORD $0x4f8d11eb // fmla v11.4s, v15.4s, v13.s[0]
+	ADD R15<<2, R11, R16
+	WORD $0xad403e0e // ldp q14, q15, [x16]
+	WORD $0x4f8c11c0 // fmla v0.4s, v14.4s, v12.s[0]
+	WORD $0x4f8c11e1 // fmla v1.4s, v15.4s, v12.s[0]
+	WORD $0x4f8d11c2 // fmla v2.4s, v14.4s, v13.s[0]
+	WORD $0x4f8d11e3 // fmla v3.4s, v15.4s, v13.s[0]
+	ADD R10, R7, R7
+	SUBS $1, R14
+	BGT at70
+	MOVD rowAt_base+96(FP), R7
+	ADD R1<<3, R7, R8
+	MOVBU add+172(FP), R7
+	CMP $1, R7
+	BLT at72
+	MOVD $4575657221408423936, R7
+	WORD $0x4e081cec // mov v12.d[0], x7
+	MOVD $4629700418010611712, R7
+	WORD $0x4e181cec // mov v12.d[1], x7
+	MOVD $4656722015783223296, R7
+	WORD $0x4e081ced // mov v13.d[0], x7
+	MOVD $4674736414296899584, R7
+	WORD $0x4e181ced // mov v13.d[1], x7
+	ADD $16, R5, R7
+	SUB R9, R7, R10
+	WORD $0x4e040d4e // dup v14.4s, w10
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e2ee58c // fcmge v12.4s, v12.4s, v14.4s
+	WORD $0x6e2ee5ad // fcmge v13.4s, v13.4s, v14.4s
+	WORD $0x4e2c1c00 // and v0.16b, v0.16b, v12.16b
+	WORD $0x4e2d1c21 // and v1.16b, v1.16b, v13.16b
+	WORD $0x4e2c1c42 // and v2.16b, v2.16b, v12.16b
+	WORD $0x4e2d1c63 // and v3.16b, v3.16b, v13.16b
+	MOVD c_base+0(FP), R7
+	ADD R9<<2, R7, R10
+	ADD R5<<2, R7, R11
+	MOVD 0(R8), R7
+	ADD R7<<2, R11, R12
+	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0x4e2cd48c // fadd v12.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4ad // fadd v13.4s, v5.4s, v13.4s
+	WORD $0xad00358c // stp q12, q13, [x12]
+	WORD $0xad41358c // ldp q12, q13, [x12, #32]
+	WORD $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD $0x4e2dd4ed // fadd v13.4s, v7.4s, v13.4s
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
+	ADD R7<<2, R10, R12
+	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0x4e2cd40c // fadd v12.4s, v0.4s, v12.4s
+	WORD $0x4e2dd42d // fadd v13.4s, v1.4s, v13.4s
+	WORD $0xad00358c // stp q12, q13, [x12]
+	MOVD 8(R8), R7
+	ADD R7<<2, R11, R12
+	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0x4e2cd50c // fadd v12.4s, v8.4s, v12.4s
+	WORD $0x4e2dd52d // fadd v13.4s, v9.4s, v13.4s
+	WORD $0xad00358c // stp q12, q13, [x12]
+	WORD $0xad41358c // ldp q12, q13, [x12, #32]
+	WORD $0x4e2cd54c // fadd v12.4s, v10.4s, v12.4s
+	WORD $0x4e2dd56d // fadd v13.4s, v11.4s, v13.4s
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
+	ADD R7<<2, R10, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
+	WORD $0x4e2cd44c // fadd v12.4s, v2.4s, v12.4s
+	WORD $0x4e2dd46d // fadd v13.4s, v3.4s, v13.4s
+	WORD $0xad00356c // stp q12, q13, [x11]
+	B at71
+at72:
+	MOVD $1065353216, R7
+	WORD $0x4e040cec // dup v12.4s, w7
+	MOVD $0, R7
+	WORD $0x4e040ced // dup v13.4s, w7
+	MOVWU slope+168(FP), R7
+	WORD $0x4e040cee // dup v14.4s, w7
+	WORD $0x4e2ce5cc // fcmeq v12.4s, v14.4s, v12.4s
+	WORD $0x6eb0a98c // umaxv s12, v12.4s
+	WORD $0x4e083d87 // mov x7, v12.d[0]
+	TBNZ $31, R7, at74
+	WORD $0x4e2de5cc // fcmeq v12.4s, v14.4s, v13.4s
+	WORD $0x6eb0a98c // umaxv s12, v12.4s
+	WORD $0x4e083d87 // mov x7, v12.d[0]
+	TBNZ $31, R7, at73
+	WORD $0x6ea4e5ac // fcmgt v12.4s, v13.4s, v4.4s
+	WORD $0x6ea5e5af // fcmgt v15.4s, v13.4s, v5.4s
+	WORD $0x6e2edc90 // fmul v16.4s, v4.4s, v14.4s
+	WORD $0x6e2edcb1 // fmul v17.4s, v5.4s, v14.4s
+	WORD $0x6eac1e04 // bit v4.16b, v16.16b, v12.16b
+	WORD $0x6eaf1e25 // bit v5.16b, v17.16b, v15.16b
+	WORD $0x6ea6e5ac // fcmgt v12.4s, v13.4s, v6.4s
+	WORD $0x6ea7e5af // fcmgt v15.4s, v13.4s, v7.4s
+	WORD $0x6e2edcd0 // fmul v16.4s, v6.4s, v14.4s
+	WORD $0x6e2edcf1 // fmul v17.4s, v7.4s, v14.4s
+	WORD $0x6eac1e06 // bit v6.16b, v16.16b, v12.16b
+	WORD $0x6eaf1e27 // bit v7.16b, v17.16b, v15.16b
+	WORD $0x6ea0e5ac // fcmgt v12.4s, v13.4s, v0.4s
+	WORD $0x6ea1e5af // fcmgt v15.4s, v13.4s, v1.4s
+	WORD $0x6e2edc10 // fmul v16.4s, v0.4s, v14.4s
+	WORD $0x6e2edc31 // fmul v17.4s, v1.4s, v14.4s
+	WORD $0x6eac1e00 // bit v0.16b, v16.16b, v12.16b
+	WORD $0x6eaf1e21 // bit v1.16b, v17.16b, v15.16b
+	WORD $0x6ea8e5ac // fcmgt v12.4s, v13.4s, v8.4s
+	WORD $0x6ea9e5af // fcmgt v15.4s, v13.4s, v9.4s
+	WORD $0x6e2edd10 // fmul v16.4s, v8.4s, v14.4s
+	WORD $0x6e2edd31 // fmul v17.4s, v9.4s, v14.4s
+	WORD $0x6eac1e08 // bit v8.16b, v16.16b, v12.16b
+	WORD $0x6eaf1e29 // bit v9.16b, v17.16b, v15.16b
+	WORD $0x6eaae5ac // fcmgt v12.4s, v13.4s, v10.4s
+	WORD $0x6eabe5af // fcmgt v15.4s, v13.4s, v11.4s
+	WORD $0x6e2edd50 // fmul v16.4s, v10.4s, v14.4s
+	WORD $0x6e2edd71 // fmul v17.4s, v11.4s, v14.4s
+	WORD $0x6eac1e0a // bit v10.16b, v16.16b, v12.16b
+	WORD $0x6eaf1e2b // bit v11.16b, v17.16b, v15.16b
+	WORD $0x6ea2e5ac // fcmgt v12.4s, v13.4s, v2.4s
+	WORD $0x6ea3e5ad // fcmgt v13.4s, v13.4s, v3.4s
+	WORD $0x6e2edc4f // fmul v15.4s, v2.4s, v14.4s
+	WORD $0x6e2edc70 // fmul v16.4s, v3.4s, v14.4s
+	WORD $0x6eac1de2 // bit v2.16b, v15.16b, v12.16b
+	WORD $0x6ead1e03 // bit v3.16b, v16.16b, v13.16b
+	B at74
+at73:
+	WORD $0x4e2ef484 // fmax v4.4s, v4.4s, v14.4s
+	WORD $0x4e2ef4a5 // fmax v5.4s, v5.4s, v14.4s
+	WORD $0x4e2ef4c6 // fmax v6.4s, v6.4s, v14.4s
+	WORD $0x4e2ef4e7 // fmax v7.4s, v7.4s, v14.4s
+	WORD $0x4e2ef400 // fmax v0.4s, v0.4s, v14.4s
+	WORD $0x4e2ef421 // fmax v1.4s, v1.4s, v14.4s
+	WORD $0x4e2ef508 // fmax v8.4s, v8.4s, v14.4s
+	WORD $0x4e2ef529 // fmax v9.4s, v9.4s, v14.4s
+	WORD $0x4e2ef54a // fmax v10.4s, v10.4s, v14.4s
+	WORD $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
+	WORD $0x4e2ef442 // fmax v2.4s, v2.4s, v14.4s
+	WORD $0x4e2ef463 // fmax v3.4s, v3.4s, v14.4s
+at74:
+	MOVD c_base+0(FP), R7
+	ADD R9<<2, R7, R10
+	ADD R5<<2, R7, R9
+	MOVD 0(R8), R7
+	ADD R7<<2, R9, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	WORD $0xad011d66 // stp q6, q7, [x11, #32]
+	ADD R7<<2, R10, R11
+	WORD $0xad000560 // stp q0, q1, [x11]
+	MOVD 8(R8), R7
+	ADD R7<<2, R9, R8
+	WORD $0xad002508 // stp q8, q9, [x8]
+	WORD $0xad012d0a // stp q10, q11, [x8, #32]
+	ADD R7<<2, R10, R8
+	WORD $0xad000d02 // stp q2, q3, [x8]
+at71:
+	ADD $24, R5, R5
+	B at58
+at67:
+	CMP $9, R6
+	BLT at75
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $8, R4, R8
+	ADD $8, R5, R9
+	CMP R9, R8
+	BLE at76
+	MOVD R9, R8
+at76:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at77
+	MOVD bias_base+72(FP), R9
+	ADD R1<<2, R9, R10
+	WORD $0x4d40c944 // ld1r {v4.4s}, [x10]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $4, R10, R9
+	WORD $0x4d40c924 // ld1r {v4.4s}, [x9]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at77:
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $2, R6, R11
+	ADD R10<<2, R9, R6
+	LSL $2, R7, R9
+	MOVD b_base+48(FP), R7
+	ADD R8<<2, R7, R10
+	ADD R5<<2, R7, R12
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R13
+at78:
+	MOVD.P 8(R7), R14
+	ADD R14<<2, R12, R15
+	WORD $0xad4025e8 // ldp q8, q9, [x15]
+	ADD R14<<2, R10, R15
+	WORD $0xad402dea // ldp q10, q11, [x15]
+	WORD $0xbd4000cc // ldr s12, [x6]
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1140 // fmla v0.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1161 // fmla v1.4s, v11.4s, v12.s[0]
+	WORD $0xbc6b68cc // ldr s12, [x6, x11]
+	WORD $0x4f8c1106 // fmla v6.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1127 // fmla v7.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	ADD R9, R6, R6
+	SUBS $1, R13
+	BGT at78
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+172(FP), R6
+	CMP $1, R6
+	BLT at80
+	MOVD $4575657221408423936, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $4629700418010611712, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $4656722015783223296, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $4674736414296899584, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	ADD $8, R5, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d2a // dup v10.4s, w9
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2ae508 // fcmge v8.4s, v8.4s, v10.4s
+	WORD $0x6e2ae529 // fcmge v9.4s, v9.4s, v10.4s
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	ADD R5<<2, R6, R10
+	MOVD 0(R7), R6
+	ADD R6<<2, R10, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e28d488 // fadd v8.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a9 // fadd v9.4s, v5.4s, v9.4s
+	WORD $0xad002568 // stp q8, q9, [x11]
+	ADD R6<<2, R9, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
+	WORD $0x4e29d429 // fadd v9.4s, v1.4s, v9.4s
+	WORD $0xad002568 // stp q8, q9, [x11]
+	MOVD 8(R7), R6
+	ADD R6<<2, R10, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e28d4c8 // fadd v8.4s, v6.4s, v8.4s
+	WORD $0x4e29d4e9 // fadd v9.4s, v7.4s, v9.4s
+	WORD $0xad002568 // stp q8, q9, [x11]
+	ADD R6<<2, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e28d448 // fadd v8.4s, v2.4s, v8.4s
+	WORD $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
+	WORD $0xad002548 // stp q8, q9, [x10]
+	B at79
+at80:
+	MOVD $1065353216, R6
+	WORD $0x4e040cc8 // dup v8.4s, w6
+	MOVD $0, R6
+	WORD $0x4e040cc9 // dup v9.4s, w6
+	MOVWU slope+168(FP), R6
+	WORD $0x4e040cca // dup v10.4s, w6
+	WORD $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at82
+	WORD $0x4e29e548 // fcmeq v8.4s, v10.4s, v9.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at81
+	WORD $0x6ea4e528 // fcmgt v8.4s, v9.4s, v4.4s
+	WORD $0x6ea5e52b // fcmgt v11.4s, v9.4s, v5.4s
+	WORD $0x6e2adc8c // fmul v12.4s, v4.4s, v10.4s
+	WORD $0x6e2adcad // fmul v13.4s, v5.4s, v10.4s
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6eab1da5 // bit v5.16b, v13.16b, v11.16b
+	WORD $0x6ea0e528 // fcmgt v8.4s, v9.4s, v0.4s
+	WORD $0x6ea1e52b // fcmgt v11.4s, v9.4s, v1.4s
+	WORD $0x6e2adc0c // fmul v12.4s, v0.4s, v10.4s
+	WORD $0x6e2adc2d // fmul v13.4s, v1.4s, v10.4s
+	WORD $0x6ea81d80 // bit v0.16b, v12.16b, v8.16b
+	WORD $0x6eab1da1 // bit v1.16b, v13.16b, v11.16b
+	WORD $0x6ea6e528 // fcmgt v8.4s, v9.4s, v6.4s
+	WORD $0x6ea7e52b // fcmgt v11.4s, v9.4s, v7.4s
+	WORD $0x6e2adccc // fmul v12.4s, v6.4s, v10.4s
+	WORD $0x6e2adced // fmul v13.4s, v7.4s, v10.4s
+	WORD $0x6ea81d86 // bit v6.16b, v12.16b, v8.16b
+	WORD $0x6eab1da7 // bit v7.16b, v13.16b, v11.16b
+	WORD $0x6ea2e528 // fcmgt v8.4s, v9.4s, v2.4s
+	WORD $0x6ea3e529 // fcmgt v9.4s, v9.4s, v3.4s
+	WORD $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD $0x6e2adc6c // fmul v12.4s, v3.4s, v10.4s
+	WORD $0x6ea81d62 // bit v2.16b, v11.16b, v8.16b
+	WORD $0x6ea91d83 // bit v3.16b, v12.16b, v9.16b
+	B at82
+at81:
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	WORD $0x4e2af421 // fmax v1.4s, v1.4s, v10.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+at82:
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	ADD R5<<2, R6, R8
+	MOVD 0(R7), R6
+	ADD R6<<2, R8, R10
+	WORD $0xad001544 // stp q4, q5, [x10]
+	ADD R6<<2, R9, R10
+	WORD $0xad000540 // stp q0, q1, [x10]
+	MOVD 8(R7), R6
+	ADD R6<<2, R8, R7
+	WORD $0xad001ce6 // stp q6, q7, [x7]
+	ADD R6<<2, R9, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+at79:
+	ADD $16, R5, R5
+	B at58
+at75:
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $8, R4, R8
+	ADD $0, R5, R9
+	CMP R9, R8
+	BLE at83
+	MOVD R9, R8
+at83:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at84
+	MOVD bias_base+72(FP), R9
+	ADD R1<<2, R9, R10
+	WORD $0x4d40c944 // ld1r {v4.4s}, [x10]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $4, R10, R9
+	WORD $0x4d40c924 // ld1r {v4.4s}, [x9]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at84:
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $2, R6, R11
+	ADD R10<<2, R9, R6
+	LSL $2, R7, R9
+	MOVD b_base+48(FP), R7
+	ADD R8<<2, R7, R10
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R12
+at85:
+	MOVD.P 8(R7), R13
+	ADD R13<<2, R10, R14
+	WORD $0xad4015c4 // ldp q4, q5, [x14]
+	WORD $0xbd4000c6 // ldr s6, [x6]
+	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
+	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
+	WORD $0xbc6b68c6 // ldr s6, [x6, x11]
+	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
+	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
+	ADD R9, R6, R6
+	SUBS $1, R12
+	BGT at85
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+172(FP), R6
+	CMP $1, R6
+	BLT at87
+	MOVD $4575657221408423936, R6
+	WORD $0x4e081cc4 // mov v4.d[0], x6
+	MOVD $4629700418010611712, R6
+	WORD $0x4e181cc4 // mov v4.d[1], x6
+	MOVD $4656722015783223296, R6
+	WORD $0x4e081cc5 // mov v5.d[0], x6
+	MOVD $4674736414296899584, R6
+	WORD $0x4e181cc5 // mov v5.d[1], x6
+	ADD $0, R5, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d26 // dup v6.4s, w9
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e26e484 // fcmge v4.4s, v4.4s, v6.4s
+	WORD $0x6e26e4a5 // fcmge v5.4s, v5.4s, v6.4s
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	MOVD 0(R7), R6
+	ADD R6<<2, R9, R10
+	WORD $0xad401544 // ldp q4, q5, [x10]
+	WORD $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
+	WORD $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
+	WORD $0xad001544 // stp q4, q5, [x10]
+	MOVD 8(R7), R6
+	ADD R6<<2, R9, R10
+	WORD $0xad401544 // ldp q4, q5, [x10]
+	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
+	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
+	WORD $0xad001544 // stp q4, q5, [x10]
+	B at86
+at87:
+	MOVD $1065353216, R6
+	WORD $0x4e040cc4 // dup v4.4s, w6
+	MOVD $0, R6
+	WORD $0x4e040cc5 // dup v5.4s, w6
+	MOVWU slope+168(FP), R6
+	WORD $0x4e040cc6 // dup v6.4s, w6
+	WORD $0x4e24e4c4 // fcmeq v4.4s, v6.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c86 // mov x6, v4.d[0]
+	TBNZ $31, R6, at89
+	WORD $0x4e25e4c4 // fcmeq v4.4s, v6.4s, v5.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c86 // mov x6, v4.d[0]
+	TBNZ $31, R6, at88
+	WORD $0x6ea0e4a4 // fcmgt v4.4s, v5.4s, v0.4s
+	WORD $0x6ea1e4a7 // fcmgt v7.4s, v5.4s, v1.4s
+	WORD $0x6e26dc08 // fmul v8.4s, v0.4s, v6.4s
+	WORD $0x6e26dc29 // fmul v9.4s, v1.4s, v6.4s
+	WORD $0x6ea41d00 // bit v0.16b, v8.16b, v4.16b
+	WORD $0x6ea71d21 // bit v1.16b, v9.16b, v7.16b
+	WORD $0x6ea2e4a4 // fcmgt v4.4s, v5.4s, v2.4s
+	WORD $0x6ea3e4a5 // fcmgt v5.4s, v5.4s, v3.4s
+	WORD $0x6e26dc47 // fmul v7.4s, v2.4s, v6.4s
+	WORD $0x6e26dc68 // fmul v8.4s, v3.4s, v6.4s
+	WORD $0x6ea41ce2 // bit v2.16b, v7.16b, v4.16b
+	WORD $0x6ea51d03 // bit v3.16b, v8.16b, v5.16b
+	B at89
+at88:
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e26f421 // fmax v1.4s, v1.4s, v6.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+at89:
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	MOVD 0(R7), R6
+	ADD R6<<2, R9, R8
+	WORD $0xad000500 // stp q0, q1, [x8]
+	MOVD 8(R7), R6
+	ADD R6<<2, R9, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+at86:
+	ADD $8, R5, R5
+at58:
+	CMP R4, R5
+	BLT at55
+	B at53
+at54:
+	CMP $4, R3
+	BLT at90
+	MOVD n+144(FP), R3
+	MOVD $0, R4
+at91:
+	SUB R4, R3, R5
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $4, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at93
+	MOVD R8, R7
+at93:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at94
+	MOVD bias_base+72(FP), R8
+	ADD R1<<2, R8, R9
+	WORD $0x4d40c924 // ld1r {v4.4s}, [x9]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $4, R9, R8
+	WORD $0x4d40c904 // ld1r {v4.4s}, [x8]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at94:
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $2, R5, R10
+	ADD R9<<2, R8, R5
+	LSL $2, R6, R8
+	MOVD b_base+48(FP), R6
+	ADD R7<<2, R6, R9
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R11
+at95:
+	MOVD.P 8(R6), R12
+	ADD R12<<2, R9, R13
+	WORD $0x3dc001a4 // ldr q4, [x13]
+	WORD $0xbd4000a5 // ldr s5, [x5]
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	WORD $0xbc6a68a5 // ldr s5, [x5, x10]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R8, R5, R5
+	SUBS $1, R11
+	BGT at95
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+172(FP), R5
+	CMP $1, R5
+	BLT at97
+	MOVD $4575657221408423936, R5
+	WORD $0x4e081ca4 // mov v4.d[0], x5
+	MOVD $4629700418010611712, R5
+	WORD $0x4e181ca4 // mov v4.d[1], x5
+	MOVD $4656722015783223296, R5
+	WORD $0x4e081ca5 // mov v5.d[0], x5
+	MOVD $4674736414296899584, R5
+	WORD $0x4e181ca5 // mov v5.d[1], x5
+	ADD $0, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d06 // dup v6.4s, w8
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e26e484 // fcmge v4.4s, v4.4s, v6.4s
+	WORD $0x6e26e4a5 // fcmge v5.4s, v5.4s, v6.4s
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<2, R8, R9
+	WORD $0x3dc00124 // ldr q4, [x9]
+	WORD $0x4e24d405 // fadd v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d424 // fadd v4.4s, v1.4s, v4.4s
+	WORD $0x3d800125 // str q5, [x9]
+	MOVD 8(R6), R5
+	ADD R5<<2, R8, R9
+	WORD $0x3dc00124 // ldr q4, [x9]
+	WORD $0x4e24d445 // fadd v5.4s, v2.4s, v4.4s
+	WORD $0x4e24d464 // fadd v4.4s, v3.4s, v4.4s
+	WORD $0x3d800125 // str q5, [x9]
+	B at96
+at97:
+	MOVD $1065353216, R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	MOVD $0, R5
+	WORD $0x4e040ca5 // dup v5.4s, w5
+	MOVWU slope+168(FP), R5
+	WORD $0x4e040ca6 // dup v6.4s, w5
+	WORD $0x4e24e4c4 // fcmeq v4.4s, v6.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at99
+	WORD $0x4e25e4c4 // fcmeq v4.4s, v6.4s, v5.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at98
+	WORD $0x6ea0e4a4 // fcmgt v4.4s, v5.4s, v0.4s
+	WORD $0x6ea1e4a7 // fcmgt v7.4s, v5.4s, v1.4s
+	WORD $0x6e26dc08 // fmul v8.4s, v0.4s, v6.4s
+	WORD $0x6e26dc29 // fmul v9.4s, v1.4s, v6.4s
+	WORD $0x6ea41d00 // bit v0.16b, v8.16b, v4.16b
+	WORD $0x6ea71d21 // bit v1.16b, v9.16b, v7.16b
+	WORD $0x6ea2e4a4 // fcmgt v4.4s, v5.4s, v2.4s
+	WORD $0x6ea3e4a5 // fcmgt v5.4s, v5.4s, v3.4s
+	WORD $0x6e26dc47 // fmul v7.4s, v2.4s, v6.4s
+	WORD $0x6e26dc68 // fmul v8.4s, v3.4s, v6.4s
+	WORD $0x6ea41ce2 // bit v2.16b, v7.16b, v4.16b
+	WORD $0x6ea51d03 // bit v3.16b, v8.16b, v5.16b
+	B at99
+at98:
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e26f421 // fmax v1.4s, v1.4s, v6.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+at99:
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<2, R8, R7
+	WORD $0x3d8000e0 // str q0, [x7]
+	MOVD 8(R6), R5
+	ADD R5<<2, R8, R6
+	WORD $0x3d8000c2 // str q2, [x6]
+at96:
+	ADD $4, R4, R4
+at92:
+	CMP R3, R4
+	BLT at91
+	B at53
+at90:
+	MOVD n+144(FP), R3
+	MOVD $0, R4
+at100:
+	SUB R4, R3, R5
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $1, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at102
+	MOVD R8, R7
+at102:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at103
+	MOVD bias_base+72(FP), R8
+	ADD R1<<2, R8, R9
+	WORD $0x4d40c924 // ld1r {v4.4s}, [x9]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $4, R9, R8
+	WORD $0x4d40c904 // ld1r {v4.4s}, [x8]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at103:
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $2, R5, R10
+	ADD R9<<2, R8, R5
+	LSL $2, R6, R8
+	MOVD b_base+48(FP), R6
+	ADD R7<<2, R6, R9
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R11
+at104:
+	MOVD.P 8(R6), R12
+	WORD $0xbc6c7924 // ldr s4, [x9, x12, lsl #2]
+	WORD $0xbd4000a5 // ldr s5, [x5]
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	WORD $0xbc6a68a5 // ldr s5, [x5, x10]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R8, R5, R5
+	SUBS $1, R11
+	BGT at104
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+172(FP), R5
+	CMP $1, R5
+	BLT at106
+	MOVD $4575657221408423936, R5
+	WORD $0x4e081ca4 // mov v4.d[0], x5
+	MOVD $4629700418010611712, R5
+	WORD $0x4e181ca4 // mov v4.d[1], x5
+	MOVD $4656722015783223296, R5
+	WORD $0x4e081ca5 // mov v5.d[0], x5
+	MOVD $4674736414296899584, R5
+	WORD $0x4e181ca5 // mov v5.d[1], x5
+	ADD $0, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d06 // dup v6.4s, w8
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e26e484 // fcmge v4.4s, v4.4s, v6.4s
+	WORD $0x6e26e4a5 // fcmge v5.4s, v5.4s, v6.4s
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	MOVD 0(R6), R5
+	WORD $0xbc657904 // ldr s4, [x8, x5, lsl #2]
+	WORD $0x4e24d405 // fadd v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d424 // fadd v4.4s, v1.4s, v4.4s
+	WORD $0xbc257905 // str s5, [x8, x5, lsl #2]
+	MOVD 8(R6), R5
+	WORD $0xbc657904 // ldr s4, [x8, x5, lsl #2]
+	WORD $0x4e24d445 // fadd v5.4s, v2.4s, v4.4s
+	WORD $0x4e24d464 // fadd v4.4s, v3.4s, v4.4s
+	WORD $0xbc257905 // str s5, [x8, x5, lsl #2]
+	B at105
+at106:
+	MOVD $1065353216, R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	MOVD $0, R5
+	WORD $0x4e040ca5 // dup v5.4s, w5
+	MOVWU slope+168(FP), R5
+	WORD $0x4e040ca6 // dup v6.4s, w5
+	WORD $0x4e24e4c4 // fcmeq v4.4s, v6.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at108
+	WORD $0x4e25e4c4 // fcmeq v4.4s, v6.4s, v5.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at107
+	WORD $0x6ea0e4a4 // fcmgt v4.4s, v5.4s, v0.4s
+	WORD $0x6ea1e4a7 // fcmgt v7.4s, v5.4s, v1.4s
+	WORD $0x6e26dc08 // fmul v8.4s, v0.4s, v6.4s
+	WORD $0x6e26dc29 // fmul v9.4s, v1.4s, v6.4s
+	WORD $0x6ea41d00 // bit v0.16b, v8.16b, v4.16b
+	WORD $0x6ea71d21 // bit v1.16b, v9.16b, v7.16b
+	WORD $0x6ea2e4a4 // fcmgt v4.4s, v5.4s, v2.4s
+	WORD $0x6ea3e4a5 // fcmgt v5.4s, v5.4s, v3.4s
+	WORD $0x6e26dc47 // fmul v7.4s, v2.4s, v6.4s
+	WORD $0x6e26dc68 // fmul v8.4s, v3.4s, v6.4s
+	WORD $0x6ea41ce2 // bit v2.16b, v7.16b, v4.16b
+	WORD $0x6ea51d03 // bit v3.16b, v8.16b, v5.16b
+	B at108
+at107:
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e26f421 // fmax v1.4s, v1.4s, v6.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+at108:
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	MOVD 0(R6), R5
+	WORD $0xbc257900 // str s0, [x8, x5, lsl #2]
+	MOVD 8(R6), R5
+	WORD $0xbc257902 // str s2, [x8, x5, lsl #2]
+at105:
+	ADD $1, R4, R4
+at101:
+	CMP R3, R4
+	BLT at100
+at53:
+	ADD $2, R1, R1
+	CMP R2, R1
+	BLT at52
+at51:
+	SUB $0, R0, R2
+	CMP R2, R1
+	BGE at109
+at110:
+	MOVD n+144(FP), R0
+	CMP $8, R0
+	BLT at112
+	MOVD n+144(FP), R3
+	MOVD $0, R4
+at113:
+	SUB R4, R3, R5
+	CMP $32, R5
+	BLE at114
+	CMP $40, R5
+	BGT at115
+	MOVD $24, R5
+at115:
+at114:
+	CMP $25, R5
+	BLT at117
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $8, R3, R8
+	ADD $24, R4, R9
+	CMP R9, R8
+	BLE at118
+	MOVD R9, R8
+at118:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at119
+	MOVD bias_base+72(FP), R9
+	ADD R1<<2, R9, R10
+	WORD $0x4d40c942 // ld1r {v2.4s}, [x10]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at119:
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $2, R6, R11
+	ADD R10<<2, R9, R6
+	LSL $2, R7, R9
+	MOVD b_base+48(FP), R7
+	ADD R8<<2, R7, R10
+	ADD R4<<2, R7, R11
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R12
+at120:
+	MOVD.P 8(R7), R13
+	WORD $0xbd4000c8 // ldr s8, [x6]
+	ADD R13<<2, R11, R14
+	WORD $0xad4029c9 // ldp q9, q10, [x14]
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
+	WORD $0xad4129c9 // ldp q9, q10, [x14, #32]
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	WORD $0x4f881145 // fmla v5.4s, v10.4s, v8.s[0]
+	WORD $0xad4229c9 // ldp q9, q10, [x14, #64]
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	WORD $0x4f881147 // fmla v7.4s, v10.4s, v8.s[0]
+	ADD R13<<2, R10, R14
+	WORD $0xad4029c9 // ldp q9, q10, [x14]
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
+	ADD R9, R6, R6
+	SUBS $1, R12
+	BGT at120
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+172(FP), R6
+	CMP $1, R6
+	BLT at122
+	MOVD $4575657221408423936, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $4629700418010611712, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $4656722015783223296, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $4674736414296899584, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	ADD $24, R4, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d2a // dup v10.4s, w9
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2ae508 // fcmge v8.4s, v8.4s, v10.4s
+	WORD $0x6e2ae529 // fcmge v9.4s, v9.4s, v10.4s
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	ADD R4<<2, R6, R10
+	MOVD 0(R7), R6
+	ADD R6<<2, R10, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e28d448 // fadd v8.4s, v2.4s, v8.4s
+	WORD $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
+	WORD $0xad002568 // stp q8, q9, [x11]
+	WORD $0xad412568 // ldp q8, q9, [x11, #32]
+	WORD $0x4e28d488 // fadd v8.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a9 // fadd v9.4s, v5.4s, v9.4s
+	WORD $0xad012568 // stp q8, q9, [x11, #32]
+	WORD $0xad422568 // ldp q8, q9, [x11, #64]
+	WORD $0x4e28d4c8 // fadd v8.4s, v6.4s, v8.4s
+	WORD $0x4e29d4e9 // fadd v9.4s, v7.4s, v9.4s
+	WORD $0xad022568 // stp q8, q9, [x11, #64]
+	ADD R6<<2, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
+	WORD $0x4e29d429 // fadd v9.4s, v1.4s, v9.4s
+	WORD $0xad002548 // stp q8, q9, [x10]
+	B at121
+at122:
+	MOVD $1065353216, R6
+	WORD $0x4e040cc8 // dup v8.4s, w6
+	MOVD $0, R6
+	WORD $0x4e040cc9 // dup v9.4s, w6
+	MOVWU slope+168(FP), R6
+	WORD $0x4e040cca // dup v10.4s, w6
+	WORD $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at124
+	WORD $0x4e29e548 // fcmeq v8.4s, v10.4s, v9.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at123
+	WORD $0x6ea2e528 // fcmgt v8.4s, v9.4s, v2.4s
+	WORD $0x6ea3e52b // fcmgt v11.4s, v9.4s, v3.4s
+	WORD $0x6e2adc4c // fmul v12.4s, v2.4s, v10.4s
+	WORD $0x6e2adc6d // fmul v13.4s, v3.4s, v10.4s
+	WORD $0x6ea81d82 // bit v2.16b, v12.16b, v8.16b
+	WORD $0x6eab1da3 // bit v3.16b, v13.16b, v11.16b
+	WORD $0x6ea4e528 // fcmgt v8.4s, v9.4s, v4.4s
+	WORD $0x6ea5e52b // fcmgt v11.4s, v9.4s, v5.4s
+	WORD $0x6e2adc8c // fmul v12.4s, v4.4s, v10.4s
+	WORD $0x6e2adcad // fmul v13.4s, v5.4s, v10.4s
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6eab1da5 // bit v5.16b, v13.16b, v11.16b
+	WORD $0x6ea6e528 // fcmgt v8.4s, v9.4s, v6.4s
+	WORD $0x6ea7e52b // fcmgt v11.4s, v9.4s, v7.4s
+	WORD $0x6e2adccc // fmul v12.4s, v6.4s, v10.4s
+	WORD $0x6e2adced // fmul v13.4s, v7.4s, v10.4s
+	WORD $0x6ea81d86 // bit v6.16b, v12.16b, v8.16b
+	WORD $0x6eab1da7 // bit v7.16b, v13.16b, v11.16b
+	WORD $0x6ea0e528 // fcmgt v8.4s, v9.4s, v0.4s
+	WORD $0x6ea1e529 // fcmgt v9.4s, v9.4s, v1.4s
+	WORD $0x6e2adc0b // fmul v11.4s, v0.4s, v10.4s
+	WORD $0x6e2adc2c // fmul v12.4s, v1.4s, v10.4s
+	WORD $0x6ea81d60 // bit v0.16b, v11.16b, v8.16b
+	WORD $0x6ea91d81 // bit v1.16b, v12.16b, v9.16b
+	B at124
+at123:
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	WORD $0x4e2af421 // fmax v1.4s, v1.4s, v10.4s
+at124:
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	ADD R4<<2, R6, R8
+	MOVD 0(R7), R6
+	ADD R6<<2, R8, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+	WORD $0xad0114e4 // stp q4, q5, [x7, #32]
+	WORD $0xad021ce6 // stp q6, q7, [x7, #64]
+	ADD R6<<2, R9, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+at121:
+	ADD $32, R4, R4
+	B at116
+at117:
+	CMP $17, R5
+	BLT at125
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $8, R3, R8
+	ADD $16, R4, R9
+	CMP R9, R8
+	BLE at126
+	MOVD R9, R8
+at126:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at127
+	MOVD bias_base+72(FP), R9
+	ADD R1<<2, R9, R10
+	WORD $0x4d40c942 // ld1r {v2.4s}, [x10]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at127:
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $2, R6, R11
+	ADD R10<<2, R9, R6
+	LSL $2, R7, R9
+	MOVD b_base+48(FP), R7
+	ADD R8<<2, R7, R10
+	ADD R4<<2, R7, R11
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R12
+at128:
+	MOVD.P 8(R7), R13
+	WORD $0xbd4000c6 // ldr s6, [x6]
+	ADD R13<<2, R11, R14
+	WORD $0xad4021c7 // ldp q7, q8, [x14]
+	WORD $0x4f8610e2 // fmla v2.4s, v7.4s, v6.s[0]
+	WORD $0x4f861103 // fmla v3.4s, v8.4s, v6.s[0]
+	WORD $0xad4121c7 // ldp q7, q8, [x14, #32]
+	WORD $0x4f8610e4 // fmla v4.4s, v7.4s, v6.s[0]
+	WORD $0x4f861105 // fmla v5.4s, v8.4s, v6.s[0]
+	ADD R13<<2, R10, R14
+	WORD $0xad4021c7 // ldp q7, q8, [x14]
+	WORD $0x4f8610e0 // fmla v0.4s, v7.4s, v6.s[0]
+	WORD $0x4f861101 // fmla v1.4s, v8.4s, v6.s[0]
+	ADD R9, R6, R6
+	SUBS $1, R12
+	BGT at128
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+172(FP), R6
+	CMP $1, R6
+	BLT at130
+	MOVD $4575657221408423936, R6
+	WORD $0x4e081cc6 // mov v6.d[0], x6
+	MOVD $4629700418010611712, R6
+	WORD $0x4e181cc6 // mov v6.d[1], x6
+	MOVD $4656722015783223296, R6
+	WORD $0x4e081cc7 // mov v7.d[0], x6
+	MOVD $4674736414296899584, R6
+	WORD $0x4e181cc7 // mov v7.d[1], x6
+	ADD $16, R4, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d28 // dup v8.4s, w9
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e28e4c6 // fcmge v6.4s, v6.4s, v8.4s
+	WORD $0x6e28e4e7 // fcmge v7.4s, v7.4s, v8.4s
+	WORD $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD $0x4e271c21 // and v1.16b, v1.16b, v7.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	ADD R4<<2, R6, R10
+	MOVD 0(R7), R6
+	ADD R6<<2, R10, R11
+	WORD $0xad401d66 // ldp q6, q7, [x11]
+	WORD $0x4e26d446 // fadd v6.4s, v2.4s, v6.4s
+	WORD $0x4e27d467 // fadd v7.4s, v3.4s, v7.4s
+	WORD $0xad001d66 // stp q6, q7, [x11]
+	WORD $0xad411d66 // ldp q6, q7, [x11, #32]
+	WORD $0x4e26d486 // fadd v6.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a7 // fadd v7.4s, v5.4s, v7.4s
+	WORD $0xad011d66 // stp q6, q7, [x11, #32]
+	ADD R6<<2, R9, R10
+	WORD $0xad401d46 // ldp q6, q7, [x10]
+	WORD $0x4e26d406 // fadd v6.4s, v0.4s, v6.4s
+	WORD $0x4e27d427 // fadd v7.4s, v1.4s, v7.4s
+	WORD $0xad001d46 // stp q6, q7, [x10]
+	B at129
+at130:
+	MOVD $1065353216, R6
+	WORD $0x4e040cc6 // dup v6.4s, w6
+	MOVD $0, R6
+	WORD $0x4e040cc7 // dup v7.4s, w6
+	MOVWU slope+168(FP), R6
+	WORD $0x4e040cc8 // dup v8.4s, w6
+	WORD $0x4e26e506 // fcmeq v6.4s, v8.4s, v6.4s
+	WORD $0x6eb0a8c6 // umaxv s6, v6.4s
+	WORD $0x4e083cc6 // mov x6, v6.d[0]
+	TBNZ $31, R6, at132
+	WORD $0x4e27e506 // fcmeq v6.4s, v8.4s, v7.4s
+	WORD $0x6eb0a8c6 // umaxv s6, v6.4s
+	WORD $0x4e083cc6 // mov x6, v6.d[0]
+	TBNZ $31, R6, at131
+	WORD $0x6ea2e4e6 // fcmgt v6.4s, v7.4s, v2.4s
+	WORD $0x6ea3e4e9 // fcmgt v9.4s, v7.4s, v3.4s
+	WORD $0x6e28dc4a // fmul v10.4s, v2.4s, v8.4s
+	WORD $0x6e28dc6b // fmul v11.4s, v3.4s, v8.4s
+	WORD $0x6ea61d42 // bit v2.16b, v10.16b, v6.16b
+	WORD $0x6ea91d63 // bit v3.16b, v11.16b, v9.16b
+	WORD $0x6ea4e4e6 // fcmgt v6.4s, v7.4s, v4.4s
+	WORD $0x6ea5e4e9 // fcmgt v9.4s, v7.4s, v5.4s
+	WORD $0x6e28dc8a // fmul v10.4s, v4.4s, v8.4s
+	WORD $0x6e28dcab // fmul v11.4s, v5.4s, v8.4s
+	WORD $0x6ea61d44 // bit v4.16b, v10.16b, v6.16b
+	WORD $0x6ea91d65 // bit v5.16b, v11.16b, v9.16b
+	WORD $0x6ea0e4e6 // fcmgt v6.4s, v7.4s, v0.4s
+	WORD $0x6ea1e4e7 // fcmgt v7.4s, v7.4s, v1.4s
+	WORD $0x6e28dc09 // fmul v9.4s, v0.4s, v8.4s
+	WORD $0x6e28dc2a // fmul v10.4s, v1.4s, v8.4s
+	WORD $0x6ea61d20 // bit v0.16b, v9.16b, v6.16b
+	WORD $0x6ea71d41 // bit v1.16b, v10.16b, v7.16b
+	B at132
+at131:
+	WORD $0x4e28f442 // fmax v2.4s, v2.4s, v8.4s
+	WORD $0x4e28f463 // fmax v3.4s, v3.4s, v8.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e28f4a5 // fmax v5.4s, v5.4s, v8.4s
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	WORD $0x4e28f421 // fmax v1.4s, v1.4s, v8.4s
+at132:
+	MOVD c_base+0(FP), R6
+	ADD R8<<2, R6, R9
+	ADD R4<<2, R6, R8
+	MOVD 0(R7), R6
+	ADD R6<<2, R8, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+	WORD $0xad0114e4 // stp q4, q5, [x7, #32]
+	ADD R6<<2, R9, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+at129:
+	ADD $24, R4, R4
+	B at116
+at125:
+	CMP $9, R5
+	BLT at133
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $8, R3, R7
+	ADD $8, R4, R8
+	CMP R8, R7
+	BLE at134
+	MOVD R8, R7
+at134:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at135
+	MOVD bias_base+72(FP), R8
+	ADD R1<<2, R8, R9
+	WORD $0x4d40c922 // ld1r {v2.4s}, [x9]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at135:
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $2, R5, R10
+	ADD R9<<2, R8, R5
+	LSL $2, R6, R8
+	MOVD b_base+48(FP), R6
+	ADD R7<<2, R6, R9
+	ADD R4<<2, R6, R10
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R11
+at136:
+	MOVD.P 8(R6), R12
+	WORD $0xbd4000a4 // ldr s4, [x5]
+	ADD R12<<2, R10, R13
+	WORD $0xad4019a5 // ldp q5, q6, [x13]
+	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
+	WORD $0x4f8410c3 // fmla v3.4s, v6.4s, v4.s[0]
+	ADD R12<<2, R9, R13
+	WORD $0xad4019a5 // ldp q5, q6, [x13]
+	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
+	WORD $0x4f8410c1 // fmla v1.4s, v6.4s, v4.s[0]
+	ADD R8, R5, R5
+	SUBS $1, R11
+	BGT at136
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+172(FP), R5
+	CMP $1, R5
+	BLT at138
+	MOVD $4575657221408423936, R5
+	WORD $0x4e081ca4 // mov v4.d[0], x5
+	MOVD $4629700418010611712, R5
+	WORD $0x4e181ca4 // mov v4.d[1], x5
+	MOVD $4656722015783223296, R5
+	WORD $0x4e081ca5 // mov v5.d[0], x5
+	MOVD $4674736414296899584, R5
+	WORD $0x4e181ca5 // mov v5.d[1], x5
+	ADD $8, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d06 // dup v6.4s, w8
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e26e484 // fcmge v4.4s, v4.4s, v6.4s
+	WORD $0x6e26e4a5 // fcmge v5.4s, v5.4s, v6.4s
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	ADD R4<<2, R5, R9
+	MOVD 0(R6), R5
+	ADD R5<<2, R9, R10
+	WORD $0xad401544 // ldp q4, q5, [x10]
+	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
+	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
+	WORD $0xad001544 // stp q4, q5, [x10]
+	ADD R5<<2, R8, R9
+	WORD $0xad401524 // ldp q4, q5, [x9]
+	WORD $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
+	WORD $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
+	WORD $0xad001524 // stp q4, q5, [x9]
+	B at137
+at138:
+	MOVD $1065353216, R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	MOVD $0, R5
+	WORD $0x4e040ca5 // dup v5.4s, w5
+	MOVWU slope+168(FP), R5
+	WORD $0x4e040ca6 // dup v6.4s, w5
+	WORD $0x4e24e4c4 // fcmeq v4.4s, v6.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at140
+	WORD $0x4e25e4c4 // fcmeq v4.4s, v6.4s, v5.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at139
+	WORD $0x6ea2e4a4 // fcmgt v4.4s, v5.4s, v2.4s
+	WORD $0x6ea3e4a7 // fcmgt v7.4s, v5.4s, v3.4s
+	WORD $0x6e26dc48 // fmul v8.4s, v2.4s, v6.4s
+	WORD $0x6e26dc69 // fmul v9.4s, v3.4s, v6.4s
+	WORD $0x6ea41d02 // bit v2.16b, v8.16b, v4.16b
+	WORD $0x6ea71d23 // bit v3.16b, v9.16b, v7.16b
+	WORD $0x6ea0e4a4 // fcmgt v4.4s, v5.4s, v0.4s
+	WORD $0x6ea1e4a5 // fcmgt v5.4s, v5.4s, v1.4s
+	WORD $0x6e26dc07 // fmul v7.4s, v0.4s, v6.4s
+	WORD $0x6e26dc28 // fmul v8.4s, v1.4s, v6.4s
+	WORD $0x6ea41ce0 // bit v0.16b, v7.16b, v4.16b
+	WORD $0x6ea51d01 // bit v1.16b, v8.16b, v5.16b
+	B at140
+at139:
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e26f421 // fmax v1.4s, v1.4s, v6.4s
+at140:
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	ADD R4<<2, R5, R7
+	MOVD 0(R6), R5
+	ADD R5<<2, R7, R6
+	WORD $0xad000cc2 // stp q2, q3, [x6]
+	ADD R5<<2, R8, R6
+	WORD $0xad0004c0 // stp q0, q1, [x6]
+at137:
+	ADD $16, R4, R4
+	B at116
+at133:
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $8, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at141
+	MOVD R8, R7
+at141:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at142
+	MOVD bias_base+72(FP), R8
+	ADD R1<<2, R8, R9
+	WORD $0x4d40c922 // ld1r {v2.4s}, [x9]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at142:
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $2, R5, R10
+	ADD R9<<2, R8, R5
+	LSL $2, R6, R8
+	MOVD b_base+48(FP), R6
+	ADD R7<<2, R6, R9
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R10
+at143:
+	MOVD.P 8(R6), R11
+	ADD R11<<2, R9, R12
+	WORD $0xad400d82 // ldp q2, q3, [x12]
+	WORD $0xbd4000a4 // ldr s4, [x5]
+	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
+	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
+	ADD R8, R5, R5
+	SUBS $1, R10
+	BGT at143
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+172(FP), R5
+	CMP $1, R5
+	BLT at145
+	MOVD $4575657221408423936, R5
+	WORD $0x4e081ca2 // mov v2.d[0], x5
+	MOVD $4629700418010611712, R5
+	WORD $0x4e181ca2 // mov v2.d[1], x5
+	MOVD $4656722015783223296, R5
+	WORD $0x4e081ca3 // mov v3.d[0], x5
+	MOVD $4674736414296899584, R5
+	WORD $0x4e181ca3 // mov v3.d[1], x5
+	ADD $0, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d04 // dup v4.4s, w8
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e24e442 // fcmge v2.4s, v2.4s, v4.4s
+	WORD $0x6e24e463 // fcmge v3.4s, v3.4s, v4.4s
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<2, R8, R9
+	WORD $0xad400d22 // ldp q2, q3, [x9]
+	WORD $0x4e22d402 // fadd v2.4s, v0.4s, v2.4s
+	WORD $0x4e23d423 // fadd v3.4s, v1.4s, v3.4s
+	WORD $0xad000d22 // stp q2, q3, [x9]
+	B at144
+at145:
+	MOVD $1065353216, R5
+	WORD $0x4e040ca2 // dup v2.4s, w5
+	MOVD $0, R5
+	WORD $0x4e040ca3 // dup v3.4s, w5
+	MOVWU slope+168(FP), R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	WORD $0x4e22e482 // fcmeq v2.4s, v4.4s, v2.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c45 // mov x5, v2.d[0]
+	TBNZ $31, R5, at147
+	WORD $0x4e23e482 // fcmeq v2.4s, v4.4s, v3.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c45 // mov x5, v2.d[0]
+	TBNZ $31, R5, at146
+	WORD $0x6ea0e462 // fcmgt v2.4s, v3.4s, v0.4s
+	WORD $0x6ea1e463 // fcmgt v3.4s, v3.4s, v1.4s
+	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
+	WORD $0x6ea21ca0 // bit v0.16b, v5.16b, v2.16b
+	WORD $0x6ea31cc1 // bit v1.16b, v6.16b, v3.16b
+	B at147
+at146:
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+at147:
+	MOVD c_base+0(FP), R5
+	ADD R7<<2, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<2, R8, R6
+	WORD $0xad0004c0 // stp q0, q1, [x6]
+at144:
+	ADD $8, R4, R4
+at116:
+	CMP R3, R4
+	BLT at113
+	B at111
+at112:
+	CMP $4, R0
+	BLT at148
+	MOVD n+144(FP), R0
+	MOVD $0, R3
+at149:
+	SUB R3, R0, R4
+	MOVD aRow+152(FP), R4
+	MOVD aStep+160(FP), R5
+	SUB $4, R0, R6
+	ADD $0, R3, R7
+	CMP R7, R6
+	BLE at151
+	MOVD R7, R6
+at151:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R7
+	CMP $0, R7
+	BEQ at152
+	MOVD bias_base+72(FP), R7
+	ADD R1<<2, R7, R8
+	WORD $0x4d40c902 // ld1r {v2.4s}, [x8]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at152:
+	MOVD a_base+24(FP), R7
+	MUL R4, R1, R8
+	LSL $2, R4, R9
+	ADD R8<<2, R7, R4
+	LSL $2, R5, R7
+	MOVD b_base+48(FP), R5
+	ADD R6<<2, R5, R8
+	MOVD taps_base+120(FP), R5
+	MOVD taps_len+128(FP), R9
+at153:
+	MOVD.P 8(R5), R10
+	ADD R10<<2, R8, R11
+	WORD $0x3dc00162 // ldr q2, [x11]
+	WORD $0xbd400083 // ldr s3, [x4]
+	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
+	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R7, R4, R4
+	SUBS $1, R9
+	BGT at153
+	MOVD rowAt_base+96(FP), R4
+	ADD R1<<3, R4, R5
+	MOVBU add+172(FP), R4
+	CMP $1, R4
+	BLT at155
+	MOVD $4575657221408423936, R4
+	WORD $0x4e081c82 // mov v2.d[0], x4
+	MOVD $4629700418010611712, R4
+	WORD $0x4e181c82 // mov v2.d[1], x4
+	MOVD $4656722015783223296, R4
+	WORD $0x4e081c83 // mov v3.d[0], x4
+	MOVD $4674736414296899584, R4
+	WORD $0x4e181c83 // mov v3.d[1], x4
+	ADD $0, R3, R4
+	SUB R6, R4, R7
+	WORD $0x4e040ce4 // dup v4.4s, w7
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e24e442 // fcmge v2.4s, v2.4s, v4.4s
+	WORD $0x6e24e463 // fcmge v3.4s, v3.4s, v4.4s
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	MOVD c_base+0(FP), R4
+	ADD R6<<2, R4, R7
+	MOVD 0(R5), R4
+	ADD R4<<2, R7, R8
+	WORD $0x3dc00102 // ldr q2, [x8]
+	WORD $0x4e22d403 // fadd v3.4s, v0.4s, v2.4s
+	WORD $0x4e22d422 // fadd v2.4s, v1.4s, v2.4s
+	WORD $0x3d800103 // str q3, [x8]
+	B at154
+at155:
+	MOVD $1065353216, R4
+	WORD $0x4e040c82 // dup v2.4s, w4
+	MOVD $0, R4
+	WORD $0x4e040c83 // dup v3.4s, w4
+	MOVWU slope+168(FP), R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	WORD $0x4e22e482 // fcmeq v2.4s, v4.4s, v2.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c44 // mov x4, v2.d[0]
+	TBNZ $31, R4, at157
+	WORD $0x4e23e482 // fcmeq v2.4s, v4.4s, v3.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c44 // mov x4, v2.d[0]
+	TBNZ $31, R4, at156
+	WORD $0x6ea0e462 // fcmgt v2.4s, v3.4s, v0.4s
+	WORD $0x6ea1e463 // fcmgt v3.4s, v3.4s, v1.4s
+	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
+	WORD $0x6ea21ca0 // bit v0.16b, v5.16b, v2.16b
+	WORD $0x6ea31cc1 // bit v1.16b, v6.16b, v3.16b
+	B at157
+at156:
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+at157:
+	MOVD c_base+0(FP), R4
+	ADD R6<<2, R4, R7
+	MOVD 0(R5), R4
+	ADD R4<<2, R7, R5
+	WORD $0x3d8000a0 // str q0, [x5]
+at154:
+	ADD $4, R3, R3
+at150:
+	CMP R0, R3
+	BLT at149
+	B at111
+at148:
+	MOVD n+144(FP), R0
+	MOVD $0, R3
+at158:
+	SUB R3, R0, R4
+	MOVD aRow+152(FP), R4
+	MOVD aStep+160(FP), R5
+	SUB $1, R0, R6
+	ADD $0, R3, R7
+	CMP R7, R6
+	BLE at160
+	MOVD R7, R6
+at160:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R7
+	CMP $0, R7
+	BEQ at161
+	MOVD bias_base+72(FP), R7
+	ADD R1<<2, R7, R8
+	WORD $0x4d40c902 // ld1r {v2.4s}, [x8]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at161:
+	MOVD a_base+24(FP), R7
+	MUL R4, R1, R8
+	LSL $2, R4, R9
+	ADD R8<<2, R7, R4
+	LSL $2, R5, R7
+	MOVD b_base+48(FP), R5
+	ADD R6<<2, R5, R8
+	MOVD taps_base+120(FP), R5
+	MOVD taps_len+128(FP), R9
+at162:
+	MOVD.P 8(R5), R10
+	WORD $0xbc6a7902 // ldr s2, [x8, x10, lsl #2]
+	WORD $0xbd400083 // ldr s3, [x4]
+	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
+	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R7, R4, R4
+	SUBS $1, R9
+	BGT at162
+	MOVD rowAt_base+96(FP), R4
+	ADD R1<<3, R4, R5
+	MOVBU add+172(FP), R4
+	CMP $1, R4
+	BLT at164
+	MOVD $4575657221408423936, R4
+	WORD $0x4e081c82 // mov v2.d[0], x4
+	MOVD $4629700418010611712, R4
+	WORD $0x4e181c82 // mov v2.d[1], x4
+	MOVD $4656722015783223296, R4
+	WORD $0x4e081c83 // mov v3.d[0], x4
+	MOVD $4674736414296899584, R4
+	WORD $0x4e181c83 // mov v3.d[1], x4
+	ADD $0, R3, R4
+	SUB R6, R4, R7
+	WORD $0x4e040ce4 // dup v4.4s, w7
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e24e442 // fcmge v2.4s, v2.4s, v4.4s
+	WORD $0x6e24e463 // fcmge v3.4s, v3.4s, v4.4s
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	MOVD c_base+0(FP), R4
+	ADD R6<<2, R4, R7
+	MOVD 0(R5), R4
+	WORD $0xbc6478e2 // ldr s2, [x7, x4, lsl #2]
+	WORD $0x4e22d403 // fadd v3.4s, v0.4s, v2.4s
+	WORD $0x4e22d422 // fadd v2.4s, v1.4s, v2.4s
+	WORD $0xbc2478e3 // str s3, [x7, x4, lsl #2]
+	B at163
+at164:
+	MOVD $1065353216, R4
+	WORD $0x4e040c82 // dup v2.4s, w4
+	MOVD $0, R4
+	WORD $0x4e040c83 // dup v3.4s, w4
+	MOVWU slope+168(FP), R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	WORD $0x4e22e482 // fcmeq v2.4s, v4.4s, v2.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c44 // mov x4, v2.d[0]
+	TBNZ $31, R4, at166
+	WORD $0x4e23e482 // fcmeq v2.4s, v4.4s, v3.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c44 // mov x4, v2.d[0]
+	TBNZ $31, R4, at165
+	WORD $0x6ea0e462 // fcmgt v2.4s, v3.4s, v0.4s
+	WORD $0x6ea1e463 // fcmgt v3.4s, v3.4s, v1.4s
+	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
+	WORD $0x6ea21ca0 // bit v0.16b, v5.16b, v2.16b
+	WORD $0x6ea31cc1 // bit v1.16b, v6.16b, v3.16b
+	B at166
+at165:
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+at166:
+	MOVD c_base+0(FP), R4
+	ADD R6<<2, R4, R7
+	MOVD 0(R5), R4
+	WORD $0xbc2478e0 // str s0, [x7, x4, lsl #2]
+at163:
+	ADD $1, R3, R3
+at159:
+	CMP R0, R3
+	BLT at158
+at111:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT at110
+at109:
+	RET
+
+TEXT ·Transpose32(SB), NOSPLIT, $0-80
+	MOVD dstRow+64(FP), R0
+	MOVD srcRow+72(FP), R1
+	MOVD rows+48(FP), R2
+	MOVD width+56(FP), R3
+	MOVD dst_base+0(FP), R4
+	MOVD src_base+24(FP), R5
+	LSL $2, R0, R6
+	LSL $2, R1, R0
+	MOVD $0, R1
+	SUB $8, R2, R7
+at1:
+	MOVD $0, R8
+	SUB $8, R3, R9
+at2:
+	MUL R0, R1, R10
+	ADD R10<<0, R5, R11
+	ADD R8<<2, R11, R10
+	ADD R0<<1, R10, R11
+	ADD R0<<1, R11, R12
+	ADD R0<<1, R12, R13
+	MUL R6, R8, R14
+	ADD R14<<0, R4, R15
+	ADD R1<<2, R15, R14
+	WORD $0x3dc00140 // ldr q0, [x10]
+	WORD $0x3ce06941 // ldr q1, [x10, x0]
+	WORD $0x3dc00162 // ldr q2, [x11]
+	WORD $0x3ce06963 // ldr q3, [x11, x0]
+	WORD $0x3dc00184 // ldr q4, [x12]
+	WORD $0x3ce06985 // ldr q5, [x12, x0]
+	WORD $0x3dc001a6 // ldr q6, [x13]
+	WORD $0x3ce069a7 // ldr q7, [x13, x0]
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
+	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
+	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
+	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0xad0019c2 // stp q2, q6, [x14]
+	ADD R6, R14, R14
+	WORD $0xad0005c8 // stp q8, q1, [x14]
+	ADD R6, R14, R14
+	WORD $0xad001dc3 // stp q3, q7, [x14]
+	ADD R6, R14, R14
+	WORD $0xad0011c0 // stp q0, q4, [x14]
+	ADD R6, R14, R14
+	WORD $0x3dc00540 // ldr q0, [x10, #16]
+	ADD R0<<0, R10, R15
+	WORD $0x3dc005e1 // ldr q1, [x15, #16]
+	WORD $0x3dc00562 // ldr q2, [x11, #16]
+	ADD R0<<0, R11, R10
+	WORD $0x3dc00543 // ldr q3, [x10, #16]
+	WORD $0x3dc00584 // ldr q4, [x12, #16]
+	ADD R0<<0, R12, R10
+	WORD $0x3dc00545 // ldr q5, [x10, #16]
+	WORD $0x3dc005a6 // ldr q6, [x13, #16]
+	ADD R0<<0, R13, R10
+	WORD $0x3dc00547 // ldr q7, [x10, #16]
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
+	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
+	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
+	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0xad0019c2 // stp q2, q6, [x14]
+	ADD R6, R14, R14
+	WORD $0xad0005c8 // stp q8, q1, [x14]
+	ADD R6, R14, R14
+	WORD $0xad001dc3 // stp q3, q7, [x14]
+	ADD R6, R14, R14
+	WORD $0xad0011c0 // stp q0, q4, [x14]
+	ADD R6, R14, R14
+	ADD $8, R8, R8
+	CMP R9, R8
+	BLE at2
+	CMP R3, R8
+	BGE at3
+	MOVD R9, R8
+	B at2
+at3:
+	ADD $8, R1, R1
+	CMP R7, R1
+	BLE at1
+	CMP R2, R1
+	BGE at4
+	MOVD R7, R1
+	B at1
+at4:
+	RET
+
+TEXT ·CopyRows64(SB), NOSPLIT, $0-80
+	MOVD rows+48(FP), R0
+	MOVD dstRow+64(FP), R1
+	MOVD srcRow+72(FP), R2
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+24(FP), R4
+	MOVD $0, R5
+	CMP R0, R5
+	BGE at1
+at2:
+	MUL R1, R5, R6
+	ADD R6<<3, R3, R7
+	MUL R2, R5, R6
+	ADD R6<<3, R4, R8
+	MOVD width+56(FP), R6
+	ADD $0, R8, R9
+	ADD $0, R7, R8
+	SUBS $4, R6
+	BLT at3
+at4:
+	WORD $0xacc10520 // ldp q0, q1, [x9], #32
+	WORD $0xac810500 // stp q0, q1, [x8], #32
+	SUBS $4, R6
+	BGE at4
+at3:
+	ADD $4, R6, R6
+	SUBS $2, R6
+	BLT at5
+at6:
+	WORD $0x3cc10520 // ldr q0, [x9], #16
+	WORD $0x3c810500 // str q0, [x8], #16
+	SUBS $2, R6
+	BGE at6
+at5:
+	ADD $2, R6, R6
+	SUBS $1, R6
+	BLT at7
+at8:
+	WORD $0x4ddfcd20 // ld1r {v0.2d}, [x9], #8
+	WORD $0xfc008500 // str d0, [x8], #8
+	SUBS $1, R6
+	BGE at8
+at7:
+	ADD $1, R6, R6
+	ADD $1, R5, R5
+	CMP R0, R5
 	BLT at2
 at1:
 	RET
@@ -1285,86 +3800,37 @@ at5:
 	ADD $1, R4, R4
 	RET
 
-TEXT ·PackColumns64(SB), NOSPLIT, $0-64
-	MOVD stride+56(FP), R0
-	MOVD depth+48(FP), R1
-	MOVD $16, R2
-	MOVD panel_base+0(FP), R3
-	MOVD b_base+24(FP), R4
-	LSL $3, R2, R5
-	LSL $3, R0, R2
-	MOVD $0, R0
-	MOVD $8, R6
-	SUB $4, R6, R7
-at1:
-	MOVD $0, R6
-	SUB $4, R1, R8
+TEXT ·Tile64(SB), NOSPLIT, $0-177
+	MOVD rowAt_len+104(FP), R0
+	MOVD $0, R1
+	SUB $3, R0, R2
+	CMP R2, R1
+	BGE at1
 at2:
-	MUL R2, R0, R9
-	ADD R9<<0, R4, R10
-	ADD R6<<3, R10, R9
-	ADD R2<<1, R9, R10
-	MUL R5, R6, R11
-	ADD R11<<0, R3, R12
-	ADD R0<<3, R12, R11
-	WORD $0x3dc00120 // ldr q0, [x9]
-	WORD $0x3ce26921 // ldr q1, [x9, x2]
-	WORD $0x3dc00142 // ldr q2, [x10]
-	WORD $0x3ce26943 // ldr q3, [x10, x2]
-	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0xad000564 // stp q4, q1, [x11]
-	ADD R5, R11, R11
-	WORD $0xad000960 // stp q0, q2, [x11]
-	ADD R5, R11, R11
-	WORD $0x3dc00520 // ldr q0, [x9, #16]
-	ADD R2<<0, R9, R12
-	WORD $0x3dc00581 // ldr q1, [x12, #16]
-	WORD $0x3dc00542 // ldr q2, [x10, #16]
-	ADD R2<<0, R10, R9
-	WORD $0x3dc00523 // ldr q3, [x9, #16]
-	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0xad000564 // stp q4, q1, [x11]
-	ADD R5, R11, R11
-	WORD $0xad000960 // stp q0, q2, [x11]
-	ADD R5, R11, R11
-	ADD $4, R6, R6
-	CMP R8, R6
-	BLE at2
-	CMP R1, R6
-	BGE at3
-	MOVD R8, R6
-	B at2
-at3:
-	ADD $4, R0, R0
-	CMP R7, R0
-	BLE at1
-	CMP $8, R0
-	BGE at4
-	MOVD R7, R0
-	B at1
-at4:
-	RET
-
-TEXT ·Tile64(SB), NOSPLIT, $0-105
-	MOVD aColumn+96(FP), R0
-	MOVD rows+72(FP), R1
-	CMP $6, R1
-	BLT at2
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	ADD R3<<3, R6, R7
-	ADD R3<<3, R7, R8
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R9
+	MOVD n+144(FP), R3
+	CMP $4, R3
+	BLT at4
+	MOVD n+144(FP), R4
+	MOVD $0, R5
+at5:
+	SUB R5, R4, R6
+	CMP $12, R6
+	BLE at6
+	CMP $16, R6
+	BGT at7
+	MOVD $8, R6
+at7:
+at6:
+	CMP $9, R6
+	BLT at9
+	MOVD aRow+152(FP), R7
+	MOVD aStep+160(FP), R8
+	SUB $4, R4, R9
+	ADD $8, R5, R10
+	CMP R10, R9
+	BLE at10
+	MOVD R10, R9
+at10:
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1373,640 +3839,348 @@ TEXT ·Tile64(SB), NOSPLIT, $0-105
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD panel_len+56(FP), R10
-at3:
-	WORD $0xad406478 // ldp q24, q25, [x3]
-	WORD $0xad416c7a // ldp q26, q27, [x3, #32]
-	WORD $0xfc69785c // ldr d28, [x2, x9, lsl #3]
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	WORD $0xfc69789c // ldr d28, [x4, x9, lsl #3]
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	WORD $0xfc6978bc // ldr d28, [x5, x9, lsl #3]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	WORD $0xfc6978dc // ldr d28, [x6, x9, lsl #3]
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	WORD $0xfc6978fc // ldr d28, [x7, x9, lsl #3]
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	WORD $0xfc69791c // ldr d28, [x8, x9, lsl #3]
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD R0, R9, R9
-	ADD $128, R3, R3
-	SUBS $16, R10
-	BGT at3
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	ADD R3<<3, R6, R7
-	ADD R3<<3, R7, R8
-	MOVBU add+104(FP), R3
-	CMP $1, R3
-	BLT at5
-	WORD $0xad406458 // ldp q24, q25, [x2]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad006458 // stp q24, q25, [x2]
-	WORD $0xad416458 // ldp q24, q25, [x2, #32]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad016458 // stp q24, q25, [x2, #32]
-	WORD $0xad406498 // ldp q24, q25, [x4]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad006498 // stp q24, q25, [x4]
-	WORD $0xad416498 // ldp q24, q25, [x4, #32]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad016498 // stp q24, q25, [x4, #32]
-	WORD $0xad4064b8 // ldp q24, q25, [x5]
+	MOVD bias_len+80(FP), R10
+	CMP $0, R10
+	BEQ at11
+	MOVD bias_base+72(FP), R10
+	ADD R1<<3, R10, R11
+	WORD $0x4d40cd68 // ld1r {v8.2d}, [x11]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	ADD $8, R11, R10
+	WORD $0x4d40cd48 // ld1r {v8.2d}, [x10]
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	ADD $16, R11, R10
+	WORD $0x4d40cd48 // ld1r {v8.2d}, [x10]
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	ADD $24, R11, R10
+	WORD $0x4d40cd48 // ld1r {v8.2d}, [x10]
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+at11:
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	VMOV V2.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	VMOV V4.B16, V16.B16
+	VMOV V5.B16, V17.B16
+	VMOV V4.B16, V18.B16
+	VMOV V5.B16, V19.B16
+	VMOV V6.B16, V20.B16
+	VMOV V7.B16, V21.B16
+	VMOV V6.B16, V22.B16
+	VMOV V7.B16, V23.B16
+	MOVD a_base+24(FP), R10
+	MUL R7, R1, R11
+	LSL $3, R7, R12
+	ADD R11<<3, R10, R7
+	ADD R12<<1, R7, R10
+	LSL $3, R8, R11
+	MOVD b_base+48(FP), R8
+	ADD R9<<3, R8, R13
+	ADD R5<<3, R8, R14
+	MOVD taps_base+120(FP), R8
+	MOVD taps_len+128(FP), R15
+at12:
+	MOVD.P 8(R8), R16
+	ADD R16<<3, R14, R17
+	WORD $0xad406638 // ldp q24, q25, [x17]
+	WORD $0xad416e3a // ldp q26, q27, [x17, #32]
+	ADD R16<<3, R13, R17
+	WORD $0xad40763c // ldp q28, q29, [x17]
+	WORD $0xfd4000fe // ldr d30, [x7]
+	WORD $0x4fde1308 // fmla v8.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1329 // fmla v9.2d, v25.2d, v30.d[0]
+	WORD $0x4fde134a // fmla v10.2d, v26.2d, v30.d[0]
+	WORD $0x4fde136b // fmla v11.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1380 // fmla v0.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13a1 // fmla v1.2d, v29.2d, v30.d[0]
+	WORD $0xfc6c68fe // ldr d30, [x7, x12]
+	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
+	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
+	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
+	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1382 // fmla v2.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13a3 // fmla v3.2d, v29.2d, v30.d[0]
+	WORD $0xfd40015e // ldr d30, [x10]
+	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1352 // fmla v18.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1373 // fmla v19.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
+	WORD $0xfc6c695e // ldr d30, [x10, x12]
+	WORD $0x4fde1314 // fmla v20.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1335 // fmla v21.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1356 // fmla v22.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1377 // fmla v23.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1386 // fmla v6.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13a7 // fmla v7.2d, v29.2d, v30.d[0]
+	ADD R11, R7, R7
+	ADD R11, R10, R10
+	SUBS $1, R15
+	BGT at12
+	MOVD rowAt_base+96(FP), R7
+	ADD R1<<3, R7, R8
+	MOVBU add+176(FP), R7
+	CMP $1, R7
+	BLT at14
+	MOVD $0, R7
+	WORD $0x4e081cf8 // mov v24.d[0], x7
+	MOVD $4607182418800017408, R7
+	WORD $0x4e181cf8 // mov v24.d[1], x7
+	MOVD $4611686018427387904, R7
+	WORD $0x4e081cf9 // mov v25.d[0], x7
+	MOVD $4613937818241073152, R7
+	WORD $0x4e181cf9 // mov v25.d[1], x7
+	ADD $8, R5, R7
+	SUB R9, R7, R10
+	WORD $0x4e040d5a // dup v26.4s, w10
+	WORD $0x0f20a75b // sxtl v27.2d, v26.2s
+	WORD $0x4f20a75a // sxtl2 v26.2d, v26.4s
+	WORD $0x4e61db7b // scvtf v27.2d, v27.2d
+	WORD $0x4e61db5a // scvtf v26.2d, v26.2d
+	WORD $0x6e7be718 // fcmge v24.2d, v24.2d, v27.2d
+	WORD $0x6e7ae739 // fcmge v25.2d, v25.2d, v26.2d
+	WORD $0x4e381c00 // and v0.16b, v0.16b, v24.16b
+	WORD $0x4e391c21 // and v1.16b, v1.16b, v25.16b
+	WORD $0x4e381c42 // and v2.16b, v2.16b, v24.16b
+	WORD $0x4e391c63 // and v3.16b, v3.16b, v25.16b
+	WORD $0x4e381c84 // and v4.16b, v4.16b, v24.16b
+	WORD $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
+	WORD $0x4e381cc6 // and v6.16b, v6.16b, v24.16b
+	WORD $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
+	MOVD c_base+0(FP), R7
+	ADD R9<<3, R7, R10
+	ADD R5<<3, R7, R11
+	MOVD 0(R8), R7
+	ADD R7<<3, R11, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
 	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
 	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad0064b8 // stp q24, q25, [x5]
-	WORD $0xad4164b8 // ldp q24, q25, [x5, #32]
+	WORD $0xad006598 // stp q24, q25, [x12]
+	WORD $0xad416598 // ldp q24, q25, [x12, #32]
 	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
 	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad0164b8 // stp q24, q25, [x5, #32]
-	WORD $0xad4064d8 // ldp q24, q25, [x6]
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
+	ADD R7<<3, R10, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
+	MOVD 8(R8), R7
+	ADD R7<<3, R11, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
 	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
 	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad0064d8 // stp q24, q25, [x6]
-	WORD $0xad4164d8 // ldp q24, q25, [x6, #32]
+	WORD $0xad006598 // stp q24, q25, [x12]
+	WORD $0xad416598 // ldp q24, q25, [x12, #32]
 	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
 	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad0164d8 // stp q24, q25, [x6, #32]
-	WORD $0xad4064f8 // ldp q24, q25, [x7]
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
+	ADD R7<<3, R10, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
+	MOVD 16(R8), R7
+	ADD R7<<3, R11, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
 	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
 	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad0064f8 // stp q24, q25, [x7]
-	WORD $0xad4164f8 // ldp q24, q25, [x7, #32]
+	WORD $0xad006598 // stp q24, q25, [x12]
+	WORD $0xad416598 // ldp q24, q25, [x12, #32]
 	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
 	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad0164f8 // stp q24, q25, [x7, #32]
-	WORD $0xad406518 // ldp q24, q25, [x8]
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
+	ADD R7<<3, R10, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
+	MOVD 24(R8), R7
+	ADD R7<<3, R11, R12
+	WORD $0xad406598 // ldp q24, q25, [x12]
 	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
 	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad006518 // stp q24, q25, [x8]
-	WORD $0xad416518 // ldp q24, q25, [x8, #32]
+	WORD $0xad006598 // stp q24, q25, [x12]
+	WORD $0xad416598 // ldp q24, q25, [x12, #32]
 	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
 	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad016518 // stp q24, q25, [x8, #32]
-	B at4
-at5:
-	WORD $0xad000440 // stp q0, q1, [x2]
-	WORD $0xad010c42 // stp q2, q3, [x2, #32]
-	WORD $0xad001484 // stp q4, q5, [x4]
-	WORD $0xad011c86 // stp q6, q7, [x4, #32]
-	WORD $0xad0024a8 // stp q8, q9, [x5]
-	WORD $0xad012caa // stp q10, q11, [x5, #32]
-	WORD $0xad0034cc // stp q12, q13, [x6]
-	WORD $0xad013cce // stp q14, q15, [x6, #32]
-	WORD $0xad0044f0 // stp q16, q17, [x7]
-	WORD $0xad014cf2 // stp q18, q19, [x7, #32]
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
+	ADD R7<<3, R10, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	B at13
+at14:
+	MOVD $4607182418800017408, R7
+	WORD $0x4e081cf8 // mov v24.d[0], x7
+	MOVD $4607182418800017408, R7
+	WORD $0x4e181cf8 // mov v24.d[1], x7
+	MOVD $0, R7
+	WORD $0x4e081cf9 // mov v25.d[0], x7
+	MOVD $0, R7
+	WORD $0x4e181cf9 // mov v25.d[1], x7
+	MOVD slope+168(FP), R7
+	WORD $0x4e080cfa // dup v26.2d, x7
+	WORD $0x4e78e758 // fcmeq v24.2d, v26.2d, v24.2d
+	WORD $0x4e985b18 // uzp2 v24.4s, v24.4s, v24.4s
+	WORD $0x6eb0ab18 // umaxv s24, v24.4s
+	WORD $0x4e083f07 // mov x7, v24.d[0]
+	TBNZ $31, R7, at16
+	WORD $0x4e79e758 // fcmeq v24.2d, v26.2d, v25.2d
+	WORD $0x4e985b18 // uzp2 v24.4s, v24.4s, v24.4s
+	WORD $0x6eb0ab18 // umaxv s24, v24.4s
+	WORD $0x4e083f07 // mov x7, v24.d[0]
+	TBNZ $31, R7, at15
+	WORD $0x6ee8e738 // fcmgt v24.2d, v25.2d, v8.2d
+	WORD $0x6ee9e73b // fcmgt v27.2d, v25.2d, v9.2d
+	WORD $0x6e7add1c // fmul v28.2d, v8.2d, v26.2d
+	WORD $0x6e7add3d // fmul v29.2d, v9.2d, v26.2d
+	WORD $0x6eb81f88 // bit v8.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fa9 // bit v9.16b, v29.16b, v27.16b
+	WORD $0x6eeae738 // fcmgt v24.2d, v25.2d, v10.2d
+	WORD $0x6eebe73b // fcmgt v27.2d, v25.2d, v11.2d
+	WORD $0x6e7add5c // fmul v28.2d, v10.2d, v26.2d
+	WORD $0x6e7add7d // fmul v29.2d, v11.2d, v26.2d
+	WORD $0x6eb81f8a // bit v10.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fab // bit v11.16b, v29.16b, v27.16b
+	WORD $0x6ee0e738 // fcmgt v24.2d, v25.2d, v0.2d
+	WORD $0x6ee1e73b // fcmgt v27.2d, v25.2d, v1.2d
+	WORD $0x6e7adc1c // fmul v28.2d, v0.2d, v26.2d
+	WORD $0x6e7adc3d // fmul v29.2d, v1.2d, v26.2d
+	WORD $0x6eb81f80 // bit v0.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fa1 // bit v1.16b, v29.16b, v27.16b
+	WORD $0x6eece738 // fcmgt v24.2d, v25.2d, v12.2d
+	WORD $0x6eede73b // fcmgt v27.2d, v25.2d, v13.2d
+	WORD $0x6e7add9c // fmul v28.2d, v12.2d, v26.2d
+	WORD $0x6e7addbd // fmul v29.2d, v13.2d, v26.2d
+	WORD $0x6eb81f8c // bit v12.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fad // bit v13.16b, v29.16b, v27.16b
+	WORD $0x6eeee738 // fcmgt v24.2d, v25.2d, v14.2d
+	WORD $0x6eefe73b // fcmgt v27.2d, v25.2d, v15.2d
+	WORD $0x6e7adddc // fmul v28.2d, v14.2d, v26.2d
+	WORD $0x6e7addfd // fmul v29.2d, v15.2d, v26.2d
+	WORD $0x6eb81f8e // bit v14.16b, v28.16b, v24.16b
+	WORD $0x6ebb1faf // bit v15.16b, v29.16b, v27.16b
+	WORD $0x6ee2e738 // fcmgt v24.2d, v25.2d, v2.2d
+	WORD $0x6ee3e73b // fcmgt v27.2d, v25.2d, v3.2d
+	WORD $0x6e7adc5c // fmul v28.2d, v2.2d, v26.2d
+	WORD $0x6e7adc7d // fmul v29.2d, v3.2d, v26.2d
+	WORD $0x6eb81f82 // bit v2.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fa3 // bit v3.16b, v29.16b, v27.16b
+	WORD $0x6ef0e738 // fcmgt v24.2d, v25.2d, v16.2d
+	WORD $0x6ef1e73b // fcmgt v27.2d, v25.2d, v17.2d
+	WORD $0x6e7ade1c // fmul v28.2d, v16.2d, v26.2d
+	WORD $0x6e7ade3d // fmul v29.2d, v17.2d, v26.2d
+	WORD $0x6eb81f90 // bit v16.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fb1 // bit v17.16b, v29.16b, v27.16b
+	WORD $0x6ef2e738 // fcmgt v24.2d, v25.2d, v18.2d
+	WORD $0x6ef3e73b // fcmgt v27.2d, v25.2d, v19.2d
+	WORD $0x6e7ade5c // fmul v28.2d, v18.2d, v26.2d
+	WORD $0x6e7ade7d // fmul v29.2d, v19.2d, v26.2d
+	WORD $0x6eb81f92 // bit v18.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fb3 // bit v19.16b, v29.16b, v27.16b
+	WORD $0x6ee4e738 // fcmgt v24.2d, v25.2d, v4.2d
+	WORD $0x6ee5e73b // fcmgt v27.2d, v25.2d, v5.2d
+	WORD $0x6e7adc9c // fmul v28.2d, v4.2d, v26.2d
+	WORD $0x6e7adcbd // fmul v29.2d, v5.2d, v26.2d
+	WORD $0x6eb81f84 // bit v4.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fa5 // bit v5.16b, v29.16b, v27.16b
+	WORD $0x6ef4e738 // fcmgt v24.2d, v25.2d, v20.2d
+	WORD $0x6ef5e73b // fcmgt v27.2d, v25.2d, v21.2d
+	WORD $0x6e7ade9c // fmul v28.2d, v20.2d, v26.2d
+	WORD $0x6e7adebd // fmul v29.2d, v21.2d, v26.2d
+	WORD $0x6eb81f94 // bit v20.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fb5 // bit v21.16b, v29.16b, v27.16b
+	WORD $0x6ef6e738 // fcmgt v24.2d, v25.2d, v22.2d
+	WORD $0x6ef7e73b // fcmgt v27.2d, v25.2d, v23.2d
+	WORD $0x6e7adedc // fmul v28.2d, v22.2d, v26.2d
+	WORD $0x6e7adefd // fmul v29.2d, v23.2d, v26.2d
+	WORD $0x6eb81f96 // bit v22.16b, v28.16b, v24.16b
+	WORD $0x6ebb1fb7 // bit v23.16b, v29.16b, v27.16b
+	WORD $0x6ee6e738 // fcmgt v24.2d, v25.2d, v6.2d
+	WORD $0x6ee7e739 // fcmgt v25.2d, v25.2d, v7.2d
+	WORD $0x6e7adcdb // fmul v27.2d, v6.2d, v26.2d
+	WORD $0x6e7adcfc // fmul v28.2d, v7.2d, v26.2d
+	WORD $0x6eb81f66 // bit v6.16b, v27.16b, v24.16b
+	WORD $0x6eb91f87 // bit v7.16b, v28.16b, v25.16b
+	B at16
+at15:
+	WORD $0x4e7af508 // fmax v8.2d, v8.2d, v26.2d
+	WORD $0x4e7af529 // fmax v9.2d, v9.2d, v26.2d
+	WORD $0x4e7af54a // fmax v10.2d, v10.2d, v26.2d
+	WORD $0x4e7af56b // fmax v11.2d, v11.2d, v26.2d
+	WORD $0x4e7af400 // fmax v0.2d, v0.2d, v26.2d
+	WORD $0x4e7af421 // fmax v1.2d, v1.2d, v26.2d
+	WORD $0x4e7af58c // fmax v12.2d, v12.2d, v26.2d
+	WORD $0x4e7af5ad // fmax v13.2d, v13.2d, v26.2d
+	WORD $0x4e7af5ce // fmax v14.2d, v14.2d, v26.2d
+	WORD $0x4e7af5ef // fmax v15.2d, v15.2d, v26.2d
+	WORD $0x4e7af442 // fmax v2.2d, v2.2d, v26.2d
+	WORD $0x4e7af463 // fmax v3.2d, v3.2d, v26.2d
+	WORD $0x4e7af610 // fmax v16.2d, v16.2d, v26.2d
+	WORD $0x4e7af631 // fmax v17.2d, v17.2d, v26.2d
+	WORD $0x4e7af652 // fmax v18.2d, v18.2d, v26.2d
+	WORD $0x4e7af673 // fmax v19.2d, v19.2d, v26.2d
+	WORD $0x4e7af484 // fmax v4.2d, v4.2d, v26.2d
+	WORD $0x4e7af4a5 // fmax v5.2d, v5.2d, v26.2d
+	WORD $0x4e7af694 // fmax v20.2d, v20.2d, v26.2d
+	WORD $0x4e7af6b5 // fmax v21.2d, v21.2d, v26.2d
+	WORD $0x4e7af6d6 // fmax v22.2d, v22.2d, v26.2d
+	WORD $0x4e7af6f7 // fmax v23.2d, v23.2d, v26.2d
+	WORD $0x4e7af4c6 // fmax v6.2d, v6.2d, v26.2d
+	WORD $0x4e7af4e7 // fmax v7.2d, v7.2d, v26.2d
+at16:
+	MOVD c_base+0(FP), R7
+	ADD R9<<3, R7, R10
+	ADD R5<<3, R7, R9
+	MOVD 0(R8), R7
+	ADD R7<<3, R9, R11
+	WORD $0xad002568 // stp q8, q9, [x11]
+	WORD $0xad012d6a // stp q10, q11, [x11, #32]
+	ADD R7<<3, R10, R11
+	WORD $0xad000560 // stp q0, q1, [x11]
+	MOVD 8(R8), R7
+	ADD R7<<3, R9, R11
+	WORD $0xad00356c // stp q12, q13, [x11]
+	WORD $0xad013d6e // stp q14, q15, [x11, #32]
+	ADD R7<<3, R10, R11
+	WORD $0xad000d62 // stp q2, q3, [x11]
+	MOVD 16(R8), R7
+	ADD R7<<3, R9, R11
+	WORD $0xad004570 // stp q16, q17, [x11]
+	WORD $0xad014d72 // stp q18, q19, [x11, #32]
+	ADD R7<<3, R10, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	MOVD 24(R8), R7
+	ADD R7<<3, R9, R8
 	WORD $0xad005514 // stp q20, q21, [x8]
 	WORD $0xad015d16 // stp q22, q23, [x8, #32]
-at4:
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	ADD R3<<3, R6, R7
-	ADD R3<<3, R7, R8
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R9
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD panel_len+56(FP), R10
-at6:
-	WORD $0xad426478 // ldp q24, q25, [x3, #64]
-	WORD $0xad436c7a // ldp q26, q27, [x3, #96]
-	WORD $0xfc69785c // ldr d28, [x2, x9, lsl #3]
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	WORD $0xfc69789c // ldr d28, [x4, x9, lsl #3]
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	WORD $0xfc6978bc // ldr d28, [x5, x9, lsl #3]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	WORD $0xfc6978dc // ldr d28, [x6, x9, lsl #3]
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	WORD $0xfc6978fc // ldr d28, [x7, x9, lsl #3]
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	WORD $0xfc69791c // ldr d28, [x8, x9, lsl #3]
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD R0, R9, R9
-	ADD $128, R3, R3
-	SUBS $16, R10
-	BGT at6
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	ADD R3<<3, R6, R7
-	ADD R3<<3, R7, R8
-	MOVBU add+104(FP), R3
-	CMP $1, R3
-	BLT at8
-	WORD $0xad426458 // ldp q24, q25, [x2, #64]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad026458 // stp q24, q25, [x2, #64]
-	WORD $0xad436458 // ldp q24, q25, [x2, #96]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad036458 // stp q24, q25, [x2, #96]
-	WORD $0xad426498 // ldp q24, q25, [x4, #64]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad026498 // stp q24, q25, [x4, #64]
-	WORD $0xad436498 // ldp q24, q25, [x4, #96]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad036498 // stp q24, q25, [x4, #96]
-	WORD $0xad4264b8 // ldp q24, q25, [x5, #64]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad0264b8 // stp q24, q25, [x5, #64]
-	WORD $0xad4364b8 // ldp q24, q25, [x5, #96]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad0364b8 // stp q24, q25, [x5, #96]
-	WORD $0xad4264d8 // ldp q24, q25, [x6, #64]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad0264d8 // stp q24, q25, [x6, #64]
-	WORD $0xad4364d8 // ldp q24, q25, [x6, #96]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad0364d8 // stp q24, q25, [x6, #96]
-	WORD $0xad4264f8 // ldp q24, q25, [x7, #64]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad0264f8 // stp q24, q25, [x7, #64]
-	WORD $0xad4364f8 // ldp q24, q25, [x7, #96]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad0364f8 // stp q24, q25, [x7, #96]
-	WORD $0xad426518 // ldp q24, q25, [x8, #64]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad026518 // stp q24, q25, [x8, #64]
-	WORD $0xad436518 // ldp q24, q25, [x8, #96]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad036518 // stp q24, q25, [x8, #96]
-	B at7
-at8:
-	WORD $0xad020440 // stp q0, q1, [x2, #64]
-	WORD $0xad030c42 // stp q2, q3, [x2, #96]
-	WORD $0xad021484 // stp q4, q5, [x4, #64]
-	WORD $0xad031c86 // stp q6, q7, [x4, #96]
-	WORD $0xad0224a8 // stp q8, q9, [x5, #64]
-	WORD $0xad032caa // stp q10, q11, [x5, #96]
-	WORD $0xad0234cc // stp q12, q13, [x6, #64]
-	WORD $0xad033cce // stp q14, q15, [x6, #96]
-	WORD $0xad0244f0 // stp q16, q17, [x7, #64]
-	WORD $0xad034cf2 // stp q18, q19, [x7, #96]
-	WORD $0xad025514 // stp q20, q21, [x8, #64]
-	WORD $0xad035d16 // stp q22, q23, [x8, #96]
-at7:
-	B at1
-at2:
-	CMP $5, R1
-	BLT at9
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	ADD R3<<3, R6, R7
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	MOVD panel_len+56(FP), R9
-at10:
-	WORD $0xad405474 // ldp q20, q21, [x3]
-	WORD $0xad415c76 // ldp q22, q23, [x3, #32]
-	WORD $0xfc687858 // ldr d24, [x2, x8, lsl #3]
-	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	WORD $0xfc687898 // ldr d24, [x4, x8, lsl #3]
-	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	WORD $0xfc6878b8 // ldr d24, [x5, x8, lsl #3]
-	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	WORD $0xfc6878d8 // ldr d24, [x6, x8, lsl #3]
-	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	WORD $0xfc6878f8 // ldr d24, [x7, x8, lsl #3]
-	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
-	ADD R0, R8, R8
-	ADD $128, R3, R3
-	SUBS $16, R9
-	BGT at10
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	ADD R3<<3, R6, R7
-	MOVBU add+104(FP), R3
-	CMP $1, R3
-	BLT at12
-	WORD $0xad405454 // ldp q20, q21, [x2]
-	WORD $0x4e74d414 // fadd v20.2d, v0.2d, v20.2d
-	WORD $0x4e75d435 // fadd v21.2d, v1.2d, v21.2d
-	WORD $0xad005454 // stp q20, q21, [x2]
-	WORD $0xad415454 // ldp q20, q21, [x2, #32]
-	WORD $0x4e74d454 // fadd v20.2d, v2.2d, v20.2d
-	WORD $0x4e75d475 // fadd v21.2d, v3.2d, v21.2d
-	WORD $0xad015454 // stp q20, q21, [x2, #32]
-	WORD $0xad405494 // ldp q20, q21, [x4]
-	WORD $0x4e74d494 // fadd v20.2d, v4.2d, v20.2d
-	WORD $0x4e75d4b5 // fadd v21.2d, v5.2d, v21.2d
-	WORD $0xad005494 // stp q20, q21, [x4]
-	WORD $0xad415494 // ldp q20, q21, [x4, #32]
-	WORD $0x4e74d4d4 // fadd v20.2d, v6.2d, v20.2d
-	WORD $0x4e75d4f5 // fadd v21.2d, v7.2d, v21.2d
-	WORD $0xad015494 // stp q20, q21, [x4, #32]
-	WORD $0xad4054b4 // ldp q20, q21, [x5]
-	WORD $0x4e74d514 // fadd v20.2d, v8.2d, v20.2d
-	WORD $0x4e75d535 // fadd v21.2d, v9.2d, v21.2d
-	WORD $0xad0054b4 // stp q20, q21, [x5]
-	WORD $0xad4154b4 // ldp q20, q21, [x5, #32]
-	WORD $0x4e74d554 // fadd v20.2d, v10.2d, v20.2d
-	WORD $0x4e75d575 // fadd v21.2d, v11.2d, v21.2d
-	WORD $0xad0154b4 // stp q20, q21, [x5, #32]
-	WORD $0xad4054d4 // ldp q20, q21, [x6]
-	WORD $0x4e74d594 // fadd v20.2d, v12.2d, v20.2d
-	WORD $0x4e75d5b5 // fadd v21.2d, v13.2d, v21.2d
-	WORD $0xad0054d4 // stp q20, q21, [x6]
-	WORD $0xad4154d4 // ldp q20, q21, [x6, #32]
-	WORD $0x4e74d5d4 // fadd v20.2d, v14.2d, v20.2d
-	WORD $0x4e75d5f5 // fadd v21.2d, v15.2d, v21.2d
-	WORD $0xad0154d4 // stp q20, q21, [x6, #32]
-	WORD $0xad4054f4 // ldp q20, q21, [x7]
-	WORD $0x4e74d614 // fadd v20.2d, v16.2d, v20.2d
-	WORD $0x4e75d635 // fadd v21.2d, v17.2d, v21.2d
-	WORD $0xad0054f4 // stp q20, q21, [x7]
-	WORD $0xad4154f4 // ldp q20, q21, [x7, #32]
-	WORD $0x4e74d654 // fadd v20.2d, v18.2d, v20.2d
-	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
-	WORD $0xad0154f4 // stp q20, q21, [x7, #32]
-	B at11
-at12:
-	WORD $0xad000440 // stp q0, q1, [x2]
-	WORD $0xad010c42 // stp q2, q3, [x2, #32]
-	WORD $0xad001484 // stp q4, q5, [x4]
-	WORD $0xad011c86 // stp q6, q7, [x4, #32]
-	WORD $0xad0024a8 // stp q8, q9, [x5]
-	WORD $0xad012caa // stp q10, q11, [x5, #32]
-	WORD $0xad0034cc // stp q12, q13, [x6]
-	WORD $0xad013cce // stp q14, q15, [x6, #32]
-	WORD $0xad0044f0 // stp q16, q17, [x7]
-	WORD $0xad014cf2 // stp q18, q19, [x7, #32]
-at11:
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	ADD R3<<3, R6, R7
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	MOVD panel_len+56(FP), R9
+	ADD R7<<3, R10, R8
+	WORD $0xad001d06 // stp q6, q7, [x8]
 at13:
-	WORD $0xad425474 // ldp q20, q21, [x3, #64]
-	WORD $0xad435c76 // ldp q22, q23, [x3, #96]
-	WORD $0xfc687858 // ldr d24, [x2, x8, lsl #3]
-	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	WORD $0xfc687898 // ldr d24, [x4, x8, lsl #3]
-	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	WORD $0xfc6878b8 // ldr d24, [x5, x8, lsl #3]
-	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	WORD $0xfc6878d8 // ldr d24, [x6, x8, lsl #3]
-	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	WORD $0xfc6878f8 // ldr d24, [x7, x8, lsl #3]
-	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
-	ADD R0, R8, R8
-	ADD $128, R3, R3
-	SUBS $16, R9
-	BGT at13
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	ADD R3<<3, R6, R7
-	MOVBU add+104(FP), R3
-	CMP $1, R3
-	BLT at15
-	WORD $0xad425454 // ldp q20, q21, [x2, #64]
-	WORD $0x4e74d414 // fadd v20.2d, v0.2d, v20.2d
-	WORD $0x4e75d435 // fadd v21.2d, v1.2d, v21.2d
-	WORD $0xad025454 // stp q20, q21, [x2, #64]
-	WORD $0xad435454 // ldp q20, q21, [x2, #96]
-	WORD $0x4e74d454 // fadd v20.2d, v2.2d, v20.2d
-	WORD $0x4e75d475 // fadd v21.2d, v3.2d, v21.2d
-	WORD $0xad035454 // stp q20, q21, [x2, #96]
-	WORD $0xad425494 // ldp q20, q21, [x4, #64]
-	WORD $0x4e74d494 // fadd v20.2d, v4.2d, v20.2d
-	WORD $0x4e75d4b5 // fadd v21.2d, v5.2d, v21.2d
-	WORD $0xad025494 // stp q20, q21, [x4, #64]
-	WORD $0xad435494 // ldp q20, q21, [x4, #96]
-	WORD $0x4e74d4d4 // fadd v20.2d, v6.2d, v20.2d
-	WORD $0x4e75d4f5 // fadd v21.2d, v7.2d, v21.2d
-	WORD $0xad035494 // stp q20, q21, [x4, #96]
-	WORD $0xad4254b4 // ldp q20, q21, [x5, #64]
-	WORD $0x4e74d514 // fadd v20.2d, v8.2d, v20.2d
-	WORD $0x4e75d535 // fadd v21.2d, v9.2d, v21.2d
-	WORD $0xad0254b4 // stp q20, q21, [x5, #64]
-	WORD $0xad4354b4 // ldp q20, q21, [x5, #96]
-	WORD $0x4e74d554 // fadd v20.2d, v10.2d, v20.2d
-	WORD $0x4e75d575 // fadd v21.2d, v11.2d, v21.2d
-	WORD $0xad0354b4 // stp q20, q21, [x5, #96]
-	WORD $0xad4254d4 // ldp q20, q21, [x6, #64]
-	WORD $0x4e74d594 // fadd v20.2d, v12.2d, v20.2d
-	WORD $0x4e75d5b5 // fadd v21.2d, v13.2d, v21.2d
-	WORD $0xad0254d4 // stp q20, q21, [x6, #64]
-	WORD $0xad4354d4 // ldp q20, q21, [x6, #96]
-	WORD $0x4e74d5d4 // fadd v20.2d, v14.2d, v20.2d
-	WORD $0x4e75d5f5 // fadd v21.2d, v15.2d, v21.2d
-	WORD $0xad0354d4 // stp q20, q21, [x6, #96]
-	WORD $0xad4254f4 // ldp q20, q21, [x7, #64]
-	WORD $0x4e74d614 // fadd v20.2d, v16.2d, v20.2d
-	WORD $0x4e75d635 // fadd v21.2d, v17.2d, v21.2d
-	WORD $0xad0254f4 // stp q20, q21, [x7, #64]
-	WORD $0xad4354f4 // ldp q20, q21, [x7, #96]
-	WORD $0x4e74d654 // fadd v20.2d, v18.2d, v20.2d
-	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
-	WORD $0xad0354f4 // stp q20, q21, [x7, #96]
-	B at14
-at15:
-	WORD $0xad020440 // stp q0, q1, [x2, #64]
-	WORD $0xad030c42 // stp q2, q3, [x2, #96]
-	WORD $0xad021484 // stp q4, q5, [x4, #64]
-	WORD $0xad031c86 // stp q6, q7, [x4, #96]
-	WORD $0xad0224a8 // stp q8, q9, [x5, #64]
-	WORD $0xad032caa // stp q10, q11, [x5, #96]
-	WORD $0xad0234cc // stp q12, q13, [x6, #64]
-	WORD $0xad033cce // stp q14, q15, [x6, #96]
-	WORD $0xad0244f0 // stp q16, q17, [x7, #64]
-	WORD $0xad034cf2 // stp q18, q19, [x7, #96]
-at14:
-	B at1
+	ADD $12, R5, R5
+	B at8
 at9:
-	CMP $4, R1
-	BLT at16
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R7
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD panel_len+56(FP), R8
-at17:
-	WORD $0xad404470 // ldp q16, q17, [x3]
-	WORD $0xad414c72 // ldp q18, q19, [x3, #32]
-	WORD $0xfc677854 // ldr d20, [x2, x7, lsl #3]
-	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	WORD $0xfc677894 // ldr d20, [x4, x7, lsl #3]
-	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	WORD $0xfc6778b4 // ldr d20, [x5, x7, lsl #3]
-	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	WORD $0xfc6778d4 // ldr d20, [x6, x7, lsl #3]
-	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
-	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD R0, R7, R7
-	ADD $128, R3, R3
-	SUBS $16, R8
-	BGT at17
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	MOVBU add+104(FP), R3
-	CMP $1, R3
-	BLT at19
-	WORD $0xad404450 // ldp q16, q17, [x2]
-	WORD $0x4e70d410 // fadd v16.2d, v0.2d, v16.2d
-	WORD $0x4e71d431 // fadd v17.2d, v1.2d, v17.2d
-	WORD $0xad004450 // stp q16, q17, [x2]
-	WORD $0xad414450 // ldp q16, q17, [x2, #32]
-	WORD $0x4e70d450 // fadd v16.2d, v2.2d, v16.2d
-	WORD $0x4e71d471 // fadd v17.2d, v3.2d, v17.2d
-	WORD $0xad014450 // stp q16, q17, [x2, #32]
-	WORD $0xad404490 // ldp q16, q17, [x4]
-	WORD $0x4e70d490 // fadd v16.2d, v4.2d, v16.2d
-	WORD $0x4e71d4b1 // fadd v17.2d, v5.2d, v17.2d
-	WORD $0xad004490 // stp q16, q17, [x4]
-	WORD $0xad414490 // ldp q16, q17, [x4, #32]
-	WORD $0x4e70d4d0 // fadd v16.2d, v6.2d, v16.2d
-	WORD $0x4e71d4f1 // fadd v17.2d, v7.2d, v17.2d
-	WORD $0xad014490 // stp q16, q17, [x4, #32]
-	WORD $0xad4044b0 // ldp q16, q17, [x5]
-	WORD $0x4e70d510 // fadd v16.2d, v8.2d, v16.2d
-	WORD $0x4e71d531 // fadd v17.2d, v9.2d, v17.2d
-	WORD $0xad0044b0 // stp q16, q17, [x5]
-	WORD $0xad4144b0 // ldp q16, q17, [x5, #32]
-	WORD $0x4e70d550 // fadd v16.2d, v10.2d, v16.2d
-	WORD $0x4e71d571 // fadd v17.2d, v11.2d, v17.2d
-	WORD $0xad0144b0 // stp q16, q17, [x5, #32]
-	WORD $0xad4044d0 // ldp q16, q17, [x6]
-	WORD $0x4e70d590 // fadd v16.2d, v12.2d, v16.2d
-	WORD $0x4e71d5b1 // fadd v17.2d, v13.2d, v17.2d
-	WORD $0xad0044d0 // stp q16, q17, [x6]
-	WORD $0xad4144d0 // ldp q16, q17, [x6, #32]
-	WORD $0x4e70d5d0 // fadd v16.2d, v14.2d, v16.2d
-	WORD $0x4e71d5f1 // fadd v17.2d, v15.2d, v17.2d
-	WORD $0xad0144d0 // stp q16, q17, [x6, #32]
-	B at18
-at19:
-	WORD $0xad000440 // stp q0, q1, [x2]
-	WORD $0xad010c42 // stp q2, q3, [x2, #32]
-	WORD $0xad001484 // stp q4, q5, [x4]
-	WORD $0xad011c86 // stp q6, q7, [x4, #32]
-	WORD $0xad0024a8 // stp q8, q9, [x5]
-	WORD $0xad012caa // stp q10, q11, [x5, #32]
-	WORD $0xad0034cc // stp q12, q13, [x6]
-	WORD $0xad013cce // stp q14, q15, [x6, #32]
+	CMP $5, R6
+	BLT at17
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $4, R4, R8
+	ADD $4, R5, R9
+	CMP R9, R8
+	BLE at18
+	MOVD R9, R8
 at18:
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -2015,184 +4189,277 @@ at18:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD panel_len+56(FP), R8
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at19
+	MOVD bias_base+72(FP), R9
+	ADD R1<<3, R9, R10
+	WORD $0x4d40cd48 // ld1r {v8.2d}, [x10]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	ADD $8, R10, R9
+	WORD $0x4d40cd28 // ld1r {v8.2d}, [x9]
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	ADD $16, R10, R9
+	WORD $0x4d40cd28 // ld1r {v8.2d}, [x9]
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	ADD $24, R10, R9
+	WORD $0x4d40cd28 // ld1r {v8.2d}, [x9]
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+at19:
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V4.B16, V12.B16
+	VMOV V5.B16, V13.B16
+	VMOV V6.B16, V14.B16
+	VMOV V7.B16, V15.B16
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $3, R6, R11
+	ADD R10<<3, R9, R6
+	ADD R11<<1, R6, R9
+	LSL $3, R7, R10
+	MOVD b_base+48(FP), R7
+	ADD R8<<3, R7, R12
+	ADD R5<<3, R7, R13
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R14
 at20:
-	WORD $0xad424470 // ldp q16, q17, [x3, #64]
-	WORD $0xad434c72 // ldp q18, q19, [x3, #96]
-	WORD $0xfc677854 // ldr d20, [x2, x7, lsl #3]
-	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	WORD $0xfc677894 // ldr d20, [x4, x7, lsl #3]
-	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	WORD $0xfc6778b4 // ldr d20, [x5, x7, lsl #3]
+	MOVD.P 8(R7), R15
+	ADD R15<<3, R13, R16
+	WORD $0xad404610 // ldp q16, q17, [x16]
+	ADD R15<<3, R12, R16
+	WORD $0xad404e12 // ldp q18, q19, [x16]
+	WORD $0xfd4000d4 // ldr d20, [x6]
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	WORD $0xfc6778d4 // ldr d20, [x6, x7, lsl #3]
+	WORD $0x4fd41240 // fmla v0.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41261 // fmla v1.2d, v19.2d, v20.d[0]
+	WORD $0xfc6b68d4 // ldr d20, [x6, x11]
+	WORD $0x4fd4120a // fmla v10.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122b // fmla v11.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	WORD $0xfd400134 // ldr d20, [x9]
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD R0, R7, R7
-	ADD $128, R3, R3
-	SUBS $16, R8
+	WORD $0x4fd41244 // fmla v4.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41265 // fmla v5.2d, v19.2d, v20.d[0]
+	WORD $0xfc6b6934 // ldr d20, [x9, x11]
+	WORD $0x4fd4120e // fmla v14.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122f // fmla v15.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
+	ADD R10, R6, R6
+	ADD R10, R9, R9
+	SUBS $1, R14
 	BGT at20
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	ADD R3<<3, R5, R6
-	MOVBU add+104(FP), R3
-	CMP $1, R3
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+176(FP), R6
+	CMP $1, R6
 	BLT at22
-	WORD $0xad424450 // ldp q16, q17, [x2, #64]
-	WORD $0x4e70d410 // fadd v16.2d, v0.2d, v16.2d
-	WORD $0x4e71d431 // fadd v17.2d, v1.2d, v17.2d
-	WORD $0xad024450 // stp q16, q17, [x2, #64]
-	WORD $0xad434450 // ldp q16, q17, [x2, #96]
-	WORD $0x4e70d450 // fadd v16.2d, v2.2d, v16.2d
-	WORD $0x4e71d471 // fadd v17.2d, v3.2d, v17.2d
-	WORD $0xad034450 // stp q16, q17, [x2, #96]
-	WORD $0xad424490 // ldp q16, q17, [x4, #64]
-	WORD $0x4e70d490 // fadd v16.2d, v4.2d, v16.2d
-	WORD $0x4e71d4b1 // fadd v17.2d, v5.2d, v17.2d
-	WORD $0xad024490 // stp q16, q17, [x4, #64]
-	WORD $0xad434490 // ldp q16, q17, [x4, #96]
-	WORD $0x4e70d4d0 // fadd v16.2d, v6.2d, v16.2d
-	WORD $0x4e71d4f1 // fadd v17.2d, v7.2d, v17.2d
-	WORD $0xad034490 // stp q16, q17, [x4, #96]
-	WORD $0xad4244b0 // ldp q16, q17, [x5, #64]
+	MOVD $0, R6
+	WORD $0x4e081cd0 // mov v16.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cd0 // mov v16.d[1], x6
+	MOVD $4611686018427387904, R6
+	WORD $0x4e081cd1 // mov v17.d[0], x6
+	MOVD $4613937818241073152, R6
+	WORD $0x4e181cd1 // mov v17.d[1], x6
+	ADD $4, R5, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d32 // dup v18.4s, w9
+	WORD $0x0f20a653 // sxtl v19.2d, v18.2s
+	WORD $0x4f20a652 // sxtl2 v18.2d, v18.4s
+	WORD $0x4e61da73 // scvtf v19.2d, v19.2d
+	WORD $0x4e61da52 // scvtf v18.2d, v18.2d
+	WORD $0x6e73e610 // fcmge v16.2d, v16.2d, v19.2d
+	WORD $0x6e72e631 // fcmge v17.2d, v17.2d, v18.2d
+	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	WORD $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	WORD $0x4e301c42 // and v2.16b, v2.16b, v16.16b
+	WORD $0x4e311c63 // and v3.16b, v3.16b, v17.16b
+	WORD $0x4e301c84 // and v4.16b, v4.16b, v16.16b
+	WORD $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
+	WORD $0x4e301cc6 // and v6.16b, v6.16b, v16.16b
+	WORD $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	ADD R5<<3, R6, R10
+	MOVD 0(R7), R6
+	ADD R6<<3, R10, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
 	WORD $0x4e70d510 // fadd v16.2d, v8.2d, v16.2d
 	WORD $0x4e71d531 // fadd v17.2d, v9.2d, v17.2d
-	WORD $0xad0244b0 // stp q16, q17, [x5, #64]
-	WORD $0xad4344b0 // ldp q16, q17, [x5, #96]
+	WORD $0xad004570 // stp q16, q17, [x11]
+	ADD R6<<3, R9, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e70d410 // fadd v16.2d, v0.2d, v16.2d
+	WORD $0x4e71d431 // fadd v17.2d, v1.2d, v17.2d
+	WORD $0xad004570 // stp q16, q17, [x11]
+	MOVD 8(R7), R6
+	ADD R6<<3, R10, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
 	WORD $0x4e70d550 // fadd v16.2d, v10.2d, v16.2d
 	WORD $0x4e71d571 // fadd v17.2d, v11.2d, v17.2d
-	WORD $0xad0344b0 // stp q16, q17, [x5, #96]
-	WORD $0xad4244d0 // ldp q16, q17, [x6, #64]
+	WORD $0xad004570 // stp q16, q17, [x11]
+	ADD R6<<3, R9, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e70d450 // fadd v16.2d, v2.2d, v16.2d
+	WORD $0x4e71d471 // fadd v17.2d, v3.2d, v17.2d
+	WORD $0xad004570 // stp q16, q17, [x11]
+	MOVD 16(R7), R6
+	ADD R6<<3, R10, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
 	WORD $0x4e70d590 // fadd v16.2d, v12.2d, v16.2d
 	WORD $0x4e71d5b1 // fadd v17.2d, v13.2d, v17.2d
-	WORD $0xad0244d0 // stp q16, q17, [x6, #64]
-	WORD $0xad4344d0 // ldp q16, q17, [x6, #96]
+	WORD $0xad004570 // stp q16, q17, [x11]
+	ADD R6<<3, R9, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e70d490 // fadd v16.2d, v4.2d, v16.2d
+	WORD $0x4e71d4b1 // fadd v17.2d, v5.2d, v17.2d
+	WORD $0xad004570 // stp q16, q17, [x11]
+	MOVD 24(R7), R6
+	ADD R6<<3, R10, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
 	WORD $0x4e70d5d0 // fadd v16.2d, v14.2d, v16.2d
 	WORD $0x4e71d5f1 // fadd v17.2d, v15.2d, v17.2d
-	WORD $0xad0344d0 // stp q16, q17, [x6, #96]
+	WORD $0xad004570 // stp q16, q17, [x11]
+	ADD R6<<3, R9, R10
+	WORD $0xad404550 // ldp q16, q17, [x10]
+	WORD $0x4e70d4d0 // fadd v16.2d, v6.2d, v16.2d
+	WORD $0x4e71d4f1 // fadd v17.2d, v7.2d, v17.2d
+	WORD $0xad004550 // stp q16, q17, [x10]
 	B at21
 at22:
-	WORD $0xad020440 // stp q0, q1, [x2, #64]
-	WORD $0xad030c42 // stp q2, q3, [x2, #96]
-	WORD $0xad021484 // stp q4, q5, [x4, #64]
-	WORD $0xad031c86 // stp q6, q7, [x4, #96]
-	WORD $0xad0224a8 // stp q8, q9, [x5, #64]
-	WORD $0xad032caa // stp q10, q11, [x5, #96]
-	WORD $0xad0234cc // stp q12, q13, [x6, #64]
-	WORD $0xad033cce // stp q14, q15, [x6, #96]
-at21:
-	B at1
-at16:
-	CMP $3, R1
-	BLT at23
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	MOVD panel_base+48(FP), R3
+	MOVD $4607182418800017408, R6
+	WORD $0x4e081cd0 // mov v16.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cd0 // mov v16.d[1], x6
 	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD panel_len+56(FP), R7
+	WORD $0x4e081cd1 // mov v17.d[0], x6
+	MOVD $0, R6
+	WORD $0x4e181cd1 // mov v17.d[1], x6
+	MOVD slope+168(FP), R6
+	WORD $0x4e080cd2 // dup v18.2d, x6
+	WORD $0x4e70e650 // fcmeq v16.2d, v18.2d, v16.2d
+	WORD $0x4e905a10 // uzp2 v16.4s, v16.4s, v16.4s
+	WORD $0x6eb0aa10 // umaxv s16, v16.4s
+	WORD $0x4e083e06 // mov x6, v16.d[0]
+	TBNZ $31, R6, at24
+	WORD $0x4e71e650 // fcmeq v16.2d, v18.2d, v17.2d
+	WORD $0x4e905a10 // uzp2 v16.4s, v16.4s, v16.4s
+	WORD $0x6eb0aa10 // umaxv s16, v16.4s
+	WORD $0x4e083e06 // mov x6, v16.d[0]
+	TBNZ $31, R6, at23
+	WORD $0x6ee8e630 // fcmgt v16.2d, v17.2d, v8.2d
+	WORD $0x6ee9e633 // fcmgt v19.2d, v17.2d, v9.2d
+	WORD $0x6e72dd14 // fmul v20.2d, v8.2d, v18.2d
+	WORD $0x6e72dd35 // fmul v21.2d, v9.2d, v18.2d
+	WORD $0x6eb01e88 // bit v8.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea9 // bit v9.16b, v21.16b, v19.16b
+	WORD $0x6ee0e630 // fcmgt v16.2d, v17.2d, v0.2d
+	WORD $0x6ee1e633 // fcmgt v19.2d, v17.2d, v1.2d
+	WORD $0x6e72dc14 // fmul v20.2d, v0.2d, v18.2d
+	WORD $0x6e72dc35 // fmul v21.2d, v1.2d, v18.2d
+	WORD $0x6eb01e80 // bit v0.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea1 // bit v1.16b, v21.16b, v19.16b
+	WORD $0x6eeae630 // fcmgt v16.2d, v17.2d, v10.2d
+	WORD $0x6eebe633 // fcmgt v19.2d, v17.2d, v11.2d
+	WORD $0x6e72dd54 // fmul v20.2d, v10.2d, v18.2d
+	WORD $0x6e72dd75 // fmul v21.2d, v11.2d, v18.2d
+	WORD $0x6eb01e8a // bit v10.16b, v20.16b, v16.16b
+	WORD $0x6eb31eab // bit v11.16b, v21.16b, v19.16b
+	WORD $0x6ee2e630 // fcmgt v16.2d, v17.2d, v2.2d
+	WORD $0x6ee3e633 // fcmgt v19.2d, v17.2d, v3.2d
+	WORD $0x6e72dc54 // fmul v20.2d, v2.2d, v18.2d
+	WORD $0x6e72dc75 // fmul v21.2d, v3.2d, v18.2d
+	WORD $0x6eb01e82 // bit v2.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea3 // bit v3.16b, v21.16b, v19.16b
+	WORD $0x6eece630 // fcmgt v16.2d, v17.2d, v12.2d
+	WORD $0x6eede633 // fcmgt v19.2d, v17.2d, v13.2d
+	WORD $0x6e72dd94 // fmul v20.2d, v12.2d, v18.2d
+	WORD $0x6e72ddb5 // fmul v21.2d, v13.2d, v18.2d
+	WORD $0x6eb01e8c // bit v12.16b, v20.16b, v16.16b
+	WORD $0x6eb31ead // bit v13.16b, v21.16b, v19.16b
+	WORD $0x6ee4e630 // fcmgt v16.2d, v17.2d, v4.2d
+	WORD $0x6ee5e633 // fcmgt v19.2d, v17.2d, v5.2d
+	WORD $0x6e72dc94 // fmul v20.2d, v4.2d, v18.2d
+	WORD $0x6e72dcb5 // fmul v21.2d, v5.2d, v18.2d
+	WORD $0x6eb01e84 // bit v4.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea5 // bit v5.16b, v21.16b, v19.16b
+	WORD $0x6eeee630 // fcmgt v16.2d, v17.2d, v14.2d
+	WORD $0x6eefe633 // fcmgt v19.2d, v17.2d, v15.2d
+	WORD $0x6e72ddd4 // fmul v20.2d, v14.2d, v18.2d
+	WORD $0x6e72ddf5 // fmul v21.2d, v15.2d, v18.2d
+	WORD $0x6eb01e8e // bit v14.16b, v20.16b, v16.16b
+	WORD $0x6eb31eaf // bit v15.16b, v21.16b, v19.16b
+	WORD $0x6ee6e630 // fcmgt v16.2d, v17.2d, v6.2d
+	WORD $0x6ee7e631 // fcmgt v17.2d, v17.2d, v7.2d
+	WORD $0x6e72dcd3 // fmul v19.2d, v6.2d, v18.2d
+	WORD $0x6e72dcf4 // fmul v20.2d, v7.2d, v18.2d
+	WORD $0x6eb01e66 // bit v6.16b, v19.16b, v16.16b
+	WORD $0x6eb11e87 // bit v7.16b, v20.16b, v17.16b
+	B at24
+at23:
+	WORD $0x4e72f508 // fmax v8.2d, v8.2d, v18.2d
+	WORD $0x4e72f529 // fmax v9.2d, v9.2d, v18.2d
+	WORD $0x4e72f400 // fmax v0.2d, v0.2d, v18.2d
+	WORD $0x4e72f421 // fmax v1.2d, v1.2d, v18.2d
+	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
+	WORD $0x4e72f56b // fmax v11.2d, v11.2d, v18.2d
+	WORD $0x4e72f442 // fmax v2.2d, v2.2d, v18.2d
+	WORD $0x4e72f463 // fmax v3.2d, v3.2d, v18.2d
+	WORD $0x4e72f58c // fmax v12.2d, v12.2d, v18.2d
+	WORD $0x4e72f5ad // fmax v13.2d, v13.2d, v18.2d
+	WORD $0x4e72f484 // fmax v4.2d, v4.2d, v18.2d
+	WORD $0x4e72f4a5 // fmax v5.2d, v5.2d, v18.2d
+	WORD $0x4e72f5ce // fmax v14.2d, v14.2d, v18.2d
+	WORD $0x4e72f5ef // fmax v15.2d, v15.2d, v18.2d
+	WORD $0x4e72f4c6 // fmax v6.2d, v6.2d, v18.2d
+	WORD $0x4e72f4e7 // fmax v7.2d, v7.2d, v18.2d
 at24:
-	WORD $0xad40346c // ldp q12, q13, [x3]
-	WORD $0xad413c6e // ldp q14, q15, [x3, #32]
-	WORD $0xfc667850 // ldr d16, [x2, x6, lsl #3]
-	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	WORD $0xfc667890 // ldr d16, [x4, x6, lsl #3]
-	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	WORD $0xfc6678b0 // ldr d16, [x5, x6, lsl #3]
-	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011ca // fmla v10.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011eb // fmla v11.2d, v15.2d, v16.d[0]
-	ADD R0, R6, R6
-	ADD $128, R3, R3
-	SUBS $16, R7
-	BGT at24
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	MOVBU add+104(FP), R3
-	CMP $1, R3
-	BLT at26
-	WORD $0xad40344c // ldp q12, q13, [x2]
-	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
-	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
-	WORD $0xad00344c // stp q12, q13, [x2]
-	WORD $0xad41344c // ldp q12, q13, [x2, #32]
-	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
-	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
-	WORD $0xad01344c // stp q12, q13, [x2, #32]
-	WORD $0xad40348c // ldp q12, q13, [x4]
-	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
-	WORD $0xad00348c // stp q12, q13, [x4]
-	WORD $0xad41348c // ldp q12, q13, [x4, #32]
-	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
-	WORD $0xad01348c // stp q12, q13, [x4, #32]
-	WORD $0xad4034ac // ldp q12, q13, [x5]
-	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
-	WORD $0xad0034ac // stp q12, q13, [x5]
-	WORD $0xad4134ac // ldp q12, q13, [x5, #32]
-	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
-	WORD $0xad0134ac // stp q12, q13, [x5, #32]
-	B at25
-at26:
-	WORD $0xad000440 // stp q0, q1, [x2]
-	WORD $0xad010c42 // stp q2, q3, [x2, #32]
-	WORD $0xad001484 // stp q4, q5, [x4]
-	WORD $0xad011c86 // stp q6, q7, [x4, #32]
-	WORD $0xad0024a8 // stp q8, q9, [x5]
-	WORD $0xad012caa // stp q10, q11, [x5, #32]
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	ADD R5<<3, R6, R8
+	MOVD 0(R7), R6
+	ADD R6<<3, R8, R10
+	WORD $0xad002548 // stp q8, q9, [x10]
+	ADD R6<<3, R9, R10
+	WORD $0xad000540 // stp q0, q1, [x10]
+	MOVD 8(R7), R6
+	ADD R6<<3, R8, R10
+	WORD $0xad002d4a // stp q10, q11, [x10]
+	ADD R6<<3, R9, R10
+	WORD $0xad000d42 // stp q2, q3, [x10]
+	MOVD 16(R7), R6
+	ADD R6<<3, R8, R10
+	WORD $0xad00354c // stp q12, q13, [x10]
+	ADD R6<<3, R9, R10
+	WORD $0xad001544 // stp q4, q5, [x10]
+	MOVD 24(R7), R6
+	ADD R6<<3, R8, R7
+	WORD $0xad003cee // stp q14, q15, [x7]
+	ADD R6<<3, R9, R7
+	WORD $0xad001ce6 // stp q6, q7, [x7]
+at21:
+	ADD $8, R5, R5
+	B at8
+at17:
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $4, R4, R8
+	ADD $0, R5, R9
+	CMP R9, R8
+	BLE at25
+	MOVD R9, R8
 at25:
-	MOVD a_base+24(FP), R2
-	MOVD aRow+88(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	MOVD panel_base+48(FP), R3
-	MOVD $0, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -2201,276 +4468,2617 @@ at25:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD panel_len+56(FP), R7
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at26
+	MOVD bias_base+72(FP), R9
+	ADD R1<<3, R9, R10
+	WORD $0x4d40cd48 // ld1r {v8.2d}, [x10]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	ADD $8, R10, R9
+	WORD $0x4d40cd28 // ld1r {v8.2d}, [x9]
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	ADD $16, R10, R9
+	WORD $0x4d40cd28 // ld1r {v8.2d}, [x9]
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	ADD $24, R10, R9
+	WORD $0x4d40cd28 // ld1r {v8.2d}, [x9]
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+at26:
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $3, R6, R11
+	ADD R10<<3, R9, R6
+	ADD R11<<1, R6, R9
+	LSL $3, R7, R10
+	MOVD b_base+48(FP), R7
+	ADD R8<<3, R7, R12
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R13
 at27:
-	WORD $0xad42346c // ldp q12, q13, [x3, #64]
-	WORD $0xad433c6e // ldp q14, q15, [x3, #96]
-	WORD $0xfc667850 // ldr d16, [x2, x6, lsl #3]
-	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	WORD $0xfc667890 // ldr d16, [x4, x6, lsl #3]
-	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	WORD $0xfc6678b0 // ldr d16, [x5, x6, lsl #3]
-	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011ca // fmla v10.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011eb // fmla v11.2d, v15.2d, v16.d[0]
-	ADD R0, R6, R6
-	ADD $128, R3, R3
-	SUBS $16, R7
+	MOVD.P 8(R7), R14
+	ADD R14<<3, R12, R15
+	WORD $0xad4025e8 // ldp q8, q9, [x15]
+	WORD $0xfd4000ca // ldr d10, [x6]
+	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
+	WORD $0xfc6b68ca // ldr d10, [x6, x11]
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	WORD $0xfd40012a // ldr d10, [x9]
+	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
+	WORD $0xfc6b692a // ldr d10, [x9, x11]
+	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
+	ADD R10, R6, R6
+	ADD R10, R9, R9
+	SUBS $1, R13
 	BGT at27
-	MOVD c_base+0(FP), R2
-	MOVD cRow+80(FP), R3
-	ADD R3<<3, R2, R4
-	ADD R3<<3, R4, R5
-	MOVBU add+104(FP), R3
-	CMP $1, R3
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+176(FP), R6
+	CMP $1, R6
 	BLT at29
-	WORD $0xad42344c // ldp q12, q13, [x2, #64]
-	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
-	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
-	WORD $0xad02344c // stp q12, q13, [x2, #64]
-	WORD $0xad43344c // ldp q12, q13, [x2, #96]
-	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
-	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
-	WORD $0xad03344c // stp q12, q13, [x2, #96]
-	WORD $0xad42348c // ldp q12, q13, [x4, #64]
-	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
-	WORD $0xad02348c // stp q12, q13, [x4, #64]
-	WORD $0xad43348c // ldp q12, q13, [x4, #96]
-	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
-	WORD $0xad03348c // stp q12, q13, [x4, #96]
-	WORD $0xad4234ac // ldp q12, q13, [x5, #64]
-	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
-	WORD $0xad0234ac // stp q12, q13, [x5, #64]
-	WORD $0xad4334ac // ldp q12, q13, [x5, #96]
-	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
-	WORD $0xad0334ac // stp q12, q13, [x5, #96]
+	MOVD $0, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $4611686018427387904, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $4613937818241073152, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	ADD $0, R5, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d2a // dup v10.4s, w9
+	WORD $0x0f20a54b // sxtl v11.2d, v10.2s
+	WORD $0x4f20a54a // sxtl2 v10.2d, v10.4s
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	MOVD 0(R7), R6
+	ADD R6<<3, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
+	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
+	WORD $0xad002548 // stp q8, q9, [x10]
+	MOVD 8(R7), R6
+	ADD R6<<3, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
+	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
+	WORD $0xad002548 // stp q8, q9, [x10]
+	MOVD 16(R7), R6
+	ADD R6<<3, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
+	WORD $0xad002548 // stp q8, q9, [x10]
+	MOVD 24(R7), R6
+	ADD R6<<3, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
+	WORD $0xad002548 // stp q8, q9, [x10]
 	B at28
 at29:
-	WORD $0xad020440 // stp q0, q1, [x2, #64]
-	WORD $0xad030c42 // stp q2, q3, [x2, #96]
-	WORD $0xad021484 // stp q4, q5, [x4, #64]
-	WORD $0xad031c86 // stp q6, q7, [x4, #96]
-	WORD $0xad0224a8 // stp q8, q9, [x5, #64]
-	WORD $0xad032caa // stp q10, q11, [x5, #96]
-at28:
-	B at1
-at23:
-	CMP $2, R1
-	BLT at30
-	MOVD a_base+24(FP), R1
-	MOVD aRow+88(FP), R2
-	ADD R2<<3, R1, R3
-	MOVD panel_base+48(FP), R2
-	MOVD $0, R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD panel_len+56(FP), R5
-at31:
-	WORD $0xad402448 // ldp q8, q9, [x2]
-	WORD $0xad412c4a // ldp q10, q11, [x2, #32]
-	WORD $0xfc64782c // ldr d12, [x1, x4, lsl #3]
-	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	WORD $0xfc64786c // ldr d12, [x3, x4, lsl #3]
-	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	ADD R0, R4, R4
-	ADD $128, R2, R2
-	SUBS $16, R5
-	BGT at31
-	MOVD c_base+0(FP), R1
-	MOVD cRow+80(FP), R2
-	ADD R2<<3, R1, R3
-	MOVBU add+104(FP), R2
-	CMP $1, R2
-	BLT at33
-	WORD $0xad402428 // ldp q8, q9, [x1]
-	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
-	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
-	WORD $0xad002428 // stp q8, q9, [x1]
-	WORD $0xad412428 // ldp q8, q9, [x1, #32]
-	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
-	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
-	WORD $0xad012428 // stp q8, q9, [x1, #32]
-	WORD $0xad402468 // ldp q8, q9, [x3]
-	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
-	WORD $0xad002468 // stp q8, q9, [x3]
-	WORD $0xad412468 // ldp q8, q9, [x3, #32]
-	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
-	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
-	WORD $0xad012468 // stp q8, q9, [x3, #32]
-	B at32
-at33:
-	WORD $0xad000420 // stp q0, q1, [x1]
-	WORD $0xad010c22 // stp q2, q3, [x1, #32]
-	WORD $0xad001464 // stp q4, q5, [x3]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-at32:
-	MOVD a_base+24(FP), R1
-	MOVD aRow+88(FP), R2
-	ADD R2<<3, R1, R3
-	MOVD panel_base+48(FP), R2
-	MOVD $0, R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD panel_len+56(FP), R5
-at34:
-	WORD $0xad422448 // ldp q8, q9, [x2, #64]
-	WORD $0xad432c4a // ldp q10, q11, [x2, #96]
-	WORD $0xfc64782c // ldr d12, [x1, x4, lsl #3]
-	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	WORD $0xfc64786c // ldr d12, [x3, x4, lsl #3]
-	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	ADD R0, R4, R4
-	ADD $128, R2, R2
-	SUBS $16, R5
-	BGT at34
-	MOVD c_base+0(FP), R1
-	MOVD cRow+80(FP), R2
-	ADD R2<<3, R1, R3
-	MOVBU add+104(FP), R2
-	CMP $1, R2
-	BLT at36
-	WORD $0xad422428 // ldp q8, q9, [x1, #64]
-	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
-	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
-	WORD $0xad022428 // stp q8, q9, [x1, #64]
-	WORD $0xad432428 // ldp q8, q9, [x1, #96]
-	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
-	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
-	WORD $0xad032428 // stp q8, q9, [x1, #96]
-	WORD $0xad422468 // ldp q8, q9, [x3, #64]
-	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
-	WORD $0xad022468 // stp q8, q9, [x3, #64]
-	WORD $0xad432468 // ldp q8, q9, [x3, #96]
-	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
-	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
-	WORD $0xad032468 // stp q8, q9, [x3, #96]
-	B at35
-at36:
-	WORD $0xad020420 // stp q0, q1, [x1, #64]
-	WORD $0xad030c22 // stp q2, q3, [x1, #96]
-	WORD $0xad021464 // stp q4, q5, [x3, #64]
-	WORD $0xad031c66 // stp q6, q7, [x3, #96]
-at35:
-	B at1
+	MOVD $4607182418800017408, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $0, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $0, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	MOVD slope+168(FP), R6
+	WORD $0x4e080cca // dup v10.2d, x6
+	WORD $0x4e68e548 // fcmeq v8.2d, v10.2d, v8.2d
+	WORD $0x4e885908 // uzp2 v8.4s, v8.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at31
+	WORD $0x4e69e548 // fcmeq v8.2d, v10.2d, v9.2d
+	WORD $0x4e885908 // uzp2 v8.4s, v8.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at30
+	WORD $0x6ee0e528 // fcmgt v8.2d, v9.2d, v0.2d
+	WORD $0x6ee1e52b // fcmgt v11.2d, v9.2d, v1.2d
+	WORD $0x6e6adc0c // fmul v12.2d, v0.2d, v10.2d
+	WORD $0x6e6adc2d // fmul v13.2d, v1.2d, v10.2d
+	WORD $0x6ea81d80 // bit v0.16b, v12.16b, v8.16b
+	WORD $0x6eab1da1 // bit v1.16b, v13.16b, v11.16b
+	WORD $0x6ee2e528 // fcmgt v8.2d, v9.2d, v2.2d
+	WORD $0x6ee3e52b // fcmgt v11.2d, v9.2d, v3.2d
+	WORD $0x6e6adc4c // fmul v12.2d, v2.2d, v10.2d
+	WORD $0x6e6adc6d // fmul v13.2d, v3.2d, v10.2d
+	WORD $0x6ea81d82 // bit v2.16b, v12.16b, v8.16b
+	WORD $0x6eab1da3 // bit v3.16b, v13.16b, v11.16b
+	WORD $0x6ee4e528 // fcmgt v8.2d, v9.2d, v4.2d
+	WORD $0x6ee5e52b // fcmgt v11.2d, v9.2d, v5.2d
+	WORD $0x6e6adc8c // fmul v12.2d, v4.2d, v10.2d
+	WORD $0x6e6adcad // fmul v13.2d, v5.2d, v10.2d
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6eab1da5 // bit v5.16b, v13.16b, v11.16b
+	WORD $0x6ee6e528 // fcmgt v8.2d, v9.2d, v6.2d
+	WORD $0x6ee7e529 // fcmgt v9.2d, v9.2d, v7.2d
+	WORD $0x6e6adccb // fmul v11.2d, v6.2d, v10.2d
+	WORD $0x6e6adcec // fmul v12.2d, v7.2d, v10.2d
+	WORD $0x6ea81d66 // bit v6.16b, v11.16b, v8.16b
+	WORD $0x6ea91d87 // bit v7.16b, v12.16b, v9.16b
+	B at31
 at30:
-	MOVD a_base+24(FP), R1
-	MOVD aRow+88(FP), R2
-	MOVD panel_base+48(FP), R2
-	MOVD $0, R3
+	WORD $0x4e6af400 // fmax v0.2d, v0.2d, v10.2d
+	WORD $0x4e6af421 // fmax v1.2d, v1.2d, v10.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
+at31:
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	MOVD 0(R7), R6
+	ADD R6<<3, R9, R8
+	WORD $0xad000500 // stp q0, q1, [x8]
+	MOVD 8(R7), R6
+	ADD R6<<3, R9, R8
+	WORD $0xad000d02 // stp q2, q3, [x8]
+	MOVD 16(R7), R6
+	ADD R6<<3, R9, R8
+	WORD $0xad001504 // stp q4, q5, [x8]
+	MOVD 24(R7), R6
+	ADD R6<<3, R9, R7
+	WORD $0xad001ce6 // stp q6, q7, [x7]
+at28:
+	ADD $4, R5, R5
+at8:
+	CMP R4, R5
+	BLT at5
+	B at3
+at4:
+	CMP $2, R3
+	BLT at32
+	MOVD n+144(FP), R3
+	MOVD $0, R4
+at33:
+	SUB R4, R3, R5
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $2, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at35
+	MOVD R8, R7
+at35:
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD panel_len+56(FP), R4
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at36
+	MOVD bias_base+72(FP), R8
+	ADD R1<<3, R8, R9
+	WORD $0x4d40cd28 // ld1r {v8.2d}, [x9]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	ADD $8, R9, R8
+	WORD $0x4d40cd08 // ld1r {v8.2d}, [x8]
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	ADD $16, R9, R8
+	WORD $0x4d40cd08 // ld1r {v8.2d}, [x8]
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	ADD $24, R9, R8
+	WORD $0x4d40cd08 // ld1r {v8.2d}, [x8]
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+at36:
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $3, R5, R10
+	ADD R9<<3, R8, R5
+	ADD R10<<1, R5, R8
+	LSL $3, R6, R9
+	MOVD b_base+48(FP), R6
+	ADD R7<<3, R6, R11
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R12
 at37:
-	WORD $0xfc637824 // ldr d4, [x1, x3, lsl #3]
-	WORD $0xad401845 // ldp q5, q6, [x2]
-	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c1 // fmla v1.2d, v6.2d, v4.d[0]
-	WORD $0xad411845 // ldp q5, q6, [x2, #32]
-	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c3 // fmla v3.2d, v6.2d, v4.d[0]
-	ADD R0, R3, R3
-	ADD $128, R2, R2
-	SUBS $16, R4
+	MOVD.P 8(R6), R13
+	ADD R13<<3, R11, R14
+	WORD $0x3dc001c8 // ldr q8, [x14]
+	WORD $0xfd4000a9 // ldr d9, [x5]
+	WORD $0x4fc91100 // fmla v0.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91101 // fmla v1.2d, v8.2d, v9.d[0]
+	WORD $0xfc6a68a9 // ldr d9, [x5, x10]
+	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91103 // fmla v3.2d, v8.2d, v9.d[0]
+	WORD $0xfd400109 // ldr d9, [x8]
+	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91105 // fmla v5.2d, v8.2d, v9.d[0]
+	WORD $0xfc6a6909 // ldr d9, [x8, x10]
+	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91107 // fmla v7.2d, v8.2d, v9.d[0]
+	ADD R9, R5, R5
+	ADD R9, R8, R8
+	SUBS $1, R12
 	BGT at37
-	MOVD c_base+0(FP), R1
-	MOVD cRow+80(FP), R2
-	MOVBU add+104(FP), R2
-	CMP $1, R2
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+176(FP), R5
+	CMP $1, R5
 	BLT at39
-	WORD $0xad401424 // ldp q4, q5, [x1]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0xad001424 // stp q4, q5, [x1]
-	WORD $0xad411424 // ldp q4, q5, [x1, #32]
-	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
-	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
-	WORD $0xad011424 // stp q4, q5, [x1, #32]
+	MOVD $0, R5
+	WORD $0x4e081ca8 // mov v8.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca8 // mov v8.d[1], x5
+	MOVD $4611686018427387904, R5
+	WORD $0x4e081ca9 // mov v9.d[0], x5
+	MOVD $4613937818241073152, R5
+	WORD $0x4e181ca9 // mov v9.d[1], x5
+	ADD $0, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d0a // dup v10.4s, w8
+	WORD $0x0f20a54b // sxtl v11.2d, v10.2s
+	WORD $0x4f20a54a // sxtl2 v10.2d, v10.4s
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<3, R8, R9
+	WORD $0x3dc00128 // ldr q8, [x9]
+	WORD $0x4e68d409 // fadd v9.2d, v0.2d, v8.2d
+	WORD $0x4e68d428 // fadd v8.2d, v1.2d, v8.2d
+	WORD $0x3d800129 // str q9, [x9]
+	MOVD 8(R6), R5
+	ADD R5<<3, R8, R9
+	WORD $0x3dc00128 // ldr q8, [x9]
+	WORD $0x4e68d449 // fadd v9.2d, v2.2d, v8.2d
+	WORD $0x4e68d468 // fadd v8.2d, v3.2d, v8.2d
+	WORD $0x3d800129 // str q9, [x9]
+	MOVD 16(R6), R5
+	ADD R5<<3, R8, R9
+	WORD $0x3dc00128 // ldr q8, [x9]
+	WORD $0x4e68d489 // fadd v9.2d, v4.2d, v8.2d
+	WORD $0x4e68d4a8 // fadd v8.2d, v5.2d, v8.2d
+	WORD $0x3d800129 // str q9, [x9]
+	MOVD 24(R6), R5
+	ADD R5<<3, R8, R9
+	WORD $0x3dc00128 // ldr q8, [x9]
+	WORD $0x4e68d4c9 // fadd v9.2d, v6.2d, v8.2d
+	WORD $0x4e68d4e8 // fadd v8.2d, v7.2d, v8.2d
+	WORD $0x3d800129 // str q9, [x9]
 	B at38
 at39:
-	WORD $0xad000420 // stp q0, q1, [x1]
-	WORD $0xad010c22 // stp q2, q3, [x1, #32]
+	MOVD $4607182418800017408, R5
+	WORD $0x4e081ca8 // mov v8.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca8 // mov v8.d[1], x5
+	MOVD $0, R5
+	WORD $0x4e081ca9 // mov v9.d[0], x5
+	MOVD $0, R5
+	WORD $0x4e181ca9 // mov v9.d[1], x5
+	MOVD slope+168(FP), R5
+	WORD $0x4e080caa // dup v10.2d, x5
+	WORD $0x4e68e548 // fcmeq v8.2d, v10.2d, v8.2d
+	WORD $0x4e885908 // uzp2 v8.4s, v8.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d05 // mov x5, v8.d[0]
+	TBNZ $31, R5, at41
+	WORD $0x4e69e548 // fcmeq v8.2d, v10.2d, v9.2d
+	WORD $0x4e885908 // uzp2 v8.4s, v8.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d05 // mov x5, v8.d[0]
+	TBNZ $31, R5, at40
+	WORD $0x6ee0e528 // fcmgt v8.2d, v9.2d, v0.2d
+	WORD $0x6ee1e52b // fcmgt v11.2d, v9.2d, v1.2d
+	WORD $0x6e6adc0c // fmul v12.2d, v0.2d, v10.2d
+	WORD $0x6e6adc2d // fmul v13.2d, v1.2d, v10.2d
+	WORD $0x6ea81d80 // bit v0.16b, v12.16b, v8.16b
+	WORD $0x6eab1da1 // bit v1.16b, v13.16b, v11.16b
+	WORD $0x6ee2e528 // fcmgt v8.2d, v9.2d, v2.2d
+	WORD $0x6ee3e52b // fcmgt v11.2d, v9.2d, v3.2d
+	WORD $0x6e6adc4c // fmul v12.2d, v2.2d, v10.2d
+	WORD $0x6e6adc6d // fmul v13.2d, v3.2d, v10.2d
+	WORD $0x6ea81d82 // bit v2.16b, v12.16b, v8.16b
+	WORD $0x6eab1da3 // bit v3.16b, v13.16b, v11.16b
+	WORD $0x6ee4e528 // fcmgt v8.2d, v9.2d, v4.2d
+	WORD $0x6ee5e52b // fcmgt v11.2d, v9.2d, v5.2d
+	WORD $0x6e6adc8c // fmul v12.2d, v4.2d, v10.2d
+	WORD $0x6e6adcad // fmul v13.2d, v5.2d, v10.2d
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6eab1da5 // bit v5.16b, v13.16b, v11.16b
+	WORD $0x6ee6e528 // fcmgt v8.2d, v9.2d, v6.2d
+	WORD $0x6ee7e529 // fcmgt v9.2d, v9.2d, v7.2d
+	WORD $0x6e6adccb // fmul v11.2d, v6.2d, v10.2d
+	WORD $0x6e6adcec // fmul v12.2d, v7.2d, v10.2d
+	WORD $0x6ea81d66 // bit v6.16b, v11.16b, v8.16b
+	WORD $0x6ea91d87 // bit v7.16b, v12.16b, v9.16b
+	B at41
+at40:
+	WORD $0x4e6af400 // fmax v0.2d, v0.2d, v10.2d
+	WORD $0x4e6af421 // fmax v1.2d, v1.2d, v10.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
+at41:
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<3, R8, R7
+	WORD $0x3d8000e0 // str q0, [x7]
+	MOVD 8(R6), R5
+	ADD R5<<3, R8, R7
+	WORD $0x3d8000e2 // str q2, [x7]
+	MOVD 16(R6), R5
+	ADD R5<<3, R8, R7
+	WORD $0x3d8000e4 // str q4, [x7]
+	MOVD 24(R6), R5
+	ADD R5<<3, R8, R6
+	WORD $0x3d8000c6 // str q6, [x6]
 at38:
-	MOVD a_base+24(FP), R1
-	MOVD aRow+88(FP), R2
-	MOVD panel_base+48(FP), R2
-	MOVD $0, R3
+	ADD $2, R4, R4
+at34:
+	CMP R3, R4
+	BLT at33
+	B at3
+at32:
+	MOVD n+144(FP), R3
+	MOVD $0, R4
+at42:
+	SUB R4, R3, R5
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $1, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at44
+	MOVD R8, R7
+at44:
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD panel_len+56(FP), R4
-at40:
-	WORD $0xfc637824 // ldr d4, [x1, x3, lsl #3]
-	WORD $0xad421845 // ldp q5, q6, [x2, #64]
-	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c1 // fmla v1.2d, v6.2d, v4.d[0]
-	WORD $0xad431845 // ldp q5, q6, [x2, #96]
-	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c3 // fmla v3.2d, v6.2d, v4.d[0]
-	ADD R0, R3, R3
-	ADD $128, R2, R2
-	SUBS $16, R4
-	BGT at40
-	MOVD c_base+0(FP), R0
-	MOVD cRow+80(FP), R1
-	MOVBU add+104(FP), R1
-	CMP $1, R1
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at45
+	MOVD bias_base+72(FP), R8
+	ADD R1<<3, R8, R9
+	WORD $0x4d40cd28 // ld1r {v8.2d}, [x9]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	ADD $8, R9, R8
+	WORD $0x4d40cd08 // ld1r {v8.2d}, [x8]
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	ADD $16, R9, R8
+	WORD $0x4d40cd08 // ld1r {v8.2d}, [x8]
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	ADD $24, R9, R8
+	WORD $0x4d40cd08 // ld1r {v8.2d}, [x8]
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+at45:
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $3, R5, R10
+	ADD R9<<3, R8, R5
+	ADD R10<<1, R5, R8
+	LSL $3, R6, R9
+	MOVD b_base+48(FP), R6
+	ADD R7<<3, R6, R11
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R12
+at46:
+	MOVD.P 8(R6), R13
+	WORD $0xfc6d7968 // ldr d8, [x11, x13, lsl #3]
+	WORD $0xfd4000a9 // ldr d9, [x5]
+	WORD $0x4fc91100 // fmla v0.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91101 // fmla v1.2d, v8.2d, v9.d[0]
+	WORD $0xfc6a68a9 // ldr d9, [x5, x10]
+	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91103 // fmla v3.2d, v8.2d, v9.d[0]
+	WORD $0xfd400109 // ldr d9, [x8]
+	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91105 // fmla v5.2d, v8.2d, v9.d[0]
+	WORD $0xfc6a6909 // ldr d9, [x8, x10]
+	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
+	WORD $0x4fc91107 // fmla v7.2d, v8.2d, v9.d[0]
+	ADD R9, R5, R5
+	ADD R9, R8, R8
+	SUBS $1, R12
+	BGT at46
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+176(FP), R5
+	CMP $1, R5
+	BLT at48
+	MOVD $0, R5
+	WORD $0x4e081ca8 // mov v8.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca8 // mov v8.d[1], x5
+	MOVD $4611686018427387904, R5
+	WORD $0x4e081ca9 // mov v9.d[0], x5
+	MOVD $4613937818241073152, R5
+	WORD $0x4e181ca9 // mov v9.d[1], x5
+	ADD $0, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d0a // dup v10.4s, w8
+	WORD $0x0f20a54b // sxtl v11.2d, v10.2s
+	WORD $0x4f20a54a // sxtl2 v10.2d, v10.4s
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	MOVD 0(R6), R5
+	WORD $0xfc657908 // ldr d8, [x8, x5, lsl #3]
+	WORD $0x4e68d409 // fadd v9.2d, v0.2d, v8.2d
+	WORD $0x4e68d428 // fadd v8.2d, v1.2d, v8.2d
+	WORD $0xfc257909 // str d9, [x8, x5, lsl #3]
+	MOVD 8(R6), R5
+	WORD $0xfc657908 // ldr d8, [x8, x5, lsl #3]
+	WORD $0x4e68d449 // fadd v9.2d, v2.2d, v8.2d
+	WORD $0x4e68d468 // fadd v8.2d, v3.2d, v8.2d
+	WORD $0xfc257909 // str d9, [x8, x5, lsl #3]
+	MOVD 16(R6), R5
+	WORD $0xfc657908 // ldr d8, [x8, x5, lsl #3]
+	WORD $0x4e68d489 // fadd v9.2d, v4.2d, v8.2d
+	WORD $0x4e68d4a8 // fadd v8.2d, v5.2d, v8.2d
+	WORD $0xfc257909 // str d9, [x8, x5, lsl #3]
+	MOVD 24(R6), R5
+	WORD $0xfc657908 // ldr d8, [x8, x5, lsl #3]
+	WORD $0x4e68d4c9 // fadd v9.2d, v6.2d, v8.2d
+	WORD $0x4e68d4e8 // fadd v8.2d, v7.2d, v8.2d
+	WORD $0xfc257909 // str d9, [x8, x5, lsl #3]
+	B at47
+at48:
+	MOVD $4607182418800017408, R5
+	WORD $0x4e081ca8 // mov v8.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca8 // mov v8.d[1], x5
+	MOVD $0, R5
+	WORD $0x4e081ca9 // mov v9.d[0], x5
+	MOVD $0, R5
+	WORD $0x4e181ca9 // mov v9.d[1], x5
+	MOVD slope+168(FP), R5
+	WORD $0x4e080caa // dup v10.2d, x5
+	WORD $0x4e68e548 // fcmeq v8.2d, v10.2d, v8.2d
+	WORD $0x4e885908 // uzp2 v8.4s, v8.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d05 // mov x5, v8.d[0]
+	TBNZ $31, R5, at50
+	WORD $0x4e69e548 // fcmeq v8.2d, v10.2d, v9.2d
+	WORD $0x4e885908 // uzp2 v8.4s, v8.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d05 // mov x5, v8.d[0]
+	TBNZ $31, R5, at49
+	WORD $0x6ee0e528 // fcmgt v8.2d, v9.2d, v0.2d
+	WORD $0x6ee1e52b // fcmgt v11.2d, v9.2d, v1.2d
+	WORD $0x6e6adc0c // fmul v12.2d, v0.2d, v10.2d
+	WORD $0x6e6adc2d // fmul v13.2d, v1.2d, v10.2d
+	WORD $0x6ea81d80 // bit v0.16b, v12.16b, v8.16b
+	WORD $0x6eab1da1 // bit v1.16b, v13.16b, v11.16b
+	WORD $0x6ee2e528 // fcmgt v8.2d, v9.2d, v2.2d
+	WORD $0x6ee3e52b // fcmgt v11.2d, v9.2d, v3.2d
+	WORD $0x6e6adc4c // fmul v12.2d, v2.2d, v10.2d
+	WORD $0x6e6adc6d // fmul v13.2d, v3.2d, v10.2d
+	WORD $0x6ea81d82 // bit v2.16b, v12.16b, v8.16b
+	WORD $0x6eab1da3 // bit v3.16b, v13.16b, v11.16b
+	WORD $0x6ee4e528 // fcmgt v8.2d, v9.2d, v4.2d
+	WORD $0x6ee5e52b // fcmgt v11.2d, v9.2d, v5.2d
+	WORD $0x6e6adc8c // fmul v12.2d, v4.2d, v10.2d
+	WORD $0x6e6adcad // fmul v13.2d, v5.2d, v10.2d
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6eab1da5 // bit v5.16b, v13.16b, v11.16b
+	WORD $0x6ee6e528 // fcmgt v8.2d, v9.2d, v6.2d
+	WORD $0x6ee7e529 // fcmgt v9.2d, v9.2d, v7.2d
+	WORD $0x6e6adccb // fmul v11.2d, v6.2d, v10.2d
+	WORD $0x6e6adcec // fmul v12.2d, v7.2d, v10.2d
+	WORD $0x6ea81d66 // bit v6.16b, v11.16b, v8.16b
+	WORD $0x6ea91d87 // bit v7.16b, v12.16b, v9.16b
+	B at50
+at49:
+	WORD $0x4e6af400 // fmax v0.2d, v0.2d, v10.2d
+	WORD $0x4e6af421 // fmax v1.2d, v1.2d, v10.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
+at50:
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	MOVD 0(R6), R5
+	WORD $0xfc257900 // str d0, [x8, x5, lsl #3]
+	MOVD 8(R6), R5
+	WORD $0xfc257902 // str d2, [x8, x5, lsl #3]
+	MOVD 16(R6), R5
+	WORD $0xfc257904 // str d4, [x8, x5, lsl #3]
+	MOVD 24(R6), R5
+	WORD $0xfc257906 // str d6, [x8, x5, lsl #3]
+at47:
+	ADD $1, R4, R4
+at43:
+	CMP R3, R4
 	BLT at42
-	WORD $0xad421404 // ldp q4, q5, [x0, #64]
+at3:
+	ADD $4, R1, R1
+	CMP R2, R1
+	BLT at2
+at1:
+	SUB $1, R0, R2
+	CMP R2, R1
+	BGE at51
+at52:
+	MOVD n+144(FP), R3
+	CMP $4, R3
+	BLT at54
+	MOVD n+144(FP), R4
+	MOVD $0, R5
+at55:
+	SUB R5, R4, R6
+	CMP $16, R6
+	BLE at56
+	CMP $20, R6
+	BGT at57
+	MOVD $12, R6
+at57:
+at56:
+	CMP $13, R6
+	BLT at59
+	MOVD aRow+152(FP), R7
+	MOVD aStep+160(FP), R8
+	SUB $4, R4, R9
+	ADD $12, R5, R10
+	CMP R10, R9
+	BLE at60
+	MOVD R10, R9
+at60:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R10
+	CMP $0, R10
+	BEQ at61
+	MOVD bias_base+72(FP), R10
+	ADD R1<<3, R10, R11
+	WORD $0x4d40cd64 // ld1r {v4.2d}, [x11]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $8, R11, R10
+	WORD $0x4d40cd44 // ld1r {v4.2d}, [x10]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at61:
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	VMOV V2.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	MOVD a_base+24(FP), R10
+	MUL R7, R1, R11
+	LSL $3, R7, R12
+	ADD R11<<3, R10, R7
+	LSL $3, R8, R10
+	MOVD b_base+48(FP), R8
+	ADD R9<<3, R8, R11
+	ADD R5<<3, R8, R13
+	MOVD taps_base+120(FP), R8
+	MOVD taps_len+128(FP), R14
+at62:
+	MOVD.P 8(R8), R15
+	WORD $0xfd4000f0 // ldr d16, [x7]
+	WORD $0xfc6c68f1 // ldr d17, [x7, x12]
+	ADD R15<<3, R13, R16
+	WORD $0xad404e12 // ldp q18, q19, [x16]
+	WORD $0x4fd01244 // fmla v4.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01265 // fmla v5.2d, v19.2d, v16.d[0]
+	WORD $0x4fd1124a // fmla v10.2d, v18.2d, v17.d[0]
+	WORD $0x4fd1126b // fmla v11.2d, v19.2d, v17.d[0]
+	WORD $0xad414e12 // ldp q18, q19, [x16, #32]
+	WORD $0x4fd01246 // fmla v6.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01267 // fmla v7.2d, v19.2d, v16.d[0]
+	WORD $0x4fd1124c // fmla v12.2d, v18.2d, v17.d[0]
+	WORD $0x4fd1126d // fmla v13.2d, v19.2d, v17.d[0]
+	WORD $0xad424e12 // ldp q18, q19, [x16, #64]
+	WORD $0x4fd01248 // fmla v8.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01269 // fmla v9.2d, v19.2d, v16.d[0]
+	WORD $0x4fd1124e // fmla v14.2d, v18.2d, v17.d[0]
+	WORD $0x4fd1126f // fmla v15.2d, v19.2d, v17.d[0]
+	ADD R15<<3, R11, R16
+	WORD $0xad404e12 // ldp q18, q19, [x16]
+	WORD $0x4fd01240 // fmla v0.2d, v18.2d, v16.d[0]
+	WORD $0x4fd01261 // fmla v1.2d, v19.2d, v16.d[0]
+	WORD $0x4fd11242 // fmla v2.2d, v18.2d, v17.d[0]
+	WORD $0x4fd11263 // fmla v3.2d, v19.2d, v17.d[0]
+	ADD R10, R7, R7
+	SUBS $1, R14
+	BGT at62
+	MOVD rowAt_base+96(FP), R7
+	ADD R1<<3, R7, R8
+	MOVBU add+176(FP), R7
+	CMP $1, R7
+	BLT at64
+	MOVD $0, R7
+	WORD $0x4e081cf0 // mov v16.d[0], x7
+	MOVD $4607182418800017408, R7
+	WORD $0x4e181cf0 // mov v16.d[1], x7
+	MOVD $4611686018427387904, R7
+	WORD $0x4e081cf1 // mov v17.d[0], x7
+	MOVD $4613937818241073152, R7
+	WORD $0x4e181cf1 // mov v17.d[1], x7
+	ADD $12, R5, R7
+	SUB R9, R7, R10
+	WORD $0x4e040d52 // dup v18.4s, w10
+	WORD $0x0f20a653 // sxtl v19.2d, v18.2s
+	WORD $0x4f20a652 // sxtl2 v18.2d, v18.4s
+	WORD $0x4e61da73 // scvtf v19.2d, v19.2d
+	WORD $0x4e61da52 // scvtf v18.2d, v18.2d
+	WORD $0x6e73e610 // fcmge v16.2d, v16.2d, v19.2d
+	WORD $0x6e72e631 // fcmge v17.2d, v17.2d, v18.2d
+	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	WORD $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	WORD $0x4e301c42 // and v2.16b, v2.16b, v16.16b
+	WORD $0x4e311c63 // and v3.16b, v3.16b, v17.16b
+	MOVD c_base+0(FP), R7
+	ADD R9<<3, R7, R10
+	ADD R5<<3, R7, R11
+	MOVD 0(R8), R7
+	ADD R7<<3, R11, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e70d490 // fadd v16.2d, v4.2d, v16.2d
+	WORD $0x4e71d4b1 // fadd v17.2d, v5.2d, v17.2d
+	WORD $0xad004590 // stp q16, q17, [x12]
+	WORD $0xad414590 // ldp q16, q17, [x12, #32]
+	WORD $0x4e70d4d0 // fadd v16.2d, v6.2d, v16.2d
+	WORD $0x4e71d4f1 // fadd v17.2d, v7.2d, v17.2d
+	WORD $0xad014590 // stp q16, q17, [x12, #32]
+	WORD $0xad424590 // ldp q16, q17, [x12, #64]
+	WORD $0x4e70d510 // fadd v16.2d, v8.2d, v16.2d
+	WORD $0x4e71d531 // fadd v17.2d, v9.2d, v17.2d
+	WORD $0xad024590 // stp q16, q17, [x12, #64]
+	ADD R7<<3, R10, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e70d410 // fadd v16.2d, v0.2d, v16.2d
+	WORD $0x4e71d431 // fadd v17.2d, v1.2d, v17.2d
+	WORD $0xad004590 // stp q16, q17, [x12]
+	MOVD 8(R8), R7
+	ADD R7<<3, R11, R12
+	WORD $0xad404590 // ldp q16, q17, [x12]
+	WORD $0x4e70d550 // fadd v16.2d, v10.2d, v16.2d
+	WORD $0x4e71d571 // fadd v17.2d, v11.2d, v17.2d
+	WORD $0xad004590 // stp q16, q17, [x12]
+	WORD $0xad414590 // ldp q16, q17, [x12, #32]
+	WORD $0x4e70d590 // fadd v16.2d, v12.2d, v16.2d
+	WORD $0x4e71d5b1 // fadd v17.2d, v13.2d, v17.2d
+	WORD $0xad014590 // stp q16, q17, [x12, #32]
+	WORD $0xad424590 // ldp q16, q17, [x12, #64]
+	WORD $0x4e70d5d0 // fadd v16.2d, v14.2d, v16.2d
+	WORD $0x4e71d5f1 // fadd v17.2d, v15.2d, v17.2d
+	WORD $0xad024590 // stp q16, q17, [x12, #64]
+	ADD R7<<3, R10, R11
+	WORD $0xad404570 // ldp q16, q17, [x11]
+	WORD $0x4e70d450 // fadd v16.2d, v2.2d, v16.2d
+	WORD $0x4e71d471 // fadd v17.2d, v3.2d, v17.2d
+	WORD $0xad004570 // stp q16, q17, [x11]
+	B at63
+at64:
+	MOVD $4607182418800017408, R7
+	WORD $0x4e081cf0 // mov v16.d[0], x7
+	MOVD $4607182418800017408, R7
+	WORD $0x4e181cf0 // mov v16.d[1], x7
+	MOVD $0, R7
+	WORD $0x4e081cf1 // mov v17.d[0], x7
+	MOVD $0, R7
+	WORD $0x4e181cf1 // mov v17.d[1], x7
+	MOVD slope+168(FP), R7
+	WORD $0x4e080cf2 // dup v18.2d, x7
+	WORD $0x4e70e650 // fcmeq v16.2d, v18.2d, v16.2d
+	WORD $0x4e905a10 // uzp2 v16.4s, v16.4s, v16.4s
+	WORD $0x6eb0aa10 // umaxv s16, v16.4s
+	WORD $0x4e083e07 // mov x7, v16.d[0]
+	TBNZ $31, R7, at66
+	WORD $0x4e71e650 // fcmeq v16.2d, v18.2d, v17.2d
+	WORD $0x4e905a10 // uzp2 v16.4s, v16.4s, v16.4s
+	WORD $0x6eb0aa10 // umaxv s16, v16.4s
+	WORD $0x4e083e07 // mov x7, v16.d[0]
+	TBNZ $31, R7, at65
+	WORD $0x6ee4e630 // fcmgt v16.2d, v17.2d, v4.2d
+	WORD $0x6ee5e633 // fcmgt v19.2d, v17.2d, v5.2d
+	WORD $0x6e72dc94 // fmul v20.2d, v4.2d, v18.2d
+	WORD $0x6e72dcb5 // fmul v21.2d, v5.2d, v18.2d
+	WORD $0x6eb01e84 // bit v4.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea5 // bit v5.16b, v21.16b, v19.16b
+	WORD $0x6ee6e630 // fcmgt v16.2d, v17.2d, v6.2d
+	WORD $0x6ee7e633 // fcmgt v19.2d, v17.2d, v7.2d
+	WORD $0x6e72dcd4 // fmul v20.2d, v6.2d, v18.2d
+	WORD $0x6e72dcf5 // fmul v21.2d, v7.2d, v18.2d
+	WORD $0x6eb01e86 // bit v6.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea7 // bit v7.16b, v21.16b, v19.16b
+	WORD $0x6ee8e630 // fcmgt v16.2d, v17.2d, v8.2d
+	WORD $0x6ee9e633 // fcmgt v19.2d, v17.2d, v9.2d
+	WORD $0x6e72dd14 // fmul v20.2d, v8.2d, v18.2d
+	WORD $0x6e72dd35 // fmul v21.2d, v9.2d, v18.2d
+	WORD $0x6eb01e88 // bit v8.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea9 // bit v9.16b, v21.16b, v19.16b
+	WORD $0x6ee0e630 // fcmgt v16.2d, v17.2d, v0.2d
+	WORD $0x6ee1e633 // fcmgt v19.2d, v17.2d, v1.2d
+	WORD $0x6e72dc14 // fmul v20.2d, v0.2d, v18.2d
+	WORD $0x6e72dc35 // fmul v21.2d, v1.2d, v18.2d
+	WORD $0x6eb01e80 // bit v0.16b, v20.16b, v16.16b
+	WORD $0x6eb31ea1 // bit v1.16b, v21.16b, v19.16b
+	WORD $0x6eeae630 // fcmgt v16.2d, v17.2d, v10.2d
+	WORD $0x6eebe633 // fcmgt v19.2d, v17.2d, v11.2d
+	WORD $0x6e72dd54 // fmul v20.2d, v10.2d, v18.2d
+	WORD $0x6e72dd75 // fmul v21.2d, v11.2d, v18.2d
+	WORD $0x6eb01e8a // bit v10.16b, v20.16b, v16.16b
+	WORD $0x6eb31eab // bit v11.16b, v21.16b, v19.16b
+	WORD $0x6eece630 // fcmgt v16.2d, v17.2d, v12.2d
+	WORD $0x6eede633 // fcmgt v19.2d, v17.2d, v13.2d
+	WORD $0x6e72dd94 // fmul v20.2d, v12.2d, v18.2d
+	WORD $0x6e72ddb5 // fmul v21.2d, v13.2d, v18.2d
+	WORD $0x6eb01e8c // bit v12.16b, v20.16b, v16.16b
+	WORD $0x6eb31ead // bit v13.16b, v21.16b, v19.16b
+	WORD $0x6eeee630 // fcmgt v16.2d, v17.2d, v14.2d
+	WORD $0x6eefe633 // fcmgt v19.2d, v17.2d, v15.2d
+	WORD $0x6e72ddd4 // fmul v20.2d, v14.2d, v18.2d
+	WORD $0x6e72ddf5 // fmul v21.2d, v15.2d, v18.2d
+	WORD $0x6eb01e8e // bit v14.16b, v20.16b, v16.16b
+	WORD $0x6eb31eaf // bit v15.16b, v21.16b, v19.16b
+	WORD $0x6ee2e630 // fcmgt v16.2d, v17.2d, v2.2d
+	WORD $0x6ee3e631 // fcmgt v17.2d, v17.2d, v3.2d
+	WORD $0x6e72dc53 // fmul v19.2d, v2.2d, v18.2d
+	WORD $0x6e72dc74 // fmul v20.2d, v3.2d, v18.2d
+	WORD $0x6eb01e62 // bit v2.16b, v19.16b, v16.16b
+	WORD $0x6eb11e83 // bit v3.16b, v20.16b, v17.16b
+	B at66
+at65:
+	WORD $0x4e72f484 // fmax v4.2d, v4.2d, v18.2d
+	WORD $0x4e72f4a5 // fmax v5.2d, v5.2d, v18.2d
+	WORD $0x4e72f4c6 // fmax v6.2d, v6.2d, v18.2d
+	WORD $0x4e72f4e7 // fmax v7.2d, v7.2d, v18.2d
+	WORD $0x4e72f508 // fmax v8.2d, v8.2d, v18.2d
+	WORD $0x4e72f529 // fmax v9.2d, v9.2d, v18.2d
+	WORD $0x4e72f400 // fmax v0.2d, v0.2d, v18.2d
+	WORD $0x4e72f421 // fmax v1.2d, v1.2d, v18.2d
+	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
+	WORD $0x4e72f56b // fmax v11.2d, v11.2d, v18.2d
+	WORD $0x4e72f58c // fmax v12.2d, v12.2d, v18.2d
+	WORD $0x4e72f5ad // fmax v13.2d, v13.2d, v18.2d
+	WORD $0x4e72f5ce // fmax v14.2d, v14.2d, v18.2d
+	WORD $0x4e72f5ef // fmax v15.2d, v15.2d, v18.2d
+	WORD $0x4e72f442 // fmax v2.2d, v2.2d, v18.2d
+	WORD $0x4e72f463 // fmax v3.2d, v3.2d, v18.2d
+at66:
+	MOVD c_base+0(FP), R7
+	ADD R9<<3, R7, R10
+	ADD R5<<3, R7, R9
+	MOVD 0(R8), R7
+	ADD R7<<3, R9, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	WORD $0xad011d66 // stp q6, q7, [x11, #32]
+	WORD $0xad022568 // stp q8, q9, [x11, #64]
+	ADD R7<<3, R10, R11
+	WORD $0xad000560 // stp q0, q1, [x11]
+	MOVD 8(R8), R7
+	ADD R7<<3, R9, R8
+	WORD $0xad002d0a // stp q10, q11, [x8]
+	WORD $0xad01350c // stp q12, q13, [x8, #32]
+	WORD $0xad023d0e // stp q14, q15, [x8, #64]
+	ADD R7<<3, R10, R8
+	WORD $0xad000d02 // stp q2, q3, [x8]
+at63:
+	ADD $16, R5, R5
+	B at58
+at59:
+	CMP $9, R6
+	BLT at67
+	MOVD aRow+152(FP), R7
+	MOVD aStep+160(FP), R8
+	SUB $4, R4, R9
+	ADD $8, R5, R10
+	CMP R10, R9
+	BLE at68
+	MOVD R10, R9
+at68:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R10
+	CMP $0, R10
+	BEQ at69
+	MOVD bias_base+72(FP), R10
+	ADD R1<<3, R10, R11
+	WORD $0x4d40cd64 // ld1r {v4.2d}, [x11]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $8, R11, R10
+	WORD $0x4d40cd44 // ld1r {v4.2d}, [x10]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at69:
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	MOVD a_base+24(FP), R10
+	MUL R7, R1, R11
+	LSL $3, R7, R12
+	ADD R11<<3, R10, R7
+	LSL $3, R8, R10
+	MOVD b_base+48(FP), R8
+	ADD R9<<3, R8, R11
+	ADD R5<<3, R8, R13
+	MOVD taps_base+120(FP), R8
+	MOVD taps_len+128(FP), R14
+at70:
+	MOVD.P 8(R8), R15
+	WORD $0xfd4000ec // ldr d12, [x7]
+	WORD $0xfc6c68ed // ldr d13, [x7, x12]
+	ADD R15<<3, R13, R16
+	WORD $0xad403e0e // ldp q14, q15, [x16]
+	WORD $0x4fcc11c4 // fmla v4.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11e5 // fmla v5.2d, v15.2d, v12.d[0]
+	WORD $0x4fcd11c8 // fmla v8.2d, v14.2d, v13.d[0]
+	WORD $0x4fcd11e9 // fmla v9.2d, v15.2d, v13.d[0]
+	WORD $0xad413e0e // ldp q14, q15, [x16, #32]
+	WORD $0x4fcc11c6 // fmla v6.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11e7 // fmla v7.2d, v15.2d, v12.d[0]
+	WORD $0x4fcd11ca // fmla v10.2d, v14.2d, v13.d[0]
+	WORD $0x4fcd11eb // fmla v11.2d, v15.2d, v13.d[0]
+	ADD R15<<3, R11, R16
+	WORD $0xad403e0e // ldp q14, q15, [x16]
+	WORD $0x4fcc11c0 // fmla v0.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11e1 // fmla v1.2d, v15.2d, v12.d[0]
+	WORD $0x4fcd11c2 // fmla v2.2d, v14.2d, v13.d[0]
+	WORD $0x4fcd11e3 // fmla v3.2d, v15.2d, v13.d[0]
+	ADD R10, R7, R7
+	SUBS $1, R14
+	BGT at70
+	MOVD rowAt_base+96(FP), R7
+	ADD R1<<3, R7, R8
+	MOVBU add+176(FP), R7
+	CMP $1, R7
+	BLT at72
+	MOVD $0, R7
+	WORD $0x4e081cec // mov v12.d[0], x7
+	MOVD $4607182418800017408, R7
+	WORD $0x4e181cec // mov v12.d[1], x7
+	MOVD $4611686018427387904, R7
+	WORD $0x4e081ced // mov v13.d[0], x7
+	MOVD $4613937818241073152, R7
+	WORD $0x4e181ced // mov v13.d[1], x7
+	ADD $8, R5, R7
+	SUB R9, R7, R10
+	WORD $0x4e040d4e // dup v14.4s, w10
+	WORD $0x0f20a5cf // sxtl v15.2d, v14.2s
+	WORD $0x4f20a5ce // sxtl2 v14.2d, v14.4s
+	WORD $0x4e61d9ef // scvtf v15.2d, v15.2d
+	WORD $0x4e61d9ce // scvtf v14.2d, v14.2d
+	WORD $0x6e6fe58c // fcmge v12.2d, v12.2d, v15.2d
+	WORD $0x6e6ee5ad // fcmge v13.2d, v13.2d, v14.2d
+	WORD $0x4e2c1c00 // and v0.16b, v0.16b, v12.16b
+	WORD $0x4e2d1c21 // and v1.16b, v1.16b, v13.16b
+	WORD $0x4e2c1c42 // and v2.16b, v2.16b, v12.16b
+	WORD $0x4e2d1c63 // and v3.16b, v3.16b, v13.16b
+	MOVD c_base+0(FP), R7
+	ADD R9<<3, R7, R10
+	ADD R5<<3, R7, R11
+	MOVD 0(R8), R7
+	ADD R7<<3, R11, R12
+	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
+	WORD $0xad00358c // stp q12, q13, [x12]
+	WORD $0xad41358c // ldp q12, q13, [x12, #32]
+	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
+	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
+	ADD R7<<3, R10, R12
+	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
+	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
+	WORD $0xad00358c // stp q12, q13, [x12]
+	MOVD 8(R8), R7
+	ADD R7<<3, R11, R12
+	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
+	WORD $0xad00358c // stp q12, q13, [x12]
+	WORD $0xad41358c // ldp q12, q13, [x12, #32]
+	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
+	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
+	ADD R7<<3, R10, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
+	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
+	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
+	WORD $0xad00356c // stp q12, q13, [x11]
+	B at71
+at72:
+	MOVD $4607182418800017408, R7
+	WORD $0x4e081cec // mov v12.d[0], x7
+	MOVD $4607182418800017408, R7
+	WORD $0x4e181cec // mov v12.d[1], x7
+	MOVD $0, R7
+	WORD $0x4e081ced // mov v13.d[0], x7
+	MOVD $0, R7
+	WORD $0x4e181ced // mov v13.d[1], x7
+	MOVD slope+168(FP), R7
+	WORD $0x4e080cee // dup v14.2d, x7
+	WORD $0x4e6ce5cc // fcmeq v12.2d, v14.2d, v12.2d
+	WORD $0x4e8c598c // uzp2 v12.4s, v12.4s, v12.4s
+	WORD $0x6eb0a98c // umaxv s12, v12.4s
+	WORD $0x4e083d87 // mov x7, v12.d[0]
+	TBNZ $31, R7, at74
+	WORD $0x4e6de5cc // fcmeq v12.2d, v14.2d, v13.2d
+	WORD $0x4e8c598c // uzp2 v12.4s, v12.4s, v12.4s
+	WORD $0x6eb0a98c // umaxv s12, v12.4s
+	WORD $0x4e083d87 // mov x7, v12.d[0]
+	TBNZ $31, R7, at73
+	WORD $0x6ee4e5ac // fcmgt v12.2d, v13.2d, v4.2d
+	WORD $0x6ee5e5af // fcmgt v15.2d, v13.2d, v5.2d
+	WORD $0x6e6edc90 // fmul v16.2d, v4.2d, v14.2d
+	WORD $0x6e6edcb1 // fmul v17.2d, v5.2d, v14.2d
+	WORD $0x6eac1e04 // bit v4.16b, v16.16b, v12.16b
+	WORD $0x6eaf1e25 // bit v5.16b, v17.16b, v15.16b
+	WORD $0x6ee6e5ac // fcmgt v12.2d, v13.2d, v6.2d
+	WORD $0x6ee7e5af // fcmgt v15.2d, v13.2d, v7.2d
+	WORD $0x6e6edcd0 // fmul v16.2d, v6.2d, v14.2d
+	WORD $0x6e6edcf1 // fmul v17.2d, v7.2d, v14.2d
+	WORD $0x6eac1e06 // bit v6.16b, v16.16b, v12.16b
+	WORD $0x6eaf1e27 // bit v7.16b, v17.16b, v15.16b
+	WORD $0x6ee0e5ac // fcmgt v12.2d, v13.2d, v0.2d
+	WORD $0x6ee1e5af // fcmgt v15.2d, v13.2d, v1.2d
+	WORD $0x6e6edc10 // fmul v16.2d, v0.2d, v14.2d
+	WORD $0x6e6edc31 // fmul v17.2d, v1.2d, v14.2d
+	WORD $0x6eac1e00 // bit v0.16b, v16.16b, v12.16b
+	WORD $0x6eaf1e21 // bit v1.16b, v17.16b, v15.16b
+	WORD $0x6ee8e5ac // fcmgt v12.2d, v13.2d, v8.2d
+	WORD $0x6ee9e5af // fcmgt v15.2d, v13.2d, v9.2d
+	WORD $0x6e6edd10 // fmul v16.2d, v8.2d, v14.2d
+	WORD $0x6e6edd31 // fmul v17.2d, v9.2d, v14.2d
+	WORD $0x6eac1e08 // bit v8.16b, v16.16b, v12.16b
+	WORD $0x6eaf1e29 // bit v9.16b, v17.16b, v15.16b
+	WORD $0x6eeae5ac // fcmgt v12.2d, v13.2d, v10.2d
+	WORD $0x6eebe5af // fcmgt v15.2d, v13.2d, v11.2d
+	WORD $0x6e6edd50 // fmul v16.2d, v10.2d, v14.2d
+	WORD $0x6e6edd71 // fmul v17.2d, v11.2d, v14.2d
+	WORD $0x6eac1e0a // bit v10.16b, v16.16b, v12.16b
+	WORD $0x6eaf1e2b // bit v11.16b, v17.16b, v15.16b
+	WORD $0x6ee2e5ac // fcmgt v12.2d, v13.2d, v2.2d
+	WORD $0x6ee3e5ad // fcmgt v13.2d, v13.2d, v3.2d
+	WORD $0x6e6edc4f // fmul v15.2d, v2.2d, v14.2d
+	WORD $0x6e6edc70 // fmul v16.2d, v3.2d, v14.2d
+	WORD $0x6eac1de2 // bit v2.16b, v15.16b, v12.16b
+	WORD $0x6ead1e03 // bit v3.16b, v16.16b, v13.16b
+	B at74
+at73:
+	WORD $0x4e6ef484 // fmax v4.2d, v4.2d, v14.2d
+	WORD $0x4e6ef4a5 // fmax v5.2d, v5.2d, v14.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ef4e7 // fmax v7.2d, v7.2d, v14.2d
+	WORD $0x4e6ef400 // fmax v0.2d, v0.2d, v14.2d
+	WORD $0x4e6ef421 // fmax v1.2d, v1.2d, v14.2d
+	WORD $0x4e6ef508 // fmax v8.2d, v8.2d, v14.2d
+	WORD $0x4e6ef529 // fmax v9.2d, v9.2d, v14.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ef56b // fmax v11.2d, v11.2d, v14.2d
+	WORD $0x4e6ef442 // fmax v2.2d, v2.2d, v14.2d
+	WORD $0x4e6ef463 // fmax v3.2d, v3.2d, v14.2d
+at74:
+	MOVD c_base+0(FP), R7
+	ADD R9<<3, R7, R10
+	ADD R5<<3, R7, R9
+	MOVD 0(R8), R7
+	ADD R7<<3, R9, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	WORD $0xad011d66 // stp q6, q7, [x11, #32]
+	ADD R7<<3, R10, R11
+	WORD $0xad000560 // stp q0, q1, [x11]
+	MOVD 8(R8), R7
+	ADD R7<<3, R9, R8
+	WORD $0xad002508 // stp q8, q9, [x8]
+	WORD $0xad012d0a // stp q10, q11, [x8, #32]
+	ADD R7<<3, R10, R8
+	WORD $0xad000d02 // stp q2, q3, [x8]
+at71:
+	ADD $12, R5, R5
+	B at58
+at67:
+	CMP $5, R6
+	BLT at75
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $4, R4, R8
+	ADD $4, R5, R9
+	CMP R9, R8
+	BLE at76
+	MOVD R9, R8
+at76:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at77
+	MOVD bias_base+72(FP), R9
+	ADD R1<<3, R9, R10
+	WORD $0x4d40cd44 // ld1r {v4.2d}, [x10]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $8, R10, R9
+	WORD $0x4d40cd24 // ld1r {v4.2d}, [x9]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at77:
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $3, R6, R11
+	ADD R10<<3, R9, R6
+	LSL $3, R7, R9
+	MOVD b_base+48(FP), R7
+	ADD R8<<3, R7, R10
+	ADD R5<<3, R7, R12
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R13
+at78:
+	MOVD.P 8(R7), R14
+	ADD R14<<3, R12, R15
+	WORD $0xad4025e8 // ldp q8, q9, [x15]
+	ADD R14<<3, R10, R15
+	WORD $0xad402dea // ldp q10, q11, [x15]
+	WORD $0xfd4000cc // ldr d12, [x6]
+	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1140 // fmla v0.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1161 // fmla v1.2d, v11.2d, v12.d[0]
+	WORD $0xfc6b68cc // ldr d12, [x6, x11]
+	WORD $0x4fcc1106 // fmla v6.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1127 // fmla v7.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
+	ADD R9, R6, R6
+	SUBS $1, R13
+	BGT at78
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+176(FP), R6
+	CMP $1, R6
+	BLT at80
+	MOVD $0, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $4611686018427387904, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $4613937818241073152, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	ADD $4, R5, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d2a // dup v10.4s, w9
+	WORD $0x0f20a54b // sxtl v11.2d, v10.2s
+	WORD $0x4f20a54a // sxtl2 v10.2d, v10.4s
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	ADD R5<<3, R6, R10
+	MOVD 0(R7), R6
+	ADD R6<<3, R10, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
+	WORD $0xad002568 // stp q8, q9, [x11]
+	ADD R6<<3, R9, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
+	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
+	WORD $0xad002568 // stp q8, q9, [x11]
+	MOVD 8(R7), R6
+	ADD R6<<3, R10, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
+	WORD $0xad002568 // stp q8, q9, [x11]
+	ADD R6<<3, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
+	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
+	WORD $0xad002548 // stp q8, q9, [x10]
+	B at79
+at80:
+	MOVD $4607182418800017408, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $0, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $0, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	MOVD slope+168(FP), R6
+	WORD $0x4e080cca // dup v10.2d, x6
+	WORD $0x4e68e548 // fcmeq v8.2d, v10.2d, v8.2d
+	WORD $0x4e885908 // uzp2 v8.4s, v8.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at82
+	WORD $0x4e69e548 // fcmeq v8.2d, v10.2d, v9.2d
+	WORD $0x4e885908 // uzp2 v8.4s, v8.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at81
+	WORD $0x6ee4e528 // fcmgt v8.2d, v9.2d, v4.2d
+	WORD $0x6ee5e52b // fcmgt v11.2d, v9.2d, v5.2d
+	WORD $0x6e6adc8c // fmul v12.2d, v4.2d, v10.2d
+	WORD $0x6e6adcad // fmul v13.2d, v5.2d, v10.2d
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6eab1da5 // bit v5.16b, v13.16b, v11.16b
+	WORD $0x6ee0e528 // fcmgt v8.2d, v9.2d, v0.2d
+	WORD $0x6ee1e52b // fcmgt v11.2d, v9.2d, v1.2d
+	WORD $0x6e6adc0c // fmul v12.2d, v0.2d, v10.2d
+	WORD $0x6e6adc2d // fmul v13.2d, v1.2d, v10.2d
+	WORD $0x6ea81d80 // bit v0.16b, v12.16b, v8.16b
+	WORD $0x6eab1da1 // bit v1.16b, v13.16b, v11.16b
+	WORD $0x6ee6e528 // fcmgt v8.2d, v9.2d, v6.2d
+	WORD $0x6ee7e52b // fcmgt v11.2d, v9.2d, v7.2d
+	WORD $0x6e6adccc // fmul v12.2d, v6.2d, v10.2d
+	WORD $0x6e6adced // fmul v13.2d, v7.2d, v10.2d
+	WORD $0x6ea81d86 // bit v6.16b, v12.16b, v8.16b
+	WORD $0x6eab1da7 // bit v7.16b, v13.16b, v11.16b
+	WORD $0x6ee2e528 // fcmgt v8.2d, v9.2d, v2.2d
+	WORD $0x6ee3e529 // fcmgt v9.2d, v9.2d, v3.2d
+	WORD $0x6e6adc4b // fmul v11.2d, v2.2d, v10.2d
+	WORD $0x6e6adc6c // fmul v12.2d, v3.2d, v10.2d
+	WORD $0x6ea81d62 // bit v2.16b, v11.16b, v8.16b
+	WORD $0x6ea91d83 // bit v3.16b, v12.16b, v9.16b
+	B at82
+at81:
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	WORD $0x4e6af400 // fmax v0.2d, v0.2d, v10.2d
+	WORD $0x4e6af421 // fmax v1.2d, v1.2d, v10.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
+at82:
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	ADD R5<<3, R6, R8
+	MOVD 0(R7), R6
+	ADD R6<<3, R8, R10
+	WORD $0xad001544 // stp q4, q5, [x10]
+	ADD R6<<3, R9, R10
+	WORD $0xad000540 // stp q0, q1, [x10]
+	MOVD 8(R7), R6
+	ADD R6<<3, R8, R7
+	WORD $0xad001ce6 // stp q6, q7, [x7]
+	ADD R6<<3, R9, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+at79:
+	ADD $8, R5, R5
+	B at58
+at75:
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $4, R4, R8
+	ADD $0, R5, R9
+	CMP R9, R8
+	BLE at83
+	MOVD R9, R8
+at83:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at84
+	MOVD bias_base+72(FP), R9
+	ADD R1<<3, R9, R10
+	WORD $0x4d40cd44 // ld1r {v4.2d}, [x10]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $8, R10, R9
+	WORD $0x4d40cd24 // ld1r {v4.2d}, [x9]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at84:
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $3, R6, R11
+	ADD R10<<3, R9, R6
+	LSL $3, R7, R9
+	MOVD b_base+48(FP), R7
+	ADD R8<<3, R7, R10
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R12
+at85:
+	MOVD.P 8(R7), R13
+	ADD R13<<3, R10, R14
+	WORD $0xad4015c4 // ldp q4, q5, [x14]
+	WORD $0xfd4000c6 // ldr d6, [x6]
+	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
+	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
+	WORD $0xfc6b68c6 // ldr d6, [x6, x11]
+	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
+	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
+	ADD R9, R6, R6
+	SUBS $1, R12
+	BGT at85
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+176(FP), R6
+	CMP $1, R6
+	BLT at87
+	MOVD $0, R6
+	WORD $0x4e081cc4 // mov v4.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc4 // mov v4.d[1], x6
+	MOVD $4611686018427387904, R6
+	WORD $0x4e081cc5 // mov v5.d[0], x6
+	MOVD $4613937818241073152, R6
+	WORD $0x4e181cc5 // mov v5.d[1], x6
+	ADD $0, R5, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d26 // dup v6.4s, w9
+	WORD $0x0f20a4c7 // sxtl v7.2d, v6.2s
+	WORD $0x4f20a4c6 // sxtl2 v6.2d, v6.4s
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	MOVD 0(R7), R6
+	ADD R6<<3, R9, R10
+	WORD $0xad401544 // ldp q4, q5, [x10]
 	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
 	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0xad021404 // stp q4, q5, [x0, #64]
-	WORD $0xad431404 // ldp q4, q5, [x0, #96]
+	WORD $0xad001544 // stp q4, q5, [x10]
+	MOVD 8(R7), R6
+	ADD R6<<3, R9, R10
+	WORD $0xad401544 // ldp q4, q5, [x10]
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
-	WORD $0xad031404 // stp q4, q5, [x0, #96]
-	B at41
-at42:
-	WORD $0xad020400 // stp q0, q1, [x0, #64]
-	WORD $0xad030c02 // stp q2, q3, [x0, #96]
-at41:
+	WORD $0xad001544 // stp q4, q5, [x10]
+	B at86
+at87:
+	MOVD $4607182418800017408, R6
+	WORD $0x4e081cc4 // mov v4.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc4 // mov v4.d[1], x6
+	MOVD $0, R6
+	WORD $0x4e081cc5 // mov v5.d[0], x6
+	MOVD $0, R6
+	WORD $0x4e181cc5 // mov v5.d[1], x6
+	MOVD slope+168(FP), R6
+	WORD $0x4e080cc6 // dup v6.2d, x6
+	WORD $0x4e64e4c4 // fcmeq v4.2d, v6.2d, v4.2d
+	WORD $0x4e845884 // uzp2 v4.4s, v4.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c86 // mov x6, v4.d[0]
+	TBNZ $31, R6, at89
+	WORD $0x4e65e4c4 // fcmeq v4.2d, v6.2d, v5.2d
+	WORD $0x4e845884 // uzp2 v4.4s, v4.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c86 // mov x6, v4.d[0]
+	TBNZ $31, R6, at88
+	WORD $0x6ee0e4a4 // fcmgt v4.2d, v5.2d, v0.2d
+	WORD $0x6ee1e4a7 // fcmgt v7.2d, v5.2d, v1.2d
+	WORD $0x6e66dc08 // fmul v8.2d, v0.2d, v6.2d
+	WORD $0x6e66dc29 // fmul v9.2d, v1.2d, v6.2d
+	WORD $0x6ea41d00 // bit v0.16b, v8.16b, v4.16b
+	WORD $0x6ea71d21 // bit v1.16b, v9.16b, v7.16b
+	WORD $0x6ee2e4a4 // fcmgt v4.2d, v5.2d, v2.2d
+	WORD $0x6ee3e4a5 // fcmgt v5.2d, v5.2d, v3.2d
+	WORD $0x6e66dc47 // fmul v7.2d, v2.2d, v6.2d
+	WORD $0x6e66dc68 // fmul v8.2d, v3.2d, v6.2d
+	WORD $0x6ea41ce2 // bit v2.16b, v7.16b, v4.16b
+	WORD $0x6ea51d03 // bit v3.16b, v8.16b, v5.16b
+	B at89
+at88:
+	WORD $0x4e66f400 // fmax v0.2d, v0.2d, v6.2d
+	WORD $0x4e66f421 // fmax v1.2d, v1.2d, v6.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
+at89:
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	MOVD 0(R7), R6
+	ADD R6<<3, R9, R8
+	WORD $0xad000500 // stp q0, q1, [x8]
+	MOVD 8(R7), R6
+	ADD R6<<3, R9, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+at86:
+	ADD $4, R5, R5
+at58:
+	CMP R4, R5
+	BLT at55
+	B at53
+at54:
+	CMP $2, R3
+	BLT at90
+	MOVD n+144(FP), R3
+	MOVD $0, R4
+at91:
+	SUB R4, R3, R5
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $2, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at93
+	MOVD R8, R7
+at93:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at94
+	MOVD bias_base+72(FP), R8
+	ADD R1<<3, R8, R9
+	WORD $0x4d40cd24 // ld1r {v4.2d}, [x9]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $8, R9, R8
+	WORD $0x4d40cd04 // ld1r {v4.2d}, [x8]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at94:
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $3, R5, R10
+	ADD R9<<3, R8, R5
+	LSL $3, R6, R8
+	MOVD b_base+48(FP), R6
+	ADD R7<<3, R6, R9
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R11
+at95:
+	MOVD.P 8(R6), R12
+	ADD R12<<3, R9, R13
+	WORD $0x3dc001a4 // ldr q4, [x13]
+	WORD $0xfd4000a5 // ldr d5, [x5]
+	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
+	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
+	WORD $0xfc6a68a5 // ldr d5, [x5, x10]
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
+	ADD R8, R5, R5
+	SUBS $1, R11
+	BGT at95
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+176(FP), R5
+	CMP $1, R5
+	BLT at97
+	MOVD $0, R5
+	WORD $0x4e081ca4 // mov v4.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca4 // mov v4.d[1], x5
+	MOVD $4611686018427387904, R5
+	WORD $0x4e081ca5 // mov v5.d[0], x5
+	MOVD $4613937818241073152, R5
+	WORD $0x4e181ca5 // mov v5.d[1], x5
+	ADD $0, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d06 // dup v6.4s, w8
+	WORD $0x0f20a4c7 // sxtl v7.2d, v6.2s
+	WORD $0x4f20a4c6 // sxtl2 v6.2d, v6.4s
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<3, R8, R9
+	WORD $0x3dc00124 // ldr q4, [x9]
+	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
+	WORD $0x4e64d424 // fadd v4.2d, v1.2d, v4.2d
+	WORD $0x3d800125 // str q5, [x9]
+	MOVD 8(R6), R5
+	ADD R5<<3, R8, R9
+	WORD $0x3dc00124 // ldr q4, [x9]
+	WORD $0x4e64d445 // fadd v5.2d, v2.2d, v4.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x3d800125 // str q5, [x9]
+	B at96
+at97:
+	MOVD $4607182418800017408, R5
+	WORD $0x4e081ca4 // mov v4.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca4 // mov v4.d[1], x5
+	MOVD $0, R5
+	WORD $0x4e081ca5 // mov v5.d[0], x5
+	MOVD $0, R5
+	WORD $0x4e181ca5 // mov v5.d[1], x5
+	MOVD slope+168(FP), R5
+	WORD $0x4e080ca6 // dup v6.2d, x5
+	WORD $0x4e64e4c4 // fcmeq v4.2d, v6.2d, v4.2d
+	WORD $0x4e845884 // uzp2 v4.4s, v4.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at99
+	WORD $0x4e65e4c4 // fcmeq v4.2d, v6.2d, v5.2d
+	WORD $0x4e845884 // uzp2 v4.4s, v4.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at98
+	WORD $0x6ee0e4a4 // fcmgt v4.2d, v5.2d, v0.2d
+	WORD $0x6ee1e4a7 // fcmgt v7.2d, v5.2d, v1.2d
+	WORD $0x6e66dc08 // fmul v8.2d, v0.2d, v6.2d
+	WORD $0x6e66dc29 // fmul v9.2d, v1.2d, v6.2d
+	WORD $0x6ea41d00 // bit v0.16b, v8.16b, v4.16b
+	WORD $0x6ea71d21 // bit v1.16b, v9.16b, v7.16b
+	WORD $0x6ee2e4a4 // fcmgt v4.2d, v5.2d, v2.2d
+	WORD $0x6ee3e4a5 // fcmgt v5.2d, v5.2d, v3.2d
+	WORD $0x6e66dc47 // fmul v7.2d, v2.2d, v6.2d
+	WORD $0x6e66dc68 // fmul v8.2d, v3.2d, v6.2d
+	WORD $0x6ea41ce2 // bit v2.16b, v7.16b, v4.16b
+	WORD $0x6ea51d03 // bit v3.16b, v8.16b, v5.16b
+	B at99
+at98:
+	WORD $0x4e66f400 // fmax v0.2d, v0.2d, v6.2d
+	WORD $0x4e66f421 // fmax v1.2d, v1.2d, v6.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
+at99:
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<3, R8, R7
+	WORD $0x3d8000e0 // str q0, [x7]
+	MOVD 8(R6), R5
+	ADD R5<<3, R8, R6
+	WORD $0x3d8000c2 // str q2, [x6]
+at96:
+	ADD $2, R4, R4
+at92:
+	CMP R3, R4
+	BLT at91
+	B at53
+at90:
+	MOVD n+144(FP), R3
+	MOVD $0, R4
+at100:
+	SUB R4, R3, R5
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $1, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at102
+	MOVD R8, R7
+at102:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at103
+	MOVD bias_base+72(FP), R8
+	ADD R1<<3, R8, R9
+	WORD $0x4d40cd24 // ld1r {v4.2d}, [x9]
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	ADD $8, R9, R8
+	WORD $0x4d40cd04 // ld1r {v4.2d}, [x8]
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+at103:
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $3, R5, R10
+	ADD R9<<3, R8, R5
+	LSL $3, R6, R8
+	MOVD b_base+48(FP), R6
+	ADD R7<<3, R6, R9
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R11
+at104:
+	MOVD.P 8(R6), R12
+	WORD $0xfc6c7924 // ldr d4, [x9, x12, lsl #3]
+	WORD $0xfd4000a5 // ldr d5, [x5]
+	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
+	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
+	WORD $0xfc6a68a5 // ldr d5, [x5, x10]
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
+	ADD R8, R5, R5
+	SUBS $1, R11
+	BGT at104
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+176(FP), R5
+	CMP $1, R5
+	BLT at106
+	MOVD $0, R5
+	WORD $0x4e081ca4 // mov v4.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca4 // mov v4.d[1], x5
+	MOVD $4611686018427387904, R5
+	WORD $0x4e081ca5 // mov v5.d[0], x5
+	MOVD $4613937818241073152, R5
+	WORD $0x4e181ca5 // mov v5.d[1], x5
+	ADD $0, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d06 // dup v6.4s, w8
+	WORD $0x0f20a4c7 // sxtl v7.2d, v6.2s
+	WORD $0x4f20a4c6 // sxtl2 v6.2d, v6.4s
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	MOVD 0(R6), R5
+	WORD $0xfc657904 // ldr d4, [x8, x5, lsl #3]
+	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
+	WORD $0x4e64d424 // fadd v4.2d, v1.2d, v4.2d
+	WORD $0xfc257905 // str d5, [x8, x5, lsl #3]
+	MOVD 8(R6), R5
+	WORD $0xfc657904 // ldr d4, [x8, x5, lsl #3]
+	WORD $0x4e64d445 // fadd v5.2d, v2.2d, v4.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0xfc257905 // str d5, [x8, x5, lsl #3]
+	B at105
+at106:
+	MOVD $4607182418800017408, R5
+	WORD $0x4e081ca4 // mov v4.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca4 // mov v4.d[1], x5
+	MOVD $0, R5
+	WORD $0x4e081ca5 // mov v5.d[0], x5
+	MOVD $0, R5
+	WORD $0x4e181ca5 // mov v5.d[1], x5
+	MOVD slope+168(FP), R5
+	WORD $0x4e080ca6 // dup v6.2d, x5
+	WORD $0x4e64e4c4 // fcmeq v4.2d, v6.2d, v4.2d
+	WORD $0x4e845884 // uzp2 v4.4s, v4.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at108
+	WORD $0x4e65e4c4 // fcmeq v4.2d, v6.2d, v5.2d
+	WORD $0x4e845884 // uzp2 v4.4s, v4.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at107
+	WORD $0x6ee0e4a4 // fcmgt v4.2d, v5.2d, v0.2d
+	WORD $0x6ee1e4a7 // fcmgt v7.2d, v5.2d, v1.2d
+	WORD $0x6e66dc08 // fmul v8.2d, v0.2d, v6.2d
+	WORD $0x6e66dc29 // fmul v9.2d, v1.2d, v6.2d
+	WORD $0x6ea41d00 // bit v0.16b, v8.16b, v4.16b
+	WORD $0x6ea71d21 // bit v1.16b, v9.16b, v7.16b
+	WORD $0x6ee2e4a4 // fcmgt v4.2d, v5.2d, v2.2d
+	WORD $0x6ee3e4a5 // fcmgt v5.2d, v5.2d, v3.2d
+	WORD $0x6e66dc47 // fmul v7.2d, v2.2d, v6.2d
+	WORD $0x6e66dc68 // fmul v8.2d, v3.2d, v6.2d
+	WORD $0x6ea41ce2 // bit v2.16b, v7.16b, v4.16b
+	WORD $0x6ea51d03 // bit v3.16b, v8.16b, v5.16b
+	B at108
+at107:
+	WORD $0x4e66f400 // fmax v0.2d, v0.2d, v6.2d
+	WORD $0x4e66f421 // fmax v1.2d, v1.2d, v6.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
+at108:
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	MOVD 0(R6), R5
+	WORD $0xfc257900 // str d0, [x8, x5, lsl #3]
+	MOVD 8(R6), R5
+	WORD $0xfc257902 // str d2, [x8, x5, lsl #3]
+at105:
+	ADD $1, R4, R4
+at101:
+	CMP R3, R4
+	BLT at100
+at53:
+	ADD $2, R1, R1
+	CMP R2, R1
+	BLT at52
+at51:
+	SUB $0, R0, R2
+	CMP R2, R1
+	BGE at109
+at110:
+	MOVD n+144(FP), R0
+	CMP $4, R0
+	BLT at112
+	MOVD n+144(FP), R3
+	MOVD $0, R4
+at113:
+	SUB R4, R3, R5
+	CMP $16, R5
+	BLE at114
+	CMP $20, R5
+	BGT at115
+	MOVD $12, R5
+at115:
+at114:
+	CMP $13, R5
+	BLT at117
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $4, R3, R8
+	ADD $12, R4, R9
+	CMP R9, R8
+	BLE at118
+	MOVD R9, R8
+at118:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at119
+	MOVD bias_base+72(FP), R9
+	ADD R1<<3, R9, R10
+	WORD $0x4d40cd42 // ld1r {v2.2d}, [x10]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at119:
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $3, R6, R11
+	ADD R10<<3, R9, R6
+	LSL $3, R7, R9
+	MOVD b_base+48(FP), R7
+	ADD R8<<3, R7, R10
+	ADD R4<<3, R7, R11
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R12
+at120:
+	MOVD.P 8(R7), R13
+	WORD $0xfd4000c8 // ldr d8, [x6]
+	ADD R13<<3, R11, R14
+	WORD $0xad4029c9 // ldp q9, q10, [x14]
+	WORD $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
+	WORD $0x4fc81143 // fmla v3.2d, v10.2d, v8.d[0]
+	WORD $0xad4129c9 // ldp q9, q10, [x14, #32]
+	WORD $0x4fc81124 // fmla v4.2d, v9.2d, v8.d[0]
+	WORD $0x4fc81145 // fmla v5.2d, v10.2d, v8.d[0]
+	WORD $0xad4229c9 // ldp q9, q10, [x14, #64]
+	WORD $0x4fc81126 // fmla v6.2d, v9.2d, v8.d[0]
+	WORD $0x4fc81147 // fmla v7.2d, v10.2d, v8.d[0]
+	ADD R13<<3, R10, R14
+	WORD $0xad4029c9 // ldp q9, q10, [x14]
+	WORD $0x4fc81120 // fmla v0.2d, v9.2d, v8.d[0]
+	WORD $0x4fc81141 // fmla v1.2d, v10.2d, v8.d[0]
+	ADD R9, R6, R6
+	SUBS $1, R12
+	BGT at120
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+176(FP), R6
+	CMP $1, R6
+	BLT at122
+	MOVD $0, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $4611686018427387904, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $4613937818241073152, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	ADD $12, R4, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d2a // dup v10.4s, w9
+	WORD $0x0f20a54b // sxtl v11.2d, v10.2s
+	WORD $0x4f20a54a // sxtl2 v10.2d, v10.4s
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	ADD R4<<3, R6, R10
+	MOVD 0(R7), R6
+	ADD R6<<3, R10, R11
+	WORD $0xad402568 // ldp q8, q9, [x11]
+	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
+	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
+	WORD $0xad002568 // stp q8, q9, [x11]
+	WORD $0xad412568 // ldp q8, q9, [x11, #32]
+	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
+	WORD $0xad012568 // stp q8, q9, [x11, #32]
+	WORD $0xad422568 // ldp q8, q9, [x11, #64]
+	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
+	WORD $0xad022568 // stp q8, q9, [x11, #64]
+	ADD R6<<3, R9, R10
+	WORD $0xad402548 // ldp q8, q9, [x10]
+	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
+	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
+	WORD $0xad002548 // stp q8, q9, [x10]
+	B at121
+at122:
+	MOVD $4607182418800017408, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $0, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $0, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	MOVD slope+168(FP), R6
+	WORD $0x4e080cca // dup v10.2d, x6
+	WORD $0x4e68e548 // fcmeq v8.2d, v10.2d, v8.2d
+	WORD $0x4e885908 // uzp2 v8.4s, v8.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at124
+	WORD $0x4e69e548 // fcmeq v8.2d, v10.2d, v9.2d
+	WORD $0x4e885908 // uzp2 v8.4s, v8.4s, v8.4s
+	WORD $0x6eb0a908 // umaxv s8, v8.4s
+	WORD $0x4e083d06 // mov x6, v8.d[0]
+	TBNZ $31, R6, at123
+	WORD $0x6ee2e528 // fcmgt v8.2d, v9.2d, v2.2d
+	WORD $0x6ee3e52b // fcmgt v11.2d, v9.2d, v3.2d
+	WORD $0x6e6adc4c // fmul v12.2d, v2.2d, v10.2d
+	WORD $0x6e6adc6d // fmul v13.2d, v3.2d, v10.2d
+	WORD $0x6ea81d82 // bit v2.16b, v12.16b, v8.16b
+	WORD $0x6eab1da3 // bit v3.16b, v13.16b, v11.16b
+	WORD $0x6ee4e528 // fcmgt v8.2d, v9.2d, v4.2d
+	WORD $0x6ee5e52b // fcmgt v11.2d, v9.2d, v5.2d
+	WORD $0x6e6adc8c // fmul v12.2d, v4.2d, v10.2d
+	WORD $0x6e6adcad // fmul v13.2d, v5.2d, v10.2d
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6eab1da5 // bit v5.16b, v13.16b, v11.16b
+	WORD $0x6ee6e528 // fcmgt v8.2d, v9.2d, v6.2d
+	WORD $0x6ee7e52b // fcmgt v11.2d, v9.2d, v7.2d
+	WORD $0x6e6adccc // fmul v12.2d, v6.2d, v10.2d
+	WORD $0x6e6adced // fmul v13.2d, v7.2d, v10.2d
+	WORD $0x6ea81d86 // bit v6.16b, v12.16b, v8.16b
+	WORD $0x6eab1da7 // bit v7.16b, v13.16b, v11.16b
+	WORD $0x6ee0e528 // fcmgt v8.2d, v9.2d, v0.2d
+	WORD $0x6ee1e529 // fcmgt v9.2d, v9.2d, v1.2d
+	WORD $0x6e6adc0b // fmul v11.2d, v0.2d, v10.2d
+	WORD $0x6e6adc2c // fmul v12.2d, v1.2d, v10.2d
+	WORD $0x6ea81d60 // bit v0.16b, v11.16b, v8.16b
+	WORD $0x6ea91d81 // bit v1.16b, v12.16b, v9.16b
+	B at124
+at123:
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
+	WORD $0x4e6af400 // fmax v0.2d, v0.2d, v10.2d
+	WORD $0x4e6af421 // fmax v1.2d, v1.2d, v10.2d
+at124:
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	ADD R4<<3, R6, R8
+	MOVD 0(R7), R6
+	ADD R6<<3, R8, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+	WORD $0xad0114e4 // stp q4, q5, [x7, #32]
+	WORD $0xad021ce6 // stp q6, q7, [x7, #64]
+	ADD R6<<3, R9, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+at121:
+	ADD $16, R4, R4
+	B at116
+at117:
+	CMP $9, R5
+	BLT at125
+	MOVD aRow+152(FP), R6
+	MOVD aStep+160(FP), R7
+	SUB $4, R3, R8
+	ADD $8, R4, R9
+	CMP R9, R8
+	BLE at126
+	MOVD R9, R8
+at126:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R9
+	CMP $0, R9
+	BEQ at127
+	MOVD bias_base+72(FP), R9
+	ADD R1<<3, R9, R10
+	WORD $0x4d40cd42 // ld1r {v2.2d}, [x10]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at127:
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	MOVD a_base+24(FP), R9
+	MUL R6, R1, R10
+	LSL $3, R6, R11
+	ADD R10<<3, R9, R6
+	LSL $3, R7, R9
+	MOVD b_base+48(FP), R7
+	ADD R8<<3, R7, R10
+	ADD R4<<3, R7, R11
+	MOVD taps_base+120(FP), R7
+	MOVD taps_len+128(FP), R12
+at128:
+	MOVD.P 8(R7), R13
+	WORD $0xfd4000c6 // ldr d6, [x6]
+	ADD R13<<3, R11, R14
+	WORD $0xad4021c7 // ldp q7, q8, [x14]
+	WORD $0x4fc610e2 // fmla v2.2d, v7.2d, v6.d[0]
+	WORD $0x4fc61103 // fmla v3.2d, v8.2d, v6.d[0]
+	WORD $0xad4121c7 // ldp q7, q8, [x14, #32]
+	WORD $0x4fc610e4 // fmla v4.2d, v7.2d, v6.d[0]
+	WORD $0x4fc61105 // fmla v5.2d, v8.2d, v6.d[0]
+	ADD R13<<3, R10, R14
+	WORD $0xad4021c7 // ldp q7, q8, [x14]
+	WORD $0x4fc610e0 // fmla v0.2d, v7.2d, v6.d[0]
+	WORD $0x4fc61101 // fmla v1.2d, v8.2d, v6.d[0]
+	ADD R9, R6, R6
+	SUBS $1, R12
+	BGT at128
+	MOVD rowAt_base+96(FP), R6
+	ADD R1<<3, R6, R7
+	MOVBU add+176(FP), R6
+	CMP $1, R6
+	BLT at130
+	MOVD $0, R6
+	WORD $0x4e081cc6 // mov v6.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc6 // mov v6.d[1], x6
+	MOVD $4611686018427387904, R6
+	WORD $0x4e081cc7 // mov v7.d[0], x6
+	MOVD $4613937818241073152, R6
+	WORD $0x4e181cc7 // mov v7.d[1], x6
+	ADD $8, R4, R6
+	SUB R8, R6, R9
+	WORD $0x4e040d28 // dup v8.4s, w9
+	WORD $0x0f20a509 // sxtl v9.2d, v8.2s
+	WORD $0x4f20a508 // sxtl2 v8.2d, v8.4s
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x6e69e4c6 // fcmge v6.2d, v6.2d, v9.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	WORD $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD $0x4e271c21 // and v1.16b, v1.16b, v7.16b
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	ADD R4<<3, R6, R10
+	MOVD 0(R7), R6
+	ADD R6<<3, R10, R11
+	WORD $0xad401d66 // ldp q6, q7, [x11]
+	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
+	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
+	WORD $0xad001d66 // stp q6, q7, [x11]
+	WORD $0xad411d66 // ldp q6, q7, [x11, #32]
+	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
+	WORD $0x4e67d4a7 // fadd v7.2d, v5.2d, v7.2d
+	WORD $0xad011d66 // stp q6, q7, [x11, #32]
+	ADD R6<<3, R9, R10
+	WORD $0xad401d46 // ldp q6, q7, [x10]
+	WORD $0x4e66d406 // fadd v6.2d, v0.2d, v6.2d
+	WORD $0x4e67d427 // fadd v7.2d, v1.2d, v7.2d
+	WORD $0xad001d46 // stp q6, q7, [x10]
+	B at129
+at130:
+	MOVD $4607182418800017408, R6
+	WORD $0x4e081cc6 // mov v6.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc6 // mov v6.d[1], x6
+	MOVD $0, R6
+	WORD $0x4e081cc7 // mov v7.d[0], x6
+	MOVD $0, R6
+	WORD $0x4e181cc7 // mov v7.d[1], x6
+	MOVD slope+168(FP), R6
+	WORD $0x4e080cc8 // dup v8.2d, x6
+	WORD $0x4e66e506 // fcmeq v6.2d, v8.2d, v6.2d
+	WORD $0x4e8658c6 // uzp2 v6.4s, v6.4s, v6.4s
+	WORD $0x6eb0a8c6 // umaxv s6, v6.4s
+	WORD $0x4e083cc6 // mov x6, v6.d[0]
+	TBNZ $31, R6, at132
+	WORD $0x4e67e506 // fcmeq v6.2d, v8.2d, v7.2d
+	WORD $0x4e8658c6 // uzp2 v6.4s, v6.4s, v6.4s
+	WORD $0x6eb0a8c6 // umaxv s6, v6.4s
+	WORD $0x4e083cc6 // mov x6, v6.d[0]
+	TBNZ $31, R6, at131
+	WORD $0x6ee2e4e6 // fcmgt v6.2d, v7.2d, v2.2d
+	WORD $0x6ee3e4e9 // fcmgt v9.2d, v7.2d, v3.2d
+	WORD $0x6e68dc4a // fmul v10.2d, v2.2d, v8.2d
+	WORD $0x6e68dc6b // fmul v11.2d, v3.2d, v8.2d
+	WORD $0x6ea61d42 // bit v2.16b, v10.16b, v6.16b
+	WORD $0x6ea91d63 // bit v3.16b, v11.16b, v9.16b
+	WORD $0x6ee4e4e6 // fcmgt v6.2d, v7.2d, v4.2d
+	WORD $0x6ee5e4e9 // fcmgt v9.2d, v7.2d, v5.2d
+	WORD $0x6e68dc8a // fmul v10.2d, v4.2d, v8.2d
+	WORD $0x6e68dcab // fmul v11.2d, v5.2d, v8.2d
+	WORD $0x6ea61d44 // bit v4.16b, v10.16b, v6.16b
+	WORD $0x6ea91d65 // bit v5.16b, v11.16b, v9.16b
+	WORD $0x6ee0e4e6 // fcmgt v6.2d, v7.2d, v0.2d
+	WORD $0x6ee1e4e7 // fcmgt v7.2d, v7.2d, v1.2d
+	WORD $0x6e68dc09 // fmul v9.2d, v0.2d, v8.2d
+	WORD $0x6e68dc2a // fmul v10.2d, v1.2d, v8.2d
+	WORD $0x6ea61d20 // bit v0.16b, v9.16b, v6.16b
+	WORD $0x6ea71d41 // bit v1.16b, v10.16b, v7.16b
+	B at132
+at131:
+	WORD $0x4e68f442 // fmax v2.2d, v2.2d, v8.2d
+	WORD $0x4e68f463 // fmax v3.2d, v3.2d, v8.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x4e68f4a5 // fmax v5.2d, v5.2d, v8.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	WORD $0x4e68f421 // fmax v1.2d, v1.2d, v8.2d
+at132:
+	MOVD c_base+0(FP), R6
+	ADD R8<<3, R6, R9
+	ADD R4<<3, R6, R8
+	MOVD 0(R7), R6
+	ADD R6<<3, R8, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+	WORD $0xad0114e4 // stp q4, q5, [x7, #32]
+	ADD R6<<3, R9, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+at129:
+	ADD $12, R4, R4
+	B at116
+at125:
+	CMP $5, R5
+	BLT at133
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $4, R3, R7
+	ADD $4, R4, R8
+	CMP R8, R7
+	BLE at134
+	MOVD R8, R7
+at134:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at135
+	MOVD bias_base+72(FP), R8
+	ADD R1<<3, R8, R9
+	WORD $0x4d40cd22 // ld1r {v2.2d}, [x9]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at135:
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $3, R5, R10
+	ADD R9<<3, R8, R5
+	LSL $3, R6, R8
+	MOVD b_base+48(FP), R6
+	ADD R7<<3, R6, R9
+	ADD R4<<3, R6, R10
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R11
+at136:
+	MOVD.P 8(R6), R12
+	WORD $0xfd4000a4 // ldr d4, [x5]
+	ADD R12<<3, R10, R13
+	WORD $0xad4019a5 // ldp q5, q6, [x13]
+	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
+	WORD $0x4fc410c3 // fmla v3.2d, v6.2d, v4.d[0]
+	ADD R12<<3, R9, R13
+	WORD $0xad4019a5 // ldp q5, q6, [x13]
+	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
+	WORD $0x4fc410c1 // fmla v1.2d, v6.2d, v4.d[0]
+	ADD R8, R5, R5
+	SUBS $1, R11
+	BGT at136
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+176(FP), R5
+	CMP $1, R5
+	BLT at138
+	MOVD $0, R5
+	WORD $0x4e081ca4 // mov v4.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca4 // mov v4.d[1], x5
+	MOVD $4611686018427387904, R5
+	WORD $0x4e081ca5 // mov v5.d[0], x5
+	MOVD $4613937818241073152, R5
+	WORD $0x4e181ca5 // mov v5.d[1], x5
+	ADD $4, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d06 // dup v6.4s, w8
+	WORD $0x0f20a4c7 // sxtl v7.2d, v6.2s
+	WORD $0x4f20a4c6 // sxtl2 v6.2d, v6.4s
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	ADD R4<<3, R5, R9
+	MOVD 0(R6), R5
+	ADD R5<<3, R9, R10
+	WORD $0xad401544 // ldp q4, q5, [x10]
+	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0xad001544 // stp q4, q5, [x10]
+	ADD R5<<3, R8, R9
+	WORD $0xad401524 // ldp q4, q5, [x9]
+	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
+	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
+	WORD $0xad001524 // stp q4, q5, [x9]
+	B at137
+at138:
+	MOVD $4607182418800017408, R5
+	WORD $0x4e081ca4 // mov v4.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca4 // mov v4.d[1], x5
+	MOVD $0, R5
+	WORD $0x4e081ca5 // mov v5.d[0], x5
+	MOVD $0, R5
+	WORD $0x4e181ca5 // mov v5.d[1], x5
+	MOVD slope+168(FP), R5
+	WORD $0x4e080ca6 // dup v6.2d, x5
+	WORD $0x4e64e4c4 // fcmeq v4.2d, v6.2d, v4.2d
+	WORD $0x4e845884 // uzp2 v4.4s, v4.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at140
+	WORD $0x4e65e4c4 // fcmeq v4.2d, v6.2d, v5.2d
+	WORD $0x4e845884 // uzp2 v4.4s, v4.4s, v4.4s
+	WORD $0x6eb0a884 // umaxv s4, v4.4s
+	WORD $0x4e083c85 // mov x5, v4.d[0]
+	TBNZ $31, R5, at139
+	WORD $0x6ee2e4a4 // fcmgt v4.2d, v5.2d, v2.2d
+	WORD $0x6ee3e4a7 // fcmgt v7.2d, v5.2d, v3.2d
+	WORD $0x6e66dc48 // fmul v8.2d, v2.2d, v6.2d
+	WORD $0x6e66dc69 // fmul v9.2d, v3.2d, v6.2d
+	WORD $0x6ea41d02 // bit v2.16b, v8.16b, v4.16b
+	WORD $0x6ea71d23 // bit v3.16b, v9.16b, v7.16b
+	WORD $0x6ee0e4a4 // fcmgt v4.2d, v5.2d, v0.2d
+	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
+	WORD $0x6e66dc07 // fmul v7.2d, v0.2d, v6.2d
+	WORD $0x6e66dc28 // fmul v8.2d, v1.2d, v6.2d
+	WORD $0x6ea41ce0 // bit v0.16b, v7.16b, v4.16b
+	WORD $0x6ea51d01 // bit v1.16b, v8.16b, v5.16b
+	B at140
+at139:
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
+	WORD $0x4e66f400 // fmax v0.2d, v0.2d, v6.2d
+	WORD $0x4e66f421 // fmax v1.2d, v1.2d, v6.2d
+at140:
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	ADD R4<<3, R5, R7
+	MOVD 0(R6), R5
+	ADD R5<<3, R7, R6
+	WORD $0xad000cc2 // stp q2, q3, [x6]
+	ADD R5<<3, R8, R6
+	WORD $0xad0004c0 // stp q0, q1, [x6]
+at137:
+	ADD $8, R4, R4
+	B at116
+at133:
+	MOVD aRow+152(FP), R5
+	MOVD aStep+160(FP), R6
+	SUB $4, R3, R7
+	ADD $0, R4, R8
+	CMP R8, R7
+	BLE at141
+	MOVD R8, R7
+at141:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R8
+	CMP $0, R8
+	BEQ at142
+	MOVD bias_base+72(FP), R8
+	ADD R1<<3, R8, R9
+	WORD $0x4d40cd22 // ld1r {v2.2d}, [x9]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at142:
+	MOVD a_base+24(FP), R8
+	MUL R5, R1, R9
+	LSL $3, R5, R10
+	ADD R9<<3, R8, R5
+	LSL $3, R6, R8
+	MOVD b_base+48(FP), R6
+	ADD R7<<3, R6, R9
+	MOVD taps_base+120(FP), R6
+	MOVD taps_len+128(FP), R10
+at143:
+	MOVD.P 8(R6), R11
+	ADD R11<<3, R9, R12
+	WORD $0xad400d82 // ldp q2, q3, [x12]
+	WORD $0xfd4000a4 // ldr d4, [x5]
+	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
+	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
+	ADD R8, R5, R5
+	SUBS $1, R10
+	BGT at143
+	MOVD rowAt_base+96(FP), R5
+	ADD R1<<3, R5, R6
+	MOVBU add+176(FP), R5
+	CMP $1, R5
+	BLT at145
+	MOVD $0, R5
+	WORD $0x4e081ca2 // mov v2.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca2 // mov v2.d[1], x5
+	MOVD $4611686018427387904, R5
+	WORD $0x4e081ca3 // mov v3.d[0], x5
+	MOVD $4613937818241073152, R5
+	WORD $0x4e181ca3 // mov v3.d[1], x5
+	ADD $0, R4, R5
+	SUB R7, R5, R8
+	WORD $0x4e040d04 // dup v4.4s, w8
+	WORD $0x0f20a485 // sxtl v5.2d, v4.2s
+	WORD $0x4f20a484 // sxtl2 v4.2d, v4.4s
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x6e65e442 // fcmge v2.2d, v2.2d, v5.2d
+	WORD $0x6e64e463 // fcmge v3.2d, v3.2d, v4.2d
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<3, R8, R9
+	WORD $0xad400d22 // ldp q2, q3, [x9]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000d22 // stp q2, q3, [x9]
+	B at144
+at145:
+	MOVD $4607182418800017408, R5
+	WORD $0x4e081ca2 // mov v2.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca2 // mov v2.d[1], x5
+	MOVD $0, R5
+	WORD $0x4e081ca3 // mov v3.d[0], x5
+	MOVD $0, R5
+	WORD $0x4e181ca3 // mov v3.d[1], x5
+	MOVD slope+168(FP), R5
+	WORD $0x4e080ca4 // dup v4.2d, x5
+	WORD $0x4e62e482 // fcmeq v2.2d, v4.2d, v2.2d
+	WORD $0x4e825842 // uzp2 v2.4s, v2.4s, v2.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c45 // mov x5, v2.d[0]
+	TBNZ $31, R5, at147
+	WORD $0x4e63e482 // fcmeq v2.2d, v4.2d, v3.2d
+	WORD $0x4e825842 // uzp2 v2.4s, v2.4s, v2.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c45 // mov x5, v2.d[0]
+	TBNZ $31, R5, at146
+	WORD $0x6ee0e462 // fcmgt v2.2d, v3.2d, v0.2d
+	WORD $0x6ee1e463 // fcmgt v3.2d, v3.2d, v1.2d
+	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD $0x6e64dc26 // fmul v6.2d, v1.2d, v4.2d
+	WORD $0x6ea21ca0 // bit v0.16b, v5.16b, v2.16b
+	WORD $0x6ea31cc1 // bit v1.16b, v6.16b, v3.16b
+	B at147
+at146:
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e64f421 // fmax v1.2d, v1.2d, v4.2d
+at147:
+	MOVD c_base+0(FP), R5
+	ADD R7<<3, R5, R8
+	MOVD 0(R6), R5
+	ADD R5<<3, R8, R6
+	WORD $0xad0004c0 // stp q0, q1, [x6]
+at144:
+	ADD $4, R4, R4
+at116:
+	CMP R3, R4
+	BLT at113
+	B at111
+at112:
+	CMP $2, R0
+	BLT at148
+	MOVD n+144(FP), R0
+	MOVD $0, R3
+at149:
+	SUB R3, R0, R4
+	MOVD aRow+152(FP), R4
+	MOVD aStep+160(FP), R5
+	SUB $2, R0, R6
+	ADD $0, R3, R7
+	CMP R7, R6
+	BLE at151
+	MOVD R7, R6
+at151:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R7
+	CMP $0, R7
+	BEQ at152
+	MOVD bias_base+72(FP), R7
+	ADD R1<<3, R7, R8
+	WORD $0x4d40cd02 // ld1r {v2.2d}, [x8]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at152:
+	MOVD a_base+24(FP), R7
+	MUL R4, R1, R8
+	LSL $3, R4, R9
+	ADD R8<<3, R7, R4
+	LSL $3, R5, R7
+	MOVD b_base+48(FP), R5
+	ADD R6<<3, R5, R8
+	MOVD taps_base+120(FP), R5
+	MOVD taps_len+128(FP), R9
+at153:
+	MOVD.P 8(R5), R10
+	ADD R10<<3, R8, R11
+	WORD $0x3dc00162 // ldr q2, [x11]
+	WORD $0xfd400083 // ldr d3, [x4]
+	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
+	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
+	ADD R7, R4, R4
+	SUBS $1, R9
+	BGT at153
+	MOVD rowAt_base+96(FP), R4
+	ADD R1<<3, R4, R5
+	MOVBU add+176(FP), R4
+	CMP $1, R4
+	BLT at155
+	MOVD $0, R4
+	WORD $0x4e081c82 // mov v2.d[0], x4
+	MOVD $4607182418800017408, R4
+	WORD $0x4e181c82 // mov v2.d[1], x4
+	MOVD $4611686018427387904, R4
+	WORD $0x4e081c83 // mov v3.d[0], x4
+	MOVD $4613937818241073152, R4
+	WORD $0x4e181c83 // mov v3.d[1], x4
+	ADD $0, R3, R4
+	SUB R6, R4, R7
+	WORD $0x4e040ce4 // dup v4.4s, w7
+	WORD $0x0f20a485 // sxtl v5.2d, v4.2s
+	WORD $0x4f20a484 // sxtl2 v4.2d, v4.4s
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x6e65e442 // fcmge v2.2d, v2.2d, v5.2d
+	WORD $0x6e64e463 // fcmge v3.2d, v3.2d, v4.2d
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	MOVD c_base+0(FP), R4
+	ADD R6<<3, R4, R7
+	MOVD 0(R5), R4
+	ADD R4<<3, R7, R8
+	WORD $0x3dc00102 // ldr q2, [x8]
+	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
+	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
+	WORD $0x3d800103 // str q3, [x8]
+	B at154
+at155:
+	MOVD $4607182418800017408, R4
+	WORD $0x4e081c82 // mov v2.d[0], x4
+	MOVD $4607182418800017408, R4
+	WORD $0x4e181c82 // mov v2.d[1], x4
+	MOVD $0, R4
+	WORD $0x4e081c83 // mov v3.d[0], x4
+	MOVD $0, R4
+	WORD $0x4e181c83 // mov v3.d[1], x4
+	MOVD slope+168(FP), R4
+	WORD $0x4e080c84 // dup v4.2d, x4
+	WORD $0x4e62e482 // fcmeq v2.2d, v4.2d, v2.2d
+	WORD $0x4e825842 // uzp2 v2.4s, v2.4s, v2.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c44 // mov x4, v2.d[0]
+	TBNZ $31, R4, at157
+	WORD $0x4e63e482 // fcmeq v2.2d, v4.2d, v3.2d
+	WORD $0x4e825842 // uzp2 v2.4s, v2.4s, v2.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c44 // mov x4, v2.d[0]
+	TBNZ $31, R4, at156
+	WORD $0x6ee0e462 // fcmgt v2.2d, v3.2d, v0.2d
+	WORD $0x6ee1e463 // fcmgt v3.2d, v3.2d, v1.2d
+	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD $0x6e64dc26 // fmul v6.2d, v1.2d, v4.2d
+	WORD $0x6ea21ca0 // bit v0.16b, v5.16b, v2.16b
+	WORD $0x6ea31cc1 // bit v1.16b, v6.16b, v3.16b
+	B at157
+at156:
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e64f421 // fmax v1.2d, v1.2d, v4.2d
+at157:
+	MOVD c_base+0(FP), R4
+	ADD R6<<3, R4, R7
+	MOVD 0(R5), R4
+	ADD R4<<3, R7, R5
+	WORD $0x3d8000a0 // str q0, [x5]
+at154:
+	ADD $2, R3, R3
+at150:
+	CMP R0, R3
+	BLT at149
+	B at111
+at148:
+	MOVD n+144(FP), R0
+	MOVD $0, R3
+at158:
+	SUB R3, R0, R4
+	MOVD aRow+152(FP), R4
+	MOVD aStep+160(FP), R5
+	SUB $1, R0, R6
+	ADD $0, R3, R7
+	CMP R7, R6
+	BLE at160
+	MOVD R7, R6
+at160:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bias_len+80(FP), R7
+	CMP $0, R7
+	BEQ at161
+	MOVD bias_base+72(FP), R7
+	ADD R1<<3, R7, R8
+	WORD $0x4d40cd02 // ld1r {v2.2d}, [x8]
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+at161:
+	MOVD a_base+24(FP), R7
+	MUL R4, R1, R8
+	LSL $3, R4, R9
+	ADD R8<<3, R7, R4
+	LSL $3, R5, R7
+	MOVD b_base+48(FP), R5
+	ADD R6<<3, R5, R8
+	MOVD taps_base+120(FP), R5
+	MOVD taps_len+128(FP), R9
+at162:
+	MOVD.P 8(R5), R10
+	WORD $0xfc6a7902 // ldr d2, [x8, x10, lsl #3]
+	WORD $0xfd400083 // ldr d3, [x4]
+	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
+	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
+	ADD R7, R4, R4
+	SUBS $1, R9
+	BGT at162
+	MOVD rowAt_base+96(FP), R4
+	ADD R1<<3, R4, R5
+	MOVBU add+176(FP), R4
+	CMP $1, R4
+	BLT at164
+	MOVD $0, R4
+	WORD $0x4e081c82 // mov v2.d[0], x4
+	MOVD $4607182418800017408, R4
+	WORD $0x4e181c82 // mov v2.d[1], x4
+	MOVD $4611686018427387904, R4
+	WORD $0x4e081c83 // mov v3.d[0], x4
+	MOVD $4613937818241073152, R4
+	WORD $0x4e181c83 // mov v3.d[1], x4
+	ADD $0, R3, R4
+	SUB R6, R4, R7
+	WORD $0x4e040ce4 // dup v4.4s, w7
+	WORD $0x0f20a485 // sxtl v5.2d, v4.2s
+	WORD $0x4f20a484 // sxtl2 v4.2d, v4.4s
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x6e65e442 // fcmge v2.2d, v2.2d, v5.2d
+	WORD $0x6e64e463 // fcmge v3.2d, v3.2d, v4.2d
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	MOVD c_base+0(FP), R4
+	ADD R6<<3, R4, R7
+	MOVD 0(R5), R4
+	WORD $0xfc6478e2 // ldr d2, [x7, x4, lsl #3]
+	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
+	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
+	WORD $0xfc2478e3 // str d3, [x7, x4, lsl #3]
+	B at163
+at164:
+	MOVD $4607182418800017408, R4
+	WORD $0x4e081c82 // mov v2.d[0], x4
+	MOVD $4607182418800017408, R4
+	WORD $0x4e181c82 // mov v2.d[1], x4
+	MOVD $0, R4
+	WORD $0x4e081c83 // mov v3.d[0], x4
+	MOVD $0, R4
+	WORD $0x4e181c83 // mov v3.d[1], x4
+	MOVD slope+168(FP), R4
+	WORD $0x4e080c84 // dup v4.2d, x4
+	WORD $0x4e62e482 // fcmeq v2.2d, v4.2d, v2.2d
+	WORD $0x4e825842 // uzp2 v2.4s, v2.4s, v2.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c44 // mov x4, v2.d[0]
+	TBNZ $31, R4, at166
+	WORD $0x4e63e482 // fcmeq v2.2d, v4.2d, v3.2d
+	WORD $0x4e825842 // uzp2 v2.4s, v2.4s, v2.4s
+	WORD $0x6eb0a842 // umaxv s2, v2.4s
+	WORD $0x4e083c44 // mov x4, v2.d[0]
+	TBNZ $31, R4, at165
+	WORD $0x6ee0e462 // fcmgt v2.2d, v3.2d, v0.2d
+	WORD $0x6ee1e463 // fcmgt v3.2d, v3.2d, v1.2d
+	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD $0x6e64dc26 // fmul v6.2d, v1.2d, v4.2d
+	WORD $0x6ea21ca0 // bit v0.16b, v5.16b, v2.16b
+	WORD $0x6ea31cc1 // bit v1.16b, v6.16b, v3.16b
+	B at166
+at165:
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e64f421 // fmax v1.2d, v1.2d, v4.2d
+at166:
+	MOVD c_base+0(FP), R4
+	ADD R6<<3, R4, R7
+	MOVD 0(R5), R4
+	WORD $0xfc2478e0 // str d0, [x7, x4, lsl #3]
+at163:
+	ADD $1, R3, R3
+at159:
+	CMP R0, R3
+	BLT at158
+at111:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT at110
+at109:
+	RET
+
+TEXT ·Transpose64(SB), NOSPLIT, $0-80
+	MOVD dstRow+64(FP), R0
+	MOVD srcRow+72(FP), R1
+	MOVD rows+48(FP), R2
+	MOVD width+56(FP), R3
+	MOVD dst_base+0(FP), R4
+	MOVD src_base+24(FP), R5
+	LSL $3, R0, R6
+	LSL $3, R1, R0
+	MOVD $0, R1
+	SUB $4, R2, R7
 at1:
+	MOVD $0, R8
+	SUB $4, R3, R9
+at2:
+	MUL R0, R1, R10
+	ADD R10<<0, R5, R11
+	ADD R8<<3, R11, R10
+	ADD R0<<1, R10, R11
+	MUL R6, R8, R12
+	ADD R12<<0, R4, R13
+	ADD R1<<3, R13, R12
+	WORD $0x3dc00140 // ldr q0, [x10]
+	WORD $0x3ce06941 // ldr q1, [x10, x0]
+	WORD $0x3dc00162 // ldr q2, [x11]
+	WORD $0x3ce06963 // ldr q3, [x11, x0]
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0xad000584 // stp q4, q1, [x12]
+	ADD R6, R12, R12
+	WORD $0xad000980 // stp q0, q2, [x12]
+	ADD R6, R12, R12
+	WORD $0x3dc00540 // ldr q0, [x10, #16]
+	ADD R0<<0, R10, R13
+	WORD $0x3dc005a1 // ldr q1, [x13, #16]
+	WORD $0x3dc00562 // ldr q2, [x11, #16]
+	ADD R0<<0, R11, R10
+	WORD $0x3dc00543 // ldr q3, [x10, #16]
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0xad000584 // stp q4, q1, [x12]
+	ADD R6, R12, R12
+	WORD $0xad000980 // stp q0, q2, [x12]
+	ADD R6, R12, R12
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLE at2
+	CMP R3, R8
+	BGE at3
+	MOVD R9, R8
+	B at2
+at3:
+	ADD $4, R1, R1
+	CMP R7, R1
+	BLE at1
+	CMP R2, R1
+	BGE at4
+	MOVD R7, R1
+	B at1
+at4:
 	RET
