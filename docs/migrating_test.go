@@ -34,7 +34,10 @@ func Example_pytorchGradient() {
 	}
 	var dGrid G.Value
 	G.Read(grads[0], &dGrid)
-	machine := G.NewTapeMachine(g)
+	machine, err := ops.NewTapeMachine(g)
+	if err != nil {
+		panic(err)
+	}
 	defer machine.Close()
 	err = machine.RunAll()
 	fmt.Println(dGrid.Data(), err)

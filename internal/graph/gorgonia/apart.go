@@ -48,7 +48,7 @@ func init() {
 func newNode() any {
 	n := new(G.Node)
 	*nodeID(n) = unused
-	by := callers(3, 5) // past this, the pool and borrowNode
+	by := callers(3) // past this, the pool and borrowNode
 	switch {
 	case by[0] == "NewConstant":
 		vouchForLastConstant(n)

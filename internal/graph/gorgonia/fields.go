@@ -5,6 +5,7 @@ import (
 	"log"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -59,16 +60,23 @@ var (
 	shapeListPools *sync.Map
 )
 
-// callers names the functions that have led to a call of it, after skip of them. Gorgonia's lack their package.
-func callers(skip, count int) []string {
-	names, counters := make([]string, count), make([]uintptr, count)
-	frames := runtime.CallersFrames(counters[:runtime.Callers(2+skip, counters)])
+// callers names five functions that have led to a call of it, after skip of them. Gorgonia's lack their package.
+func callers(skip int) *[5]string {
+	var counters [5]uintptr
+	runtime.Callers(2+skip, counters[:])
+	if known, ok := callersByCounters.Load(counters); ok {
+		return known.(*[5]string)
+	}
+	names, frames := new([5]string), runtime.CallersFrames(slices.Clone(counters[:]))
 	for i := range names {
 		frame, _ := frames.Next()
 		names[i] = strings.TrimPrefix(frame.Function, "gorgonia.org/gorgonia.")
 	}
+	callersByCounters.Store(counters, names)
 	return names
 }
+
+var callersByCounters sync.Map
 
 // The elementwise functions and the kinds of product, in the order of Gorgonia's numbers.
 var (

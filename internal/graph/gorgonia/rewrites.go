@@ -66,7 +66,7 @@ func mendNorm(a, b *G.Node) (*G.Node, error) {
 
 // isCalledBy reports whether a function of Gorgonia's has asked for the node that a rewrite is looking at.
 func isCalledBy(function string) bool {
-	return callers(4, 1)[0] == function // past this, the rewrite, binOpNode and a function such as G.Pow
+	return callers(4)[0] == function // past this, the rewrite, binOpNode and a function such as G.Pow
 }
 
 // A builder keeps the first error of some calls.
