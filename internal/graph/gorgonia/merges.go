@@ -55,16 +55,16 @@ func (c call) checkMerges() error {
 	repeated, mayDiffer := c.l.surveyOf(n.Graph()).repeated[n], table[c.kind].mayDiffer
 	switch {
 	case repeated && n.IsVar() && *nodeName(n) == "":
-		return fmt.Errorf("Gorgonia has merged two inputs of %v that have no names; give each its own G.WithName", c.out)
+		return fmt.Errorf("two inputs of %v have no names, so Gorgonia has merged them; give each its own G.WithName", c.out)
 	case repeated && c.kind == "randomOp":
-		return errors.New("Gorgonia has merged two random nodes of one type and shape; draw both in one larger node, and slice that")
+		return errors.New("two random nodes have one type and shape, so Gorgonia has merged them; draw both in one larger node, and slice that")
 	case repeated && mayDiffer != nil && mayDiffer(c):
-		return errors.New("Gorgonia has merged two such ops on one input, and does not compare all their parameters; " +
-			"if they are the same, use the first node again, and else give one of them ops.Reshape of the input")
+		return errors.New("two such ops take one input, and Gorgonia has merged them, as it does not compare all their parameters; " +
+			"if they are the same, use the first node again, and else use package nn's, such as nn.Slice or nn.Conv")
 	case repeated && slices.ContainsFunc(Inputs(n), sharesItsHash):
 		return errors.New("the hash of its input is by chance another node's, so Gorgonia may have merged their users; rename an input of the graph")
 	case c.kind == "constantTensor" && mayHideAnother(n):
-		return errors.New("Gorgonia takes large constants for one if their ends agree, and this one has several uses; " +
+		return errors.New("large constants are one to Gorgonia if their ends agree, and this one has several uses; " +
 			"make it an input, by G.NodeFromAny with G.WithName")
 	}
 	return nil

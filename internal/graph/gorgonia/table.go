@@ -94,7 +94,7 @@ func (c call) byTable() (t *op.Term, err error) {
 	r, known := table[c.kind]
 	switch {
 	case !known:
-		return nil, fmt.Errorf("Gorgonia's %s is not verified; build it from other ops, or write an ops.Custom", c.kind)
+		return nil, fmt.Errorf("%s is an op of Gorgonia's that is not verified; build it from other ops, or write an ops.Custom", c.kind)
 	case r.term == nil:
 		return nil, errors.New(r.refusal)
 	}

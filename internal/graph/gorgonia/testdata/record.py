@@ -53,7 +53,7 @@ def weighed(x: Tensor) -> Tensor:
 def gradients(cost: Tensor, inputs: list[Tensor]) -> Sequence[Tensor]:
     if not cost.requires_grad:
         return [torch.zeros_like(x) for x in inputs]
-    return torch.autograd.grad(cost, inputs, create_graph=True, materialize_grads=True)
+    return list(torch.autograd.grad(cost, inputs, create_graph=True, materialize_grads=True))
 
 
 def record(name: str, f: Function, *inputs: Tensor, order: int = 2, **parameters: Any) -> None:
