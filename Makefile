@@ -11,6 +11,7 @@ QUICKLY := -gcflags='all=-N -l -dwarf=false'
 bench = go build -C tools $(1) -o ../out/bin/ ./bench
 
 .PHONY: test test-purego test-race test-arm64 test-32bit test-install cross lint generate check-generated
+.PHONY: test-onnx-nodes test-onnx-models onnx-models exporters
 .PHONY: check-manual check-manual-cuda check-examples bench-peers performance golden peers opencv linters help
 
 test: ## run every test; needs only Go
@@ -51,7 +52,7 @@ cross: ## compile everything for Windows, macOS and 32-bit Linux, and the librar
 	GOOS=darwin GOARCH=arm64 go build $(QUICKLY) ./...
 	GOOS=linux GOARCH=386 go build $(QUICKLY) ./...
 	GOOS=linux GOARCH=arm go build $(QUICKLY) ./...
-	GOOS=js GOARCH=wasm go build $(QUICKLY) ./kernels/... ./ops ./grad ./models ./transform ./imageview/... ./imagetensor
+	GOOS=js GOARCH=wasm go build $(QUICKLY) ./kernels/... ./ops ./grad ./models ./models/onnx ./transform ./imageview/... ./imagetensor
 
 lint: linters ## run go vet, golangci-lint, ruff and mypy
 	go vet ./...
@@ -84,6 +85,17 @@ bench-peers: peers opencv ## time us beside PyTorch, OpenCV, torchvision and ONN
 performance: ## measure us beside the peers again, and rewrite those tables and the chart in docs/performance.md
 	$(MAKE) bench-peers ARGS="-page docs/performance.md $(ARGS)"
 
+test-onnx-nodes: peers ## run ONNX's own node tests for our operators
+	SPATIAL_ONNX_NODES="$(CACHE)/peers/lib/python3.12/site-packages/onnx/backend/test/data/node" go test -count=1 -v -run Conformance ./models/onnx
+
+# Each export is made once. MODELS may name some of those in export.py, or files of your own.
+ONNX_MODELS ?= $(CACHE)/models
+onnx-models: exporters
+	$(PYTHON) models/onnx/testdata/export.py "$(ONNX_MODELS)" $(MODELS)
+
+test-onnx-models: onnx-models ## export whole models, compare them with ONNX Runtime, and measure a busy session's memory
+	CGO_ENABLED=0 SPATIAL_ONNX_MODELS="$(ONNX_MODELS)" go test -count=1 -v -run WholeModels -bench Serving -benchtime 4x ./models/onnx
+
 golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/testkit/golden/record.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_layers.py internal/testkit/golden/testdata
@@ -95,9 +107,17 @@ golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/testkit/golden/record_second.py internal/testkit/golden/testdata
 	$(PYTHON) internal/graph/gorgonia/testdata/record.py internal/graph/gorgonia/testdata
 	$(PYTHON) models/testdata/record.py models/testdata
+	$(PYTHON) models/onnx/testdata/record.py .
 
 peers:
 	$(call install,peers,python=3.12 pytorch-cpu 'torchvision=*=cpu*' 'onnxruntime=*=*cpu*' 'py-opencv=4.*=headless*' onnx safetensors ml_dtypes)
+
+# ultralytics would bring another PyTorch and OpenCV, so it gets only what an export needs.
+exporters: peers
+	@test -e "$(CACHE)/peers/.exporters" || { \
+		add() { "$(CONDA)" install -y -q -p "$(CACHE)/peers" --override-channels -c conda-forge "$$@"; } && \
+		add --freeze-installed onnxscript pyyaml psutil requests scipy && add --no-deps ultralytics=8.4 && \
+		touch "$(CACHE)/peers/.exporters"; }
 
 # OpenCV 5 cannot read Darknet's networks, so the other peers keep version 4.
 opencv:

@@ -1,11 +1,13 @@
 // Detector finds objects in pictures with YOLOv3-tiny. imageview.Prepare makes the
 // network's input, and the backbone, the head and the NMS are one Gorgonia graph.
+// With -model it runs a detector that ultralytics has exported to ONNX instead.
 package main
 
 import (
 	"errors"
 	"flag"
 	"fmt"
+	"image"
 	"io"
 	"os"
 	"path/filepath"
@@ -19,6 +21,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
 	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 	"github.com/gorgonia-spatial/spatial/ops"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
 const usage = `Usage: detector [flags] [IMAGE...]
@@ -32,6 +35,8 @@ Writes each picture with its boxes as OUT/NAME.png, and all boxes to OUT/detecti
 type job struct {
 	images                []string
 	weights, head, out    string
+	model                 string
+	iouIsSet              bool
 	score, iou            float64
 	draw, letterbox, soft bool
 	device                hardware.Choice
@@ -55,16 +60,25 @@ func parse(args []string) (j job, err error) {
 	flags.Usage = func() { _, _ = fmt.Fprint(flags.Output(), usage); flags.PrintDefaults() }
 	output.Flag(flags, &j.out, "detector")
 	flags.StringVar(&j.weights, "weights", "", "Darknet's yolov3-tiny.weights `file` (default: the one in Gorgonia's module)")
+	flags.StringVar(&j.model, "model", "", "an ONNX `file` that ultralytics has exported, such as yolo11n.onnx, in place of YOLOv3-tiny")
 	flags.StringVar(&j.head, "head", "", "the head.npz `file` from detector-train, to find its classes and not COCO's")
 	flags.Float64Var(&j.score, "score", 0.25, "keep boxes whose objectness times class probability is above this `limit`")
-	flags.Float64Var(&j.iou, "iou", 0.45, "drop a box whose IoU with a better one of its class is above this `limit`")
+	flags.Float64Var(&j.iou, "iou", 0.45, "drop a box whose IoU with a better one of its class is above this `limit`; with -model the default is 0.7")
 	flags.BoolVar(&j.draw, "draw", true, "write each picture with its boxes; -draw=false writes only detections.json")
 	flags.BoolVar(&j.letterbox, "letterbox", false, "keep each picture's aspect, between grey bars, instead of stretching it to a square")
 	flags.BoolVar(&j.soft, "soft", false, "use soft NMS: multiply the score of an overlapping box by exp(-IoU²/0.5), instead of dropping it at -iou")
 	j.device.Flag(flags)
 	j.images, err = options.Parse(flags, args)
+	flags.Visit(func(f *flag.Flag) { j.iouIsSet = j.iouIsSet || f.Name == "iou" })
+	if j.model != "" && !j.iouIsSet {
+		j.iou = 0.7 // as in ultralytics
+	}
 	switch {
 	case err != nil:
+	case j.model != "" && (j.weights != "" || j.head != "" || j.letterbox):
+		err = errors.New("-weights, -head and -letterbox are for YOLOv3-tiny; a -model is given its pictures as ultralytics gives them")
+	case filepath.Ext(j.weights) == ".onnx":
+		err = fmt.Errorf("-weights takes Darknet's file; give %s to -model", j.weights)
 	case !(j.score >= 0 && j.score <= 1):
 		err = fmt.Errorf("-score is %v, want 0 to 1", j.score)
 	case !(j.iou >= 0 && j.iou <= 1):
@@ -95,17 +109,10 @@ func run(args []string, stdout io.Writer) error {
 			outputs = append(outputs, drawings[i])
 		}
 	}
-	if err := output.Spare(append([]string{j.weights, j.head}, j.images...), outputs...); err != nil {
+	if err := output.Spare(append([]string{j.weights, j.head, j.model}, j.images...), outputs...); err != nil {
 		return err
 	}
 	if err := atomicfile.Check(outputs...); err != nil {
-		return err
-	}
-	network, err := yolo.Load(j.weights)
-	if err == nil && j.head != "" {
-		network.Head, err = yolo.LoadHead(j.head)
-	}
-	if err != nil {
 		return err
 	}
 	device, err := j.device.Open(os.Stderr)
@@ -113,7 +120,10 @@ func run(args []string, stdout io.Writer) error {
 		return err
 	}
 	defer device.Close()
-	network.Device, network.Letterbox, network.Soft = device, j.letterbox, j.soft
+	network, err := j.open(device)
+	if err != nil {
+		return err
+	}
 	defer network.Close()
 
 	// One bad picture does not cost the others their results.
@@ -138,9 +148,35 @@ func run(args []string, stdout io.Writer) error {
 	return errors.Join(failures...)
 }
 
+type detector interface {
+	Detect(img image.Image, iou float64, s ops.Suppression) ([]yolo.Object, error)
+	Close() error
+}
+
+func (j job) open(device machine.Device) (detector, error) {
+	if j.model == "" {
+		network, err := yolo.Load(j.weights)
+		if err != nil {
+			return nil, err
+		}
+		if network.Device, network.Letterbox, network.Soft = device, j.letterbox, j.soft; j.head != "" {
+			network.Head, err = yolo.LoadHead(j.head)
+		}
+		return network, err
+	}
+	exported, err := yolo.OpenExported(j.model, device)
+	if err != nil {
+		return nil, err
+	}
+	if exported.Soft = j.soft; !exported.NeedsNMS() && (j.soft || j.iouIsSet) {
+		return nil, errors.Join(fmt.Errorf("-iou and -soft mean nothing to %s, which chooses its own boxes", j.model), exported.Close())
+	}
+	return exported, nil
+}
+
 // detect returns the objects in the picture at path, and saves a drawing of them if that is
 // wanted. The time that it prints is from the file to the boxes.
-func (j job) detect(network *yolo.Network, path, drawing string, stdout io.Writer) ([]yolo.Object, error) {
+func (j job) detect(network detector, path, drawing string, stdout io.Writer) ([]yolo.Object, error) {
 	start := time.Now()
 	img, err := picture.Load(path)
 	if err != nil {

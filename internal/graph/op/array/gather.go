@@ -1,6 +1,7 @@
 package array
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,6 +17,7 @@ type Gather struct {
 	Columns bool // it picks the tops of the columns of a (B, ·, Rows) instead
 	Least   int  // the least index that is allowed, 0 or -1
 	Trusted bool // the indices need no check
+	Sharers int  // if not 0, x has so many items, which share indices (1,K)
 }
 
 // Needs implements [op.Demander].
@@ -35,19 +37,23 @@ func (k Gather) Needs([]op.Form) op.Needs {
 }
 
 func (k Gather) picking(picked, x, indices op.Form) cpu.Picking {
-	p := cpu.Picking{Items: indices.Shape[0], Picks: indices.Shape[1], Length: picked.Size() / indices.Size(), Step: 1}
+	p := cpu.Picking{Items: cmp.Or(k.Sharers, indices.Shape[0]), Picks: indices.Shape[1], Step: 1}
+	p.Length = picked.Size() / p.Items / p.Picks
 	if p.ItemStep, p.RowStep = x.Size()/p.Items, p.Length; k.Columns {
 		p.RowStep, p.Step = 1, k.Rows
 	}
 	return p
 }
 
-// onDevice returns picked as (B,K,L) and x as (B,Rows,L).
-func (k Gather) onDevice(picked, x, indices op.Tensor) (device.Arg, device.Arg) {
+// onDevice returns picked as (B,K,L), x as (B,Rows,L) and the indices as (B,K).
+func (k Gather) onDevice(picked, x, indices op.Tensor) (_, rows, picks device.Arg) {
 	p := k.picking(picked.Form, x.Form, indices.Form)
-	rows := x.Arg().As(p.Items, k.Rows, p.Length)
+	rows, picks = x.Arg().As(p.Items, k.Rows, p.Length), indices.Arg().As(p.Items, p.Picks)
 	rows.Strides = []int{p.ItemStep, p.RowStep, p.Step}
-	return picked.Arg().As(p.Items, p.Picks, p.Length), rows
+	if k.Sharers > 0 {
+		picks.Strides = []int{0, 1}
+	}
+	return picked.Arg().As(p.Items, p.Picks, p.Length), rows, picks
 }
 
 // pickers goes by the elements' size in bytes.
@@ -69,8 +75,7 @@ func pick[E any](p cpu.Picking, c op.Args) {
 
 // Launch implements [op.DeviceKernel].
 func (k Gather) Launch(c op.Args) error {
-	picked, rows := k.onDevice(c.Out[0], c.In[0], c.In[1])
-	return c.Queue.Gather(picked, rows, c.In[1].Arg())
+	return c.Queue.Gather(k.onDevice(c.Out[0], c.In[0], c.In[1]))
 }
 
 // Derive implements [op.Kernel].
@@ -103,8 +108,8 @@ func (k scatter) Launch(c op.Args) error {
 			return err
 		}
 	}
-	picked, rows := Gather(k).onDevice(c.In[0], dX, c.In[1])
-	return c.Queue.GatherGrad(rows, picked, c.In[1].Arg())
+	picked, rows, picks := Gather(k).onDevice(c.In[0], dX, c.In[1])
+	return c.Queue.GatherGrad(rows, picked, picks)
 }
 
 func (k scatter) Derive(t *op.Term, _ int, d *op.Term) *op.Term {
