@@ -88,7 +88,7 @@ func (l *line) chord(step float64) chord {
 	return c
 }
 
-// An estimate is a slope, with a bound on its error.
+// An estimate is a slope, with a bound on its error that is about five times the likely one.
 type estimate struct {
 	slope, doubt float64
 	kink         float64 // the one-sided slopes lie so far to each side

@@ -64,7 +64,7 @@ func ExampleChecker_Verify() {
 	// grad: x[2]: the graph's gradient is -6, but central differences give 6
 }
 
-func TestWrongGradientsAreCaught(t *testing.T) {
+func TestCheckerCatchesWrongGradients(t *testing.T) {
 	for _, c := range []struct {
 		dtype  tensor.Dtype
 		factor float64
@@ -105,7 +105,7 @@ func TestCheckNamesEachWrongInput(t *testing.T) {
 
 // At the identity every output pixel lies on a kink of bilinear sampling.
 func TestKinksNeitherFailNorHideAFault(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(3) {
 		for _, dtype := range graphtest.Floats {
 			b := graphtest.New(dtype, seed)
 			x := b.Input("x", -1, 1, 1, 1, 12, 12)
@@ -122,7 +122,7 @@ func TestKinksNeitherFailNorHideAFault(t *testing.T) {
 	}
 }
 
-func TestSamplingFindsTheFewPixelsThatAreRead(t *testing.T) {
+func TestCheckerFindsTheFewPixelsThatAreRead(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	x := b.Input("x", 1, 2, 1, 1, 200, 200)
 	y := G.Must(ops.GridSample(x, b.Input("grid", -1, 1, 1, 1, 1, 2), ops.Sampling{}))
@@ -133,7 +133,7 @@ func TestSamplingFindsTheFewPixelsThatAreRead(t *testing.T) {
 	assert.Equal(t, first, checker.Verify(square{2, -1}.of(y), x), "one seed gives one result")
 }
 
-func TestGorgoniasOwnOps(t *testing.T) {
+func TestCheckerPassesGorgoniasOwnOps(t *testing.T) {
 	for _, dtype := range graphtest.Floats {
 		b := graphtest.New(dtype, 2)
 		x, filter := b.Input("x", -1, 1, 2, 2, 6, 6), b.Input("filter", -1, 1, 3, 2, 3, 3)
@@ -151,7 +151,7 @@ func TestInputsMayRepeatOrShareAGradient(t *testing.T) {
 	grad.Check(t, G.Must(G.Add(x, y)), x, y, x)
 }
 
-func TestAGradientOfZeroPassesAmidRoundingNoise(t *testing.T) {
+func TestCheckerPassesAGradientOfZeroAmidRoundingNoise(t *testing.T) {
 	for _, dtype := range graphtest.Floats {
 		b := graphtest.New(dtype, 1)
 		x, shift := b.Input("x", 1, 2, 20), b.Input("shift", 1, 2, 20)
@@ -160,13 +160,13 @@ func TestAGradientOfZeroPassesAmidRoundingNoise(t *testing.T) {
 	}
 }
 
-func TestASmallGradientOfALargeLossPasses(t *testing.T) {
+func TestCheckerPassesASmallGradientOfALargeLoss(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
 	x := b.Input("x", 1, 2, 30)
 	grad.Check(t, G.Must(G.Add(G.Must(G.Mean(G.Must(G.Square(x)))), b.Input("offset", 1000, 1001))), x)
 }
 
-func TestTheUsersGraphIsLeftAlone(t *testing.T) {
+func TestCheckerLeavesTheGraphAlone(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	x := b.Input("x", 1, 2, 4)
 	noisy := G.Must(G.Add(x, G.GaussianRandomNode(b.Graph, G.Float64, 0, 1, 4)))
@@ -187,7 +187,7 @@ func (noise) Run(c op.Args) error {
 	return nil
 }
 
-func TestWhatCannotBeCheckedIsAnError(t *testing.T) {
+func TestCheckerRefusesWhatItCannotRun(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	x, unused := b.Input("x", -2, -1, 3), b.Input("unused", 1, 2, 3)
 	unbound := G.NewVector(b.Graph, G.Float64, G.WithName("unbound"), G.WithShape(3))

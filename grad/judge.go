@@ -71,18 +71,18 @@ func (j *judge) verdict(start *point, i int) error {
 	if f, found := j.search(start, i, start.gradients[i]).outsideItsKink(); found {
 		return j.mismatch(i, f)
 	}
-	before, tried := j.beside(i, open, -1)
-	if errors.As(before, new(*Mismatch)) {
-		return before
+	var verdicts []error // of the sides that lie in the function's domain
+	for _, side := range []float64{-1, 1} {
+		if tried, err := j.beside(i, open, side); errors.As(err, new(*Mismatch)) {
+			return err
+		} else if tried {
+			verdicts = append(verdicts, err)
+		}
 	}
-	switch after, triedToo := j.beside(i, open, 1); {
-	case !tried: // the values are on the edge of the function's domain
-		return after
-	case !triedToo:
-		return before
-	default:
-		return cmp.Or(after, before)
+	if verdicts == nil {
+		return j.cannotJudge(i, open[0])
 	}
+	return cmp.Or(verdicts...)
 }
 
 // examine returns the elements that a point leaves open, or else the mismatch of one that is plainly wrong.
@@ -112,7 +112,7 @@ func (j *judge) examine(p *point, i int, elements []int, patience int) ([]findin
 }
 
 // beside judges the open elements at points on one side of the user's, and reports whether the function has any there.
-func (j *judge) beside(i int, open []finding, side float64) (_ error, tried bool) { //nolint:revive,staticcheck // the error is the result
+func (j *judge) beside(i int, open []finding, side float64) (tried bool, _ error) {
 	charges := map[int]finding{} // the first on each element
 	for attempt := 1; attempt <= attempts && open != nil; attempt++ {
 		p, err := j.point(place{attempt, side})
@@ -126,23 +126,18 @@ func (j *judge) beside(i int, open []finding, side float64) (_ error, tried bool
 		}
 		tried = true
 		if open, err = j.examine(p, i, elementsOf(open), 16); err != nil {
-			return err, true
+			return true, err
 		}
-	}
-	if open == nil {
-		return nil, true
 	}
 	for _, f := range open {
 		if f.wrong && charges[f.at].wrong {
-			return j.mismatch(i, charges[f.at]), true
+			return tried, j.mismatch(i, charges[f.at])
 		}
 	}
-	way := "bring the output, or what is added to it, nearer to the size of its changes"
-	if j.double.passesNarrow[i] {
-		way = "check your own op in float64"
+	if open != nil {
+		return tried, j.cannotJudge(i, open[0])
 	}
-	n := j.inputs[i]
-	return fmt.Errorf("grad: %s%v: %w; %s, or raise Tolerance", n.Name(), unravel(open[0].at, n.Shape()), ErrCannotJudge, way), tried
+	return tried, nil
 }
 
 // outsideItsKink looks for an element whose gradient is not among the slopes that meet at the point.
@@ -188,6 +183,14 @@ func (s *search) outsideItsKink() (_ finding, found bool) {
 func (j *judge) mismatch(i int, f finding) error {
 	n := j.inputs[i]
 	return &Mismatch{Input: n.Name(), Index: unravel(f.at, n.Shape()), Analytic: f.analytic, Numeric: f.numeric, Nearby: f.nearby}
+}
+
+func (j *judge) cannotJudge(i int, f finding) error {
+	n, way := j.inputs[i], "check a smaller part of the graph, without large offsets"
+	if j.double.passesNarrow[i] {
+		way = "check your own op in float64"
+	}
+	return fmt.Errorf("grad: %s%v: %w; %s, or raise Tolerance", n.Name(), unravel(f.at, n.Shape()), ErrCannotJudge, way)
 }
 
 func elementsOf(findings []finding) []int {

@@ -145,8 +145,8 @@ func TestCheckerPassesTiesAndDeadUnits(t *testing.T) {
 		c.Check(t, loss(pooled(layer(x))), x, w, bias)
 		c.Check(t, pooled(layer(layer(x))), w, bias)
 
-		many := b.Input("many", -1, 1, 20_000)
-		grad.Checker{Seed: c.Seed, Samples: 8}.Check(t, usersOp(many, relu, slopes(0, 0, 1)), many)
+		many := b.Input("many", -1, 1, 4000)
+		c.Check(t, usersOp(many, relu, slopes(0, 0, 1)), many)
 	})
 }
 
@@ -248,4 +248,39 @@ func TestCheckerKeepsTheModeThatALayerIsIn(t *testing.T) {
 	require.NoError(t, dropped.Op().(G.TrainModeOp).SetTraining(false))
 	mismatchOf(t, grad.Checker{}.Verify(dropped, x))
 	grad.Checker{Mode: machine.Training}.Check(t, dropped, x)
+}
+
+// moded is a user's own G.Op that has a mode.
+type moded struct {
+	G.SDOp
+	told *int
+}
+
+func (o moded) SetTraining(bool) error {
+	*o.told++
+	return nil
+}
+
+func TestCheckerRunsAUsersGorgoniaOpInItsOwnTypeAndMode(t *testing.T) {
+	eachType(t, func(t *testing.T, b graphtest.Builder, c grad.Checker) {
+		x, told := b.Input("x", 1, 2, 3), 0
+		cube := G.Must(G.Cube(graphtest.New(b.Dtype, 1).Input("x", 1, 2, 3))).Op().(G.SDOp)
+		y := G.Must(G.ApplyOp(moded{cube, &told}, x))
+		c.Check(t, y, x)
+		mismatchOf(t, c.Verify(plant(y, scaled(1.01), false), x))
+		assert.Zero(t, told)
+	})
+}
+
+func TestCheckerSeesWhatOnlyTheMachineGetsWrong(t *testing.T) {
+	if !gorgonia.TheirMachinesRunOnTheHost {
+		t.Skip("the TapeMachine is ours")
+	}
+	eachType(t, func(t *testing.T, b graphtest.Builder, c grad.Checker) {
+		x := b.Input("x", -1, 1, 1, 2)
+		loss := G.Must(G.Sum(G.Must(G.Sub(G.Must(G.Reshape(G.Must(G.Sigmoid(x)), tensor.Shape{2})), b.Input("y", 1, 2, 2)))))
+		assert.False(t, mismatchOf(t, c.Verify(loss, x)).Nearby)
+		c.Machine = true
+		c.Check(t, loss, x)
+	})
 }

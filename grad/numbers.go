@@ -26,6 +26,18 @@ func rootMeanSquare(values []float64) float64 {
 	return norm / math.Sqrt(float64(len(values)))
 }
 
+// medianSize goes by a sample of the values that are not 0. It is infinite if that is empty.
+func medianSize(values []float64) float64 {
+	sizes := []float64{math.Inf(1)}
+	for at := 0; at < len(values); at += 1 + len(values)/1009 {
+		if values[at] != 0 {
+			sizes = append(sizes, math.Abs(values[at]))
+		}
+	}
+	slices.Sort(sizes)
+	return sizes[(len(sizes)-1)/2]
+}
+
 // unravel turns a place in row-major order into an index.
 func unravel(at int, shape []int) []int {
 	index := make([]int, len(shape))

@@ -39,15 +39,11 @@ type finding struct {
 func (j *judge) search(p *point, i int, gradient []float64) *search {
 	s := &search{judge: j, point: p, input: i, values: p.inputs[i], gradient: gradient, narrow: j.double.passesNarrow[i], stride: 1}
 	s.size, s.rms, s.tolerance = cmp.Or(rootMeanSquare(s.values), 1), rootMeanSquare(gradient), 1e-6
-	var sizes []float64
-	for at := 0; at < len(gradient); at += 1 + len(gradient)/1009 {
-		if gradient[at] != 0 {
-			sizes = append(sizes, math.Abs(gradient[at]))
+	if s.typical = min(s.rms, 10*medianSize(gradient)); s.rms == 0 { // which has no size of its own
+		s.typical = p.peak / max(1, s.size)
+		for _, other := range p.gradients {
+			s.typical = max(s.typical, rootMeanSquare(other))
 		}
-	}
-	if s.typical = s.rms; len(sizes) > 0 {
-		slices.Sort(sizes)
-		s.typical = min(s.rms, 10*sizes[(len(sizes)-1)/2])
 	}
 	if s.narrow {
 		s.tolerance = 1e-3
@@ -110,7 +106,7 @@ func (s *search) try(group []int) (_ finding, confirmed bool) {
 	gap := math.Abs(l.analytic - e.slope)
 	f := finding{at: group[0], analytic: s.gradients[s.input][group[0]], numeric: e.slope, nearby: s.point != s.points[place{}]}
 	f.wrong = gap > allowed+e.doubt && (e.doubt <= limit || gap > 5*e.doubt) // a wide doubt is itself a guess
-	if confirmed = !f.wrong && gap+e.doubt <= limit; confirmed && !e.still {
+	if confirmed = !f.wrong && gap+e.doubt/3 <= limit; confirmed && !e.still {
 		s.stride = e.step / l.usual
 	}
 	return f, confirmed
@@ -119,12 +115,8 @@ func (s *search) try(group []int) (_ finding, confirmed bool) {
 // bounds returns the error that a group's slope is allowed, and the most that error and doubt may come to.
 // Both are far less than a fault in any one element.
 func (s *search) bounds(group []int) (allowed, limit float64) {
-	if s.rms == 0 { // which has no size of its own
-		scale := s.peak / max(1, s.size)
-		for _, other := range s.gradients {
-			scale = max(scale, rootMeanSquare(other))
-		}
-		return 0, s.tolerance * scale
+	if s.rms == 0 {
+		return 0, s.tolerance * s.typical
 	}
 	var squares float64
 	for _, at := range group {
