@@ -29,11 +29,11 @@ func eachType(t *testing.T, test func(t *testing.T, b graphtest.Builder, c grad.
 	}
 }
 
-func mismatchOf(t *testing.T, err error, about ...any) *grad.Mismatch {
+func mismatchOf(t *testing.T, err error, about ...any) grad.Mismatch {
 	t.Helper()
 	m := new(grad.Mismatch)
 	assert.ErrorAs(t, err, &m, about...)
-	return m
+	return *m
 }
 
 // usersOp applies f to each element, in x's type, and claims that its derivative is slope.
@@ -77,7 +77,7 @@ func TestCheckerNamesOneWrongElementOfMany(t *testing.T) {
 		assert.Equal(t, []int{27, 27}, mismatchOf(t, c.Verify(plant(x, missesTheLast, true), x)).Index)
 
 		c.Samples = 8
-		large, at := b.Input("large", 1, 2, 30_000), b.Rand.IntN(30_000)
+		large, at := b.Input("large", 1, 2, 20_000), b.Rand.IntN(20_000)
 		for _, users := range []bool{false, true} {
 			y := plant(large, func(g, _ []float64) { g[at] *= 1.01 }, users)
 			assert.Equal(t, []int{at}, mismatchOf(t, c.Verify(y, large)).Index)

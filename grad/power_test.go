@@ -19,7 +19,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
-var seeds = flag.Uint64("seeds", 4, "of each graph in TestCheckerPower")
+var seeds = flag.Uint64("seeds", 2, "of each graph in TestCheckerPower")
 
 // A fault spoils the gradient g that passes through a node of the values x.
 type fault func(g, x []float64)

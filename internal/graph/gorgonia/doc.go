@@ -8,6 +8,7 @@
 //	mode.go        training and evaluation, for Gorgonia's BatchNorm and Dropout; noise.go draws for them
 //	statistics.go  a BatchNorm's running statistics; state.go lets them travel in files
 //	nodes.go       terms to nodes, whose op is in operator.go and its gradients in diff.go
+//	replica.go     copies a graph, without its state, for the checker
 //	rewrites.go    replaces the rewrites that Gorgonia makes while it builds a graph
 //	fields.go      all that reads or writes what Gorgonia does not export
 //
