@@ -17,14 +17,10 @@ func init() {
 	addSets()
 
 	single.CopyRows = avx512.CopyRows32
-	single.AddDots = avx512.AddDots32
-	single.AddRows = avx512.AddRows32
 	single.Tile = avx512.Tile32
 	single.Transpose = avx512.Transpose32
 
 	double.CopyRows = avx512.CopyRows64
-	double.AddDots = avx512.AddDots64
-	double.AddRows = avx512.AddRows64
 	double.Tile = avx512.Tile64
 	double.Transpose = avx512.Transpose64
 }

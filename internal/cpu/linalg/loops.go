@@ -6,7 +6,8 @@ import "github.com/gorgonia-spatial/spatial/internal/simd/lane"
 // check nothing, and no length that they take is 0.
 
 const (
-	lanes = 16 // values in the widest vector
+	lanes    = 16 // values in the widest vector
+	fewLanes = 8  // in the loops that wait for memory anyway
 	// TileRows is the most rows whose sums stay in registers.
 	TileRows = 8
 )
@@ -93,7 +94,7 @@ func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
 	}
 }
 
-// addRows adds each row of m, times its element of x, to sums, whose length is a multiple of lanes.
+// addRows adds each row of m, times its element of x, to sums, whose length is a multiple of fewLanes.
 func addRows[T float](sums, x, m []T, stride int) {
 	for k, factor := range x {
 		for j, v := range m[k*stride:][:len(sums)] {
@@ -102,7 +103,7 @@ func addRows[T float](sums, x, m []T, stride int) {
 	}
 }
 
-// addDots adds to each sum the product of x, whose length is a multiple of lanes, and a contiguous column of m.
+// addDots adds to each sum the product of x, whose length is a multiple of fewLanes, and a contiguous column of m.
 func addDots[T float](sums, x, m []T, stride int) {
 	for j := range sums {
 		var s0, s1, s2, s3 T

@@ -148,12 +148,13 @@ func (p *Product[T]) inSlices(item, workers int) {
 	p.finish(item, 0, 0, c.Rows, c.Columns)
 }
 
-// Pack returns b as panels of a few columns, each row after row, or nil if that would not speed
-// up its product with so many rows.
-func Pack[T float32 | float64](b Matrix[T], rows int) []T {
-	if rows == 1 || rows > blockRows/2 || b.Columns < 2*panelWidth {
-		return nil
-	}
+// RepaysPacking reports whether a product with so many rows and columns is much faster with [Pack].
+func RepaysPacking(rows, columns int) bool {
+	return rows > 1 && rows <= blockRows/2 && columns >= 2*panelWidth
+}
+
+// Pack returns b as panels of a few columns, each row after row.
+func Pack[T float32 | float64](b Matrix[T]) []T {
 	size := b.Rows * panelWidth
 	packed := aligned(make([]T, pieces(b.Columns, panelWidth)*size+lanes))
 	for j := 0; j < b.Columns; j += panelWidth {

@@ -122,7 +122,7 @@ func testMultiplyThreads[T float](t *testing.T) {
 					clear(c[at : at+n])
 				}}
 				if workers == 7 {
-					p.Packed = Pack(b, s[0])
+					p.Packed = Pack(b)
 				}
 				if p.run(workers); want == nil {
 					Multiply(p.C, a, b)

@@ -44,12 +44,12 @@ func table[T float]() twins.Table {
 			return []any{dst, src, rows, width, dstRow, srcRow}
 		}},
 		"AddRows": {Args: func(s *twins.Source) []any {
-			depth, width := 1+s.IntN(12), lanes*(1+s.IntN(4))
+			depth, width := 1+s.IntN(12), fewLanes*(1+s.IntN(4))
 			m, stride := lines(s, depth, width)
 			return []any{values(s, width), values(s, depth), m, stride}
 		}},
 		"AddDots": {Args: func(s *twins.Source) []any {
-			depth, width := lanes*(1+s.IntN(10)), 1+s.IntN(9)
+			depth, width := fewLanes*(1+s.IntN(10)), 1+s.IntN(9)
 			m, stride := lines(s, width, depth)
 			return []any{values(s, width), values(s, depth), m, stride}
 		}},

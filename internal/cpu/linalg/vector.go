@@ -15,7 +15,7 @@ func multiplyVector[T float](c, x, m Matrix[T], workers int, done func(first, n 
 		m.ColumnStride = 0 // it means nothing, and 1 would claim rows worth walking along
 	}
 	// Jobs are whole vectors, so that the same columns are left to Go however many there are.
-	width := min(vectorBlock, roundUp(pieces(c.Columns, workers), lanes))
+	width := min(vectorBlock, roundUp(pieces(c.Columns, workers), fewLanes))
 	parallel.Run(workers, pieces(c.Columns, width), func(q *parallel.Queue) {
 		memory, giveBack := scratch.Borrow[T](2 * vectorBlock)
 		defer giveBack()
@@ -44,11 +44,11 @@ func addVectorProduct[T float](sums, x []T, m Matrix[T]) {
 	var firstRow, firstColumn int // of what the loops leave over
 	switch {
 	case m.ColumnStride == 1:
-		if firstColumn = roundDown(len(sums), lanes); firstColumn > 0 {
+		if firstColumn = roundDown(len(sums), fewLanes); firstColumn > 0 {
 			loopsOf[T]().AddRows(sums[:firstColumn], x, m.Data, m.RowStride)
 		}
 	case m.RowStride == 1:
-		if firstRow = roundDown(len(x), lanes); firstRow > 0 {
+		if firstRow = roundDown(len(x), fewLanes); firstRow > 0 {
 			loopsOf[T]().AddDots(sums, x[:firstRow], m.Data, m.ColumnStride)
 		}
 	}

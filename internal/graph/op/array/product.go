@@ -16,6 +16,8 @@ type Product struct {
 	Batch, Rows, Inner, Columns int
 	TransposeA, TransposeB      bool
 	SharedA, SharedB            bool
+
+	packed any // what linalg.Pack made of B, in a step of a plan
 }
 
 // MatMul is NumPy's matmul: the last two axes are matrices, and the others are broadcast. A
@@ -84,12 +86,25 @@ func products[T kernels.Float](k Product, c op.Args, finish func(at, n int)) {
 	p.C, p.CStep = matrices[T](c.Out[0], k.Rows, k.Columns, false, false)
 	p.A, p.AStep = matrices[T](c.In[0], k.Rows, k.Inner, k.TransposeA, k.SharedA)
 	p.B, p.BStep = matrices[T](c.In[1], k.Inner, k.Columns, k.TransposeB, k.SharedB)
+	if packed, ok := k.packed.(*[]T); ok {
+		p.Packed = *packed
+	}
 	p.Run()
 }
 
 // Needs implements [op.Demander].
 func (k Product) Needs(in []op.Form) op.Needs {
-	return op.Needs{Scratch: k.onDevice(in[0].Elem(), 0, 0, 0).ScratchBytes()}
+	needs := op.Needs{Scratch: k.onDevice(in[0].Elem(), 0, 0, 0).ScratchBytes()}
+	if (k.Batch == 1 || k.SharedB) && linalg.RepaysPacking(k.Rows, k.Columns) {
+		needs.Pack = func(b op.Tensor) op.Kernel { return op.ByType(b, pack[float32], pack[float64])(k, b) }
+	}
+	return needs
+}
+
+func pack[T kernels.Float](k Product, b op.Tensor) op.Kernel {
+	m, _ := matrices[T](b, k.Inner, k.Columns, k.TransposeB, true)
+	k.packed = op.SharePacked(b, [4]any{b.Dtype, m.Rows, m.Columns, m.RowStride}, func() *[]T { return new(linalg.Pack(m)) })
+	return k
 }
 
 // Launch implements [op.DeviceKernel].
@@ -139,7 +154,7 @@ func (k Product) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 	if of[i].transposed {
 		left, right, rows, columns = right.turned(), left.turned(), columns, rows
 	}
-	gradient := Product{k.Batch, rows, inner, columns, left.transposed, right.transposed, left.shared, right.shared}.Of(left.Term, right.Term)
+	gradient := Product{k.Batch, rows, inner, columns, left.transposed, right.transposed, left.shared, right.shared, nil}.Of(left.Term, right.Term)
 	if of[i].shared {
 		return Sum.Of(gradient, 0)
 	}

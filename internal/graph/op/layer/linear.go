@@ -7,7 +7,11 @@ import (
 )
 
 // Linear takes x, the weight and perhaps a bias. Slope is that of an activation of the result.
-type Linear struct{ Slope float64 }
+type Linear struct {
+	Slope float64
+
+	packed *array.Product // that holds the weight, in a step of a plan
+}
 
 func linearProduct(x, w op.Form) array.Product {
 	return array.Product{Batch: 1, Rows: x.Size() / w.Shape[1], Inner: w.Shape[1], Columns: w.Shape[0], TransposeB: true}
@@ -21,6 +25,9 @@ func (k Linear) RunThen(c op.Args, finish func(at, n int)) error {
 	if len(c.In) > 2 || k.Slope != Identity {
 		finish = op.ByType(c.Out[0], thenActivate[float32], thenActivate[float64])(k, c, finish)
 	}
+	if k.packed != nil {
+		return k.packed.RunThen(c, finish)
+	}
 	return linearProduct(c.In[0].Form, c.In[1].Form).RunThen(c, finish)
 }
 
@@ -33,7 +40,11 @@ func thenActivate[T kernels.Float](k Linear, c op.Args, finish func(at, n int)) 
 
 // Needs implements [op.Demander].
 func (k Linear) Needs(in []op.Form) op.Needs {
-	return op.Needs{Scratch: linearProduct(in[0], in[1]).Needs(in).Scratch}
+	needs := linearProduct(in[0], in[1]).Needs(in)
+	if pack := needs.Pack; pack != nil {
+		needs.Pack = func(w op.Tensor) op.Kernel { return Linear{k.Slope, new(pack(w).(array.Product))} }
+	}
+	return needs
 }
 
 // Launch implements [op.DeviceKernel].

@@ -15,35 +15,6 @@ package linalg
 //go:noescape
 func CopyRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
 
-// AddDots32 equals this function of package linalg:
-//
-//	func addDots[T float](sums, x, m []T, stride int) {
-//		for j := range sums {
-//			var s0, s1, s2, s3 T
-//			for k, column := 0, m[j*stride:]; k < len(x); k += 4 {
-//				a, b := x[k:k+4:k+4], column[k:k+4:k+4]
-//				s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
-//			}
-//			sums[j] += (s0 + s1) + (s2 + s3)
-//		}
-//	}
-//
-//go:noescape
-func AddDots32(sums []float32, x []float32, m []float32, stride int)
-
-// AddRows32 equals this function of package linalg:
-//
-//	func addRows[T float](sums, x, m []T, stride int) {
-//		for k, factor := range x {
-//			for j, v := range m[k*stride:][:len(sums)] {
-//				sums[j] += factor * v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func AddRows32(sums []float32, x []float32, m []float32, stride int)
-
 // Tile32 equals this function of package linalg:
 //
 //	func tile[T float](c, a, b, bias []T, rowAt, taps []int, n, aRow, aStep int, slope T, add bool) {
@@ -93,35 +64,6 @@ func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, 
 //
 //go:noescape
 func CopyRows64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
-
-// AddDots64 equals this function of package linalg:
-//
-//	func addDots[T float](sums, x, m []T, stride int) {
-//		for j := range sums {
-//			var s0, s1, s2, s3 T
-//			for k, column := 0, m[j*stride:]; k < len(x); k += 4 {
-//				a, b := x[k:k+4:k+4], column[k:k+4:k+4]
-//				s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
-//			}
-//			sums[j] += (s0 + s1) + (s2 + s3)
-//		}
-//	}
-//
-//go:noescape
-func AddDots64(sums []float64, x []float64, m []float64, stride int)
-
-// AddRows64 equals this function of package linalg:
-//
-//	func addRows[T float](sums, x, m []T, stride int) {
-//		for k, factor := range x {
-//			for j, v := range m[k*stride:][:len(sums)] {
-//				sums[j] += factor * v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func AddRows64(sums []float64, x []float64, m []float64, stride int)
 
 // Tile64 equals this function of package linalg:
 //

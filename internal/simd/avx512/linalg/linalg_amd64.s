@@ -114,257 +114,6 @@ at1:
 	VZEROUPPER
 	RET
 
-// func AddDots32(sums []float32, x []float32, m []float32, stride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·AddDots32(SB), $0-80
-	MOVQ m_base+48(FP), AX
-	MOVQ stride+72(FP), CX
-	MOVQ sums_base+0(FP), DX
-	XORL BX, BX
-	MOVQ sums_len+8(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at16
-
-at17:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	LEAQ   (AX)(CX*4), DI
-	LEAQ   (DI)(CX*4), R8
-	LEAQ   (R8)(CX*4), R9
-	MOVQ   x_base+24(FP), R10
-	XORL   R11, R11
-	MOVQ   x_len+32(FP), R12
-	SUBQ   $0x1f, R12
-	CMPQ   R11, R12
-	JGE    at18
-
-at19:
-	VMOVUPS     (R10)(R11*4), Z8
-	VFMADD231PS (AX)(R11*4), Z8, Z0
-	VFMADD231PS (DI)(R11*4), Z8, Z2
-	VFMADD231PS (R8)(R11*4), Z8, Z4
-	VFMADD231PS (R9)(R11*4), Z8, Z6
-	VMOVUPS     64(R10)(R11*4), Z8
-	VFMADD231PS 64(AX)(R11*4), Z8, Z1
-	VFMADD231PS 64(DI)(R11*4), Z8, Z3
-	VFMADD231PS 64(R8)(R11*4), Z8, Z5
-	VFMADD231PS 64(R9)(R11*4), Z8, Z7
-	ADDQ        $0x20, R11
-	CMPQ        R11, R12
-	JLT         at19
-
-at18:
-	MOVQ x_len+32(FP), R12
-	SUBQ $0x0f, R12
-	CMPQ R11, R12
-	JGE  at20
-
-at21:
-	VMOVUPS     (R10)(R11*4), Z8
-	VFMADD231PS (AX)(R11*4), Z8, Z0
-	VFMADD231PS (DI)(R11*4), Z8, Z2
-	VFMADD231PS (R8)(R11*4), Z8, Z4
-	VFMADD231PS (R9)(R11*4), Z8, Z6
-	ADDQ        $0x10, R11
-	CMPQ        R11, R12
-	JLT         at21
-
-at20:
-	VADDPS     Z1, Z0, Z0
-	VADDPS     Z3, Z2, Z1
-	VADDPS     Z5, Z4, Z2
-	VADDPS     Z7, Z6, Z3
-	VUNPCKLPS  Z1, Z0, Z4
-	VUNPCKHPS  Z1, Z0, Z0
-	VADDPS     Z4, Z0, Z0
-	VUNPCKLPS  Z3, Z2, Z1
-	VUNPCKHPS  Z3, Z2, Z2
-	VADDPS     Z1, Z2, Z1
-	VUNPCKLPD  Z1, Z0, Z2
-	VUNPCKHPD  Z1, Z0, Z0
-	VADDPS     Z2, Z0, Z0
-	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z0, Z1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z0, Z1, Z0
-	VMOVSS     (DX)(BX*4), X1
-	VPERMILPS  $0x00, Z0, Z2
-	VADDPS     Z1, Z2, Z1
-	VMOVSS     X1, (DX)(BX*4)
-	VMOVSS     4(DX)(BX*4), X1
-	VPERMILPS  $0x01, Z0, Z2
-	VADDPS     Z1, Z2, Z1
-	VMOVSS     X1, 4(DX)(BX*4)
-	VMOVSS     8(DX)(BX*4), X1
-	VPERMILPS  $0x02, Z0, Z2
-	VADDPS     Z1, Z2, Z1
-	VMOVSS     X1, 8(DX)(BX*4)
-	VMOVSS     12(DX)(BX*4), X1
-	VPERMILPS  $0x03, Z0, Z0
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, 12(DX)(BX*4)
-	LEAQ       (R9)(CX*4), AX
-	ADDQ       $0x04, BX
-	CMPQ       BX, SI
-	JLT        at17
-
-at16:
-	MOVQ sums_len+8(FP), SI
-	CMPQ BX, SI
-	JGE  at22
-
-at23:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   x_base+24(FP), DI
-	XORL   R8, R8
-	MOVQ   x_len+32(FP), R9
-	SUBQ   $0x1f, R9
-	CMPQ   R8, R9
-	JGE    at24
-
-at25:
-	VMOVUPS     (DI)(R8*4), Z2
-	VFMADD231PS (AX)(R8*4), Z2, Z0
-	VMOVUPS     64(DI)(R8*4), Z2
-	VFMADD231PS 64(AX)(R8*4), Z2, Z1
-	ADDQ        $0x20, R8
-	CMPQ        R8, R9
-	JLT         at25
-
-at24:
-	MOVQ x_len+32(FP), R9
-	SUBQ $0x0f, R9
-	CMPQ R8, R9
-	JGE  at26
-
-at27:
-	VMOVUPS     (DI)(R8*4), Z2
-	VFMADD231PS (AX)(R8*4), Z2, Z0
-	ADDQ        $0x10, R8
-	CMPQ        R8, R9
-	JLT         at27
-
-at26:
-	VADDPS     Z1, Z0, Z0
-	VUNPCKLPS  Z0, Z0, Z1
-	VUNPCKHPS  Z0, Z0, Z2
-	VADDPS     Z1, Z2, Z1
-	VUNPCKLPS  Z0, Z0, Z2
-	VUNPCKHPS  Z0, Z0, Z0
-	VADDPS     Z2, Z0, Z0
-	VUNPCKLPD  Z0, Z1, Z2
-	VUNPCKHPD  Z0, Z1, Z0
-	VADDPS     Z2, Z0, Z0
-	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z0, Z1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z0, Z1, Z0
-	VMOVSS     (DX)(BX*4), X1
-	VPERMILPS  $0x00, Z0, Z0
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (DX)(BX*4)
-	LEAQ       (AX)(CX*4), AX
-	ADDQ       $0x01, BX
-	CMPQ       BX, SI
-	JLT        at23
-
-at22:
-	VZEROUPPER
-	RET
-
-// func AddRows32(sums []float32, x []float32, m []float32, stride int)
-// Requires: AVX, AVX512F
-TEXT ·AddRows32(SB), $0-80
-	MOVQ m_base+48(FP), AX
-	MOVQ stride+72(FP), CX
-	MOVQ x_base+24(FP), DX
-	XORL BX, BX
-	MOVQ x_len+32(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at28
-
-at29:
-	VBROADCASTSS (DX)(BX*4), Z0
-	VBROADCASTSS 4(DX)(BX*4), Z1
-	VBROADCASTSS 8(DX)(BX*4), Z2
-	VBROADCASTSS 12(DX)(BX*4), Z3
-	LEAQ         (AX)(CX*4), DI
-	LEAQ         (DI)(CX*4), R8
-	LEAQ         (R8)(CX*4), R9
-	MOVQ         sums_base+0(FP), R10
-	XORL         R11, R11
-	MOVQ         sums_len+8(FP), R12
-	SUBQ         $0x10, R12
-
-at30:
-	VMOVUPS     (R10)(R11*4), Z4
-	VMOVUPS     (AX)(R11*4), Z5
-	VFMADD231PS Z0, Z5, Z4
-	VMOVUPS     (DI)(R11*4), Z5
-	VFMADD231PS Z1, Z5, Z4
-	VMOVUPS     (R8)(R11*4), Z5
-	VFMADD231PS Z2, Z5, Z4
-	VMOVUPS     (R9)(R11*4), Z5
-	VFMADD231PS Z3, Z5, Z4
-	VMOVUPS     Z4, (R10)(R11*4)
-	ADDQ        $0x10, R11
-	CMPQ        R11, R12
-	JLE         at30
-	CMPQ        R11, sums_len+8(FP)
-	JGE         at31
-	MOVQ        R12, R11
-	JMP         at30
-
-at31:
-	LEAQ (R9)(CX*4), AX
-	ADDQ $0x04, BX
-	CMPQ BX, SI
-	JLT  at29
-
-at28:
-	MOVQ x_len+32(FP), SI
-	CMPQ BX, SI
-	JGE  at32
-
-at33:
-	VBROADCASTSS (DX)(BX*4), Z0
-	MOVQ         sums_base+0(FP), DI
-	XORL         R8, R8
-	MOVQ         sums_len+8(FP), R9
-	SUBQ         $0x10, R9
-
-at34:
-	VMOVUPS     (DI)(R8*4), Z1
-	VMOVUPS     (AX)(R8*4), Z2
-	VFMADD231PS Z0, Z2, Z1
-	VMOVUPS     Z1, (DI)(R8*4)
-	ADDQ        $0x10, R8
-	CMPQ        R8, R9
-	JLE         at34
-	CMPQ        R8, sums_len+8(FP)
-	JGE         at35
-	MOVQ        R9, R8
-	JMP         at34
-
-at35:
-	LEAQ (AX)(CX*4), AX
-	ADDQ $0x01, BX
-	CMPQ BX, SI
-	JLT  at33
-
-at32:
-	VZEROUPPER
-	RET
-
 // func Tile32(c []float32, a []float32, b []float32, bias []float32, rowAt []int, taps []int, n int, aRow int, aStep int, slope float32, add bool)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Tile32(SB), $0-173
@@ -372,36 +121,36 @@ TEXT ·Tile32(SB), $0-173
 	MOVQ rowAt_len+104(FP), CX
 	SUBQ $0x07, CX
 	CMPQ AX, CX
-	JGE  at36
+	JGE  at16
 
-at37:
+at17:
 	MOVQ n+144(FP), DX
 	CMPQ DX, $0x10
-	JLT  at39
+	JLT  at19
 	XORL DX, DX
 
-at40:
+at20:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x30
-	JLE  at41
+	JLE  at21
 	CMPQ BX, $0x40
-	JGT  at42
+	JGT  at22
 	MOVQ $+32, BX
 
-at42:
-at41:
+at22:
+at21:
 	CMPQ BX, $0x21
-	JLT  at44
+	JLT  at24
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x20, SI
 	CMPQ BX, SI
-	JLE  at45
+	JLE  at25
 	MOVQ SI, BX
 
-at45:
+at25:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -412,7 +161,7 @@ at45:
 	VXORPS       Z7, Z7, Z7
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at46
+	JEQ          at26
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -432,7 +181,7 @@ at45:
 	VBROADCASTSS 28(SI), Z7
 	VMOVUPS      Z7, Z7
 
-at46:
+at26:
 	VMOVUPS Z0, Z8
 	VMOVUPS Z0, Z9
 	VMOVUPS Z1, Z10
@@ -467,7 +216,7 @@ at46:
 	MOVQ    taps_base+120(FP), R13
 	MOVQ    taps_len+128(FP), R14
 
-at47:
+at27:
 	MOVQ         (R13), R15
 	VMOVUPS      (R11)(R15*4), Z24
 	VMOVUPS      64(R11)(R15*4), Z25
@@ -509,12 +258,12 @@ at47:
 	ADDQ         R10, R9
 	ADDQ         $0x08, R13
 	SUBQ         $0x01, R14
-	JGT          at47
+	JGT          at27
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at49
+	JLT          at29
 	MOVQ         DX, DI
 	ADDQ         $0x20, DI
 	SUBQ         BX, DI
@@ -613,22 +362,22 @@ at47:
 	VMOVUPS      (BX)(SI*4), Z0
 	VADDPS       Z0, Z7, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at48
+	JMP          at28
 
-at49:
+at29:
 	VBROADCASTSS slope+168(FP), Z24
 	VCMPPS       $0x00, constant1<>+0(SB), Z24, K1
 	VPMOVM2D     K1, Z25
 	VPMOVD2M     Z25, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at51
+	JNE          at31
 	VCMPPS       $0x00, constant2<>+0(SB), Z24, K1
 	VPMOVM2D     K1, Z25
 	VPMOVD2M     Z25, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at50
+	JNE          at30
 	VCMPPS       $0x11, constant2<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z25
 	VMULPS       Z24, Z8, Z26
@@ -749,9 +498,9 @@ at49:
 	VMULPS       Z24, Z7, Z24
 	VPMOVD2M     Z25, K1
 	VBLENDMPS    Z24, Z7, K1, Z7
-	JMP          at51
+	JMP          at31
 
-at50:
+at30:
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z24, Z9
 	VMAXPS Z0, Z24, Z0
@@ -777,7 +526,7 @@ at50:
 	VMAXPS Z23, Z24, Z23
 	VMAXPS Z7, Z24, Z7
 
-at51:
+at31:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -814,22 +563,22 @@ at51:
 	VMOVUPS Z23, 64(DI)(SI*4)
 	VMOVUPS Z7, (BX)(SI*4)
 
-at48:
+at28:
 	ADDQ $0x30, DX
-	JMP  at43
+	JMP  at23
 
-at44:
+at24:
 	CMPQ BX, $0x11
-	JLT  at52
+	JLT  at32
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x10, SI
 	CMPQ BX, SI
-	JLE  at53
+	JLE  at33
 	MOVQ SI, BX
 
-at53:
+at33:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -840,7 +589,7 @@ at53:
 	VXORPS       Z7, Z7, Z7
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at54
+	JEQ          at34
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -860,7 +609,7 @@ at53:
 	VBROADCASTSS 28(SI), Z7
 	VMOVUPS      Z7, Z7
 
-at54:
+at34:
 	VMOVUPS Z0, Z8
 	VMOVUPS Z1, Z9
 	VMOVUPS Z2, Z10
@@ -887,7 +636,7 @@ at54:
 	MOVQ    taps_base+120(FP), R13
 	MOVQ    taps_len+128(FP), R14
 
-at55:
+at35:
 	MOVQ         (R13), R15
 	VMOVUPS      (R11)(R15*4), Z16
 	VMOVUPS      (R12)(R15*4), Z17
@@ -920,12 +669,12 @@ at55:
 	ADDQ         R10, R9
 	ADDQ         $0x08, R13
 	SUBQ         $0x01, R14
-	JGT          at55
+	JGT          at35
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at57
+	JLT          at37
 	MOVQ         DX, DI
 	ADDQ         $0x10, DI
 	SUBQ         BX, DI
@@ -1000,22 +749,22 @@ at55:
 	VMOVUPS      (BX)(SI*4), Z0
 	VADDPS       Z0, Z7, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at56
+	JMP          at36
 
-at57:
+at37:
 	VBROADCASTSS slope+168(FP), Z16
 	VCMPPS       $0x00, constant1<>+0(SB), Z16, K1
 	VPMOVM2D     K1, Z17
 	VPMOVD2M     Z17, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at59
+	JNE          at39
 	VCMPPS       $0x00, constant2<>+0(SB), Z16, K1
 	VPMOVM2D     K1, Z17
 	VPMOVD2M     Z17, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at58
+	JNE          at38
 	VCMPPS       $0x11, constant2<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z17
 	VMULPS       Z16, Z8, Z18
@@ -1096,9 +845,9 @@ at57:
 	VMULPS       Z16, Z7, Z16
 	VPMOVD2M     Z17, K1
 	VBLENDMPS    Z16, Z7, K1, Z7
-	JMP          at59
+	JMP          at39
 
-at58:
+at38:
 	VMAXPS Z8, Z16, Z8
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z9, Z16, Z9
@@ -1116,7 +865,7 @@ at58:
 	VMAXPS Z15, Z16, Z15
 	VMAXPS Z7, Z16, Z7
 
-at59:
+at39:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -1145,13 +894,487 @@ at59:
 	VMOVUPS Z15, (DI)(SI*4)
 	VMOVUPS Z7, (BX)(SI*4)
 
-at56:
+at36:
 	ADDQ $0x20, DX
-	JMP  at43
+	JMP  at23
 
-at52:
+at32:
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at40
+	MOVQ SI, BX
+
+at40:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at41
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS 16(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 20(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS 24(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS 28(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at41:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   aStep+160(FP), R10
+	IMUL3Q $0x04, R10, R10
+	MOVQ   b_base+48(FP), R11
+	LEAQ   (R11)(BX*4), R11
+	MOVQ   taps_base+120(FP), R12
+	MOVQ   taps_len+128(FP), R13
+
+at42:
+	MOVQ         (R12), R14
+	VMOVUPS      (R11)(R14*4), Z8
+	VBROADCASTSS (SI), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS (SI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (SI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (DI), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (DI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (DI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (R9)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at42
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at44
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PS    Z8, Z8
+	VCMPPS       $0x12, constant0<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Z8
+	VADDPS       Z8, Z0, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         24(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         32(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         40(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         48(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z6, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         56(SI), SI
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at43
+
+at44:
+	VBROADCASTSS slope+168(FP), Z8
+	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at46
+	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at45
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z0, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z1, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z2, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z3, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z4, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z5, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z6, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z7, Z8
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z8, Z7, K1, Z7
+	JMP          at46
+
+at45:
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+at46:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Z0, (BX)(DI*4)
+	MOVQ    8(SI), DI
+	VMOVUPS Z1, (BX)(DI*4)
+	MOVQ    16(SI), DI
+	VMOVUPS Z2, (BX)(DI*4)
+	MOVQ    24(SI), DI
+	VMOVUPS Z3, (BX)(DI*4)
+	MOVQ    32(SI), DI
+	VMOVUPS Z4, (BX)(DI*4)
+	MOVQ    40(SI), DI
+	VMOVUPS Z5, (BX)(DI*4)
+	MOVQ    48(SI), DI
+	VMOVUPS Z6, (BX)(DI*4)
+	MOVQ    56(SI), SI
+	VMOVUPS Z7, (BX)(SI*4)
+
+at43:
+	ADDQ $0x10, DX
+
+at23:
+	CMPQ DX, n+144(FP)
+	JLT  at20
+	JMP  at18
+
+at19:
+	CMPQ DX, $0x08
+	JLT  at47
+	XORL DX, DX
+
+at48:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at50
+	MOVQ SI, BX
+
+at50:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at51
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS 16(SI), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 20(SI), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS 24(SI), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS 28(SI), Z7
+	VMOVUPS      Z7, Z7
+
+at51:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   aStep+160(FP), R10
+	IMUL3Q $0x04, R10, R10
+	MOVQ   b_base+48(FP), R11
+	LEAQ   (R11)(BX*4), R11
+	MOVQ   taps_base+120(FP), R12
+	MOVQ   taps_len+128(FP), R13
+
+at52:
+	MOVQ         (R12), R14
+	VMOVUPS      (R11)(R14*4), Y8
+	VBROADCASTSS (SI), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS (SI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (SI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (DI), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (DI)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (DI)(R8*2), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (R9)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         R10, R9
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at52
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at54
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z8
+	VCVTDQ2PS    Z8, Z8
+	VCMPPS       $0x12, constant0<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Y8
+	VADDPS       Z8, Z0, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         24(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         32(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z4, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         40(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         48(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z6, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         56(SI), SI
+	VMOVUPS      (BX)(SI*4), Y0
+	VADDPS       Z0, Z7, Z0
+	VMOVUPS      Y0, (BX)(SI*4)
+	JMP          at53
+
+at54:
+	VBROADCASTSS slope+168(FP), Z8
+	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at56
+	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
+	VPMOVM2D     K1, Z9
+	VPMOVD2M     Z9, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at55
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z0, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z1, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z2, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z3, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z3, K1, Z3
+	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z4, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z4, K1, Z4
+	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z5, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z5, K1, Z5
+	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z6, Z10
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z10, Z6, K1, Z6
+	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z8, Z7, Z8
+	VPMOVD2M     Z9, K1
+	VBLENDMPS    Z8, Z7, K1, Z7
+	JMP          at56
+
+at55:
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+at56:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Y0, (BX)(DI*4)
+	MOVQ    8(SI), DI
+	VMOVUPS Y1, (BX)(DI*4)
+	MOVQ    16(SI), DI
+	VMOVUPS Y2, (BX)(DI*4)
+	MOVQ    24(SI), DI
+	VMOVUPS Y3, (BX)(DI*4)
+	MOVQ    32(SI), DI
+	VMOVUPS Y4, (BX)(DI*4)
+	MOVQ    40(SI), DI
+	VMOVUPS Y5, (BX)(DI*4)
+	MOVQ    48(SI), DI
+	VMOVUPS Y6, (BX)(DI*4)
+	MOVQ    56(SI), SI
+	VMOVUPS Y7, (BX)(SI*4)
+
+at53:
+	ADDQ $0x08, DX
+	CMPQ DX, n+144(FP)
+	JLT  at48
+	JMP  at18
+
+at47:
+	CMPQ DX, $0x04
+	JLT  at57
+	XORL DX, DX
+
+at58:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
 	JLE  at60
@@ -1208,7 +1431,7 @@ at61:
 
 at62:
 	MOVQ         (R12), R14
-	VMOVUPS      (R11)(R14*4), Z8
+	VMOVUPS      (R11)(R14*4), X8
 	VBROADCASTSS (SI), Z9
 	VFMADD231PS  Z9, Z8, Z0
 	VBROADCASTSS (SI)(R8*1), Z9
@@ -1253,37 +1476,37 @@ at62:
 	MOVQ         c_base+0(FP), DI
 	LEAQ         (DI)(BX*4), BX
 	MOVQ         (SI), DI
-	VMOVUPS      (BX)(DI*4), Z8
+	VMOVUPS      (BX)(DI*4), X8
 	VADDPS       Z8, Z0, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         8(SI), DI
-	VMOVUPS      (BX)(DI*4), Z0
+	VMOVUPS      (BX)(DI*4), X0
 	VADDPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         16(SI), DI
-	VMOVUPS      (BX)(DI*4), Z0
+	VMOVUPS      (BX)(DI*4), X0
 	VADDPS       Z0, Z2, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         24(SI), DI
-	VMOVUPS      (BX)(DI*4), Z0
+	VMOVUPS      (BX)(DI*4), X0
 	VADDPS       Z0, Z3, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         32(SI), DI
-	VMOVUPS      (BX)(DI*4), Z0
+	VMOVUPS      (BX)(DI*4), X0
 	VADDPS       Z0, Z4, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         40(SI), DI
-	VMOVUPS      (BX)(DI*4), Z0
+	VMOVUPS      (BX)(DI*4), X0
 	VADDPS       Z0, Z5, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         48(SI), DI
-	VMOVUPS      (BX)(DI*4), Z0
+	VMOVUPS      (BX)(DI*4), X0
 	VADDPS       Z0, Z6, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         56(SI), SI
-	VMOVUPS      (BX)(SI*4), Z0
+	VMOVUPS      (BX)(SI*4), X0
 	VADDPS       Z0, Z7, Z0
-	VMOVUPS      Z0, (BX)(SI*4)
+	VMOVUPS      X0, (BX)(SI*4)
 	JMP          at63
 
 at64:
@@ -1356,480 +1579,6 @@ at66:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	MOVQ    (SI), DI
-	VMOVUPS Z0, (BX)(DI*4)
-	MOVQ    8(SI), DI
-	VMOVUPS Z1, (BX)(DI*4)
-	MOVQ    16(SI), DI
-	VMOVUPS Z2, (BX)(DI*4)
-	MOVQ    24(SI), DI
-	VMOVUPS Z3, (BX)(DI*4)
-	MOVQ    32(SI), DI
-	VMOVUPS Z4, (BX)(DI*4)
-	MOVQ    40(SI), DI
-	VMOVUPS Z5, (BX)(DI*4)
-	MOVQ    48(SI), DI
-	VMOVUPS Z6, (BX)(DI*4)
-	MOVQ    56(SI), SI
-	VMOVUPS Z7, (BX)(SI*4)
-
-at63:
-	ADDQ $0x10, DX
-
-at43:
-	CMPQ DX, n+144(FP)
-	JLT  at40
-	JMP  at38
-
-at39:
-	CMPQ DX, $0x08
-	JLT  at67
-	XORL DX, DX
-
-at68:
-	MOVQ n+144(FP), BX
-	SUBQ DX, BX
-	MOVQ n+144(FP), BX
-	SUBQ $0x08, BX
-	MOVQ DX, SI
-	CMPQ BX, SI
-	JLE  at70
-	MOVQ SI, BX
-
-at70:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	MOVQ         bias_len+80(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          at71
-	MOVQ         bias_base+72(FP), SI
-	LEAQ         (SI)(AX*4), SI
-	VBROADCASTSS (SI), Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS 4(SI), Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS 8(SI), Z2
-	VMOVUPS      Z2, Z2
-	VBROADCASTSS 12(SI), Z3
-	VMOVUPS      Z3, Z3
-	VBROADCASTSS 16(SI), Z4
-	VMOVUPS      Z4, Z4
-	VBROADCASTSS 20(SI), Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS 24(SI), Z6
-	VMOVUPS      Z6, Z6
-	VBROADCASTSS 28(SI), Z7
-	VMOVUPS      Z7, Z7
-
-at71:
-	MOVQ   a_base+24(FP), SI
-	MOVQ   AX, DI
-	IMULQ  aRow+152(FP), DI
-	MOVQ   aRow+152(FP), R8
-	IMUL3Q $0x04, R8, R8
-	LEAQ   (SI)(DI*4), SI
-	LEAQ   (SI)(R8*2), DI
-	ADDQ   R8, DI
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   aStep+160(FP), R10
-	IMUL3Q $0x04, R10, R10
-	MOVQ   b_base+48(FP), R11
-	LEAQ   (R11)(BX*4), R11
-	MOVQ   taps_base+120(FP), R12
-	MOVQ   taps_len+128(FP), R13
-
-at72:
-	MOVQ         (R12), R14
-	VMOVUPS      (R11)(R14*4), Y8
-	VBROADCASTSS (SI), Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VBROADCASTSS (SI)(R8*1), Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VBROADCASTSS (SI)(R8*2), Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (DI), Z9
-	VFMADD231PS  Z9, Z8, Z3
-	VBROADCASTSS (DI)(R8*1), Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VBROADCASTSS (DI)(R8*2), Z9
-	VFMADD231PS  Z9, Z8, Z5
-	VBROADCASTSS (R9), Z9
-	VFMADD231PS  Z9, Z8, Z6
-	VBROADCASTSS (R9)(R8*1), Z9
-	VFMADD231PS  Z9, Z8, Z7
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         R10, R9
-	ADDQ         $0x08, R12
-	SUBQ         $0x01, R13
-	JGT          at72
-	MOVQ         rowAt_base+96(FP), SI
-	LEAQ         (SI)(AX*8), SI
-	MOVBQZX      add+172(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at74
-	MOVQ         DX, DI
-	SUBQ         BX, DI
-	VPBROADCASTD DI, Z8
-	VCVTDQ2PS    Z8, Z8
-	VCMPPS       $0x12, constant0<>+0(SB), Z8, K1
-	VPMOVM2D     K1, Z8
-	VANDPS       Z8, Z0, Z0
-	VANDPS       Z8, Z1, Z1
-	VANDPS       Z8, Z2, Z2
-	VANDPS       Z8, Z3, Z3
-	VANDPS       Z8, Z4, Z4
-	VANDPS       Z8, Z5, Z5
-	VANDPS       Z8, Z6, Z6
-	VANDPS       Z8, Z7, Z7
-	MOVQ         c_base+0(FP), DI
-	LEAQ         (DI)(BX*4), BX
-	MOVQ         (SI), DI
-	VMOVUPS      (BX)(DI*4), Y8
-	VADDPS       Z8, Z0, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         8(SI), DI
-	VMOVUPS      (BX)(DI*4), Y0
-	VADDPS       Z0, Z1, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         16(SI), DI
-	VMOVUPS      (BX)(DI*4), Y0
-	VADDPS       Z0, Z2, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         24(SI), DI
-	VMOVUPS      (BX)(DI*4), Y0
-	VADDPS       Z0, Z3, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         32(SI), DI
-	VMOVUPS      (BX)(DI*4), Y0
-	VADDPS       Z0, Z4, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         40(SI), DI
-	VMOVUPS      (BX)(DI*4), Y0
-	VADDPS       Z0, Z5, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         48(SI), DI
-	VMOVUPS      (BX)(DI*4), Y0
-	VADDPS       Z0, Z6, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         56(SI), SI
-	VMOVUPS      (BX)(SI*4), Y0
-	VADDPS       Z0, Z7, Z0
-	VMOVUPS      Y0, (BX)(SI*4)
-	JMP          at73
-
-at74:
-	VBROADCASTSS slope+168(FP), Z8
-	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
-	VPMOVM2D     K1, Z9
-	VPMOVD2M     Z9, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at76
-	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
-	VPMOVM2D     K1, Z9
-	VPMOVD2M     Z9, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at75
-	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z0, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z0, K1, Z0
-	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z1, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z1, K1, Z1
-	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z2, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z2, K1, Z2
-	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z3, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z3, K1, Z3
-	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z4, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z4, K1, Z4
-	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z5, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z5, K1, Z5
-	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z6, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z6, K1, Z6
-	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z7, Z8
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z8, Z7, K1, Z7
-	JMP          at76
-
-at75:
-	VMAXPS Z0, Z8, Z0
-	VMAXPS Z1, Z8, Z1
-	VMAXPS Z2, Z8, Z2
-	VMAXPS Z3, Z8, Z3
-	VMAXPS Z4, Z8, Z4
-	VMAXPS Z5, Z8, Z5
-	VMAXPS Z6, Z8, Z6
-	VMAXPS Z7, Z8, Z7
-
-at76:
-	MOVQ    c_base+0(FP), DI
-	LEAQ    (DI)(BX*4), BX
-	MOVQ    (SI), DI
-	VMOVUPS Y0, (BX)(DI*4)
-	MOVQ    8(SI), DI
-	VMOVUPS Y1, (BX)(DI*4)
-	MOVQ    16(SI), DI
-	VMOVUPS Y2, (BX)(DI*4)
-	MOVQ    24(SI), DI
-	VMOVUPS Y3, (BX)(DI*4)
-	MOVQ    32(SI), DI
-	VMOVUPS Y4, (BX)(DI*4)
-	MOVQ    40(SI), DI
-	VMOVUPS Y5, (BX)(DI*4)
-	MOVQ    48(SI), DI
-	VMOVUPS Y6, (BX)(DI*4)
-	MOVQ    56(SI), SI
-	VMOVUPS Y7, (BX)(SI*4)
-
-at73:
-	ADDQ $0x08, DX
-	CMPQ DX, n+144(FP)
-	JLT  at68
-	JMP  at38
-
-at67:
-	CMPQ DX, $0x04
-	JLT  at77
-	XORL DX, DX
-
-at78:
-	MOVQ n+144(FP), BX
-	SUBQ DX, BX
-	MOVQ n+144(FP), BX
-	SUBQ $0x04, BX
-	MOVQ DX, SI
-	CMPQ BX, SI
-	JLE  at80
-	MOVQ SI, BX
-
-at80:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	MOVQ         bias_len+80(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          at81
-	MOVQ         bias_base+72(FP), SI
-	LEAQ         (SI)(AX*4), SI
-	VBROADCASTSS (SI), Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS 4(SI), Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS 8(SI), Z2
-	VMOVUPS      Z2, Z2
-	VBROADCASTSS 12(SI), Z3
-	VMOVUPS      Z3, Z3
-	VBROADCASTSS 16(SI), Z4
-	VMOVUPS      Z4, Z4
-	VBROADCASTSS 20(SI), Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS 24(SI), Z6
-	VMOVUPS      Z6, Z6
-	VBROADCASTSS 28(SI), Z7
-	VMOVUPS      Z7, Z7
-
-at81:
-	MOVQ   a_base+24(FP), SI
-	MOVQ   AX, DI
-	IMULQ  aRow+152(FP), DI
-	MOVQ   aRow+152(FP), R8
-	IMUL3Q $0x04, R8, R8
-	LEAQ   (SI)(DI*4), SI
-	LEAQ   (SI)(R8*2), DI
-	ADDQ   R8, DI
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   aStep+160(FP), R10
-	IMUL3Q $0x04, R10, R10
-	MOVQ   b_base+48(FP), R11
-	LEAQ   (R11)(BX*4), R11
-	MOVQ   taps_base+120(FP), R12
-	MOVQ   taps_len+128(FP), R13
-
-at82:
-	MOVQ         (R12), R14
-	VMOVUPS      (R11)(R14*4), X8
-	VBROADCASTSS (SI), Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VBROADCASTSS (SI)(R8*1), Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VBROADCASTSS (SI)(R8*2), Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (DI), Z9
-	VFMADD231PS  Z9, Z8, Z3
-	VBROADCASTSS (DI)(R8*1), Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VBROADCASTSS (DI)(R8*2), Z9
-	VFMADD231PS  Z9, Z8, Z5
-	VBROADCASTSS (R9), Z9
-	VFMADD231PS  Z9, Z8, Z6
-	VBROADCASTSS (R9)(R8*1), Z9
-	VFMADD231PS  Z9, Z8, Z7
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         R10, R9
-	ADDQ         $0x08, R12
-	SUBQ         $0x01, R13
-	JGT          at82
-	MOVQ         rowAt_base+96(FP), SI
-	LEAQ         (SI)(AX*8), SI
-	MOVBQZX      add+172(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at84
-	MOVQ         DX, DI
-	SUBQ         BX, DI
-	VPBROADCASTD DI, Z8
-	VCVTDQ2PS    Z8, Z8
-	VCMPPS       $0x12, constant0<>+0(SB), Z8, K1
-	VPMOVM2D     K1, Z8
-	VANDPS       Z8, Z0, Z0
-	VANDPS       Z8, Z1, Z1
-	VANDPS       Z8, Z2, Z2
-	VANDPS       Z8, Z3, Z3
-	VANDPS       Z8, Z4, Z4
-	VANDPS       Z8, Z5, Z5
-	VANDPS       Z8, Z6, Z6
-	VANDPS       Z8, Z7, Z7
-	MOVQ         c_base+0(FP), DI
-	LEAQ         (DI)(BX*4), BX
-	MOVQ         (SI), DI
-	VMOVUPS      (BX)(DI*4), X8
-	VADDPS       Z8, Z0, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         8(SI), DI
-	VMOVUPS      (BX)(DI*4), X0
-	VADDPS       Z0, Z1, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         16(SI), DI
-	VMOVUPS      (BX)(DI*4), X0
-	VADDPS       Z0, Z2, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         24(SI), DI
-	VMOVUPS      (BX)(DI*4), X0
-	VADDPS       Z0, Z3, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         32(SI), DI
-	VMOVUPS      (BX)(DI*4), X0
-	VADDPS       Z0, Z4, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         40(SI), DI
-	VMOVUPS      (BX)(DI*4), X0
-	VADDPS       Z0, Z5, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         48(SI), DI
-	VMOVUPS      (BX)(DI*4), X0
-	VADDPS       Z0, Z6, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         56(SI), SI
-	VMOVUPS      (BX)(SI*4), X0
-	VADDPS       Z0, Z7, Z0
-	VMOVUPS      X0, (BX)(SI*4)
-	JMP          at83
-
-at84:
-	VBROADCASTSS slope+168(FP), Z8
-	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
-	VPMOVM2D     K1, Z9
-	VPMOVD2M     Z9, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at86
-	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
-	VPMOVM2D     K1, Z9
-	VPMOVD2M     Z9, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at85
-	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z0, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z0, K1, Z0
-	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z1, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z1, K1, Z1
-	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z2, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z2, K1, Z2
-	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z3, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z3, K1, Z3
-	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z4, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z4, K1, Z4
-	VCMPPS       $0x11, constant2<>+0(SB), Z5, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z5, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z5, K1, Z5
-	VCMPPS       $0x11, constant2<>+0(SB), Z6, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z6, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z6, K1, Z6
-	VCMPPS       $0x11, constant2<>+0(SB), Z7, K1
-	VPMOVM2D     K1, Z9
-	VMULPS       Z8, Z7, Z8
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z8, Z7, K1, Z7
-	JMP          at86
-
-at85:
-	VMAXPS Z0, Z8, Z0
-	VMAXPS Z1, Z8, Z1
-	VMAXPS Z2, Z8, Z2
-	VMAXPS Z3, Z8, Z3
-	VMAXPS Z4, Z8, Z4
-	VMAXPS Z5, Z8, Z5
-	VMAXPS Z6, Z8, Z6
-	VMAXPS Z7, Z8, Z7
-
-at86:
-	MOVQ    c_base+0(FP), DI
-	LEAQ    (DI)(BX*4), BX
-	MOVQ    (SI), DI
 	VMOVUPS X0, (BX)(DI*4)
 	MOVQ    8(SI), DI
 	VMOVUPS X1, (BX)(DI*4)
@@ -1846,26 +1595,26 @@ at86:
 	MOVQ    56(SI), SI
 	VMOVUPS X7, (BX)(SI*4)
 
-at83:
+at63:
 	ADDQ $0x04, DX
 	CMPQ DX, n+144(FP)
-	JLT  at78
-	JMP  at38
+	JLT  at58
+	JMP  at18
 
-at77:
+at57:
 	XORL DX, DX
 
-at87:
+at67:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x01, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at89
+	JLE  at69
 	MOVQ SI, BX
 
-at89:
+at69:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -1876,7 +1625,7 @@ at89:
 	VXORPS       Z7, Z7, Z7
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at90
+	JEQ          at70
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -1896,7 +1645,7 @@ at89:
 	VBROADCASTSS 28(SI), Z7
 	VMOVUPS      Z7, Z7
 
-at90:
+at70:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -1914,7 +1663,7 @@ at90:
 	MOVQ   taps_base+120(FP), R12
 	MOVQ   taps_len+128(FP), R13
 
-at91:
+at71:
 	MOVQ         (R12), R14
 	VMOVSS       (R11)(R14*4), X8
 	VBROADCASTSS (SI), Z9
@@ -1938,12 +1687,12 @@ at91:
 	ADDQ         R10, R9
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at91
+	JGT          at71
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at93
+	JLT          at73
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z8
@@ -1992,22 +1741,22 @@ at91:
 	VMOVSS       (BX)(SI*4), X0
 	VADDPS       Z0, Z7, Z0
 	VMOVSS       X0, (BX)(SI*4)
-	JMP          at92
+	JMP          at72
 
-at93:
+at73:
 	VBROADCASTSS slope+168(FP), Z8
 	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at95
+	JNE          at75
 	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at94
+	JNE          at74
 	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z9
 	VMULPS       Z8, Z0, Z10
@@ -2048,9 +1797,9 @@ at93:
 	VMULPS       Z8, Z7, Z8
 	VPMOVD2M     Z9, K1
 	VBLENDMPS    Z8, Z7, K1, Z7
-	JMP          at95
+	JMP          at75
 
-at94:
+at74:
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -2060,7 +1809,7 @@ at94:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-at95:
+at75:
 	MOVQ   c_base+0(FP), DI
 	LEAQ   (DI)(BX*4), BX
 	MOVQ   (SI), DI
@@ -2080,57 +1829,57 @@ at95:
 	MOVQ   56(SI), SI
 	VMOVSS X7, (BX)(SI*4)
 
-at92:
+at72:
 	ADDQ $0x01, DX
 	CMPQ DX, n+144(FP)
-	JLT  at87
+	JLT  at67
 
-at38:
+at18:
 	ADDQ $0x08, AX
 	CMPQ AX, CX
-	JLT  at37
+	JLT  at17
 
-at36:
+at16:
 	MOVQ rowAt_len+104(FP), CX
 	SUBQ $0x03, CX
 	CMPQ AX, CX
-	JGE  at96
+	JGE  at76
 
-at97:
+at77:
 	MOVQ n+144(FP), DX
 	CMPQ DX, $0x10
-	JLT  at99
+	JLT  at79
 	XORL DX, DX
 
-at100:
+at80:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x40
-	JLE  at101
+	JLE  at81
 	CMPQ BX, $0x50
-	JGT  at102
+	JGT  at82
 	MOVQ $+48, BX
 
-at102:
-at101:
+at82:
+at81:
 	CMPQ BX, $0x31
-	JLT  at104
+	JLT  at84
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x30, SI
 	CMPQ BX, SI
-	JLE  at105
+	JLE  at85
 	MOVQ SI, BX
 
-at105:
+at85:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at106
+	JEQ          at86
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -2142,7 +1891,7 @@ at105:
 	VBROADCASTSS 12(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at106:
+at86:
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
 	VMOVUPS Z0, Z6
@@ -2171,7 +1920,7 @@ at106:
 	MOVQ    taps_base+120(FP), R12
 	MOVQ    taps_len+128(FP), R13
 
-at107:
+at87:
 	MOVQ         (R12), R14
 	VMOVUPS      (R10)(R14*4), Z16
 	VMOVUPS      64(R10)(R14*4), Z17
@@ -2201,12 +1950,12 @@ at107:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at107
+	JGT          at87
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at109
+	JLT          at89
 	MOVQ         DX, DI
 	ADDQ         $0x30, DI
 	SUBQ         BX, DI
@@ -2273,22 +2022,22 @@ at107:
 	VMOVUPS      (BX)(SI*4), Z0
 	VADDPS       Z0, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at108
+	JMP          at88
 
-at109:
+at89:
 	VBROADCASTSS slope+168(FP), Z16
 	VCMPPS       $0x00, constant1<>+0(SB), Z16, K1
 	VPMOVM2D     K1, Z17
 	VPMOVD2M     Z17, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at111
+	JNE          at91
 	VCMPPS       $0x00, constant2<>+0(SB), Z16, K1
 	VPMOVM2D     K1, Z17
 	VPMOVD2M     Z17, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at110
+	JNE          at90
 	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z17
 	VMULPS       Z16, Z4, Z18
@@ -2369,9 +2118,9 @@ at109:
 	VMULPS       Z16, Z3, Z16
 	VPMOVD2M     Z17, K1
 	VBLENDMPS    Z16, Z3, K1, Z3
-	JMP          at111
+	JMP          at91
 
-at110:
+at90:
 	VMAXPS Z4, Z16, Z4
 	VMAXPS Z5, Z16, Z5
 	VMAXPS Z6, Z16, Z6
@@ -2389,7 +2138,7 @@ at110:
 	VMAXPS Z15, Z16, Z15
 	VMAXPS Z3, Z16, Z3
 
-at111:
+at91:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -2414,29 +2163,29 @@ at111:
 	VMOVUPS Z15, 128(DI)(SI*4)
 	VMOVUPS Z3, (BX)(SI*4)
 
-at108:
+at88:
 	ADDQ $0x40, DX
-	JMP  at103
+	JMP  at83
 
-at104:
+at84:
 	CMPQ BX, $0x21
-	JLT  at112
+	JLT  at92
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x20, SI
 	CMPQ BX, SI
-	JLE  at113
+	JLE  at93
 	MOVQ SI, BX
 
-at113:
+at93:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at114
+	JEQ          at94
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -2448,7 +2197,7 @@ at113:
 	VBROADCASTSS 12(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at114:
+at94:
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
 	VMOVUPS Z1, Z6
@@ -2473,7 +2222,7 @@ at114:
 	MOVQ    taps_base+120(FP), R12
 	MOVQ    taps_len+128(FP), R13
 
-at115:
+at95:
 	MOVQ         (R12), R14
 	VMOVUPS      (R10)(R14*4), Z12
 	VMOVUPS      64(R10)(R14*4), Z13
@@ -2498,12 +2247,12 @@ at115:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at115
+	JGT          at95
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at117
+	JLT          at97
 	MOVQ         DX, DI
 	ADDQ         $0x20, DI
 	SUBQ         BX, DI
@@ -2558,22 +2307,22 @@ at115:
 	VMOVUPS      (BX)(SI*4), Z0
 	VADDPS       Z0, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at116
+	JMP          at96
 
-at117:
+at97:
 	VBROADCASTSS slope+168(FP), Z12
 	VCMPPS       $0x00, constant1<>+0(SB), Z12, K1
 	VPMOVM2D     K1, Z13
 	VPMOVD2M     Z13, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at119
+	JNE          at99
 	VCMPPS       $0x00, constant2<>+0(SB), Z12, K1
 	VPMOVM2D     K1, Z13
 	VPMOVD2M     Z13, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at118
+	JNE          at98
 	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z13
 	VMULPS       Z12, Z4, Z14
@@ -2634,9 +2383,9 @@ at117:
 	VMULPS       Z12, Z3, Z12
 	VPMOVD2M     Z13, K1
 	VBLENDMPS    Z12, Z3, K1, Z3
-	JMP          at119
+	JMP          at99
 
-at118:
+at98:
 	VMAXPS Z4, Z12, Z4
 	VMAXPS Z5, Z12, Z5
 	VMAXPS Z0, Z12, Z0
@@ -2650,7 +2399,7 @@ at118:
 	VMAXPS Z11, Z12, Z11
 	VMAXPS Z3, Z12, Z3
 
-at119:
+at99:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -2671,29 +2420,29 @@ at119:
 	VMOVUPS Z11, 64(DI)(SI*4)
 	VMOVUPS Z3, (BX)(SI*4)
 
-at116:
+at96:
 	ADDQ $0x30, DX
-	JMP  at103
+	JMP  at83
 
-at112:
+at92:
 	CMPQ BX, $0x11
-	JLT  at120
+	JLT  at100
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x10, SI
 	CMPQ BX, SI
-	JLE  at121
+	JLE  at101
 	MOVQ SI, BX
 
-at121:
+at101:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at122
+	JEQ          at102
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -2705,7 +2454,7 @@ at121:
 	VBROADCASTSS 12(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at122:
+at102:
 	VMOVUPS Z0, Z4
 	VMOVUPS Z1, Z5
 	VMOVUPS Z2, Z6
@@ -2726,7 +2475,7 @@ at122:
 	MOVQ    taps_base+120(FP), R12
 	MOVQ    taps_len+128(FP), R13
 
-at123:
+at103:
 	MOVQ         (R12), R14
 	VMOVUPS      (R10)(R14*4), Z8
 	VMOVUPS      (R11)(R14*4), Z9
@@ -2746,12 +2495,12 @@ at123:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at123
+	JGT          at103
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at125
+	JLT          at105
 	MOVQ         DX, DI
 	ADDQ         $0x10, DI
 	SUBQ         BX, DI
@@ -2794,22 +2543,22 @@ at123:
 	VMOVUPS      (BX)(SI*4), Z0
 	VADDPS       Z0, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at124
+	JMP          at104
 
-at125:
+at105:
 	VBROADCASTSS slope+168(FP), Z8
 	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at127
+	JNE          at107
 	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at126
+	JNE          at106
 	VCMPPS       $0x11, constant2<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z9
 	VMULPS       Z8, Z4, Z10
@@ -2850,9 +2599,9 @@ at125:
 	VMULPS       Z8, Z3, Z8
 	VPMOVD2M     Z9, K1
 	VBLENDMPS    Z8, Z3, K1, Z3
-	JMP          at127
+	JMP          at107
 
-at126:
+at106:
 	VMAXPS Z4, Z8, Z4
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z5, Z8, Z5
@@ -2862,7 +2611,7 @@ at126:
 	VMAXPS Z7, Z8, Z7
 	VMAXPS Z3, Z8, Z3
 
-at127:
+at107:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -2879,13 +2628,337 @@ at127:
 	VMOVUPS Z7, (DI)(SI*4)
 	VMOVUPS Z3, (BX)(SI*4)
 
-at124:
+at104:
 	ADDQ $0x20, DX
-	JMP  at103
+	JMP  at83
 
-at120:
+at100:
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at108
+	MOVQ SI, BX
+
+at108:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at109
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at109:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	MOVQ   aStep+160(FP), R9
+	IMUL3Q $0x04, R9, R9
+	MOVQ   b_base+48(FP), R10
+	LEAQ   (R10)(BX*4), R10
+	MOVQ   taps_base+120(FP), R11
+	MOVQ   taps_len+128(FP), R12
+
+at110:
+	MOVQ         (R11), R13
+	VMOVUPS      (R10)(R13*4), Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (SI)(R8*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (SI)(R8*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at110
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at112
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x12, constant0<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Z4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*4), Z0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         24(SI), SI
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at111
+
+at112:
+	VBROADCASTSS slope+168(FP), Z4
+	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at114
+	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at113
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z0, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z1, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z2, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z3, Z4
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z4, Z3, K1, Z3
+	JMP          at114
+
+at113:
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+at114:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Z0, (BX)(DI*4)
+	MOVQ    8(SI), DI
+	VMOVUPS Z1, (BX)(DI*4)
+	MOVQ    16(SI), DI
+	VMOVUPS Z2, (BX)(DI*4)
+	MOVQ    24(SI), SI
+	VMOVUPS Z3, (BX)(SI*4)
+
+at111:
+	ADDQ $0x10, DX
+
+at83:
+	CMPQ DX, n+144(FP)
+	JLT  at80
+	JMP  at78
+
+at79:
+	CMPQ DX, $0x08
+	JLT  at115
+	XORL DX, DX
+
+at116:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at118
+	MOVQ SI, BX
+
+at118:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at119
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS 8(SI), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS 12(SI), Z3
+	VMOVUPS      Z3, Z3
+
+at119:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	LEAQ   (SI)(R8*2), DI
+	ADDQ   R8, DI
+	MOVQ   aStep+160(FP), R9
+	IMUL3Q $0x04, R9, R9
+	MOVQ   b_base+48(FP), R10
+	LEAQ   (R10)(BX*4), R10
+	MOVQ   taps_base+120(FP), R11
+	MOVQ   taps_len+128(FP), R12
+
+at120:
+	MOVQ         (R11), R13
+	VMOVUPS      (R10)(R13*4), Y4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (SI)(R8*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (SI)(R8*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         R9, SI
+	ADDQ         R9, DI
+	ADDQ         $0x08, R11
+	SUBQ         $0x01, R12
+	JGT          at120
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at122
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z4
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x12, constant0<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Y4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         8(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         16(SI), DI
+	VMOVUPS      (BX)(DI*4), Y0
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         24(SI), SI
+	VMOVUPS      (BX)(SI*4), Y0
+	VADDPS       Z0, Z3, Z0
+	VMOVUPS      Y0, (BX)(SI*4)
+	JMP          at121
+
+at122:
+	VBROADCASTSS slope+168(FP), Z4
+	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at124
+	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
+	VPMOVM2D     K1, Z5
+	VPMOVD2M     Z5, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at123
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z0, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z1, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z1, K1, Z1
+	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z2, Z6
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z6, Z2, K1, Z2
+	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z4, Z3, Z4
+	VPMOVD2M     Z5, K1
+	VBLENDMPS    Z4, Z3, K1, Z3
+	JMP          at124
+
+at123:
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+at124:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Y0, (BX)(DI*4)
+	MOVQ    8(SI), DI
+	VMOVUPS Y1, (BX)(DI*4)
+	MOVQ    16(SI), DI
+	VMOVUPS Y2, (BX)(DI*4)
+	MOVQ    24(SI), SI
+	VMOVUPS Y3, (BX)(SI*4)
+
+at121:
+	ADDQ $0x08, DX
+	CMPQ DX, n+144(FP)
+	JLT  at116
+	JMP  at78
+
+at115:
+	CMPQ DX, $0x04
+	JLT  at125
+	XORL DX, DX
+
+at126:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
 	JLE  at128
@@ -2928,7 +3001,7 @@ at129:
 
 at130:
 	MOVQ         (R11), R13
-	VMOVUPS      (R10)(R13*4), Z4
+	VMOVUPS      (R10)(R13*4), X4
 	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VBROADCASTSS (SI)(R8*1), Z5
@@ -2960,21 +3033,21 @@ at130:
 	MOVQ         c_base+0(FP), DI
 	LEAQ         (DI)(BX*4), BX
 	MOVQ         (SI), DI
-	VMOVUPS      (BX)(DI*4), Z4
+	VMOVUPS      (BX)(DI*4), X4
 	VADDPS       Z4, Z0, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         8(SI), DI
-	VMOVUPS      (BX)(DI*4), Z0
+	VMOVUPS      (BX)(DI*4), X0
 	VADDPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         16(SI), DI
-	VMOVUPS      (BX)(DI*4), Z0
+	VMOVUPS      (BX)(DI*4), X0
 	VADDPS       Z0, Z2, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         24(SI), SI
-	VMOVUPS      (BX)(SI*4), Z0
+	VMOVUPS      (BX)(SI*4), X0
 	VADDPS       Z0, Z3, Z0
-	VMOVUPS      Z0, (BX)(SI*4)
+	VMOVUPS      X0, (BX)(SI*4)
 	JMP          at131
 
 at132:
@@ -3023,330 +3096,6 @@ at134:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	MOVQ    (SI), DI
-	VMOVUPS Z0, (BX)(DI*4)
-	MOVQ    8(SI), DI
-	VMOVUPS Z1, (BX)(DI*4)
-	MOVQ    16(SI), DI
-	VMOVUPS Z2, (BX)(DI*4)
-	MOVQ    24(SI), SI
-	VMOVUPS Z3, (BX)(SI*4)
-
-at131:
-	ADDQ $0x10, DX
-
-at103:
-	CMPQ DX, n+144(FP)
-	JLT  at100
-	JMP  at98
-
-at99:
-	CMPQ DX, $0x08
-	JLT  at135
-	XORL DX, DX
-
-at136:
-	MOVQ n+144(FP), BX
-	SUBQ DX, BX
-	MOVQ n+144(FP), BX
-	SUBQ $0x08, BX
-	MOVQ DX, SI
-	CMPQ BX, SI
-	JLE  at138
-	MOVQ SI, BX
-
-at138:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	MOVQ         bias_len+80(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          at139
-	MOVQ         bias_base+72(FP), SI
-	LEAQ         (SI)(AX*4), SI
-	VBROADCASTSS (SI), Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS 4(SI), Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS 8(SI), Z2
-	VMOVUPS      Z2, Z2
-	VBROADCASTSS 12(SI), Z3
-	VMOVUPS      Z3, Z3
-
-at139:
-	MOVQ   a_base+24(FP), SI
-	MOVQ   AX, DI
-	IMULQ  aRow+152(FP), DI
-	MOVQ   aRow+152(FP), R8
-	IMUL3Q $0x04, R8, R8
-	LEAQ   (SI)(DI*4), SI
-	LEAQ   (SI)(R8*2), DI
-	ADDQ   R8, DI
-	MOVQ   aStep+160(FP), R9
-	IMUL3Q $0x04, R9, R9
-	MOVQ   b_base+48(FP), R10
-	LEAQ   (R10)(BX*4), R10
-	MOVQ   taps_base+120(FP), R11
-	MOVQ   taps_len+128(FP), R12
-
-at140:
-	MOVQ         (R11), R13
-	VMOVUPS      (R10)(R13*4), Y4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (SI)(R8*1), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (SI)(R8*2), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (DI), Z5
-	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         R9, SI
-	ADDQ         R9, DI
-	ADDQ         $0x08, R11
-	SUBQ         $0x01, R12
-	JGT          at140
-	MOVQ         rowAt_base+96(FP), SI
-	LEAQ         (SI)(AX*8), SI
-	MOVBQZX      add+172(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at142
-	MOVQ         DX, DI
-	SUBQ         BX, DI
-	VPBROADCASTD DI, Z4
-	VCVTDQ2PS    Z4, Z4
-	VCMPPS       $0x12, constant0<>+0(SB), Z4, K1
-	VPMOVM2D     K1, Z4
-	VANDPS       Z4, Z0, Z0
-	VANDPS       Z4, Z1, Z1
-	VANDPS       Z4, Z2, Z2
-	VANDPS       Z4, Z3, Z3
-	MOVQ         c_base+0(FP), DI
-	LEAQ         (DI)(BX*4), BX
-	MOVQ         (SI), DI
-	VMOVUPS      (BX)(DI*4), Y4
-	VADDPS       Z4, Z0, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         8(SI), DI
-	VMOVUPS      (BX)(DI*4), Y0
-	VADDPS       Z0, Z1, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         16(SI), DI
-	VMOVUPS      (BX)(DI*4), Y0
-	VADDPS       Z0, Z2, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         24(SI), SI
-	VMOVUPS      (BX)(SI*4), Y0
-	VADDPS       Z0, Z3, Z0
-	VMOVUPS      Y0, (BX)(SI*4)
-	JMP          at141
-
-at142:
-	VBROADCASTSS slope+168(FP), Z4
-	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
-	VPMOVM2D     K1, Z5
-	VPMOVD2M     Z5, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at144
-	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
-	VPMOVM2D     K1, Z5
-	VPMOVD2M     Z5, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at143
-	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z5
-	VMULPS       Z4, Z0, Z6
-	VPMOVD2M     Z5, K1
-	VBLENDMPS    Z6, Z0, K1, Z0
-	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z5
-	VMULPS       Z4, Z1, Z6
-	VPMOVD2M     Z5, K1
-	VBLENDMPS    Z6, Z1, K1, Z1
-	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
-	VPMOVM2D     K1, Z5
-	VMULPS       Z4, Z2, Z6
-	VPMOVD2M     Z5, K1
-	VBLENDMPS    Z6, Z2, K1, Z2
-	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
-	VPMOVM2D     K1, Z5
-	VMULPS       Z4, Z3, Z4
-	VPMOVD2M     Z5, K1
-	VBLENDMPS    Z4, Z3, K1, Z3
-	JMP          at144
-
-at143:
-	VMAXPS Z0, Z4, Z0
-	VMAXPS Z1, Z4, Z1
-	VMAXPS Z2, Z4, Z2
-	VMAXPS Z3, Z4, Z3
-
-at144:
-	MOVQ    c_base+0(FP), DI
-	LEAQ    (DI)(BX*4), BX
-	MOVQ    (SI), DI
-	VMOVUPS Y0, (BX)(DI*4)
-	MOVQ    8(SI), DI
-	VMOVUPS Y1, (BX)(DI*4)
-	MOVQ    16(SI), DI
-	VMOVUPS Y2, (BX)(DI*4)
-	MOVQ    24(SI), SI
-	VMOVUPS Y3, (BX)(SI*4)
-
-at141:
-	ADDQ $0x08, DX
-	CMPQ DX, n+144(FP)
-	JLT  at136
-	JMP  at98
-
-at135:
-	CMPQ DX, $0x04
-	JLT  at145
-	XORL DX, DX
-
-at146:
-	MOVQ n+144(FP), BX
-	SUBQ DX, BX
-	MOVQ n+144(FP), BX
-	SUBQ $0x04, BX
-	MOVQ DX, SI
-	CMPQ BX, SI
-	JLE  at148
-	MOVQ SI, BX
-
-at148:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	MOVQ         bias_len+80(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          at149
-	MOVQ         bias_base+72(FP), SI
-	LEAQ         (SI)(AX*4), SI
-	VBROADCASTSS (SI), Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS 4(SI), Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS 8(SI), Z2
-	VMOVUPS      Z2, Z2
-	VBROADCASTSS 12(SI), Z3
-	VMOVUPS      Z3, Z3
-
-at149:
-	MOVQ   a_base+24(FP), SI
-	MOVQ   AX, DI
-	IMULQ  aRow+152(FP), DI
-	MOVQ   aRow+152(FP), R8
-	IMUL3Q $0x04, R8, R8
-	LEAQ   (SI)(DI*4), SI
-	LEAQ   (SI)(R8*2), DI
-	ADDQ   R8, DI
-	MOVQ   aStep+160(FP), R9
-	IMUL3Q $0x04, R9, R9
-	MOVQ   b_base+48(FP), R10
-	LEAQ   (R10)(BX*4), R10
-	MOVQ   taps_base+120(FP), R11
-	MOVQ   taps_len+128(FP), R12
-
-at150:
-	MOVQ         (R11), R13
-	VMOVUPS      (R10)(R13*4), X4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (SI)(R8*1), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (SI)(R8*2), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (DI), Z5
-	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         R9, SI
-	ADDQ         R9, DI
-	ADDQ         $0x08, R11
-	SUBQ         $0x01, R12
-	JGT          at150
-	MOVQ         rowAt_base+96(FP), SI
-	LEAQ         (SI)(AX*8), SI
-	MOVBQZX      add+172(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at152
-	MOVQ         DX, DI
-	SUBQ         BX, DI
-	VPBROADCASTD DI, Z4
-	VCVTDQ2PS    Z4, Z4
-	VCMPPS       $0x12, constant0<>+0(SB), Z4, K1
-	VPMOVM2D     K1, Z4
-	VANDPS       Z4, Z0, Z0
-	VANDPS       Z4, Z1, Z1
-	VANDPS       Z4, Z2, Z2
-	VANDPS       Z4, Z3, Z3
-	MOVQ         c_base+0(FP), DI
-	LEAQ         (DI)(BX*4), BX
-	MOVQ         (SI), DI
-	VMOVUPS      (BX)(DI*4), X4
-	VADDPS       Z4, Z0, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         8(SI), DI
-	VMOVUPS      (BX)(DI*4), X0
-	VADDPS       Z0, Z1, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         16(SI), DI
-	VMOVUPS      (BX)(DI*4), X0
-	VADDPS       Z0, Z2, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         24(SI), SI
-	VMOVUPS      (BX)(SI*4), X0
-	VADDPS       Z0, Z3, Z0
-	VMOVUPS      X0, (BX)(SI*4)
-	JMP          at151
-
-at152:
-	VBROADCASTSS slope+168(FP), Z4
-	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
-	VPMOVM2D     K1, Z5
-	VPMOVD2M     Z5, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at154
-	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
-	VPMOVM2D     K1, Z5
-	VPMOVD2M     Z5, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at153
-	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z5
-	VMULPS       Z4, Z0, Z6
-	VPMOVD2M     Z5, K1
-	VBLENDMPS    Z6, Z0, K1, Z0
-	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z5
-	VMULPS       Z4, Z1, Z6
-	VPMOVD2M     Z5, K1
-	VBLENDMPS    Z6, Z1, K1, Z1
-	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
-	VPMOVM2D     K1, Z5
-	VMULPS       Z4, Z2, Z6
-	VPMOVD2M     Z5, K1
-	VBLENDMPS    Z6, Z2, K1, Z2
-	VCMPPS       $0x11, constant2<>+0(SB), Z3, K1
-	VPMOVM2D     K1, Z5
-	VMULPS       Z4, Z3, Z4
-	VPMOVD2M     Z5, K1
-	VBLENDMPS    Z4, Z3, K1, Z3
-	JMP          at154
-
-at153:
-	VMAXPS Z0, Z4, Z0
-	VMAXPS Z1, Z4, Z1
-	VMAXPS Z2, Z4, Z2
-	VMAXPS Z3, Z4, Z3
-
-at154:
-	MOVQ    c_base+0(FP), DI
-	LEAQ    (DI)(BX*4), BX
-	MOVQ    (SI), DI
 	VMOVUPS X0, (BX)(DI*4)
 	MOVQ    8(SI), DI
 	VMOVUPS X1, (BX)(DI*4)
@@ -3355,33 +3104,33 @@ at154:
 	MOVQ    24(SI), SI
 	VMOVUPS X3, (BX)(SI*4)
 
-at151:
+at131:
 	ADDQ $0x04, DX
 	CMPQ DX, n+144(FP)
-	JLT  at146
-	JMP  at98
+	JLT  at126
+	JMP  at78
 
-at145:
+at125:
 	XORL DX, DX
 
-at155:
+at135:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x01, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at157
+	JLE  at137
 	MOVQ SI, BX
 
-at157:
+at137:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at158
+	JEQ          at138
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -3393,7 +3142,7 @@ at157:
 	VBROADCASTSS 12(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at158:
+at138:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -3409,7 +3158,7 @@ at158:
 	MOVQ   taps_base+120(FP), R11
 	MOVQ   taps_len+128(FP), R12
 
-at159:
+at139:
 	MOVQ         (R11), R13
 	VMOVSS       (R10)(R13*4), X4
 	VBROADCASTSS (SI), Z5
@@ -3424,12 +3173,12 @@ at159:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at159
+	JGT          at139
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at161
+	JLT          at141
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z4
@@ -3458,22 +3207,22 @@ at159:
 	VMOVSS       (BX)(SI*4), X0
 	VADDPS       Z0, Z3, Z0
 	VMOVSS       X0, (BX)(SI*4)
-	JMP          at160
+	JMP          at140
 
-at161:
+at141:
 	VBROADCASTSS slope+168(FP), Z4
 	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at163
+	JNE          at143
 	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at162
+	JNE          at142
 	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z5
 	VMULPS       Z4, Z0, Z6
@@ -3494,15 +3243,15 @@ at161:
 	VMULPS       Z4, Z3, Z4
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z4, Z3, K1, Z3
-	JMP          at163
+	JMP          at143
 
-at162:
+at142:
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-at163:
+at143:
 	MOVQ   c_base+0(FP), DI
 	LEAQ   (DI)(BX*4), BX
 	MOVQ   (SI), DI
@@ -3514,55 +3263,55 @@ at163:
 	MOVQ   24(SI), SI
 	VMOVSS X3, (BX)(SI*4)
 
-at160:
+at140:
 	ADDQ $0x01, DX
 	CMPQ DX, n+144(FP)
-	JLT  at155
+	JLT  at135
 
-at98:
+at78:
 	ADDQ $0x04, AX
 	CMPQ AX, CX
-	JLT  at97
+	JLT  at77
 
-at96:
+at76:
 	MOVQ rowAt_len+104(FP), CX
 	SUBQ $0x01, CX
 	CMPQ AX, CX
-	JGE  at164
+	JGE  at144
 
-at165:
+at145:
 	MOVQ n+144(FP), DX
 	CMPQ DX, $0x10
-	JLT  at167
+	JLT  at147
 	XORL DX, DX
 
-at168:
+at148:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x40
-	JLE  at169
+	JLE  at149
 	CMPQ BX, $0x50
-	JGT  at170
+	JGT  at150
 	MOVQ $+48, BX
 
-at170:
-at169:
+at150:
+at149:
 	CMPQ BX, $0x31
-	JLT  at172
+	JLT  at152
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x30, SI
 	CMPQ BX, SI
-	JLE  at173
+	JLE  at153
 	MOVQ SI, BX
 
-at173:
+at153:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at174
+	JEQ          at154
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -3570,7 +3319,7 @@ at173:
 	VBROADCASTSS 4(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at174:
+at154:
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
@@ -3591,7 +3340,7 @@ at174:
 	MOVQ    taps_base+120(FP), R11
 	MOVQ    taps_len+128(FP), R12
 
-at175:
+at155:
 	MOVQ         (R11), R13
 	VBROADCASTSS (SI), Z8
 	VBROADCASTSS (SI)(R8*1), Z9
@@ -3610,12 +3359,12 @@ at175:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at175
+	JGT          at155
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at177
+	JLT          at157
 	MOVQ         DX, DI
 	ADDQ         $0x30, DI
 	SUBQ         BX, DI
@@ -3654,22 +3403,22 @@ at175:
 	VMOVUPS      (BX)(SI*4), Z0
 	VADDPS       Z0, Z1, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at176
+	JMP          at156
 
-at177:
+at157:
 	VBROADCASTSS slope+168(FP), Z8
 	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at179
+	JNE          at159
 	VCMPPS       $0x00, constant2<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at178
+	JNE          at158
 	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
 	VPMOVM2D     K1, Z9
 	VMULPS       Z8, Z2, Z10
@@ -3710,9 +3459,9 @@ at177:
 	VMULPS       Z8, Z1, Z8
 	VPMOVD2M     Z9, K1
 	VBLENDMPS    Z8, Z1, K1, Z1
-	JMP          at179
+	JMP          at159
 
-at178:
+at158:
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 	VMAXPS Z4, Z8, Z4
@@ -3722,7 +3471,7 @@ at178:
 	VMAXPS Z7, Z8, Z7
 	VMAXPS Z1, Z8, Z1
 
-at179:
+at159:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -3737,27 +3486,27 @@ at179:
 	VMOVUPS Z7, 128(DI)(SI*4)
 	VMOVUPS Z1, (BX)(SI*4)
 
-at176:
+at156:
 	ADDQ $0x40, DX
-	JMP  at171
+	JMP  at151
 
-at172:
+at152:
 	CMPQ BX, $0x21
-	JLT  at180
+	JLT  at160
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x20, SI
 	CMPQ BX, SI
-	JLE  at181
+	JLE  at161
 	MOVQ SI, BX
 
-at181:
+at161:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at182
+	JEQ          at162
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -3765,7 +3514,7 @@ at181:
 	VBROADCASTSS 4(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at182:
+at162:
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
 	VMOVUPS Z1, Z4
@@ -3784,7 +3533,7 @@ at182:
 	MOVQ    taps_base+120(FP), R11
 	MOVQ    taps_len+128(FP), R12
 
-at183:
+at163:
 	MOVQ         (R11), R13
 	VBROADCASTSS (SI), Z6
 	VBROADCASTSS (SI)(R8*1), Z7
@@ -3800,12 +3549,12 @@ at183:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at183
+	JGT          at163
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at185
+	JLT          at165
 	MOVQ         DX, DI
 	ADDQ         $0x20, DI
 	SUBQ         BX, DI
@@ -3838,22 +3587,22 @@ at183:
 	VMOVUPS      (BX)(SI*4), Z0
 	VADDPS       Z0, Z1, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at184
+	JMP          at164
 
-at185:
+at165:
 	VBROADCASTSS slope+168(FP), Z6
 	VCMPPS       $0x00, constant1<>+0(SB), Z6, K1
 	VPMOVM2D     K1, Z7
 	VPMOVD2M     Z7, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at187
+	JNE          at167
 	VCMPPS       $0x00, constant2<>+0(SB), Z6, K1
 	VPMOVM2D     K1, Z7
 	VPMOVD2M     Z7, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at186
+	JNE          at166
 	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
 	VPMOVM2D     K1, Z7
 	VMULPS       Z6, Z2, Z8
@@ -3884,9 +3633,9 @@ at185:
 	VMULPS       Z6, Z1, Z6
 	VPMOVD2M     Z7, K1
 	VBLENDMPS    Z6, Z1, K1, Z1
-	JMP          at187
+	JMP          at167
 
-at186:
+at166:
 	VMAXPS Z2, Z6, Z2
 	VMAXPS Z3, Z6, Z3
 	VMAXPS Z0, Z6, Z0
@@ -3894,7 +3643,7 @@ at186:
 	VMAXPS Z5, Z6, Z5
 	VMAXPS Z1, Z6, Z1
 
-at187:
+at167:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -3907,27 +3656,27 @@ at187:
 	VMOVUPS Z5, 64(DI)(SI*4)
 	VMOVUPS Z1, (BX)(SI*4)
 
-at184:
+at164:
 	ADDQ $0x30, DX
-	JMP  at171
+	JMP  at151
 
-at180:
+at160:
 	CMPQ BX, $0x11
-	JLT  at188
+	JLT  at168
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x10, SI
 	CMPQ BX, SI
-	JLE  at189
+	JLE  at169
 	MOVQ SI, BX
 
-at189:
+at169:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at190
+	JEQ          at170
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -3935,7 +3684,7 @@ at189:
 	VBROADCASTSS 4(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at190:
+at170:
 	VMOVUPS Z0, Z2
 	VMOVUPS Z1, Z3
 	MOVQ    a_base+24(FP), SI
@@ -3952,7 +3701,7 @@ at190:
 	MOVQ    taps_base+120(FP), R11
 	MOVQ    taps_len+128(FP), R12
 
-at191:
+at171:
 	MOVQ         (R11), R13
 	VMOVUPS      (R9)(R13*4), Z4
 	VMOVUPS      (R10)(R13*4), Z5
@@ -3965,12 +3714,12 @@ at191:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at191
+	JGT          at171
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at193
+	JLT          at173
 	MOVQ         DX, DI
 	ADDQ         $0x10, DI
 	SUBQ         BX, DI
@@ -3997,22 +3746,22 @@ at191:
 	VMOVUPS      (BX)(SI*4), Z0
 	VADDPS       Z0, Z1, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at192
+	JMP          at172
 
-at193:
+at173:
 	VBROADCASTSS slope+168(FP), Z4
 	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at195
+	JNE          at175
 	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at194
+	JNE          at174
 	VCMPPS       $0x11, constant2<>+0(SB), Z2, K1
 	VPMOVM2D     K1, Z5
 	VMULPS       Z4, Z2, Z6
@@ -4033,15 +3782,15 @@ at193:
 	VMULPS       Z4, Z1, Z4
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z4, Z1, K1, Z1
-	JMP          at195
+	JMP          at175
 
-at194:
+at174:
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z3, Z4, Z3
 	VMAXPS Z1, Z4, Z1
 
-at195:
+at175:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -4052,13 +3801,259 @@ at195:
 	VMOVUPS Z3, (DI)(SI*4)
 	VMOVUPS Z1, (BX)(SI*4)
 
-at192:
+at172:
 	ADDQ $0x20, DX
-	JMP  at171
+	JMP  at151
 
-at188:
+at168:
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at176
+	MOVQ SI, BX
+
+at176:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at177
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at177:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R9
+	LEAQ   (R9)(BX*4), R9
+	MOVQ   taps_base+120(FP), R10
+	MOVQ   taps_len+128(FP), R11
+
+at178:
+	MOVQ         (R10), R12
+	VMOVUPS      (R9)(R12*4), Z2
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (SI)(R8*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at178
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at180
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x12, constant0<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Z2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (BX)(DI*4)
+	MOVQ         8(SI), SI
+	VMOVUPS      (BX)(SI*4), Z0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at179
+
+at180:
+	VBROADCASTSS slope+168(FP), Z2
+	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at182
+	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at181
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z0, Z4
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z4, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z1, Z2
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	JMP          at182
+
+at181:
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+at182:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Z0, (BX)(DI*4)
+	MOVQ    8(SI), SI
+	VMOVUPS Z1, (BX)(SI*4)
+
+at179:
+	ADDQ $0x10, DX
+
+at151:
+	CMPQ DX, n+144(FP)
+	JLT  at148
+	JMP  at146
+
+at147:
+	CMPQ DX, $0x08
+	JLT  at183
+	XORL DX, DX
+
+at184:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at186
+	MOVQ SI, BX
+
+at186:
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at187
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS 4(SI), Z1
+	VMOVUPS      Z1, Z1
+
+at187:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R9
+	LEAQ   (R9)(BX*4), R9
+	MOVQ   taps_base+120(FP), R10
+	MOVQ   taps_len+128(FP), R11
+
+at188:
+	MOVQ         (R10), R12
+	VMOVUPS      (R9)(R12*4), Y2
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (SI)(R8*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, SI
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at188
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at190
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x12, constant0<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), DI
+	VMOVUPS      (BX)(DI*4), Y2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      Y0, (BX)(DI*4)
+	MOVQ         8(SI), SI
+	VMOVUPS      (BX)(SI*4), Y0
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Y0, (BX)(SI*4)
+	JMP          at189
+
+at190:
+	VBROADCASTSS slope+168(FP), Z2
+	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at192
+	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
+	VPMOVM2D     K1, Z3
+	VPMOVD2M     Z3, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at191
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z0, Z4
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z4, Z0, K1, Z0
+	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z2, Z1, Z2
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	JMP          at192
+
+at191:
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+at192:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), DI
+	VMOVUPS Y0, (BX)(DI*4)
+	MOVQ    8(SI), SI
+	VMOVUPS Y1, (BX)(SI*4)
+
+at189:
+	ADDQ $0x08, DX
+	CMPQ DX, n+144(FP)
+	JLT  at184
+	JMP  at146
+
+at183:
+	CMPQ DX, $0x04
+	JLT  at193
+	XORL DX, DX
+
+at194:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
 	JLE  at196
@@ -4093,7 +4088,7 @@ at197:
 
 at198:
 	MOVQ         (R10), R12
-	VMOVUPS      (R9)(R12*4), Z2
+	VMOVUPS      (R9)(R12*4), X2
 	VBROADCASTSS (SI), Z3
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS (SI)(R8*1), Z3
@@ -4118,13 +4113,13 @@ at198:
 	MOVQ         c_base+0(FP), DI
 	LEAQ         (DI)(BX*4), BX
 	MOVQ         (SI), DI
-	VMOVUPS      (BX)(DI*4), Z2
+	VMOVUPS      (BX)(DI*4), X2
 	VADDPS       Z2, Z0, Z0
-	VMOVUPS      Z0, (BX)(DI*4)
+	VMOVUPS      X0, (BX)(DI*4)
 	MOVQ         8(SI), SI
-	VMOVUPS      (BX)(SI*4), Z0
+	VMOVUPS      (BX)(SI*4), X0
 	VADDPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (BX)(SI*4)
+	VMOVUPS      X0, (BX)(SI*4)
 	JMP          at199
 
 at200:
@@ -4161,281 +4156,35 @@ at202:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	MOVQ    (SI), DI
-	VMOVUPS Z0, (BX)(DI*4)
-	MOVQ    8(SI), SI
-	VMOVUPS Z1, (BX)(SI*4)
-
-at199:
-	ADDQ $0x10, DX
-
-at171:
-	CMPQ DX, n+144(FP)
-	JLT  at168
-	JMP  at166
-
-at167:
-	CMPQ DX, $0x08
-	JLT  at203
-	XORL DX, DX
-
-at204:
-	MOVQ n+144(FP), BX
-	SUBQ DX, BX
-	MOVQ n+144(FP), BX
-	SUBQ $0x08, BX
-	MOVQ DX, SI
-	CMPQ BX, SI
-	JLE  at206
-	MOVQ SI, BX
-
-at206:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         bias_len+80(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          at207
-	MOVQ         bias_base+72(FP), SI
-	LEAQ         (SI)(AX*4), SI
-	VBROADCASTSS (SI), Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS 4(SI), Z1
-	VMOVUPS      Z1, Z1
-
-at207:
-	MOVQ   a_base+24(FP), SI
-	MOVQ   AX, DI
-	IMULQ  aRow+152(FP), DI
-	MOVQ   aRow+152(FP), R8
-	IMUL3Q $0x04, R8, R8
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aStep+160(FP), DI
-	IMUL3Q $0x04, DI, DI
-	MOVQ   b_base+48(FP), R9
-	LEAQ   (R9)(BX*4), R9
-	MOVQ   taps_base+120(FP), R10
-	MOVQ   taps_len+128(FP), R11
-
-at208:
-	MOVQ         (R10), R12
-	VMOVUPS      (R9)(R12*4), Y2
-	VBROADCASTSS (SI), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (SI)(R8*1), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         DI, SI
-	ADDQ         $0x08, R10
-	SUBQ         $0x01, R11
-	JGT          at208
-	MOVQ         rowAt_base+96(FP), SI
-	LEAQ         (SI)(AX*8), SI
-	MOVBQZX      add+172(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at210
-	MOVQ         DX, DI
-	SUBQ         BX, DI
-	VPBROADCASTD DI, Z2
-	VCVTDQ2PS    Z2, Z2
-	VCMPPS       $0x12, constant0<>+0(SB), Z2, K1
-	VPMOVM2D     K1, Z2
-	VANDPS       Z2, Z0, Z0
-	VANDPS       Z2, Z1, Z1
-	MOVQ         c_base+0(FP), DI
-	LEAQ         (DI)(BX*4), BX
-	MOVQ         (SI), DI
-	VMOVUPS      (BX)(DI*4), Y2
-	VADDPS       Z2, Z0, Z0
-	VMOVUPS      Y0, (BX)(DI*4)
-	MOVQ         8(SI), SI
-	VMOVUPS      (BX)(SI*4), Y0
-	VADDPS       Z0, Z1, Z0
-	VMOVUPS      Y0, (BX)(SI*4)
-	JMP          at209
-
-at210:
-	VBROADCASTSS slope+168(FP), Z2
-	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
-	VPMOVM2D     K1, Z3
-	VPMOVD2M     Z3, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at212
-	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
-	VPMOVM2D     K1, Z3
-	VPMOVD2M     Z3, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at211
-	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z3
-	VMULPS       Z2, Z0, Z4
-	VPMOVD2M     Z3, K1
-	VBLENDMPS    Z4, Z0, K1, Z0
-	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z3
-	VMULPS       Z2, Z1, Z2
-	VPMOVD2M     Z3, K1
-	VBLENDMPS    Z2, Z1, K1, Z1
-	JMP          at212
-
-at211:
-	VMAXPS Z0, Z2, Z0
-	VMAXPS Z1, Z2, Z1
-
-at212:
-	MOVQ    c_base+0(FP), DI
-	LEAQ    (DI)(BX*4), BX
-	MOVQ    (SI), DI
-	VMOVUPS Y0, (BX)(DI*4)
-	MOVQ    8(SI), SI
-	VMOVUPS Y1, (BX)(SI*4)
-
-at209:
-	ADDQ $0x08, DX
-	CMPQ DX, n+144(FP)
-	JLT  at204
-	JMP  at166
-
-at203:
-	CMPQ DX, $0x04
-	JLT  at213
-	XORL DX, DX
-
-at214:
-	MOVQ n+144(FP), BX
-	SUBQ DX, BX
-	MOVQ n+144(FP), BX
-	SUBQ $0x04, BX
-	MOVQ DX, SI
-	CMPQ BX, SI
-	JLE  at216
-	MOVQ SI, BX
-
-at216:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         bias_len+80(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          at217
-	MOVQ         bias_base+72(FP), SI
-	LEAQ         (SI)(AX*4), SI
-	VBROADCASTSS (SI), Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS 4(SI), Z1
-	VMOVUPS      Z1, Z1
-
-at217:
-	MOVQ   a_base+24(FP), SI
-	MOVQ   AX, DI
-	IMULQ  aRow+152(FP), DI
-	MOVQ   aRow+152(FP), R8
-	IMUL3Q $0x04, R8, R8
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aStep+160(FP), DI
-	IMUL3Q $0x04, DI, DI
-	MOVQ   b_base+48(FP), R9
-	LEAQ   (R9)(BX*4), R9
-	MOVQ   taps_base+120(FP), R10
-	MOVQ   taps_len+128(FP), R11
-
-at218:
-	MOVQ         (R10), R12
-	VMOVUPS      (R9)(R12*4), X2
-	VBROADCASTSS (SI), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (SI)(R8*1), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         DI, SI
-	ADDQ         $0x08, R10
-	SUBQ         $0x01, R11
-	JGT          at218
-	MOVQ         rowAt_base+96(FP), SI
-	LEAQ         (SI)(AX*8), SI
-	MOVBQZX      add+172(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at220
-	MOVQ         DX, DI
-	SUBQ         BX, DI
-	VPBROADCASTD DI, Z2
-	VCVTDQ2PS    Z2, Z2
-	VCMPPS       $0x12, constant0<>+0(SB), Z2, K1
-	VPMOVM2D     K1, Z2
-	VANDPS       Z2, Z0, Z0
-	VANDPS       Z2, Z1, Z1
-	MOVQ         c_base+0(FP), DI
-	LEAQ         (DI)(BX*4), BX
-	MOVQ         (SI), DI
-	VMOVUPS      (BX)(DI*4), X2
-	VADDPS       Z2, Z0, Z0
-	VMOVUPS      X0, (BX)(DI*4)
-	MOVQ         8(SI), SI
-	VMOVUPS      (BX)(SI*4), X0
-	VADDPS       Z0, Z1, Z0
-	VMOVUPS      X0, (BX)(SI*4)
-	JMP          at219
-
-at220:
-	VBROADCASTSS slope+168(FP), Z2
-	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
-	VPMOVM2D     K1, Z3
-	VPMOVD2M     Z3, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at222
-	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
-	VPMOVM2D     K1, Z3
-	VPMOVD2M     Z3, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at221
-	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z3
-	VMULPS       Z2, Z0, Z4
-	VPMOVD2M     Z3, K1
-	VBLENDMPS    Z4, Z0, K1, Z0
-	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z3
-	VMULPS       Z2, Z1, Z2
-	VPMOVD2M     Z3, K1
-	VBLENDMPS    Z2, Z1, K1, Z1
-	JMP          at222
-
-at221:
-	VMAXPS Z0, Z2, Z0
-	VMAXPS Z1, Z2, Z1
-
-at222:
-	MOVQ    c_base+0(FP), DI
-	LEAQ    (DI)(BX*4), BX
-	MOVQ    (SI), DI
 	VMOVUPS X0, (BX)(DI*4)
 	MOVQ    8(SI), SI
 	VMOVUPS X1, (BX)(SI*4)
 
-at219:
+at199:
 	ADDQ $0x04, DX
 	CMPQ DX, n+144(FP)
-	JLT  at214
-	JMP  at166
+	JLT  at194
+	JMP  at146
 
-at213:
+at193:
 	XORL DX, DX
 
-at223:
+at203:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x01, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at225
+	JLE  at205
 	MOVQ SI, BX
 
-at225:
+at205:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at226
+	JEQ          at206
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
@@ -4443,7 +4192,7 @@ at225:
 	VBROADCASTSS 4(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at226:
+at206:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -4457,7 +4206,7 @@ at226:
 	MOVQ   taps_base+120(FP), R10
 	MOVQ   taps_len+128(FP), R11
 
-at227:
+at207:
 	MOVQ         (R10), R12
 	VMOVSS       (R9)(R12*4), X2
 	VBROADCASTSS (SI), Z3
@@ -4467,12 +4216,12 @@ at227:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at227
+	JGT          at207
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at229
+	JLT          at209
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z2
@@ -4491,22 +4240,22 @@ at227:
 	VMOVSS       (BX)(SI*4), X0
 	VADDPS       Z0, Z1, Z0
 	VMOVSS       X0, (BX)(SI*4)
-	JMP          at228
+	JMP          at208
 
-at229:
+at209:
 	VBROADCASTSS slope+168(FP), Z2
 	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at231
+	JNE          at211
 	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at230
+	JNE          at210
 	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z3
 	VMULPS       Z2, Z0, Z4
@@ -4517,13 +4266,13 @@ at229:
 	VMULPS       Z2, Z1, Z2
 	VPMOVD2M     Z3, K1
 	VBLENDMPS    Z2, Z1, K1, Z1
-	JMP          at231
+	JMP          at211
 
-at230:
+at210:
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-at231:
+at211:
 	MOVQ   c_base+0(FP), DI
 	LEAQ   (DI)(BX*4), BX
 	MOVQ   (SI), DI
@@ -4531,59 +4280,59 @@ at231:
 	MOVQ   8(SI), SI
 	VMOVSS X1, (BX)(SI*4)
 
-at228:
+at208:
 	ADDQ $0x01, DX
 	CMPQ DX, n+144(FP)
-	JLT  at223
+	JLT  at203
 
-at166:
+at146:
 	ADDQ $0x02, AX
 	CMPQ AX, CX
-	JLT  at165
+	JLT  at145
 
-at164:
+at144:
 	MOVQ rowAt_len+104(FP), CX
 	CMPQ AX, CX
-	JGE  at232
+	JGE  at212
 
-at233:
+at213:
 	MOVQ n+144(FP), DX
 	CMPQ DX, $0x10
-	JLT  at235
+	JLT  at215
 	XORL DX, DX
 
-at236:
+at216:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x40
-	JLE  at237
+	JLE  at217
 	CMPQ BX, $0x50
-	JGT  at238
+	JGT  at218
 	MOVQ $+48, BX
 
-at238:
-at237:
+at218:
+at217:
 	CMPQ BX, $0x31
-	JLT  at240
+	JLT  at220
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x30, SI
 	CMPQ BX, SI
-	JLE  at241
+	JLE  at221
 	MOVQ SI, BX
 
-at241:
+at221:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at242
+	JEQ          at222
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at242:
+at222:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -4601,7 +4350,7 @@ at242:
 	MOVQ    taps_base+120(FP), R10
 	MOVQ    taps_len+128(FP), R11
 
-at243:
+at223:
 	MOVQ         (R10), R12
 	VBROADCASTSS (SI), Z4
 	VMOVUPS      (R8)(R12*4), Z5
@@ -4615,12 +4364,12 @@ at243:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at243
+	JGT          at223
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at245
+	JLT          at225
 	MOVQ         DX, DI
 	ADDQ         $0x30, DI
 	SUBQ         BX, DI
@@ -4645,22 +4394,22 @@ at243:
 	VMOVUPS      (BX)(SI*4), Z1
 	VADDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at244
+	JMP          at224
 
-at245:
+at225:
 	VBROADCASTSS slope+168(FP), Z4
 	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at247
+	JNE          at227
 	VCMPPS       $0x00, constant2<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at246
+	JNE          at226
 	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z5
 	VMULPS       Z4, Z1, Z6
@@ -4681,15 +4430,15 @@ at245:
 	VMULPS       Z4, Z0, Z4
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z4, Z0, K1, Z0
-	JMP          at247
+	JMP          at227
 
-at246:
+at226:
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 	VMAXPS Z0, Z4, Z0
 
-at247:
+at227:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -4699,32 +4448,32 @@ at247:
 	VMOVUPS Z3, 128(DI)(SI*4)
 	VMOVUPS Z0, (BX)(SI*4)
 
-at244:
+at224:
 	ADDQ $0x40, DX
-	JMP  at239
+	JMP  at219
 
-at240:
+at220:
 	CMPQ BX, $0x21
-	JLT  at248
+	JLT  at228
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x20, SI
 	CMPQ BX, SI
-	JLE  at249
+	JLE  at229
 	MOVQ SI, BX
 
-at249:
+at229:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at250
+	JEQ          at230
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at250:
+at230:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	MOVQ    a_base+24(FP), SI
@@ -4741,7 +4490,7 @@ at250:
 	MOVQ    taps_base+120(FP), R10
 	MOVQ    taps_len+128(FP), R11
 
-at251:
+at231:
 	MOVQ         (R10), R12
 	VBROADCASTSS (SI), Z3
 	VMOVUPS      (R8)(R12*4), Z4
@@ -4753,12 +4502,12 @@ at251:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at251
+	JGT          at231
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at253
+	JLT          at233
 	MOVQ         DX, DI
 	ADDQ         $0x20, DI
 	SUBQ         BX, DI
@@ -4780,22 +4529,22 @@ at251:
 	VMOVUPS      (BX)(SI*4), Z1
 	VADDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at252
+	JMP          at232
 
-at253:
+at233:
 	VBROADCASTSS slope+168(FP), Z3
 	VCMPPS       $0x00, constant1<>+0(SB), Z3, K1
 	VPMOVM2D     K1, Z4
 	VPMOVD2M     Z4, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at255
+	JNE          at235
 	VCMPPS       $0x00, constant2<>+0(SB), Z3, K1
 	VPMOVM2D     K1, Z4
 	VPMOVD2M     Z4, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at254
+	JNE          at234
 	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z4
 	VMULPS       Z3, Z1, Z5
@@ -4811,14 +4560,14 @@ at253:
 	VMULPS       Z3, Z0, Z3
 	VPMOVD2M     Z4, K1
 	VBLENDMPS    Z3, Z0, K1, Z0
-	JMP          at255
+	JMP          at235
 
-at254:
+at234:
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Z2, Z3, Z2
 	VMAXPS Z0, Z3, Z0
 
-at255:
+at235:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -4827,32 +4576,32 @@ at255:
 	VMOVUPS Z2, 64(DI)(SI*4)
 	VMOVUPS Z0, (BX)(SI*4)
 
-at252:
+at232:
 	ADDQ $0x30, DX
-	JMP  at239
+	JMP  at219
 
-at248:
+at228:
 	CMPQ BX, $0x11
-	JLT  at256
+	JLT  at236
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
 	MOVQ DX, SI
 	ADDQ $0x10, SI
 	CMPQ BX, SI
-	JLE  at257
+	JLE  at237
 	MOVQ SI, BX
 
-at257:
+at237:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at258
+	JEQ          at238
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at258:
+at238:
 	VMOVUPS Z0, Z1
 	MOVQ    a_base+24(FP), SI
 	MOVQ    AX, DI
@@ -4868,7 +4617,7 @@ at258:
 	MOVQ    taps_base+120(FP), R10
 	MOVQ    taps_len+128(FP), R11
 
-at259:
+at239:
 	MOVQ         (R10), R12
 	VBROADCASTSS (SI), Z2
 	VMOVUPS      (R8)(R12*4), Z3
@@ -4878,12 +4627,12 @@ at259:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at259
+	JGT          at239
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at261
+	JLT          at241
 	MOVQ         DX, DI
 	ADDQ         $0x10, DI
 	SUBQ         BX, DI
@@ -4902,22 +4651,22 @@ at259:
 	VMOVUPS      (BX)(SI*4), Z1
 	VADDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (BX)(SI*4)
-	JMP          at260
+	JMP          at240
 
-at261:
+at241:
 	VBROADCASTSS slope+168(FP), Z2
 	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at263
+	JNE          at243
 	VCMPPS       $0x00, constant2<>+0(SB), Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at262
+	JNE          at242
 	VCMPPS       $0x11, constant2<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z3
 	VMULPS       Z2, Z1, Z4
@@ -4928,13 +4677,13 @@ at261:
 	VMULPS       Z2, Z0, Z2
 	VPMOVD2M     Z3, K1
 	VBLENDMPS    Z2, Z0, K1, Z0
-	JMP          at263
+	JMP          at243
 
-at262:
+at242:
 	VMAXPS Z1, Z2, Z1
 	VMAXPS Z0, Z2, Z0
 
-at263:
+at243:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	LEAQ    (DI)(DX*4), DI
@@ -4942,13 +4691,223 @@ at263:
 	VMOVUPS Z1, (DI)(SI*4)
 	VMOVUPS Z0, (BX)(SI*4)
 
-at260:
+at240:
 	ADDQ $0x20, DX
-	JMP  at239
+	JMP  at219
 
-at256:
+at236:
 	MOVQ n+144(FP), BX
 	SUBQ $0x10, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at244
+	MOVQ SI, BX
+
+at244:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at245
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at245:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R8
+	LEAQ   (R8)(BX*4), R8
+	MOVQ   taps_base+120(FP), R9
+	MOVQ   taps_len+128(FP), R10
+
+at246:
+	MOVQ         (R9), R11
+	VMOVUPS      (R8)(R11*4), Z1
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at246
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at248
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z1
+	VCVTDQ2PS    Z1, Z1
+	VCMPPS       $0x12, constant0<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), SI
+	VMOVUPS      (BX)(SI*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(SI*4)
+	JMP          at247
+
+at248:
+	VBROADCASTSS slope+168(FP), Z1
+	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at250
+	VCMPPS       $0x00, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at249
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z2
+	VMULPS       Z1, Z0, Z1
+	VPMOVD2M     Z2, K1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	JMP          at250
+
+at249:
+	VMAXPS Z0, Z1, Z0
+
+at250:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), SI
+	VMOVUPS Z0, (BX)(SI*4)
+
+at247:
+	ADDQ $0x10, DX
+
+at219:
+	CMPQ DX, n+144(FP)
+	JLT  at216
+	JMP  at214
+
+at215:
+	CMPQ DX, $0x08
+	JLT  at251
+	XORL DX, DX
+
+at252:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x08, BX
+	MOVQ DX, SI
+	CMPQ BX, SI
+	JLE  at254
+	MOVQ SI, BX
+
+at254:
+	VXORPS       Z0, Z0, Z0
+	MOVQ         bias_len+80(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          at255
+	MOVQ         bias_base+72(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	VBROADCASTSS (SI), Z0
+	VMOVUPS      Z0, Z0
+
+at255:
+	MOVQ   a_base+24(FP), SI
+	MOVQ   AX, DI
+	IMULQ  aRow+152(FP), DI
+	MOVQ   aRow+152(FP), R8
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x04, DI, DI
+	MOVQ   b_base+48(FP), R8
+	LEAQ   (R8)(BX*4), R8
+	MOVQ   taps_base+120(FP), R9
+	MOVQ   taps_len+128(FP), R10
+
+at256:
+	MOVQ         (R9), R11
+	VMOVUPS      (R8)(R11*4), Y1
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DI, SI
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at256
+	MOVQ         rowAt_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVBQZX      add+172(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at258
+	MOVQ         DX, DI
+	SUBQ         BX, DI
+	VPBROADCASTD DI, Z1
+	VCVTDQ2PS    Z1, Z1
+	VCMPPS       $0x12, constant0<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z1
+	VANDPS       Z1, Z0, Z0
+	MOVQ         c_base+0(FP), DI
+	LEAQ         (DI)(BX*4), BX
+	MOVQ         (SI), SI
+	VMOVUPS      (BX)(SI*4), Y1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Y0, (BX)(SI*4)
+	JMP          at257
+
+at258:
+	VBROADCASTSS slope+168(FP), Z1
+	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at260
+	VCMPPS       $0x00, constant2<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z2
+	VPMOVD2M     Z2, K1
+	KMOVW        K1, DI
+	CMPQ         DI, $0x00
+	JNE          at259
+	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
+	VPMOVM2D     K1, Z2
+	VMULPS       Z1, Z0, Z1
+	VPMOVD2M     Z2, K1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	JMP          at260
+
+at259:
+	VMAXPS Z0, Z1, Z0
+
+at260:
+	MOVQ    c_base+0(FP), DI
+	LEAQ    (DI)(BX*4), BX
+	MOVQ    (SI), SI
+	VMOVUPS Y0, (BX)(SI*4)
+
+at257:
+	ADDQ $0x08, DX
+	CMPQ DX, n+144(FP)
+	JLT  at252
+	JMP  at214
+
+at251:
+	CMPQ DX, $0x04
+	JLT  at261
+	XORL DX, DX
+
+at262:
+	MOVQ n+144(FP), BX
+	SUBQ DX, BX
+	MOVQ n+144(FP), BX
+	SUBQ $0x04, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
 	JLE  at264
@@ -4980,7 +4939,7 @@ at265:
 
 at266:
 	MOVQ         (R9), R11
-	VMOVUPS      (R8)(R11*4), Z1
+	VMOVUPS      (R8)(R11*4), X1
 	VBROADCASTSS (SI), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         DI, SI
@@ -5002,9 +4961,9 @@ at266:
 	MOVQ         c_base+0(FP), DI
 	LEAQ         (DI)(BX*4), BX
 	MOVQ         (SI), SI
-	VMOVUPS      (BX)(SI*4), Z1
+	VMOVUPS      (BX)(SI*4), X1
 	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (BX)(SI*4)
+	VMOVUPS      X0, (BX)(SI*4)
 	JMP          at267
 
 at268:
@@ -5035,248 +4994,38 @@ at270:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*4), BX
 	MOVQ    (SI), SI
-	VMOVUPS Z0, (BX)(SI*4)
-
-at267:
-	ADDQ $0x10, DX
-
-at239:
-	CMPQ DX, n+144(FP)
-	JLT  at236
-	JMP  at234
-
-at235:
-	CMPQ DX, $0x08
-	JLT  at271
-	XORL DX, DX
-
-at272:
-	MOVQ n+144(FP), BX
-	SUBQ DX, BX
-	MOVQ n+144(FP), BX
-	SUBQ $0x08, BX
-	MOVQ DX, SI
-	CMPQ BX, SI
-	JLE  at274
-	MOVQ SI, BX
-
-at274:
-	VXORPS       Z0, Z0, Z0
-	MOVQ         bias_len+80(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          at275
-	MOVQ         bias_base+72(FP), SI
-	LEAQ         (SI)(AX*4), SI
-	VBROADCASTSS (SI), Z0
-	VMOVUPS      Z0, Z0
-
-at275:
-	MOVQ   a_base+24(FP), SI
-	MOVQ   AX, DI
-	IMULQ  aRow+152(FP), DI
-	MOVQ   aRow+152(FP), R8
-	IMUL3Q $0x04, R8, R8
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aStep+160(FP), DI
-	IMUL3Q $0x04, DI, DI
-	MOVQ   b_base+48(FP), R8
-	LEAQ   (R8)(BX*4), R8
-	MOVQ   taps_base+120(FP), R9
-	MOVQ   taps_len+128(FP), R10
-
-at276:
-	MOVQ         (R9), R11
-	VMOVUPS      (R8)(R11*4), Y1
-	VBROADCASTSS (SI), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         DI, SI
-	ADDQ         $0x08, R9
-	SUBQ         $0x01, R10
-	JGT          at276
-	MOVQ         rowAt_base+96(FP), SI
-	LEAQ         (SI)(AX*8), SI
-	MOVBQZX      add+172(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at278
-	MOVQ         DX, DI
-	SUBQ         BX, DI
-	VPBROADCASTD DI, Z1
-	VCVTDQ2PS    Z1, Z1
-	VCMPPS       $0x12, constant0<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z1
-	VANDPS       Z1, Z0, Z0
-	MOVQ         c_base+0(FP), DI
-	LEAQ         (DI)(BX*4), BX
-	MOVQ         (SI), SI
-	VMOVUPS      (BX)(SI*4), Y1
-	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Y0, (BX)(SI*4)
-	JMP          at277
-
-at278:
-	VBROADCASTSS slope+168(FP), Z1
-	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z2
-	VPMOVD2M     Z2, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at280
-	VCMPPS       $0x00, constant2<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z2
-	VPMOVD2M     Z2, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at279
-	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z2
-	VMULPS       Z1, Z0, Z1
-	VPMOVD2M     Z2, K1
-	VBLENDMPS    Z1, Z0, K1, Z0
-	JMP          at280
-
-at279:
-	VMAXPS Z0, Z1, Z0
-
-at280:
-	MOVQ    c_base+0(FP), DI
-	LEAQ    (DI)(BX*4), BX
-	MOVQ    (SI), SI
-	VMOVUPS Y0, (BX)(SI*4)
-
-at277:
-	ADDQ $0x08, DX
-	CMPQ DX, n+144(FP)
-	JLT  at272
-	JMP  at234
-
-at271:
-	CMPQ DX, $0x04
-	JLT  at281
-	XORL DX, DX
-
-at282:
-	MOVQ n+144(FP), BX
-	SUBQ DX, BX
-	MOVQ n+144(FP), BX
-	SUBQ $0x04, BX
-	MOVQ DX, SI
-	CMPQ BX, SI
-	JLE  at284
-	MOVQ SI, BX
-
-at284:
-	VXORPS       Z0, Z0, Z0
-	MOVQ         bias_len+80(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          at285
-	MOVQ         bias_base+72(FP), SI
-	LEAQ         (SI)(AX*4), SI
-	VBROADCASTSS (SI), Z0
-	VMOVUPS      Z0, Z0
-
-at285:
-	MOVQ   a_base+24(FP), SI
-	MOVQ   AX, DI
-	IMULQ  aRow+152(FP), DI
-	MOVQ   aRow+152(FP), R8
-	IMUL3Q $0x04, R8, R8
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   aStep+160(FP), DI
-	IMUL3Q $0x04, DI, DI
-	MOVQ   b_base+48(FP), R8
-	LEAQ   (R8)(BX*4), R8
-	MOVQ   taps_base+120(FP), R9
-	MOVQ   taps_len+128(FP), R10
-
-at286:
-	MOVQ         (R9), R11
-	VMOVUPS      (R8)(R11*4), X1
-	VBROADCASTSS (SI), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         DI, SI
-	ADDQ         $0x08, R9
-	SUBQ         $0x01, R10
-	JGT          at286
-	MOVQ         rowAt_base+96(FP), SI
-	LEAQ         (SI)(AX*8), SI
-	MOVBQZX      add+172(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at288
-	MOVQ         DX, DI
-	SUBQ         BX, DI
-	VPBROADCASTD DI, Z1
-	VCVTDQ2PS    Z1, Z1
-	VCMPPS       $0x12, constant0<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z1
-	VANDPS       Z1, Z0, Z0
-	MOVQ         c_base+0(FP), DI
-	LEAQ         (DI)(BX*4), BX
-	MOVQ         (SI), SI
-	VMOVUPS      (BX)(SI*4), X1
-	VADDPS       Z1, Z0, Z0
-	VMOVUPS      X0, (BX)(SI*4)
-	JMP          at287
-
-at288:
-	VBROADCASTSS slope+168(FP), Z1
-	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z2
-	VPMOVD2M     Z2, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at290
-	VCMPPS       $0x00, constant2<>+0(SB), Z1, K1
-	VPMOVM2D     K1, Z2
-	VPMOVD2M     Z2, K1
-	KMOVW        K1, DI
-	CMPQ         DI, $0x00
-	JNE          at289
-	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z2
-	VMULPS       Z1, Z0, Z1
-	VPMOVD2M     Z2, K1
-	VBLENDMPS    Z1, Z0, K1, Z0
-	JMP          at290
-
-at289:
-	VMAXPS Z0, Z1, Z0
-
-at290:
-	MOVQ    c_base+0(FP), DI
-	LEAQ    (DI)(BX*4), BX
-	MOVQ    (SI), SI
 	VMOVUPS X0, (BX)(SI*4)
 
-at287:
+at267:
 	ADDQ $0x04, DX
 	CMPQ DX, n+144(FP)
-	JLT  at282
-	JMP  at234
+	JLT  at262
+	JMP  at214
 
-at281:
+at261:
 	XORL DX, DX
 
-at291:
+at271:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x01, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at293
+	JLE  at273
 	MOVQ SI, BX
 
-at293:
+at273:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at294
+	JEQ          at274
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*4), SI
 	VBROADCASTSS (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at294:
+at274:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -5290,7 +5039,7 @@ at294:
 	MOVQ   taps_base+120(FP), R9
 	MOVQ   taps_len+128(FP), R10
 
-at295:
+at275:
 	MOVQ         (R9), R11
 	VMOVSS       (R8)(R11*4), X1
 	VBROADCASTSS (SI), Z2
@@ -5298,12 +5047,12 @@ at295:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R9
 	SUBQ         $0x01, R10
-	JGT          at295
+	JGT          at275
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+172(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at297
+	JLT          at277
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z1
@@ -5317,49 +5066,49 @@ at295:
 	VMOVSS       (BX)(SI*4), X1
 	VADDPS       Z1, Z0, Z0
 	VMOVSS       X0, (BX)(SI*4)
-	JMP          at296
+	JMP          at276
 
-at297:
+at277:
 	VBROADCASTSS slope+168(FP), Z1
 	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z2
 	VPMOVD2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at299
+	JNE          at279
 	VCMPPS       $0x00, constant2<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z2
 	VPMOVD2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at298
+	JNE          at278
 	VCMPPS       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z2
 	VMULPS       Z1, Z0, Z1
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z1, Z0, K1, Z0
-	JMP          at299
+	JMP          at279
 
-at298:
+at278:
 	VMAXPS Z0, Z1, Z0
 
-at299:
+at279:
 	MOVQ   c_base+0(FP), DI
 	LEAQ   (DI)(BX*4), BX
 	MOVQ   (SI), SI
 	VMOVSS X0, (BX)(SI*4)
 
-at296:
+at276:
 	ADDQ $0x01, DX
 	CMPQ DX, n+144(FP)
-	JLT  at291
+	JLT  at271
 
-at234:
+at214:
 	ADDQ $0x01, AX
 	CMPQ AX, CX
-	JLT  at233
+	JLT  at213
 
-at232:
+at212:
 	VZEROUPPER
 	RET
 
@@ -5406,12 +5155,12 @@ TEXT ·Transpose32(SB), $8-80
 	MOVQ   rows+48(FP), DI
 	SUBQ   $0x10, DI
 
-at300:
+at280:
 	XORL R8, R8
 	MOVQ width+56(FP), R9
 	SUBQ $0x10, R9
 
-at301:
+at281:
 	MOVQ         SI, R10
 	IMULQ        BX, R10
 	LEAQ         (CX)(R10*1), R10
@@ -5560,22 +5309,22 @@ at301:
 	ADDQ         DX, BP
 	ADDQ         $0x10, R8
 	CMPQ         R8, R9
-	JLE          at301
+	JLE          at281
 	CMPQ         R8, width+56(FP)
-	JGE          at302
+	JGE          at282
 	MOVQ         R9, R8
-	JMP          at301
+	JMP          at281
 
-at302:
+at282:
 	ADDQ $0x10, SI
 	CMPQ SI, DI
-	JLE  at300
+	JLE  at280
 	CMPQ SI, rows+48(FP)
-	JGE  at303
+	JGE  at283
 	MOVQ DI, SI
-	JMP  at300
+	JMP  at280
 
-at303:
+at283:
 	VZEROUPPER
 	RET
 
@@ -5586,9 +5335,9 @@ TEXT ·CopyRows64(SB), $0-80
 	MOVQ src_base+24(FP), CX
 	XORL DX, DX
 	CMPQ DX, rows+48(FP)
-	JGE  at304
+	JGE  at284
 
-at305:
+at285:
 	MOVQ    DX, BX
 	IMULQ   dstRow+64(FP), BX
 	LEAQ    (AX)(BX*8), BX
@@ -5597,345 +5346,95 @@ at305:
 	LEAQ    (CX)(SI*8), SI
 	MOVQ    width+56(FP), DI
 	CMPQ    DI, $0x08
-	JLT     at307
+	JLT     at287
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x08, DI
 	VMOVUPS (SI)(DI*8), Z0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at308
+	JGE     at288
 
-at309:
+at289:
 	VMOVUPS (SI)(R8*8), Z1
 	VMOVUPS Z1, (BX)(R8*8)
 	ADDQ    $0x08, R8
 	CMPQ    R8, DI
-	JLT     at309
+	JLT     at289
 
-at308:
+at288:
 	VMOVUPS Z0, (BX)(DI*8)
-	JMP     at306
+	JMP     at286
 
-at307:
+at287:
 	CMPQ    DI, $0x04
-	JLT     at310
+	JLT     at290
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x04, DI
 	VMOVUPS (SI)(DI*8), Y0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at311
+	JGE     at291
 
-at312:
+at292:
 	VMOVUPS (SI)(R8*8), Y1
 	VMOVUPS Y1, (BX)(R8*8)
 	ADDQ    $0x04, R8
 	CMPQ    R8, DI
-	JLT     at312
+	JLT     at292
 
-at311:
+at291:
 	VMOVUPS Y0, (BX)(DI*8)
-	JMP     at306
+	JMP     at286
 
-at310:
+at290:
 	CMPQ    DI, $0x02
-	JLT     at313
+	JLT     at293
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x02, DI
 	VMOVUPS (SI)(DI*8), X0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at314
+	JGE     at294
 
-at315:
+at295:
 	VMOVUPS (SI)(R8*8), X1
 	VMOVUPS X1, (BX)(R8*8)
 	ADDQ    $0x02, R8
 	CMPQ    R8, DI
-	JLT     at315
+	JLT     at295
 
-at314:
+at294:
 	VMOVUPS X0, (BX)(DI*8)
-	JMP     at306
+	JMP     at286
 
-at313:
+at293:
 	CMPQ         DI, $0x01
-	JLT          at316
+	JLT          at296
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Z0
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at317
+	JGE          at297
 
-at318:
+at298:
 	VBROADCASTSD (SI)(R8*8), Z1
 	VMOVSD       X1, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at318
+	JLT          at298
 
-at317:
+at297:
 	VMOVSD X0, (BX)(DI*8)
-	JMP    at306
+	JMP    at286
 
-at316:
-at306:
+at296:
+at286:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at305
+	JLT  at285
 
-at304:
-	VZEROUPPER
-	RET
-
-// func AddDots64(sums []float64, x []float64, m []float64, stride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·AddDots64(SB), $0-80
-	MOVQ m_base+48(FP), AX
-	MOVQ stride+72(FP), CX
-	MOVQ sums_base+0(FP), DX
-	XORL BX, BX
-	MOVQ sums_len+8(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at319
-
-at320:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	LEAQ   (AX)(CX*8), DI
-	LEAQ   (DI)(CX*8), R8
-	LEAQ   (R8)(CX*8), R9
-	MOVQ   x_base+24(FP), R10
-	XORL   R11, R11
-	MOVQ   x_len+32(FP), R12
-	SUBQ   $0x0f, R12
-	CMPQ   R11, R12
-	JGE    at321
-
-at322:
-	VMOVUPS     (R10)(R11*8), Z8
-	VFMADD231PD (AX)(R11*8), Z8, Z0
-	VFMADD231PD (DI)(R11*8), Z8, Z2
-	VFMADD231PD (R8)(R11*8), Z8, Z4
-	VFMADD231PD (R9)(R11*8), Z8, Z6
-	VMOVUPS     64(R10)(R11*8), Z8
-	VFMADD231PD 64(AX)(R11*8), Z8, Z1
-	VFMADD231PD 64(DI)(R11*8), Z8, Z3
-	VFMADD231PD 64(R8)(R11*8), Z8, Z5
-	VFMADD231PD 64(R9)(R11*8), Z8, Z7
-	ADDQ        $0x10, R11
-	CMPQ        R11, R12
-	JLT         at322
-
-at321:
-	MOVQ x_len+32(FP), R12
-	SUBQ $0x07, R12
-	CMPQ R11, R12
-	JGE  at323
-
-at324:
-	VMOVUPS     (R10)(R11*8), Z8
-	VFMADD231PD (AX)(R11*8), Z8, Z0
-	VFMADD231PD (DI)(R11*8), Z8, Z2
-	VFMADD231PD (R8)(R11*8), Z8, Z4
-	VFMADD231PD (R9)(R11*8), Z8, Z6
-	ADDQ        $0x08, R11
-	CMPQ        R11, R12
-	JLT         at324
-
-at323:
-	VADDPD     Z1, Z0, Z0
-	VADDPD     Z3, Z2, Z1
-	VADDPD     Z5, Z4, Z2
-	VADDPD     Z7, Z6, Z3
-	VSHUFF32X4 $0x4e, Z0, Z0, Z4
-	VADDPD     Z4, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z4
-	VADDPD     Z4, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z4
-	VADDPD     Z4, Z0, Z0
-	VMOVSD     (DX)(BX*8), X4
-	VADDPD     Z4, Z0, Z0
-	VMOVSD     X0, (DX)(BX*8)
-	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     8(DX)(BX*8), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 8(DX)(BX*8)
-	VSHUFF32X4 $0x4e, Z2, Z2, Z0
-	VADDPD     Z0, Z2, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     16(DX)(BX*8), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 16(DX)(BX*8)
-	VSHUFF32X4 $0x4e, Z3, Z3, Z0
-	VADDPD     Z0, Z3, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     24(DX)(BX*8), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, 24(DX)(BX*8)
-	LEAQ       (R9)(CX*8), AX
-	ADDQ       $0x04, BX
-	CMPQ       BX, SI
-	JLT        at320
-
-at319:
-	MOVQ sums_len+8(FP), SI
-	CMPQ BX, SI
-	JGE  at325
-
-at326:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   x_base+24(FP), DI
-	XORL   R8, R8
-	MOVQ   x_len+32(FP), R9
-	SUBQ   $0x0f, R9
-	CMPQ   R8, R9
-	JGE    at327
-
-at328:
-	VMOVUPS     (DI)(R8*8), Z2
-	VFMADD231PD (AX)(R8*8), Z2, Z0
-	VMOVUPS     64(DI)(R8*8), Z2
-	VFMADD231PD 64(AX)(R8*8), Z2, Z1
-	ADDQ        $0x10, R8
-	CMPQ        R8, R9
-	JLT         at328
-
-at327:
-	MOVQ x_len+32(FP), R9
-	SUBQ $0x07, R9
-	CMPQ R8, R9
-	JGE  at329
-
-at330:
-	VMOVUPS     (DI)(R8*8), Z2
-	VFMADD231PD (AX)(R8*8), Z2, Z0
-	ADDQ        $0x08, R8
-	CMPQ        R8, R9
-	JLT         at330
-
-at329:
-	VADDPD     Z1, Z0, Z0
-	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     (DX)(BX*8), X1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (DX)(BX*8)
-	LEAQ       (AX)(CX*8), AX
-	ADDQ       $0x01, BX
-	CMPQ       BX, SI
-	JLT        at326
-
-at325:
-	VZEROUPPER
-	RET
-
-// func AddRows64(sums []float64, x []float64, m []float64, stride int)
-// Requires: AVX, AVX512F
-TEXT ·AddRows64(SB), $0-80
-	MOVQ m_base+48(FP), AX
-	MOVQ stride+72(FP), CX
-	MOVQ x_base+24(FP), DX
-	XORL BX, BX
-	MOVQ x_len+32(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at331
-
-at332:
-	VBROADCASTSD (DX)(BX*8), Z0
-	VBROADCASTSD 8(DX)(BX*8), Z1
-	VBROADCASTSD 16(DX)(BX*8), Z2
-	VBROADCASTSD 24(DX)(BX*8), Z3
-	LEAQ         (AX)(CX*8), DI
-	LEAQ         (DI)(CX*8), R8
-	LEAQ         (R8)(CX*8), R9
-	MOVQ         sums_base+0(FP), R10
-	XORL         R11, R11
-	MOVQ         sums_len+8(FP), R12
-	SUBQ         $0x08, R12
-
-at333:
-	VMOVUPS     (R10)(R11*8), Z4
-	VMOVUPS     (AX)(R11*8), Z5
-	VFMADD231PD Z0, Z5, Z4
-	VMOVUPS     (DI)(R11*8), Z5
-	VFMADD231PD Z1, Z5, Z4
-	VMOVUPS     (R8)(R11*8), Z5
-	VFMADD231PD Z2, Z5, Z4
-	VMOVUPS     (R9)(R11*8), Z5
-	VFMADD231PD Z3, Z5, Z4
-	VMOVUPS     Z4, (R10)(R11*8)
-	ADDQ        $0x08, R11
-	CMPQ        R11, R12
-	JLE         at333
-	CMPQ        R11, sums_len+8(FP)
-	JGE         at334
-	MOVQ        R12, R11
-	JMP         at333
-
-at334:
-	LEAQ (R9)(CX*8), AX
-	ADDQ $0x04, BX
-	CMPQ BX, SI
-	JLT  at332
-
-at331:
-	MOVQ x_len+32(FP), SI
-	CMPQ BX, SI
-	JGE  at335
-
-at336:
-	VBROADCASTSD (DX)(BX*8), Z0
-	MOVQ         sums_base+0(FP), DI
-	XORL         R8, R8
-	MOVQ         sums_len+8(FP), R9
-	SUBQ         $0x08, R9
-
-at337:
-	VMOVUPS     (DI)(R8*8), Z1
-	VMOVUPS     (AX)(R8*8), Z2
-	VFMADD231PD Z0, Z2, Z1
-	VMOVUPS     Z1, (DI)(R8*8)
-	ADDQ        $0x08, R8
-	CMPQ        R8, R9
-	JLE         at337
-	CMPQ        R8, sums_len+8(FP)
-	JGE         at338
-	MOVQ        R9, R8
-	JMP         at337
-
-at338:
-	LEAQ (AX)(CX*8), AX
-	ADDQ $0x01, BX
-	CMPQ BX, SI
-	JLT  at336
-
-at335:
+at284:
 	VZEROUPPER
 	RET
 
@@ -5946,36 +5445,36 @@ TEXT ·Tile64(SB), $0-177
 	MOVQ rowAt_len+104(FP), CX
 	SUBQ $0x07, CX
 	CMPQ AX, CX
-	JGE  at339
+	JGE  at299
 
-at340:
+at300:
 	MOVQ n+144(FP), DX
 	CMPQ DX, $0x08
-	JLT  at342
+	JLT  at302
 	XORL DX, DX
 
-at343:
+at303:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x18
-	JLE  at344
+	JLE  at304
 	CMPQ BX, $0x20
-	JGT  at345
+	JGT  at305
 	MOVQ $+16, BX
 
-at345:
-at344:
+at305:
+at304:
 	CMPQ BX, $0x11
-	JLT  at347
+	JLT  at307
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x10, SI
 	CMPQ BX, SI
-	JLE  at348
+	JLE  at308
 	MOVQ SI, BX
 
-at348:
+at308:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -5986,7 +5485,7 @@ at348:
 	VXORPS       Z7, Z7, Z7
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at349
+	JEQ          at309
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -6006,7 +5505,7 @@ at348:
 	VBROADCASTSD 56(SI), Z7
 	VMOVUPS      Z7, Z7
 
-at349:
+at309:
 	VMOVUPS Z0, Z8
 	VMOVUPS Z0, Z9
 	VMOVUPS Z1, Z10
@@ -6041,7 +5540,7 @@ at349:
 	MOVQ    taps_base+120(FP), R13
 	MOVQ    taps_len+128(FP), R14
 
-at350:
+at310:
 	MOVQ         (R13), R15
 	VMOVUPS      (R11)(R15*8), Z24
 	VMOVUPS      64(R11)(R15*8), Z25
@@ -6083,12 +5582,12 @@ at350:
 	ADDQ         R10, R9
 	ADDQ         $0x08, R13
 	SUBQ         $0x01, R14
-	JGT          at350
+	JGT          at310
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at352
+	JLT          at312
 	MOVQ         DX, DI
 	ADDQ         $0x10, DI
 	SUBQ         BX, DI
@@ -6187,22 +5686,22 @@ at350:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z7, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at351
+	JMP          at311
 
-at352:
+at312:
 	VBROADCASTSD slope+168(FP), Z24
 	VCMPPD       $0x00, constant4<>+0(SB), Z24, K1
 	VPMOVM2Q     K1, Z25
 	VPMOVQ2M     Z25, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at354
+	JNE          at314
 	VCMPPD       $0x00, constant2<>+0(SB), Z24, K1
 	VPMOVM2Q     K1, Z25
 	VPMOVQ2M     Z25, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at353
+	JNE          at313
 	VCMPPD       $0x11, constant2<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z25
 	VMULPD       Z24, Z8, Z26
@@ -6323,9 +5822,9 @@ at352:
 	VMULPD       Z24, Z7, Z24
 	VPMOVQ2M     Z25, K1
 	VBLENDMPD    Z24, Z7, K1, Z7
-	JMP          at354
+	JMP          at314
 
-at353:
+at313:
 	VMAXPD Z8, Z24, Z8
 	VMAXPD Z9, Z24, Z9
 	VMAXPD Z0, Z24, Z0
@@ -6351,7 +5850,7 @@ at353:
 	VMAXPD Z23, Z24, Z23
 	VMAXPD Z7, Z24, Z7
 
-at354:
+at314:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -6388,22 +5887,22 @@ at354:
 	VMOVUPS Z23, 64(DI)(SI*8)
 	VMOVUPS Z7, (BX)(SI*8)
 
-at351:
+at311:
 	ADDQ $0x18, DX
-	JMP  at346
+	JMP  at306
 
-at347:
+at307:
 	CMPQ BX, $0x09
-	JLT  at355
+	JLT  at315
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x08, SI
 	CMPQ BX, SI
-	JLE  at356
+	JLE  at316
 	MOVQ SI, BX
 
-at356:
+at316:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -6414,7 +5913,7 @@ at356:
 	VXORPS       Z7, Z7, Z7
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at357
+	JEQ          at317
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -6434,7 +5933,7 @@ at356:
 	VBROADCASTSD 56(SI), Z7
 	VMOVUPS      Z7, Z7
 
-at357:
+at317:
 	VMOVUPS Z0, Z8
 	VMOVUPS Z1, Z9
 	VMOVUPS Z2, Z10
@@ -6461,7 +5960,7 @@ at357:
 	MOVQ    taps_base+120(FP), R13
 	MOVQ    taps_len+128(FP), R14
 
-at358:
+at318:
 	MOVQ         (R13), R15
 	VMOVUPS      (R11)(R15*8), Z16
 	VMOVUPS      (R12)(R15*8), Z17
@@ -6494,12 +5993,12 @@ at358:
 	ADDQ         R10, R9
 	ADDQ         $0x08, R13
 	SUBQ         $0x01, R14
-	JGT          at358
+	JGT          at318
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at360
+	JLT          at320
 	MOVQ         DX, DI
 	ADDQ         $0x08, DI
 	SUBQ         BX, DI
@@ -6574,22 +6073,22 @@ at358:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z7, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at359
+	JMP          at319
 
-at360:
+at320:
 	VBROADCASTSD slope+168(FP), Z16
 	VCMPPD       $0x00, constant4<>+0(SB), Z16, K1
 	VPMOVM2Q     K1, Z17
 	VPMOVQ2M     Z17, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at362
+	JNE          at322
 	VCMPPD       $0x00, constant2<>+0(SB), Z16, K1
 	VPMOVM2Q     K1, Z17
 	VPMOVQ2M     Z17, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at361
+	JNE          at321
 	VCMPPD       $0x11, constant2<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z17
 	VMULPD       Z16, Z8, Z18
@@ -6670,9 +6169,9 @@ at360:
 	VMULPD       Z16, Z7, Z16
 	VPMOVQ2M     Z17, K1
 	VBLENDMPD    Z16, Z7, K1, Z7
-	JMP          at362
+	JMP          at322
 
-at361:
+at321:
 	VMAXPD Z8, Z16, Z8
 	VMAXPD Z0, Z16, Z0
 	VMAXPD Z9, Z16, Z9
@@ -6690,7 +6189,7 @@ at361:
 	VMAXPD Z15, Z16, Z15
 	VMAXPD Z7, Z16, Z7
 
-at362:
+at322:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -6719,19 +6218,19 @@ at362:
 	VMOVUPS Z15, (DI)(SI*8)
 	VMOVUPS Z7, (BX)(SI*8)
 
-at359:
+at319:
 	ADDQ $0x10, DX
-	JMP  at346
+	JMP  at306
 
-at355:
+at315:
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at363
+	JLE  at323
 	MOVQ SI, BX
 
-at363:
+at323:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -6742,7 +6241,7 @@ at363:
 	VXORPS       Z7, Z7, Z7
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at364
+	JEQ          at324
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -6762,7 +6261,7 @@ at363:
 	VBROADCASTSD 56(SI), Z7
 	VMOVUPS      Z7, Z7
 
-at364:
+at324:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -6780,7 +6279,7 @@ at364:
 	MOVQ   taps_base+120(FP), R12
 	MOVQ   taps_len+128(FP), R13
 
-at365:
+at325:
 	MOVQ         (R12), R14
 	VMOVUPS      (R11)(R14*8), Z8
 	VBROADCASTSD (SI), Z9
@@ -6804,12 +6303,12 @@ at365:
 	ADDQ         R10, R9
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at365
+	JGT          at325
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at367
+	JLT          at327
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z8
@@ -6858,22 +6357,22 @@ at365:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z7, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at366
+	JMP          at326
 
-at367:
+at327:
 	VBROADCASTSD slope+168(FP), Z8
 	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at369
+	JNE          at329
 	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at368
+	JNE          at328
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z9
 	VMULPD       Z8, Z0, Z10
@@ -6914,9 +6413,9 @@ at367:
 	VMULPD       Z8, Z7, Z8
 	VPMOVQ2M     Z9, K1
 	VBLENDMPD    Z8, Z7, K1, Z7
-	JMP          at369
+	JMP          at329
 
-at368:
+at328:
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
 	VMAXPD Z2, Z8, Z2
@@ -6926,7 +6425,7 @@ at368:
 	VMAXPD Z6, Z8, Z6
 	VMAXPD Z7, Z8, Z7
 
-at369:
+at329:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), DI
@@ -6946,30 +6445,30 @@ at369:
 	MOVQ    56(SI), SI
 	VMOVUPS Z7, (BX)(SI*8)
 
-at366:
+at326:
 	ADDQ $0x08, DX
 
-at346:
+at306:
 	CMPQ DX, n+144(FP)
-	JLT  at343
-	JMP  at341
+	JLT  at303
+	JMP  at301
 
-at342:
+at302:
 	CMPQ DX, $0x04
-	JLT  at370
+	JLT  at330
 	XORL DX, DX
 
-at371:
+at331:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x04, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at373
+	JLE  at333
 	MOVQ SI, BX
 
-at373:
+at333:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -6980,7 +6479,7 @@ at373:
 	VXORPS       Z7, Z7, Z7
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at374
+	JEQ          at334
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -7000,7 +6499,7 @@ at373:
 	VBROADCASTSD 56(SI), Z7
 	VMOVUPS      Z7, Z7
 
-at374:
+at334:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -7018,7 +6517,7 @@ at374:
 	MOVQ   taps_base+120(FP), R12
 	MOVQ   taps_len+128(FP), R13
 
-at375:
+at335:
 	MOVQ         (R12), R14
 	VMOVUPS      (R11)(R14*8), Y8
 	VBROADCASTSD (SI), Z9
@@ -7042,12 +6541,12 @@ at375:
 	ADDQ         R10, R9
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at375
+	JGT          at335
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at377
+	JLT          at337
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z8
@@ -7096,22 +6595,22 @@ at375:
 	VMOVUPS      (BX)(SI*8), Y0
 	VADDPD       Z0, Z7, Z0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          at376
+	JMP          at336
 
-at377:
+at337:
 	VBROADCASTSD slope+168(FP), Z8
 	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at379
+	JNE          at339
 	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at378
+	JNE          at338
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z9
 	VMULPD       Z8, Z0, Z10
@@ -7152,9 +6651,9 @@ at377:
 	VMULPD       Z8, Z7, Z8
 	VPMOVQ2M     Z9, K1
 	VBLENDMPD    Z8, Z7, K1, Z7
-	JMP          at379
+	JMP          at339
 
-at378:
+at338:
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
 	VMAXPD Z2, Z8, Z2
@@ -7164,7 +6663,7 @@ at378:
 	VMAXPD Z6, Z8, Z6
 	VMAXPD Z7, Z8, Z7
 
-at379:
+at339:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), DI
@@ -7184,28 +6683,28 @@ at379:
 	MOVQ    56(SI), SI
 	VMOVUPS Y7, (BX)(SI*8)
 
-at376:
+at336:
 	ADDQ $0x04, DX
 	CMPQ DX, n+144(FP)
-	JLT  at371
-	JMP  at341
+	JLT  at331
+	JMP  at301
 
-at370:
+at330:
 	CMPQ DX, $0x02
-	JLT  at380
+	JLT  at340
 	XORL DX, DX
 
-at381:
+at341:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x02, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at383
+	JLE  at343
 	MOVQ SI, BX
 
-at383:
+at343:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -7216,7 +6715,7 @@ at383:
 	VXORPS       Z7, Z7, Z7
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at384
+	JEQ          at344
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -7236,7 +6735,7 @@ at383:
 	VBROADCASTSD 56(SI), Z7
 	VMOVUPS      Z7, Z7
 
-at384:
+at344:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -7254,7 +6753,7 @@ at384:
 	MOVQ   taps_base+120(FP), R12
 	MOVQ   taps_len+128(FP), R13
 
-at385:
+at345:
 	MOVQ         (R12), R14
 	VMOVUPS      (R11)(R14*8), X8
 	VBROADCASTSD (SI), Z9
@@ -7278,12 +6777,12 @@ at385:
 	ADDQ         R10, R9
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at385
+	JGT          at345
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at387
+	JLT          at347
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z8
@@ -7332,22 +6831,22 @@ at385:
 	VMOVUPS      (BX)(SI*8), X0
 	VADDPD       Z0, Z7, Z0
 	VMOVUPS      X0, (BX)(SI*8)
-	JMP          at386
+	JMP          at346
 
-at387:
+at347:
 	VBROADCASTSD slope+168(FP), Z8
 	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at389
+	JNE          at349
 	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at388
+	JNE          at348
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z9
 	VMULPD       Z8, Z0, Z10
@@ -7388,9 +6887,9 @@ at387:
 	VMULPD       Z8, Z7, Z8
 	VPMOVQ2M     Z9, K1
 	VBLENDMPD    Z8, Z7, K1, Z7
-	JMP          at389
+	JMP          at349
 
-at388:
+at348:
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
 	VMAXPD Z2, Z8, Z2
@@ -7400,7 +6899,7 @@ at388:
 	VMAXPD Z6, Z8, Z6
 	VMAXPD Z7, Z8, Z7
 
-at389:
+at349:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), DI
@@ -7420,26 +6919,26 @@ at389:
 	MOVQ    56(SI), SI
 	VMOVUPS X7, (BX)(SI*8)
 
-at386:
+at346:
 	ADDQ $0x02, DX
 	CMPQ DX, n+144(FP)
-	JLT  at381
-	JMP  at341
+	JLT  at341
+	JMP  at301
 
-at380:
+at340:
 	XORL DX, DX
 
-at390:
+at350:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x01, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at392
+	JLE  at352
 	MOVQ SI, BX
 
-at392:
+at352:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -7450,7 +6949,7 @@ at392:
 	VXORPS       Z7, Z7, Z7
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at393
+	JEQ          at353
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -7470,7 +6969,7 @@ at392:
 	VBROADCASTSD 56(SI), Z7
 	VMOVUPS      Z7, Z7
 
-at393:
+at353:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -7488,7 +6987,7 @@ at393:
 	MOVQ   taps_base+120(FP), R12
 	MOVQ   taps_len+128(FP), R13
 
-at394:
+at354:
 	MOVQ         (R12), R14
 	VMOVSD       (R11)(R14*8), X8
 	VBROADCASTSD (SI), Z9
@@ -7512,12 +7011,12 @@ at394:
 	ADDQ         R10, R9
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at394
+	JGT          at354
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at396
+	JLT          at356
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z8
@@ -7566,22 +7065,22 @@ at394:
 	VMOVSD       (BX)(SI*8), X0
 	VADDPD       Z0, Z7, Z0
 	VMOVSD       X0, (BX)(SI*8)
-	JMP          at395
+	JMP          at355
 
-at396:
+at356:
 	VBROADCASTSD slope+168(FP), Z8
 	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at398
+	JNE          at358
 	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at397
+	JNE          at357
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z9
 	VMULPD       Z8, Z0, Z10
@@ -7622,9 +7121,9 @@ at396:
 	VMULPD       Z8, Z7, Z8
 	VPMOVQ2M     Z9, K1
 	VBLENDMPD    Z8, Z7, K1, Z7
-	JMP          at398
+	JMP          at358
 
-at397:
+at357:
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
 	VMAXPD Z2, Z8, Z2
@@ -7634,7 +7133,7 @@ at397:
 	VMAXPD Z6, Z8, Z6
 	VMAXPD Z7, Z8, Z7
 
-at398:
+at358:
 	MOVQ   c_base+0(FP), DI
 	LEAQ   (DI)(BX*8), BX
 	MOVQ   (SI), DI
@@ -7654,57 +7153,57 @@ at398:
 	MOVQ   56(SI), SI
 	VMOVSD X7, (BX)(SI*8)
 
-at395:
+at355:
 	ADDQ $0x01, DX
 	CMPQ DX, n+144(FP)
-	JLT  at390
+	JLT  at350
 
-at341:
+at301:
 	ADDQ $0x08, AX
 	CMPQ AX, CX
-	JLT  at340
+	JLT  at300
 
-at339:
+at299:
 	MOVQ rowAt_len+104(FP), CX
 	SUBQ $0x03, CX
 	CMPQ AX, CX
-	JGE  at399
+	JGE  at359
 
-at400:
+at360:
 	MOVQ n+144(FP), DX
 	CMPQ DX, $0x08
-	JLT  at402
+	JLT  at362
 	XORL DX, DX
 
-at403:
+at363:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x20
-	JLE  at404
+	JLE  at364
 	CMPQ BX, $0x28
-	JGT  at405
+	JGT  at365
 	MOVQ $+24, BX
 
-at405:
-at404:
+at365:
+at364:
 	CMPQ BX, $0x19
-	JLT  at407
+	JLT  at367
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x18, SI
 	CMPQ BX, SI
-	JLE  at408
+	JLE  at368
 	MOVQ SI, BX
 
-at408:
+at368:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at409
+	JEQ          at369
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -7716,7 +7215,7 @@ at408:
 	VBROADCASTSD 24(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at409:
+at369:
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
 	VMOVUPS Z0, Z6
@@ -7745,7 +7244,7 @@ at409:
 	MOVQ    taps_base+120(FP), R12
 	MOVQ    taps_len+128(FP), R13
 
-at410:
+at370:
 	MOVQ         (R12), R14
 	VMOVUPS      (R10)(R14*8), Z16
 	VMOVUPS      64(R10)(R14*8), Z17
@@ -7775,12 +7274,12 @@ at410:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at410
+	JGT          at370
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at412
+	JLT          at372
 	MOVQ         DX, DI
 	ADDQ         $0x18, DI
 	SUBQ         BX, DI
@@ -7847,22 +7346,22 @@ at410:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at411
+	JMP          at371
 
-at412:
+at372:
 	VBROADCASTSD slope+168(FP), Z16
 	VCMPPD       $0x00, constant4<>+0(SB), Z16, K1
 	VPMOVM2Q     K1, Z17
 	VPMOVQ2M     Z17, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at414
+	JNE          at374
 	VCMPPD       $0x00, constant2<>+0(SB), Z16, K1
 	VPMOVM2Q     K1, Z17
 	VPMOVQ2M     Z17, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at413
+	JNE          at373
 	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z17
 	VMULPD       Z16, Z4, Z18
@@ -7943,9 +7442,9 @@ at412:
 	VMULPD       Z16, Z3, Z16
 	VPMOVQ2M     Z17, K1
 	VBLENDMPD    Z16, Z3, K1, Z3
-	JMP          at414
+	JMP          at374
 
-at413:
+at373:
 	VMAXPD Z4, Z16, Z4
 	VMAXPD Z5, Z16, Z5
 	VMAXPD Z6, Z16, Z6
@@ -7963,7 +7462,7 @@ at413:
 	VMAXPD Z15, Z16, Z15
 	VMAXPD Z3, Z16, Z3
 
-at414:
+at374:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -7988,29 +7487,29 @@ at414:
 	VMOVUPS Z15, 128(DI)(SI*8)
 	VMOVUPS Z3, (BX)(SI*8)
 
-at411:
+at371:
 	ADDQ $0x20, DX
-	JMP  at406
+	JMP  at366
 
-at407:
+at367:
 	CMPQ BX, $0x11
-	JLT  at415
+	JLT  at375
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x10, SI
 	CMPQ BX, SI
-	JLE  at416
+	JLE  at376
 	MOVQ SI, BX
 
-at416:
+at376:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at417
+	JEQ          at377
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -8022,7 +7521,7 @@ at416:
 	VBROADCASTSD 24(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at417:
+at377:
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
 	VMOVUPS Z1, Z6
@@ -8047,7 +7546,7 @@ at417:
 	MOVQ    taps_base+120(FP), R12
 	MOVQ    taps_len+128(FP), R13
 
-at418:
+at378:
 	MOVQ         (R12), R14
 	VMOVUPS      (R10)(R14*8), Z12
 	VMOVUPS      64(R10)(R14*8), Z13
@@ -8072,12 +7571,12 @@ at418:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at418
+	JGT          at378
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at420
+	JLT          at380
 	MOVQ         DX, DI
 	ADDQ         $0x10, DI
 	SUBQ         BX, DI
@@ -8132,22 +7631,22 @@ at418:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at419
+	JMP          at379
 
-at420:
+at380:
 	VBROADCASTSD slope+168(FP), Z12
 	VCMPPD       $0x00, constant4<>+0(SB), Z12, K1
 	VPMOVM2Q     K1, Z13
 	VPMOVQ2M     Z13, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at422
+	JNE          at382
 	VCMPPD       $0x00, constant2<>+0(SB), Z12, K1
 	VPMOVM2Q     K1, Z13
 	VPMOVQ2M     Z13, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at421
+	JNE          at381
 	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z13
 	VMULPD       Z12, Z4, Z14
@@ -8208,9 +7707,9 @@ at420:
 	VMULPD       Z12, Z3, Z12
 	VPMOVQ2M     Z13, K1
 	VBLENDMPD    Z12, Z3, K1, Z3
-	JMP          at422
+	JMP          at382
 
-at421:
+at381:
 	VMAXPD Z4, Z12, Z4
 	VMAXPD Z5, Z12, Z5
 	VMAXPD Z0, Z12, Z0
@@ -8224,7 +7723,7 @@ at421:
 	VMAXPD Z11, Z12, Z11
 	VMAXPD Z3, Z12, Z3
 
-at422:
+at382:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -8245,29 +7744,29 @@ at422:
 	VMOVUPS Z11, 64(DI)(SI*8)
 	VMOVUPS Z3, (BX)(SI*8)
 
-at419:
+at379:
 	ADDQ $0x18, DX
-	JMP  at406
+	JMP  at366
 
-at415:
+at375:
 	CMPQ BX, $0x09
-	JLT  at423
+	JLT  at383
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x08, SI
 	CMPQ BX, SI
-	JLE  at424
+	JLE  at384
 	MOVQ SI, BX
 
-at424:
+at384:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at425
+	JEQ          at385
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -8279,7 +7778,7 @@ at424:
 	VBROADCASTSD 24(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at425:
+at385:
 	VMOVUPS Z0, Z4
 	VMOVUPS Z1, Z5
 	VMOVUPS Z2, Z6
@@ -8300,7 +7799,7 @@ at425:
 	MOVQ    taps_base+120(FP), R12
 	MOVQ    taps_len+128(FP), R13
 
-at426:
+at386:
 	MOVQ         (R12), R14
 	VMOVUPS      (R10)(R14*8), Z8
 	VMOVUPS      (R11)(R14*8), Z9
@@ -8320,12 +7819,12 @@ at426:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at426
+	JGT          at386
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at428
+	JLT          at388
 	MOVQ         DX, DI
 	ADDQ         $0x08, DI
 	SUBQ         BX, DI
@@ -8368,22 +7867,22 @@ at426:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at427
+	JMP          at387
 
-at428:
+at388:
 	VBROADCASTSD slope+168(FP), Z8
 	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at430
+	JNE          at390
 	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at429
+	JNE          at389
 	VCMPPD       $0x11, constant2<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z9
 	VMULPD       Z8, Z4, Z10
@@ -8424,9 +7923,9 @@ at428:
 	VMULPD       Z8, Z3, Z8
 	VPMOVQ2M     Z9, K1
 	VBLENDMPD    Z8, Z3, K1, Z3
-	JMP          at430
+	JMP          at390
 
-at429:
+at389:
 	VMAXPD Z4, Z8, Z4
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z5, Z8, Z5
@@ -8436,7 +7935,7 @@ at429:
 	VMAXPD Z7, Z8, Z7
 	VMAXPD Z3, Z8, Z3
 
-at430:
+at390:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -8453,26 +7952,26 @@ at430:
 	VMOVUPS Z7, (DI)(SI*8)
 	VMOVUPS Z3, (BX)(SI*8)
 
-at427:
+at387:
 	ADDQ $0x10, DX
-	JMP  at406
+	JMP  at366
 
-at423:
+at383:
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at431
+	JLE  at391
 	MOVQ SI, BX
 
-at431:
+at391:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at432
+	JEQ          at392
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -8484,7 +7983,7 @@ at431:
 	VBROADCASTSD 24(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at432:
+at392:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -8500,7 +7999,7 @@ at432:
 	MOVQ   taps_base+120(FP), R11
 	MOVQ   taps_len+128(FP), R12
 
-at433:
+at393:
 	MOVQ         (R11), R13
 	VMOVUPS      (R10)(R13*8), Z4
 	VBROADCASTSD (SI), Z5
@@ -8515,12 +8014,12 @@ at433:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at433
+	JGT          at393
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at435
+	JLT          at395
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z4
@@ -8549,22 +8048,22 @@ at433:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at434
+	JMP          at394
 
-at435:
+at395:
 	VBROADCASTSD slope+168(FP), Z4
 	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at437
+	JNE          at397
 	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at436
+	JNE          at396
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z5
 	VMULPD       Z4, Z0, Z6
@@ -8585,15 +8084,15 @@ at435:
 	VMULPD       Z4, Z3, Z4
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z4, Z3, K1, Z3
-	JMP          at437
+	JMP          at397
 
-at436:
+at396:
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z3, Z4, Z3
 
-at437:
+at397:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), DI
@@ -8605,37 +8104,37 @@ at437:
 	MOVQ    24(SI), SI
 	VMOVUPS Z3, (BX)(SI*8)
 
-at434:
+at394:
 	ADDQ $0x08, DX
 
-at406:
+at366:
 	CMPQ DX, n+144(FP)
-	JLT  at403
-	JMP  at401
+	JLT  at363
+	JMP  at361
 
-at402:
+at362:
 	CMPQ DX, $0x04
-	JLT  at438
+	JLT  at398
 	XORL DX, DX
 
-at439:
+at399:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x04, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at441
+	JLE  at401
 	MOVQ SI, BX
 
-at441:
+at401:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at442
+	JEQ          at402
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -8647,7 +8146,7 @@ at441:
 	VBROADCASTSD 24(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at442:
+at402:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -8663,7 +8162,7 @@ at442:
 	MOVQ   taps_base+120(FP), R11
 	MOVQ   taps_len+128(FP), R12
 
-at443:
+at403:
 	MOVQ         (R11), R13
 	VMOVUPS      (R10)(R13*8), Y4
 	VBROADCASTSD (SI), Z5
@@ -8678,12 +8177,12 @@ at443:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at443
+	JGT          at403
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at445
+	JLT          at405
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z4
@@ -8712,22 +8211,22 @@ at443:
 	VMOVUPS      (BX)(SI*8), Y0
 	VADDPD       Z0, Z3, Z0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          at444
+	JMP          at404
 
-at445:
+at405:
 	VBROADCASTSD slope+168(FP), Z4
 	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at447
+	JNE          at407
 	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at446
+	JNE          at406
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z5
 	VMULPD       Z4, Z0, Z6
@@ -8748,15 +8247,15 @@ at445:
 	VMULPD       Z4, Z3, Z4
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z4, Z3, K1, Z3
-	JMP          at447
+	JMP          at407
 
-at446:
+at406:
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z3, Z4, Z3
 
-at447:
+at407:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), DI
@@ -8768,35 +8267,35 @@ at447:
 	MOVQ    24(SI), SI
 	VMOVUPS Y3, (BX)(SI*8)
 
-at444:
+at404:
 	ADDQ $0x04, DX
 	CMPQ DX, n+144(FP)
-	JLT  at439
-	JMP  at401
+	JLT  at399
+	JMP  at361
 
-at438:
+at398:
 	CMPQ DX, $0x02
-	JLT  at448
+	JLT  at408
 	XORL DX, DX
 
-at449:
+at409:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x02, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at451
+	JLE  at411
 	MOVQ SI, BX
 
-at451:
+at411:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at452
+	JEQ          at412
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -8808,7 +8307,7 @@ at451:
 	VBROADCASTSD 24(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at452:
+at412:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -8824,7 +8323,7 @@ at452:
 	MOVQ   taps_base+120(FP), R11
 	MOVQ   taps_len+128(FP), R12
 
-at453:
+at413:
 	MOVQ         (R11), R13
 	VMOVUPS      (R10)(R13*8), X4
 	VBROADCASTSD (SI), Z5
@@ -8839,12 +8338,12 @@ at453:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at453
+	JGT          at413
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at455
+	JLT          at415
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z4
@@ -8873,22 +8372,22 @@ at453:
 	VMOVUPS      (BX)(SI*8), X0
 	VADDPD       Z0, Z3, Z0
 	VMOVUPS      X0, (BX)(SI*8)
-	JMP          at454
+	JMP          at414
 
-at455:
+at415:
 	VBROADCASTSD slope+168(FP), Z4
 	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at457
+	JNE          at417
 	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at456
+	JNE          at416
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z5
 	VMULPD       Z4, Z0, Z6
@@ -8909,15 +8408,15 @@ at455:
 	VMULPD       Z4, Z3, Z4
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z4, Z3, K1, Z3
-	JMP          at457
+	JMP          at417
 
-at456:
+at416:
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z3, Z4, Z3
 
-at457:
+at417:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), DI
@@ -8929,33 +8428,33 @@ at457:
 	MOVQ    24(SI), SI
 	VMOVUPS X3, (BX)(SI*8)
 
-at454:
+at414:
 	ADDQ $0x02, DX
 	CMPQ DX, n+144(FP)
-	JLT  at449
-	JMP  at401
+	JLT  at409
+	JMP  at361
 
-at448:
+at408:
 	XORL DX, DX
 
-at458:
+at418:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x01, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at460
+	JLE  at420
 	MOVQ SI, BX
 
-at460:
+at420:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at461
+	JEQ          at421
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -8967,7 +8466,7 @@ at460:
 	VBROADCASTSD 24(SI), Z3
 	VMOVUPS      Z3, Z3
 
-at461:
+at421:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -8983,7 +8482,7 @@ at461:
 	MOVQ   taps_base+120(FP), R11
 	MOVQ   taps_len+128(FP), R12
 
-at462:
+at422:
 	MOVQ         (R11), R13
 	VMOVSD       (R10)(R13*8), X4
 	VBROADCASTSD (SI), Z5
@@ -8998,12 +8497,12 @@ at462:
 	ADDQ         R9, DI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at462
+	JGT          at422
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at464
+	JLT          at424
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z4
@@ -9032,22 +8531,22 @@ at462:
 	VMOVSD       (BX)(SI*8), X0
 	VADDPD       Z0, Z3, Z0
 	VMOVSD       X0, (BX)(SI*8)
-	JMP          at463
+	JMP          at423
 
-at464:
+at424:
 	VBROADCASTSD slope+168(FP), Z4
 	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at466
+	JNE          at426
 	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at465
+	JNE          at425
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z5
 	VMULPD       Z4, Z0, Z6
@@ -9068,15 +8567,15 @@ at464:
 	VMULPD       Z4, Z3, Z4
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z4, Z3, K1, Z3
-	JMP          at466
+	JMP          at426
 
-at465:
+at425:
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z3, Z4, Z3
 
-at466:
+at426:
 	MOVQ   c_base+0(FP), DI
 	LEAQ   (DI)(BX*8), BX
 	MOVQ   (SI), DI
@@ -9088,55 +8587,55 @@ at466:
 	MOVQ   24(SI), SI
 	VMOVSD X3, (BX)(SI*8)
 
-at463:
+at423:
 	ADDQ $0x01, DX
 	CMPQ DX, n+144(FP)
-	JLT  at458
+	JLT  at418
 
-at401:
+at361:
 	ADDQ $0x04, AX
 	CMPQ AX, CX
-	JLT  at400
+	JLT  at360
 
-at399:
+at359:
 	MOVQ rowAt_len+104(FP), CX
 	SUBQ $0x01, CX
 	CMPQ AX, CX
-	JGE  at467
+	JGE  at427
 
-at468:
+at428:
 	MOVQ n+144(FP), DX
 	CMPQ DX, $0x08
-	JLT  at470
+	JLT  at430
 	XORL DX, DX
 
-at471:
+at431:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x20
-	JLE  at472
+	JLE  at432
 	CMPQ BX, $0x28
-	JGT  at473
+	JGT  at433
 	MOVQ $+24, BX
 
-at473:
-at472:
+at433:
+at432:
 	CMPQ BX, $0x19
-	JLT  at475
+	JLT  at435
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x18, SI
 	CMPQ BX, SI
-	JLE  at476
+	JLE  at436
 	MOVQ SI, BX
 
-at476:
+at436:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at477
+	JEQ          at437
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -9144,7 +8643,7 @@ at476:
 	VBROADCASTSD 8(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at477:
+at437:
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
@@ -9165,7 +8664,7 @@ at477:
 	MOVQ    taps_base+120(FP), R11
 	MOVQ    taps_len+128(FP), R12
 
-at478:
+at438:
 	MOVQ         (R11), R13
 	VBROADCASTSD (SI), Z8
 	VBROADCASTSD (SI)(R8*1), Z9
@@ -9184,12 +8683,12 @@ at478:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at478
+	JGT          at438
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at480
+	JLT          at440
 	MOVQ         DX, DI
 	ADDQ         $0x18, DI
 	SUBQ         BX, DI
@@ -9228,22 +8727,22 @@ at478:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z1, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at479
+	JMP          at439
 
-at480:
+at440:
 	VBROADCASTSD slope+168(FP), Z8
 	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at482
+	JNE          at442
 	VCMPPD       $0x00, constant2<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at481
+	JNE          at441
 	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z9
 	VMULPD       Z8, Z2, Z10
@@ -9284,9 +8783,9 @@ at480:
 	VMULPD       Z8, Z1, Z8
 	VPMOVQ2M     Z9, K1
 	VBLENDMPD    Z8, Z1, K1, Z1
-	JMP          at482
+	JMP          at442
 
-at481:
+at441:
 	VMAXPD Z2, Z8, Z2
 	VMAXPD Z3, Z8, Z3
 	VMAXPD Z4, Z8, Z4
@@ -9296,7 +8795,7 @@ at481:
 	VMAXPD Z7, Z8, Z7
 	VMAXPD Z1, Z8, Z1
 
-at482:
+at442:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -9311,27 +8810,27 @@ at482:
 	VMOVUPS Z7, 128(DI)(SI*8)
 	VMOVUPS Z1, (BX)(SI*8)
 
-at479:
+at439:
 	ADDQ $0x20, DX
-	JMP  at474
+	JMP  at434
 
-at475:
+at435:
 	CMPQ BX, $0x11
-	JLT  at483
+	JLT  at443
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x10, SI
 	CMPQ BX, SI
-	JLE  at484
+	JLE  at444
 	MOVQ SI, BX
 
-at484:
+at444:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at485
+	JEQ          at445
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -9339,7 +8838,7 @@ at484:
 	VBROADCASTSD 8(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at485:
+at445:
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
 	VMOVUPS Z1, Z4
@@ -9358,7 +8857,7 @@ at485:
 	MOVQ    taps_base+120(FP), R11
 	MOVQ    taps_len+128(FP), R12
 
-at486:
+at446:
 	MOVQ         (R11), R13
 	VBROADCASTSD (SI), Z6
 	VBROADCASTSD (SI)(R8*1), Z7
@@ -9374,12 +8873,12 @@ at486:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at486
+	JGT          at446
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at488
+	JLT          at448
 	MOVQ         DX, DI
 	ADDQ         $0x10, DI
 	SUBQ         BX, DI
@@ -9412,22 +8911,22 @@ at486:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z1, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at487
+	JMP          at447
 
-at488:
+at448:
 	VBROADCASTSD slope+168(FP), Z6
 	VCMPPD       $0x00, constant4<>+0(SB), Z6, K1
 	VPMOVM2Q     K1, Z7
 	VPMOVQ2M     Z7, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at490
+	JNE          at450
 	VCMPPD       $0x00, constant2<>+0(SB), Z6, K1
 	VPMOVM2Q     K1, Z7
 	VPMOVQ2M     Z7, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at489
+	JNE          at449
 	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z7
 	VMULPD       Z6, Z2, Z8
@@ -9458,9 +8957,9 @@ at488:
 	VMULPD       Z6, Z1, Z6
 	VPMOVQ2M     Z7, K1
 	VBLENDMPD    Z6, Z1, K1, Z1
-	JMP          at490
+	JMP          at450
 
-at489:
+at449:
 	VMAXPD Z2, Z6, Z2
 	VMAXPD Z3, Z6, Z3
 	VMAXPD Z0, Z6, Z0
@@ -9468,7 +8967,7 @@ at489:
 	VMAXPD Z5, Z6, Z5
 	VMAXPD Z1, Z6, Z1
 
-at490:
+at450:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -9481,27 +8980,27 @@ at490:
 	VMOVUPS Z5, 64(DI)(SI*8)
 	VMOVUPS Z1, (BX)(SI*8)
 
-at487:
+at447:
 	ADDQ $0x18, DX
-	JMP  at474
+	JMP  at434
 
-at483:
+at443:
 	CMPQ BX, $0x09
-	JLT  at491
+	JLT  at451
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x08, SI
 	CMPQ BX, SI
-	JLE  at492
+	JLE  at452
 	MOVQ SI, BX
 
-at492:
+at452:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at493
+	JEQ          at453
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -9509,7 +9008,7 @@ at492:
 	VBROADCASTSD 8(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at493:
+at453:
 	VMOVUPS Z0, Z2
 	VMOVUPS Z1, Z3
 	MOVQ    a_base+24(FP), SI
@@ -9526,7 +9025,7 @@ at493:
 	MOVQ    taps_base+120(FP), R11
 	MOVQ    taps_len+128(FP), R12
 
-at494:
+at454:
 	MOVQ         (R11), R13
 	VMOVUPS      (R9)(R13*8), Z4
 	VMOVUPS      (R10)(R13*8), Z5
@@ -9539,12 +9038,12 @@ at494:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R11
 	SUBQ         $0x01, R12
-	JGT          at494
+	JGT          at454
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at496
+	JLT          at456
 	MOVQ         DX, DI
 	ADDQ         $0x08, DI
 	SUBQ         BX, DI
@@ -9571,22 +9070,22 @@ at494:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z1, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at495
+	JMP          at455
 
-at496:
+at456:
 	VBROADCASTSD slope+168(FP), Z4
 	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at498
+	JNE          at458
 	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at497
+	JNE          at457
 	VCMPPD       $0x11, constant2<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z5
 	VMULPD       Z4, Z2, Z6
@@ -9607,15 +9106,15 @@ at496:
 	VMULPD       Z4, Z1, Z4
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z4, Z1, K1, Z1
-	JMP          at498
+	JMP          at458
 
-at497:
+at457:
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z3, Z4, Z3
 	VMAXPD Z1, Z4, Z1
 
-at498:
+at458:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -9626,24 +9125,24 @@ at498:
 	VMOVUPS Z3, (DI)(SI*8)
 	VMOVUPS Z1, (BX)(SI*8)
 
-at495:
+at455:
 	ADDQ $0x10, DX
-	JMP  at474
+	JMP  at434
 
-at491:
+at451:
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at499
+	JLE  at459
 	MOVQ SI, BX
 
-at499:
+at459:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at500
+	JEQ          at460
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -9651,7 +9150,7 @@ at499:
 	VBROADCASTSD 8(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at500:
+at460:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -9665,7 +9164,7 @@ at500:
 	MOVQ   taps_base+120(FP), R10
 	MOVQ   taps_len+128(FP), R11
 
-at501:
+at461:
 	MOVQ         (R10), R12
 	VMOVUPS      (R9)(R12*8), Z2
 	VBROADCASTSD (SI), Z3
@@ -9675,12 +9174,12 @@ at501:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at501
+	JGT          at461
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at503
+	JLT          at463
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z2
@@ -9699,22 +9198,22 @@ at501:
 	VMOVUPS      (BX)(SI*8), Z0
 	VADDPD       Z0, Z1, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at502
+	JMP          at462
 
-at503:
+at463:
 	VBROADCASTSD slope+168(FP), Z2
 	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at505
+	JNE          at465
 	VCMPPD       $0x00, constant2<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at504
+	JNE          at464
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z3
 	VMULPD       Z2, Z0, Z4
@@ -9725,13 +9224,13 @@ at503:
 	VMULPD       Z2, Z1, Z2
 	VPMOVQ2M     Z3, K1
 	VBLENDMPD    Z2, Z1, K1, Z1
-	JMP          at505
+	JMP          at465
 
-at504:
+at464:
 	VMAXPD Z0, Z2, Z0
 	VMAXPD Z1, Z2, Z1
 
-at505:
+at465:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), DI
@@ -9739,35 +9238,35 @@ at505:
 	MOVQ    8(SI), SI
 	VMOVUPS Z1, (BX)(SI*8)
 
-at502:
+at462:
 	ADDQ $0x08, DX
 
-at474:
+at434:
 	CMPQ DX, n+144(FP)
-	JLT  at471
-	JMP  at469
+	JLT  at431
+	JMP  at429
 
-at470:
+at430:
 	CMPQ DX, $0x04
-	JLT  at506
+	JLT  at466
 	XORL DX, DX
 
-at507:
+at467:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x04, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at509
+	JLE  at469
 	MOVQ SI, BX
 
-at509:
+at469:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at510
+	JEQ          at470
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -9775,7 +9274,7 @@ at509:
 	VBROADCASTSD 8(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at510:
+at470:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -9789,7 +9288,7 @@ at510:
 	MOVQ   taps_base+120(FP), R10
 	MOVQ   taps_len+128(FP), R11
 
-at511:
+at471:
 	MOVQ         (R10), R12
 	VMOVUPS      (R9)(R12*8), Y2
 	VBROADCASTSD (SI), Z3
@@ -9799,12 +9298,12 @@ at511:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at511
+	JGT          at471
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at513
+	JLT          at473
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z2
@@ -9823,22 +9322,22 @@ at511:
 	VMOVUPS      (BX)(SI*8), Y0
 	VADDPD       Z0, Z1, Z0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          at512
+	JMP          at472
 
-at513:
+at473:
 	VBROADCASTSD slope+168(FP), Z2
 	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at515
+	JNE          at475
 	VCMPPD       $0x00, constant2<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at514
+	JNE          at474
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z3
 	VMULPD       Z2, Z0, Z4
@@ -9849,13 +9348,13 @@ at513:
 	VMULPD       Z2, Z1, Z2
 	VPMOVQ2M     Z3, K1
 	VBLENDMPD    Z2, Z1, K1, Z1
-	JMP          at515
+	JMP          at475
 
-at514:
+at474:
 	VMAXPD Z0, Z2, Z0
 	VMAXPD Z1, Z2, Z1
 
-at515:
+at475:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), DI
@@ -9863,33 +9362,33 @@ at515:
 	MOVQ    8(SI), SI
 	VMOVUPS Y1, (BX)(SI*8)
 
-at512:
+at472:
 	ADDQ $0x04, DX
 	CMPQ DX, n+144(FP)
-	JLT  at507
-	JMP  at469
+	JLT  at467
+	JMP  at429
 
-at506:
+at466:
 	CMPQ DX, $0x02
-	JLT  at516
+	JLT  at476
 	XORL DX, DX
 
-at517:
+at477:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x02, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at519
+	JLE  at479
 	MOVQ SI, BX
 
-at519:
+at479:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at520
+	JEQ          at480
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -9897,7 +9396,7 @@ at519:
 	VBROADCASTSD 8(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at520:
+at480:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -9911,7 +9410,7 @@ at520:
 	MOVQ   taps_base+120(FP), R10
 	MOVQ   taps_len+128(FP), R11
 
-at521:
+at481:
 	MOVQ         (R10), R12
 	VMOVUPS      (R9)(R12*8), X2
 	VBROADCASTSD (SI), Z3
@@ -9921,12 +9420,12 @@ at521:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at521
+	JGT          at481
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at523
+	JLT          at483
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z2
@@ -9945,22 +9444,22 @@ at521:
 	VMOVUPS      (BX)(SI*8), X0
 	VADDPD       Z0, Z1, Z0
 	VMOVUPS      X0, (BX)(SI*8)
-	JMP          at522
+	JMP          at482
 
-at523:
+at483:
 	VBROADCASTSD slope+168(FP), Z2
 	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at525
+	JNE          at485
 	VCMPPD       $0x00, constant2<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at524
+	JNE          at484
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z3
 	VMULPD       Z2, Z0, Z4
@@ -9971,13 +9470,13 @@ at523:
 	VMULPD       Z2, Z1, Z2
 	VPMOVQ2M     Z3, K1
 	VBLENDMPD    Z2, Z1, K1, Z1
-	JMP          at525
+	JMP          at485
 
-at524:
+at484:
 	VMAXPD Z0, Z2, Z0
 	VMAXPD Z1, Z2, Z1
 
-at525:
+at485:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), DI
@@ -9985,31 +9484,31 @@ at525:
 	MOVQ    8(SI), SI
 	VMOVUPS X1, (BX)(SI*8)
 
-at522:
+at482:
 	ADDQ $0x02, DX
 	CMPQ DX, n+144(FP)
-	JLT  at517
-	JMP  at469
+	JLT  at477
+	JMP  at429
 
-at516:
+at476:
 	XORL DX, DX
 
-at526:
+at486:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x01, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at528
+	JLE  at488
 	MOVQ SI, BX
 
-at528:
+at488:
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at529
+	JEQ          at489
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
@@ -10017,7 +9516,7 @@ at528:
 	VBROADCASTSD 8(SI), Z1
 	VMOVUPS      Z1, Z1
 
-at529:
+at489:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -10031,7 +9530,7 @@ at529:
 	MOVQ   taps_base+120(FP), R10
 	MOVQ   taps_len+128(FP), R11
 
-at530:
+at490:
 	MOVQ         (R10), R12
 	VMOVSD       (R9)(R12*8), X2
 	VBROADCASTSD (SI), Z3
@@ -10041,12 +9540,12 @@ at530:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at530
+	JGT          at490
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at532
+	JLT          at492
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z2
@@ -10065,22 +9564,22 @@ at530:
 	VMOVSD       (BX)(SI*8), X0
 	VADDPD       Z0, Z1, Z0
 	VMOVSD       X0, (BX)(SI*8)
-	JMP          at531
+	JMP          at491
 
-at532:
+at492:
 	VBROADCASTSD slope+168(FP), Z2
 	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at534
+	JNE          at494
 	VCMPPD       $0x00, constant2<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at533
+	JNE          at493
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z3
 	VMULPD       Z2, Z0, Z4
@@ -10091,13 +9590,13 @@ at532:
 	VMULPD       Z2, Z1, Z2
 	VPMOVQ2M     Z3, K1
 	VBLENDMPD    Z2, Z1, K1, Z1
-	JMP          at534
+	JMP          at494
 
-at533:
+at493:
 	VMAXPD Z0, Z2, Z0
 	VMAXPD Z1, Z2, Z1
 
-at534:
+at494:
 	MOVQ   c_base+0(FP), DI
 	LEAQ   (DI)(BX*8), BX
 	MOVQ   (SI), DI
@@ -10105,59 +9604,59 @@ at534:
 	MOVQ   8(SI), SI
 	VMOVSD X1, (BX)(SI*8)
 
-at531:
+at491:
 	ADDQ $0x01, DX
 	CMPQ DX, n+144(FP)
-	JLT  at526
+	JLT  at486
 
-at469:
+at429:
 	ADDQ $0x02, AX
 	CMPQ AX, CX
-	JLT  at468
+	JLT  at428
 
-at467:
+at427:
 	MOVQ rowAt_len+104(FP), CX
 	CMPQ AX, CX
-	JGE  at535
+	JGE  at495
 
-at536:
+at496:
 	MOVQ n+144(FP), DX
 	CMPQ DX, $0x08
-	JLT  at538
+	JLT  at498
 	XORL DX, DX
 
-at539:
+at499:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x20
-	JLE  at540
+	JLE  at500
 	CMPQ BX, $0x28
-	JGT  at541
+	JGT  at501
 	MOVQ $+24, BX
 
-at541:
-at540:
+at501:
+at500:
 	CMPQ BX, $0x19
-	JLT  at543
+	JLT  at503
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x18, SI
 	CMPQ BX, SI
-	JLE  at544
+	JLE  at504
 	MOVQ SI, BX
 
-at544:
+at504:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at545
+	JEQ          at505
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at545:
+at505:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -10175,7 +9674,7 @@ at545:
 	MOVQ    taps_base+120(FP), R10
 	MOVQ    taps_len+128(FP), R11
 
-at546:
+at506:
 	MOVQ         (R10), R12
 	VBROADCASTSD (SI), Z4
 	VMOVUPS      (R8)(R12*8), Z5
@@ -10189,12 +9688,12 @@ at546:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at546
+	JGT          at506
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at548
+	JLT          at508
 	MOVQ         DX, DI
 	ADDQ         $0x18, DI
 	SUBQ         BX, DI
@@ -10219,22 +9718,22 @@ at546:
 	VMOVUPS      (BX)(SI*8), Z1
 	VADDPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at547
+	JMP          at507
 
-at548:
+at508:
 	VBROADCASTSD slope+168(FP), Z4
 	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at550
+	JNE          at510
 	VCMPPD       $0x00, constant2<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at549
+	JNE          at509
 	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z5
 	VMULPD       Z4, Z1, Z6
@@ -10255,15 +9754,15 @@ at548:
 	VMULPD       Z4, Z0, Z4
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z4, Z0, K1, Z0
-	JMP          at550
+	JMP          at510
 
-at549:
+at509:
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z3, Z4, Z3
 	VMAXPD Z0, Z4, Z0
 
-at550:
+at510:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -10273,32 +9772,32 @@ at550:
 	VMOVUPS Z3, 128(DI)(SI*8)
 	VMOVUPS Z0, (BX)(SI*8)
 
-at547:
+at507:
 	ADDQ $0x20, DX
-	JMP  at542
+	JMP  at502
 
-at543:
+at503:
 	CMPQ BX, $0x11
-	JLT  at551
+	JLT  at511
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x10, SI
 	CMPQ BX, SI
-	JLE  at552
+	JLE  at512
 	MOVQ SI, BX
 
-at552:
+at512:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at553
+	JEQ          at513
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at553:
+at513:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	MOVQ    a_base+24(FP), SI
@@ -10315,7 +9814,7 @@ at553:
 	MOVQ    taps_base+120(FP), R10
 	MOVQ    taps_len+128(FP), R11
 
-at554:
+at514:
 	MOVQ         (R10), R12
 	VBROADCASTSD (SI), Z3
 	VMOVUPS      (R8)(R12*8), Z4
@@ -10327,12 +9826,12 @@ at554:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at554
+	JGT          at514
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at556
+	JLT          at516
 	MOVQ         DX, DI
 	ADDQ         $0x10, DI
 	SUBQ         BX, DI
@@ -10354,22 +9853,22 @@ at554:
 	VMOVUPS      (BX)(SI*8), Z1
 	VADDPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at555
+	JMP          at515
 
-at556:
+at516:
 	VBROADCASTSD slope+168(FP), Z3
 	VCMPPD       $0x00, constant4<>+0(SB), Z3, K1
 	VPMOVM2Q     K1, Z4
 	VPMOVQ2M     Z4, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at558
+	JNE          at518
 	VCMPPD       $0x00, constant2<>+0(SB), Z3, K1
 	VPMOVM2Q     K1, Z4
 	VPMOVQ2M     Z4, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at557
+	JNE          at517
 	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z4
 	VMULPD       Z3, Z1, Z5
@@ -10385,14 +9884,14 @@ at556:
 	VMULPD       Z3, Z0, Z3
 	VPMOVQ2M     Z4, K1
 	VBLENDMPD    Z3, Z0, K1, Z0
-	JMP          at558
+	JMP          at518
 
-at557:
+at517:
 	VMAXPD Z1, Z3, Z1
 	VMAXPD Z2, Z3, Z2
 	VMAXPD Z0, Z3, Z0
 
-at558:
+at518:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -10401,32 +9900,32 @@ at558:
 	VMOVUPS Z2, 64(DI)(SI*8)
 	VMOVUPS Z0, (BX)(SI*8)
 
-at555:
+at515:
 	ADDQ $0x18, DX
-	JMP  at542
+	JMP  at502
 
-at551:
+at511:
 	CMPQ BX, $0x09
-	JLT  at559
+	JLT  at519
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	ADDQ $0x08, SI
 	CMPQ BX, SI
-	JLE  at560
+	JLE  at520
 	MOVQ SI, BX
 
-at560:
+at520:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at561
+	JEQ          at521
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at561:
+at521:
 	VMOVUPS Z0, Z1
 	MOVQ    a_base+24(FP), SI
 	MOVQ    AX, DI
@@ -10442,7 +9941,7 @@ at561:
 	MOVQ    taps_base+120(FP), R10
 	MOVQ    taps_len+128(FP), R11
 
-at562:
+at522:
 	MOVQ         (R10), R12
 	VBROADCASTSD (SI), Z2
 	VMOVUPS      (R8)(R12*8), Z3
@@ -10452,12 +9951,12 @@ at562:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at562
+	JGT          at522
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at564
+	JLT          at524
 	MOVQ         DX, DI
 	ADDQ         $0x08, DI
 	SUBQ         BX, DI
@@ -10476,22 +9975,22 @@ at562:
 	VMOVUPS      (BX)(SI*8), Z1
 	VADDPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at563
+	JMP          at523
 
-at564:
+at524:
 	VBROADCASTSD slope+168(FP), Z2
 	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at566
+	JNE          at526
 	VCMPPD       $0x00, constant2<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at565
+	JNE          at525
 	VCMPPD       $0x11, constant2<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z3
 	VMULPD       Z2, Z1, Z4
@@ -10502,13 +10001,13 @@ at564:
 	VMULPD       Z2, Z0, Z2
 	VPMOVQ2M     Z3, K1
 	VBLENDMPD    Z2, Z0, K1, Z0
-	JMP          at566
+	JMP          at526
 
-at565:
+at525:
 	VMAXPD Z1, Z2, Z1
 	VMAXPD Z0, Z2, Z0
 
-at566:
+at526:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	LEAQ    (DI)(DX*8), DI
@@ -10516,29 +10015,29 @@ at566:
 	VMOVUPS Z1, (DI)(SI*8)
 	VMOVUPS Z0, (BX)(SI*8)
 
-at563:
+at523:
 	ADDQ $0x10, DX
-	JMP  at542
+	JMP  at502
 
-at559:
+at519:
 	MOVQ n+144(FP), BX
 	SUBQ $0x08, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at567
+	JLE  at527
 	MOVQ SI, BX
 
-at567:
+at527:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at568
+	JEQ          at528
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at568:
+at528:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -10552,7 +10051,7 @@ at568:
 	MOVQ   taps_base+120(FP), R9
 	MOVQ   taps_len+128(FP), R10
 
-at569:
+at529:
 	MOVQ         (R9), R11
 	VMOVUPS      (R8)(R11*8), Z1
 	VBROADCASTSD (SI), Z2
@@ -10560,12 +10059,12 @@ at569:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R9
 	SUBQ         $0x01, R10
-	JGT          at569
+	JGT          at529
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at571
+	JLT          at531
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z1
@@ -10579,72 +10078,72 @@ at569:
 	VMOVUPS      (BX)(SI*8), Z1
 	VADDPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (BX)(SI*8)
-	JMP          at570
+	JMP          at530
 
-at571:
+at531:
 	VBROADCASTSD slope+168(FP), Z1
 	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at573
+	JNE          at533
 	VCMPPD       $0x00, constant2<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at572
+	JNE          at532
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z2
 	VMULPD       Z1, Z0, Z1
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z1, Z0, K1, Z0
-	JMP          at573
+	JMP          at533
 
-at572:
+at532:
 	VMAXPD Z0, Z1, Z0
 
-at573:
+at533:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), SI
 	VMOVUPS Z0, (BX)(SI*8)
 
-at570:
+at530:
 	ADDQ $0x08, DX
 
-at542:
+at502:
 	CMPQ DX, n+144(FP)
-	JLT  at539
-	JMP  at537
+	JLT  at499
+	JMP  at497
 
-at538:
+at498:
 	CMPQ DX, $0x04
-	JLT  at574
+	JLT  at534
 	XORL DX, DX
 
-at575:
+at535:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x04, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at577
+	JLE  at537
 	MOVQ SI, BX
 
-at577:
+at537:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at578
+	JEQ          at538
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at578:
+at538:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -10658,7 +10157,7 @@ at578:
 	MOVQ   taps_base+120(FP), R9
 	MOVQ   taps_len+128(FP), R10
 
-at579:
+at539:
 	MOVQ         (R9), R11
 	VMOVUPS      (R8)(R11*8), Y1
 	VBROADCASTSD (SI), Z2
@@ -10666,12 +10165,12 @@ at579:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R9
 	SUBQ         $0x01, R10
-	JGT          at579
+	JGT          at539
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at581
+	JLT          at541
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z1
@@ -10685,70 +10184,70 @@ at579:
 	VMOVUPS      (BX)(SI*8), Y1
 	VADDPD       Z1, Z0, Z0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          at580
+	JMP          at540
 
-at581:
+at541:
 	VBROADCASTSD slope+168(FP), Z1
 	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at583
+	JNE          at543
 	VCMPPD       $0x00, constant2<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at582
+	JNE          at542
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z2
 	VMULPD       Z1, Z0, Z1
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z1, Z0, K1, Z0
-	JMP          at583
+	JMP          at543
 
-at582:
+at542:
 	VMAXPD Z0, Z1, Z0
 
-at583:
+at543:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), SI
 	VMOVUPS Y0, (BX)(SI*8)
 
-at580:
+at540:
 	ADDQ $0x04, DX
 	CMPQ DX, n+144(FP)
-	JLT  at575
-	JMP  at537
+	JLT  at535
+	JMP  at497
 
-at574:
+at534:
 	CMPQ DX, $0x02
-	JLT  at584
+	JLT  at544
 	XORL DX, DX
 
-at585:
+at545:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x02, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at587
+	JLE  at547
 	MOVQ SI, BX
 
-at587:
+at547:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at588
+	JEQ          at548
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at588:
+at548:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -10762,7 +10261,7 @@ at588:
 	MOVQ   taps_base+120(FP), R9
 	MOVQ   taps_len+128(FP), R10
 
-at589:
+at549:
 	MOVQ         (R9), R11
 	VMOVUPS      (R8)(R11*8), X1
 	VBROADCASTSD (SI), Z2
@@ -10770,12 +10269,12 @@ at589:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R9
 	SUBQ         $0x01, R10
-	JGT          at589
+	JGT          at549
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at591
+	JLT          at551
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z1
@@ -10789,68 +10288,68 @@ at589:
 	VMOVUPS      (BX)(SI*8), X1
 	VADDPD       Z1, Z0, Z0
 	VMOVUPS      X0, (BX)(SI*8)
-	JMP          at590
+	JMP          at550
 
-at591:
+at551:
 	VBROADCASTSD slope+168(FP), Z1
 	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at593
+	JNE          at553
 	VCMPPD       $0x00, constant2<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at592
+	JNE          at552
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z2
 	VMULPD       Z1, Z0, Z1
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z1, Z0, K1, Z0
-	JMP          at593
+	JMP          at553
 
-at592:
+at552:
 	VMAXPD Z0, Z1, Z0
 
-at593:
+at553:
 	MOVQ    c_base+0(FP), DI
 	LEAQ    (DI)(BX*8), BX
 	MOVQ    (SI), SI
 	VMOVUPS X0, (BX)(SI*8)
 
-at590:
+at550:
 	ADDQ $0x02, DX
 	CMPQ DX, n+144(FP)
-	JLT  at585
-	JMP  at537
+	JLT  at545
+	JMP  at497
 
-at584:
+at544:
 	XORL DX, DX
 
-at594:
+at554:
 	MOVQ n+144(FP), BX
 	SUBQ DX, BX
 	MOVQ n+144(FP), BX
 	SUBQ $0x01, BX
 	MOVQ DX, SI
 	CMPQ BX, SI
-	JLE  at596
+	JLE  at556
 	MOVQ SI, BX
 
-at596:
+at556:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          at597
+	JEQ          at557
 	MOVQ         bias_base+72(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	VBROADCASTSD (SI), Z0
 	VMOVUPS      Z0, Z0
 
-at597:
+at557:
 	MOVQ   a_base+24(FP), SI
 	MOVQ   AX, DI
 	IMULQ  aRow+152(FP), DI
@@ -10864,7 +10363,7 @@ at597:
 	MOVQ   taps_base+120(FP), R9
 	MOVQ   taps_len+128(FP), R10
 
-at598:
+at558:
 	MOVQ         (R9), R11
 	VMOVSD       (R8)(R11*8), X1
 	VBROADCASTSD (SI), Z2
@@ -10872,12 +10371,12 @@ at598:
 	ADDQ         DI, SI
 	ADDQ         $0x08, R9
 	SUBQ         $0x01, R10
-	JGT          at598
+	JGT          at558
 	MOVQ         rowAt_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
 	MOVBQZX      add+176(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at600
+	JLT          at560
 	MOVQ         DX, DI
 	SUBQ         BX, DI
 	VPBROADCASTD DI, Z1
@@ -10891,49 +10390,49 @@ at598:
 	VMOVSD       (BX)(SI*8), X1
 	VADDPD       Z1, Z0, Z0
 	VMOVSD       X0, (BX)(SI*8)
-	JMP          at599
+	JMP          at559
 
-at600:
+at560:
 	VBROADCASTSD slope+168(FP), Z1
 	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at602
+	JNE          at562
 	VCMPPD       $0x00, constant2<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at601
+	JNE          at561
 	VCMPPD       $0x11, constant2<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z2
 	VMULPD       Z1, Z0, Z1
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z1, Z0, K1, Z0
-	JMP          at602
+	JMP          at562
 
-at601:
+at561:
 	VMAXPD Z0, Z1, Z0
 
-at602:
+at562:
 	MOVQ   c_base+0(FP), DI
 	LEAQ   (DI)(BX*8), BX
 	MOVQ   (SI), SI
 	VMOVSD X0, (BX)(SI*8)
 
-at599:
+at559:
 	ADDQ $0x01, DX
 	CMPQ DX, n+144(FP)
-	JLT  at594
+	JLT  at554
 
-at537:
+at497:
 	ADDQ $0x01, AX
 	CMPQ AX, CX
-	JLT  at536
+	JLT  at496
 
-at535:
+at495:
 	VZEROUPPER
 	RET
 
@@ -10970,12 +10469,12 @@ TEXT ·Transpose64(SB), $0-80
 	MOVQ   rows+48(FP), DI
 	SUBQ   $0x08, DI
 
-at603:
+at563:
 	XORL R8, R8
 	MOVQ width+56(FP), R9
 	SUBQ $0x08, R9
 
-at604:
+at564:
 	MOVQ         SI, R10
 	IMULQ        BX, R10
 	LEAQ         (CX)(R10*1), R10
@@ -11046,21 +10545,21 @@ at604:
 	ADDQ         DX, R13
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at604
+	JLE          at564
 	CMPQ         R8, width+56(FP)
-	JGE          at605
+	JGE          at565
 	MOVQ         R9, R8
-	JMP          at604
+	JMP          at564
 
-at605:
+at565:
 	ADDQ $0x08, SI
 	CMPQ SI, DI
-	JLE  at603
+	JLE  at563
 	CMPQ SI, rows+48(FP)
-	JGE  at606
+	JGE  at566
 	MOVQ DI, SI
-	JMP  at603
+	JMP  at563
 
-at606:
+at566:
 	VZEROUPPER
 	RET

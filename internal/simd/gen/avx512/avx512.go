@@ -22,7 +22,7 @@ var faster = map[twin.Package][]string{
 		"abs", "sign", "neg", "floor", "sqrt", "add", "sub", "mul", "div", "least", "greatest", "lt", "lte", "eq", "keep", "prelu",
 		"exp", "sigmoid", "tanh", "erf", "ln", "fill", "scale", "lower", "top", "total", "totalOfSingles", "widen",
 	},
-	twin.Linalg: {"tile", "transpose", "copyRows", "addRows", "addDots"},
+	twin.Linalg: {"tile", "transpose", "copyRows"},
 	twin.Layers: {"stencil", "dots", "maxima", "copyBoxes", "copyEvens", "addBoxes", "activateRows", "inputTerms", "filterTerms", "fromTerms"},
 }
 

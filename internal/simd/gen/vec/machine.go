@@ -150,13 +150,6 @@ type Shuffles interface {
 	AddSquare(upper, lower Mem, x Vec)
 }
 
-// A Wide machine can hold two vectors of another in one of its own, for layouts that are made for those.
-type Wide interface {
-	Half() Machine
-	Join(lower, upper Mem) Vec
-	Split(x Vec) []Vec
-}
-
 // Ints count, address and jump.
 type Ints interface {
 	// Compute sets to to a, if op is =, or else to a op b. op is +, -, *, /, &, |, << or >>.

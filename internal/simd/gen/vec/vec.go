@@ -25,12 +25,6 @@ func Emit(m Machine, loop string, body func(V)) {
 	m.Routine(loop, func(r twin.Routine) { body(V{m, m.Shape(), r, twin.Must(gotypes.ParseSignature(r.Signature))}) })
 }
 
-// With returns a V that writes the same routine for another machine.
-func (v V) With(m Machine) V {
-	v.Machine, v.Shape = m, m.Shape()
-	return v
-}
-
 func frame(c gotypes.Component) Mem {
 	place := twin.Must(c.Resolve())
 	return Mem{Frame: &place.Addr, Size: int(twin.Sizes.Sizeof(place.Type))}
