@@ -24,6 +24,9 @@ linters:
       # These loops name every argument, because their assembly twins use it.
       - path: internal/cpu/(loop/|roi/loops.go|separable/loops.go)
         text: "unused-parameter"
+      # These methods are documented at the interface vec.Machine.
+      - path: amd64/amd64.go
+        text: "exported method Core"
 formatters:
   enable:
     - gofmt

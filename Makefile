@@ -32,7 +32,7 @@ ELSEWHERE := SPATIAL_NEED_ASSEMBLY= go test -short -skip '^TestTree'
 ARITHMETIC := ./kernels/... ./imageview ./internal/cpu/... ./internal/simd/... ./internal/testkit/golden ./transform
 
 # Package gpu is linked to the C library, through which it opens the driver. The long tests
-# take only the NEON path, whose float64 calls run the portable loops anyway.
+# take only the NEON path, since test-purego covers the portable loops.
 test-arm64: ## test the kernels for arm64; needs Debian's qemu-user and libc6-arm64-cross
 	GOARCH=arm64 SPATIAL_NEED_ASSEMBLY=1 go test -short -skip '^TestTree|(Random|Threads|Sizes|Large|Strides)/portable' \
 		-exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' $(ARITHMETIC)

@@ -18,13 +18,15 @@
 //     the element's number plus an int that all share; or, to read, an element of a slice of int32.
 //   - Lanes are T, int32 or bool, and T(x) reads a slice of float32. A call is inlined, unless it is len, copy, min, max, or one of
 //     the functions of package lane that an instruction does.
-//   - Both ways of an if are computed, so neither may store, and both must be safe to read.
+//   - Both ways of an if are computed, so neither may store, and both must be safe to read. An if that
+//     depends on the arguments alone costs nothing: the routine is emitted for each way.
 //   - A variable from outside the loop may be a sum, a least or a greatest. A sum's order is not Go's.
 //   - A product fuses with an addition where Go allows it: not through T(a*b).
 //
 // The generator names the line of anything else. Such a loop gets a twin that is written by hand, once in
-// gen/portable, over the operations of gen/vec. Only what they cannot say, such as byte shuffles and the
-// samplers' gathers, is written for each instruction set, in its folder of gen.
+// gen/portable, over the operations of gen/vec. Only what they cannot say, which is mostly shuffles of
+// bytes, is written for each instruction set, in its folder of gen. A twin that needs more of its arguments than
+// their types has an entry in twins_test.go.
 //
 // # NaN
 //
@@ -35,6 +37,7 @@
 // # Adding an instruction set
 //
 // It is a vec.Machine, which maps each operation to instructions, and states its lanes and its registers.
+// gen/avx512 is one file. It has a list of the loops that it serves: add one there if that measures faster.
 package simd
 
 //go:generate go run -C gen .

@@ -120,8 +120,11 @@ func activateRows[T float](dst, src []T, rows, width, dstRow, srcRow int, bias, 
 	for r := range rows {
 		to := dst[r*dstRow:][:width]
 		for i, v := range src[r*srcRow:][:width] {
-			v += bias
-			to[i] = lane.Choose(v < 0, lane.Times(slope, v), v)
+			if v += bias; slope == 0 { // where 0 times -Inf must be 0
+				to[i] = max(v, 0)
+			} else {
+				to[i] = v * lane.Choose(v < 0, slope, 1)
+			}
 		}
 	}
 }

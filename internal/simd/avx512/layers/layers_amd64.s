@@ -21,6 +21,7 @@ TEXT ·ActivateRows32(SB), $0-88
 	VBROADCASTSS bias+80(FP), Z0
 	VBROADCASTSS slope+84(FP), Z1
 	VXORPS       Z8, Z8, Z8
+	VBROADCASTSD constant0<>+0(SB), Z9
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
 	JGE          at3
@@ -37,25 +38,25 @@ at4:
 	JLT       at6
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x10, DI
-	VMOVUPS   (SI)(DI*4), Z9
-	VADDPS    Z0, Z9, Z9
-	VCMPPS    $0x11, Z8, Z9, K1
-	VPMOVM2D  K1, Z10
-	VMULPS    Z9, Z1, Z11
-	VPMOVD2M  Z10, K1
-	VBLENDMPS Z11, Z9, K1, Z10
+	VMOVUPS   (SI)(DI*4), Z10
+	VADDPS    Z0, Z10, Z10
+	VCMPPS    $0x11, Z8, Z10, K1
+	VPMOVM2D  K1, Z11
+	VPMOVD2M  Z11, K1
+	VBLENDMPS Z1, Z9, K1, Z11
+	VMULPS    Z11, Z10, Z10
 	XORL      R8, R8
 	CMPQ      R8, DI
 	JGE       at7
 
 at8:
-	VMOVUPS   (SI)(R8*4), Z9
-	VADDPS    Z0, Z9, Z9
-	VCMPPS    $0x11, Z8, Z9, K1
-	VPMOVM2D  K1, Z11
-	VMULPS    Z9, Z1, Z12
-	VPMOVD2M  Z11, K1
-	VBLENDMPS Z12, Z9, K1, Z11
+	VMOVUPS   (SI)(R8*4), Z11
+	VADDPS    Z0, Z11, Z11
+	VCMPPS    $0x11, Z8, Z11, K1
+	VPMOVM2D  K1, Z12
+	VPMOVD2M  Z12, K1
+	VBLENDMPS Z1, Z9, K1, Z12
+	VMULPS    Z12, Z11, Z11
 	VMOVUPS   Z11, (BX)(R8*4)
 	ADDQ      $0x10, R8
 	CMPQ      R8, DI
@@ -70,32 +71,32 @@ at6:
 	JLT       at9
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x08, DI
-	VMOVUPS   (SI)(DI*4), Y9
-	VADDPS    Z0, Z9, Z9
-	VCMPPS    $0x11, Z8, Z9, K1
-	VPMOVM2D  K1, Z10
-	VMULPS    Z9, Z1, Z11
-	VPMOVD2M  Z10, K1
-	VBLENDMPS Z11, Z9, K1, Z2
+	VMOVUPS   (SI)(DI*4), Y10
+	VADDPS    Z0, Z10, Z10
+	VCMPPS    $0x11, Z8, Z10, K1
+	VPMOVM2D  K1, Z11
+	VPMOVD2M  Z11, K1
+	VBLENDMPS Z1, Z9, K1, Z2
+	VMULPS    Z2, Z10, Z10
 	XORL      R8, R8
 	CMPQ      R8, DI
 	JGE       at10
 
 at11:
-	VMOVUPS   (SI)(R8*4), Y9
-	VADDPS    Z0, Z9, Z9
-	VCMPPS    $0x11, Z8, Z9, K1
-	VPMOVM2D  K1, Z10
-	VMULPS    Z9, Z1, Z11
-	VPMOVD2M  Z10, K1
-	VBLENDMPS Z11, Z9, K1, Z3
-	VMOVUPS   Y3, (BX)(R8*4)
+	VMOVUPS   (SI)(R8*4), Y11
+	VADDPS    Z0, Z11, Z11
+	VCMPPS    $0x11, Z8, Z11, K1
+	VPMOVM2D  K1, Z12
+	VPMOVD2M  Z12, K1
+	VBLENDMPS Z1, Z9, K1, Z3
+	VMULPS    Z3, Z11, Z11
+	VMOVUPS   Y11, (BX)(R8*4)
 	ADDQ      $0x08, R8
 	CMPQ      R8, DI
 	JLT       at11
 
 at10:
-	VMOVUPS Y2, (BX)(DI*4)
+	VMOVUPS Y10, (BX)(DI*4)
 	JMP     at5
 
 at9:
@@ -103,32 +104,32 @@ at9:
 	JLT       at12
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x04, DI
-	VMOVUPS   (SI)(DI*4), X9
-	VADDPS    Z0, Z9, Z9
-	VCMPPS    $0x11, Z8, Z9, K1
-	VPMOVM2D  K1, Z10
-	VMULPS    Z9, Z1, Z11
-	VPMOVD2M  Z10, K1
-	VBLENDMPS Z11, Z9, K1, Z4
+	VMOVUPS   (SI)(DI*4), X10
+	VADDPS    Z0, Z10, Z10
+	VCMPPS    $0x11, Z8, Z10, K1
+	VPMOVM2D  K1, Z11
+	VPMOVD2M  Z11, K1
+	VBLENDMPS Z1, Z9, K1, Z4
+	VMULPS    Z4, Z10, Z10
 	XORL      R8, R8
 	CMPQ      R8, DI
 	JGE       at13
 
 at14:
-	VMOVUPS   (SI)(R8*4), X9
-	VADDPS    Z0, Z9, Z9
-	VCMPPS    $0x11, Z8, Z9, K1
-	VPMOVM2D  K1, Z10
-	VMULPS    Z9, Z1, Z11
-	VPMOVD2M  Z10, K1
-	VBLENDMPS Z11, Z9, K1, Z5
-	VMOVUPS   X5, (BX)(R8*4)
+	VMOVUPS   (SI)(R8*4), X11
+	VADDPS    Z0, Z11, Z11
+	VCMPPS    $0x11, Z8, Z11, K1
+	VPMOVM2D  K1, Z12
+	VPMOVD2M  Z12, K1
+	VBLENDMPS Z1, Z9, K1, Z5
+	VMULPS    Z5, Z11, Z11
+	VMOVUPS   X11, (BX)(R8*4)
 	ADDQ      $0x04, R8
 	CMPQ      R8, DI
 	JLT       at14
 
 at13:
-	VMOVUPS X4, (BX)(DI*4)
+	VMOVUPS X10, (BX)(DI*4)
 	JMP     at5
 
 at12:
@@ -136,32 +137,32 @@ at12:
 	JLT          at15
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
-	VBROADCASTSS (SI)(DI*4), Z9
-	VADDPS       Z0, Z9, Z9
-	VCMPPS       $0x11, Z8, Z9, K1
-	VPMOVM2D     K1, Z10
-	VMULPS       Z9, Z1, Z11
-	VPMOVD2M     Z10, K1
-	VBLENDMPS    Z11, Z9, K1, Z6
+	VBROADCASTSS (SI)(DI*4), Z10
+	VADDPS       Z0, Z10, Z10
+	VCMPPS       $0x11, Z8, Z10, K1
+	VPMOVM2D     K1, Z11
+	VPMOVD2M     Z11, K1
+	VBLENDMPS    Z1, Z9, K1, Z6
+	VMULPS       Z6, Z10, Z10
 	XORL         R8, R8
 	CMPQ         R8, DI
 	JGE          at16
 
 at17:
-	VBROADCASTSS (SI)(R8*4), Z9
-	VADDPS       Z0, Z9, Z9
-	VCMPPS       $0x11, Z8, Z9, K1
-	VPMOVM2D     K1, Z10
-	VMULPS       Z9, Z1, Z11
-	VPMOVD2M     Z10, K1
-	VBLENDMPS    Z11, Z9, K1, Z7
-	VMOVSS       X7, (BX)(R8*4)
+	VBROADCASTSS (SI)(R8*4), Z11
+	VADDPS       Z0, Z11, Z11
+	VCMPPS       $0x11, Z8, Z11, K1
+	VPMOVM2D     K1, Z12
+	VPMOVD2M     Z12, K1
+	VBLENDMPS    Z1, Z9, K1, Z7
+	VMULPS       Z7, Z11, Z11
+	VMOVSS       X11, (BX)(R8*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
 	JLT          at17
 
 at16:
-	VMOVSS X6, (BX)(DI*4)
+	VMOVSS X10, (BX)(DI*4)
 	JMP    at5
 
 at15:
@@ -183,94 +184,100 @@ at1:
 	JGE          at18
 
 at19:
-	MOVQ     DX, BX
-	IMULQ    dstRow+64(FP), BX
-	LEAQ     (AX)(BX*4), BX
-	MOVQ     DX, SI
-	IMULQ    srcRow+72(FP), SI
-	LEAQ     (CX)(SI*4), SI
-	MOVQ     width+56(FP), DI
-	CMPQ     DI, $0x10
-	JLT      at21
-	MOVQ     width+56(FP), DI
-	SUBQ     $0x10, DI
-	VMOVUPS  (SI)(DI*4), Z2
-	VADDPS   Z0, Z2, Z2
-	VCMPPS   $0x11, Z1, Z2, K1
-	VPMOVM2D K1, Z3
-	VANDNPS  Z2, Z3, Z2
-	XORL     R8, R8
-	CMPQ     R8, DI
-	JGE      at22
+	MOVQ    DX, BX
+	IMULQ   dstRow+64(FP), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    DX, SI
+	IMULQ   srcRow+72(FP), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    width+56(FP), DI
+	CMPQ    DI, $0x10
+	JLT     at21
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x10, DI
+	VMOVUPS (SI)(DI*4), Z2
+	VADDPS  Z0, Z2, Z2
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z3
+	VMAXPS  Z2, Z1, K1, Z3
+	VMOVUPS Z3, Z2
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at22
 
 at23:
-	VMOVUPS  (SI)(R8*4), Z3
-	VADDPS   Z0, Z3, Z3
-	VCMPPS   $0x11, Z1, Z3, K1
-	VPMOVM2D K1, Z4
-	VANDNPS  Z3, Z4, Z3
-	VMOVUPS  Z3, (BX)(R8*4)
-	ADDQ     $0x10, R8
-	CMPQ     R8, DI
-	JLT      at23
+	VMOVUPS (SI)(R8*4), Z3
+	VADDPS  Z0, Z3, Z3
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z4
+	VMAXPS  Z3, Z1, K1, Z4
+	VMOVUPS Z4, Z3
+	VMOVUPS Z3, (BX)(R8*4)
+	ADDQ    $0x10, R8
+	CMPQ    R8, DI
+	JLT     at23
 
 at22:
 	VMOVUPS Z2, (BX)(DI*4)
 	JMP     at20
 
 at21:
-	CMPQ     DI, $0x08
-	JLT      at24
-	MOVQ     width+56(FP), DI
-	SUBQ     $0x08, DI
-	VMOVUPS  (SI)(DI*4), Y2
-	VADDPS   Z0, Z2, Z2
-	VCMPPS   $0x11, Z1, Z2, K1
-	VPMOVM2D K1, Z3
-	VANDNPS  Z2, Z3, Z2
-	XORL     R8, R8
-	CMPQ     R8, DI
-	JGE      at25
+	CMPQ    DI, $0x08
+	JLT     at24
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x08, DI
+	VMOVUPS (SI)(DI*4), Y2
+	VADDPS  Z0, Z2, Z2
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z3
+	VMAXPS  Z2, Z1, K1, Z3
+	VMOVUPS Z3, Z2
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at25
 
 at26:
-	VMOVUPS  (SI)(R8*4), Y3
-	VADDPS   Z0, Z3, Z3
-	VCMPPS   $0x11, Z1, Z3, K1
-	VPMOVM2D K1, Z4
-	VANDNPS  Z3, Z4, Z3
-	VMOVUPS  Y3, (BX)(R8*4)
-	ADDQ     $0x08, R8
-	CMPQ     R8, DI
-	JLT      at26
+	VMOVUPS (SI)(R8*4), Y3
+	VADDPS  Z0, Z3, Z3
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z4
+	VMAXPS  Z3, Z1, K1, Z4
+	VMOVUPS Z4, Z3
+	VMOVUPS Y3, (BX)(R8*4)
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	JLT     at26
 
 at25:
 	VMOVUPS Y2, (BX)(DI*4)
 	JMP     at20
 
 at24:
-	CMPQ     DI, $0x04
-	JLT      at27
-	MOVQ     width+56(FP), DI
-	SUBQ     $0x04, DI
-	VMOVUPS  (SI)(DI*4), X2
-	VADDPS   Z0, Z2, Z2
-	VCMPPS   $0x11, Z1, Z2, K1
-	VPMOVM2D K1, Z3
-	VANDNPS  Z2, Z3, Z2
-	XORL     R8, R8
-	CMPQ     R8, DI
-	JGE      at28
+	CMPQ    DI, $0x04
+	JLT     at27
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x04, DI
+	VMOVUPS (SI)(DI*4), X2
+	VADDPS  Z0, Z2, Z2
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z3
+	VMAXPS  Z2, Z1, K1, Z3
+	VMOVUPS Z3, Z2
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at28
 
 at29:
-	VMOVUPS  (SI)(R8*4), X3
-	VADDPS   Z0, Z3, Z3
-	VCMPPS   $0x11, Z1, Z3, K1
-	VPMOVM2D K1, Z4
-	VANDNPS  Z3, Z4, Z3
-	VMOVUPS  X3, (BX)(R8*4)
-	ADDQ     $0x04, R8
-	CMPQ     R8, DI
-	JLT      at29
+	VMOVUPS (SI)(R8*4), X3
+	VADDPS  Z0, Z3, Z3
+	VCMPPS  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z4
+	VMAXPS  Z3, Z1, K1, Z4
+	VMOVUPS Z4, Z3
+	VMOVUPS X3, (BX)(R8*4)
+	ADDQ    $0x04, R8
+	CMPQ    R8, DI
+	JLT     at29
 
 at28:
 	VMOVUPS X2, (BX)(DI*4)
@@ -283,9 +290,10 @@ at27:
 	SUBQ         $0x01, DI
 	VBROADCASTSS (SI)(DI*4), Z2
 	VADDPS       Z0, Z2, Z2
-	VCMPPS       $0x11, Z1, Z2, K1
-	VPMOVM2D     K1, Z3
-	VANDNPS      Z2, Z3, Z2
+	VCMPPS       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z3
+	VMAXPS       Z2, Z1, K1, Z3
+	VMOVUPS      Z3, Z2
 	XORL         R8, R8
 	CMPQ         R8, DI
 	JGE          at31
@@ -293,9 +301,10 @@ at27:
 at32:
 	VBROADCASTSS (SI)(R8*4), Z3
 	VADDPS       Z0, Z3, Z3
-	VCMPPS       $0x11, Z1, Z3, K1
-	VPMOVM2D     K1, Z4
-	VANDNPS      Z3, Z4, Z3
+	VCMPPS       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z4
+	VMAXPS       Z3, Z1, K1, Z4
+	VMOVUPS      Z4, Z3
 	VMOVSS       X3, (BX)(R8*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
@@ -315,6 +324,16 @@ at18:
 at2:
 	VZEROUPPER
 	RET
+
+DATA constant0<>+0(SB)/8, $0x3f8000003f800000
+DATA constant0<>+8(SB)/8, $0x3f8000003f800000
+DATA constant0<>+16(SB)/8, $0x3f8000003f800000
+DATA constant0<>+24(SB)/8, $0x3f8000003f800000
+DATA constant0<>+32(SB)/8, $0x3f8000003f800000
+DATA constant0<>+40(SB)/8, $0x3f8000003f800000
+DATA constant0<>+48(SB)/8, $0x3f8000003f800000
+DATA constant0<>+56(SB)/8, $0x3f8000003f800000
+GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
 // func FilterTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
@@ -343,37 +362,37 @@ at34:
 	VMOVUPS      (R10), Z0
 	VMOVUPS      (R10)(DX*1), Z1
 	VMOVUPS      (R10)(DX*2), Z2
-	VBROADCASTSD constant0<>+0(SB), Z3
+	VBROADCASTSD constant1<>+0(SB), Z3
 	VMULPS       Z0, Z3, Z3
 	VMOVUPS      Z3, (R9)
 	VMOVUPS      Z2, (R9)(BX*1)
 	VMOVUPS      Z0, Z3
-	VBROADCASTSD constant1<>+0(SB), Z4
+	VBROADCASTSD constant2<>+0(SB), Z4
 	VFMADD231PS  Z2, Z4, Z3
 	VMOVUPS      Z3, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
-	VFMADD231PS  Z1, Z5, Z4
 	VBROADCASTSD constant3<>+0(SB), Z5
+	VFMADD231PS  Z1, Z5, Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
 	VMULPS       Z4, Z5, Z4
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant2<>+0(SB), Z5
-	VFNMADD231PS Z1, Z5, Z3
 	VBROADCASTSD constant3<>+0(SB), Z5
+	VFNMADD231PS Z1, Z5, Z3
+	VBROADCASTSD constant4<>+0(SB), Z5
 	VMULPS       Z3, Z5, Z3
 	VMOVUPS      Z4, (R9)(SI*1)
 	VMOVUPS      Z3, (R9)(SI*2)
 	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant4<>+0(SB), Z3
+	VBROADCASTSD constant5<>+0(SB), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, Z2
-	VBROADCASTSD constant5<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
 	VBROADCASTSD constant6<>+0(SB), Z3
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSD constant7<>+0(SB), Z3
 	VMULPS       Z2, Z3, Z2
 	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant6<>+0(SB), Z3
 	VFNMADD231PS Z1, Z3, Z0
-	VBROADCASTSD constant6<>+0(SB), Z1
+	VBROADCASTSD constant7<>+0(SB), Z1
 	VMULPS       Z0, Z1, Z0
 	VMOVUPS      Z2, (R9)(DI*1)
 	VMOVUPS      Z0, (R9)(SI*4)
@@ -385,75 +404,75 @@ at33:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x3f91a2b43f91a2b4
-DATA constant0<>+8(SB)/8, $0x3f91a2b43f91a2b4
-DATA constant0<>+16(SB)/8, $0x3f91a2b43f91a2b4
-DATA constant0<>+24(SB)/8, $0x3f91a2b43f91a2b4
-DATA constant0<>+32(SB)/8, $0x3f91a2b43f91a2b4
-DATA constant0<>+40(SB)/8, $0x3f91a2b43f91a2b4
-DATA constant0<>+48(SB)/8, $0x3f91a2b43f91a2b4
-DATA constant0<>+56(SB)/8, $0x3f91a2b43f91a2b4
-GLOBL constant0<>(SB), RODATA|NOPTR, $64
-
-DATA constant1<>+0(SB)/8, $0x3ec800003ec80000
-DATA constant1<>+8(SB)/8, $0x3ec800003ec80000
-DATA constant1<>+16(SB)/8, $0x3ec800003ec80000
-DATA constant1<>+24(SB)/8, $0x3ec800003ec80000
-DATA constant1<>+32(SB)/8, $0x3ec800003ec80000
-DATA constant1<>+40(SB)/8, $0x3ec800003ec80000
-DATA constant1<>+48(SB)/8, $0x3ec800003ec80000
-DATA constant1<>+56(SB)/8, $0x3ec800003ec80000
+DATA constant1<>+0(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant1<>+8(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant1<>+16(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant1<>+24(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant1<>+32(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant1<>+40(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant1<>+48(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant1<>+56(SB)/8, $0x3f91a2b43f91a2b4
 GLOBL constant1<>(SB), RODATA|NOPTR, $64
 
-DATA constant2<>+0(SB)/8, $0x3f2000003f200000
-DATA constant2<>+8(SB)/8, $0x3f2000003f200000
-DATA constant2<>+16(SB)/8, $0x3f2000003f200000
-DATA constant2<>+24(SB)/8, $0x3f2000003f200000
-DATA constant2<>+32(SB)/8, $0x3f2000003f200000
-DATA constant2<>+40(SB)/8, $0x3f2000003f200000
-DATA constant2<>+48(SB)/8, $0x3f2000003f200000
-DATA constant2<>+56(SB)/8, $0x3f2000003f200000
+DATA constant2<>+0(SB)/8, $0x3ec800003ec80000
+DATA constant2<>+8(SB)/8, $0x3ec800003ec80000
+DATA constant2<>+16(SB)/8, $0x3ec800003ec80000
+DATA constant2<>+24(SB)/8, $0x3ec800003ec80000
+DATA constant2<>+32(SB)/8, $0x3ec800003ec80000
+DATA constant2<>+40(SB)/8, $0x3ec800003ec80000
+DATA constant2<>+48(SB)/8, $0x3ec800003ec80000
+DATA constant2<>+56(SB)/8, $0x3ec800003ec80000
 GLOBL constant2<>(SB), RODATA|NOPTR, $64
 
-DATA constant3<>+0(SB)/8, $0xbf303b34bf303b34
-DATA constant3<>+8(SB)/8, $0xbf303b34bf303b34
-DATA constant3<>+16(SB)/8, $0xbf303b34bf303b34
-DATA constant3<>+24(SB)/8, $0xbf303b34bf303b34
-DATA constant3<>+32(SB)/8, $0xbf303b34bf303b34
-DATA constant3<>+40(SB)/8, $0xbf303b34bf303b34
-DATA constant3<>+48(SB)/8, $0xbf303b34bf303b34
-DATA constant3<>+56(SB)/8, $0xbf303b34bf303b34
+DATA constant3<>+0(SB)/8, $0x3f2000003f200000
+DATA constant3<>+8(SB)/8, $0x3f2000003f200000
+DATA constant3<>+16(SB)/8, $0x3f2000003f200000
+DATA constant3<>+24(SB)/8, $0x3f2000003f200000
+DATA constant3<>+32(SB)/8, $0x3f2000003f200000
+DATA constant3<>+40(SB)/8, $0x3f2000003f200000
+DATA constant3<>+48(SB)/8, $0x3f2000003f200000
+DATA constant3<>+56(SB)/8, $0x3f2000003f200000
 GLOBL constant3<>(SB), RODATA|NOPTR, $64
 
-DATA constant4<>+0(SB)/8, $0x4010000040100000
-DATA constant4<>+8(SB)/8, $0x4010000040100000
-DATA constant4<>+16(SB)/8, $0x4010000040100000
-DATA constant4<>+24(SB)/8, $0x4010000040100000
-DATA constant4<>+32(SB)/8, $0x4010000040100000
-DATA constant4<>+40(SB)/8, $0x4010000040100000
-DATA constant4<>+48(SB)/8, $0x4010000040100000
-DATA constant4<>+56(SB)/8, $0x4010000040100000
+DATA constant4<>+0(SB)/8, $0xbf303b34bf303b34
+DATA constant4<>+8(SB)/8, $0xbf303b34bf303b34
+DATA constant4<>+16(SB)/8, $0xbf303b34bf303b34
+DATA constant4<>+24(SB)/8, $0xbf303b34bf303b34
+DATA constant4<>+32(SB)/8, $0xbf303b34bf303b34
+DATA constant4<>+40(SB)/8, $0xbf303b34bf303b34
+DATA constant4<>+48(SB)/8, $0xbf303b34bf303b34
+DATA constant4<>+56(SB)/8, $0xbf303b34bf303b34
 GLOBL constant4<>(SB), RODATA|NOPTR, $64
 
-DATA constant5<>+0(SB)/8, $0x3fc000003fc00000
-DATA constant5<>+8(SB)/8, $0x3fc000003fc00000
-DATA constant5<>+16(SB)/8, $0x3fc000003fc00000
-DATA constant5<>+24(SB)/8, $0x3fc000003fc00000
-DATA constant5<>+32(SB)/8, $0x3fc000003fc00000
-DATA constant5<>+40(SB)/8, $0x3fc000003fc00000
-DATA constant5<>+48(SB)/8, $0x3fc000003fc00000
-DATA constant5<>+56(SB)/8, $0x3fc000003fc00000
+DATA constant5<>+0(SB)/8, $0x4010000040100000
+DATA constant5<>+8(SB)/8, $0x4010000040100000
+DATA constant5<>+16(SB)/8, $0x4010000040100000
+DATA constant5<>+24(SB)/8, $0x4010000040100000
+DATA constant5<>+32(SB)/8, $0x4010000040100000
+DATA constant5<>+40(SB)/8, $0x4010000040100000
+DATA constant5<>+48(SB)/8, $0x4010000040100000
+DATA constant5<>+56(SB)/8, $0x4010000040100000
 GLOBL constant5<>(SB), RODATA|NOPTR, $64
 
-DATA constant6<>+0(SB)/8, $0x3df4c4013df4c401
-DATA constant6<>+8(SB)/8, $0x3df4c4013df4c401
-DATA constant6<>+16(SB)/8, $0x3df4c4013df4c401
-DATA constant6<>+24(SB)/8, $0x3df4c4013df4c401
-DATA constant6<>+32(SB)/8, $0x3df4c4013df4c401
-DATA constant6<>+40(SB)/8, $0x3df4c4013df4c401
-DATA constant6<>+48(SB)/8, $0x3df4c4013df4c401
-DATA constant6<>+56(SB)/8, $0x3df4c4013df4c401
+DATA constant6<>+0(SB)/8, $0x3fc000003fc00000
+DATA constant6<>+8(SB)/8, $0x3fc000003fc00000
+DATA constant6<>+16(SB)/8, $0x3fc000003fc00000
+DATA constant6<>+24(SB)/8, $0x3fc000003fc00000
+DATA constant6<>+32(SB)/8, $0x3fc000003fc00000
+DATA constant6<>+40(SB)/8, $0x3fc000003fc00000
+DATA constant6<>+48(SB)/8, $0x3fc000003fc00000
+DATA constant6<>+56(SB)/8, $0x3fc000003fc00000
 GLOBL constant6<>(SB), RODATA|NOPTR, $64
+
+DATA constant7<>+0(SB)/8, $0x3df4c4013df4c401
+DATA constant7<>+8(SB)/8, $0x3df4c4013df4c401
+DATA constant7<>+16(SB)/8, $0x3df4c4013df4c401
+DATA constant7<>+24(SB)/8, $0x3df4c4013df4c401
+DATA constant7<>+32(SB)/8, $0x3df4c4013df4c401
+DATA constant7<>+40(SB)/8, $0x3df4c4013df4c401
+DATA constant7<>+48(SB)/8, $0x3df4c4013df4c401
+DATA constant7<>+56(SB)/8, $0x3df4c4013df4c401
+GLOBL constant7<>(SB), RODATA|NOPTR, $64
 
 // func FromTerms32(dst []float32, src []float32, bias []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
@@ -496,21 +515,21 @@ at36:
 	VADDPS       Z4, Z5, Z5
 	VMOVUPS      Z5, (R11)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VFMADD231PS  Z0, Z6, Z5
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant6<>+0(SB), Z6
 	VFMADD231PS  Z1, Z6, Z5
 	VMOVUPS      Z5, (R11)(DI*1)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant1<>+0(SB), Z6
+	VBROADCASTSD constant2<>+0(SB), Z6
 	VFMADD231PS  Z2, Z6, Z5
-	VBROADCASTSD constant4<>+0(SB), Z2
+	VBROADCASTSD constant5<>+0(SB), Z2
 	VFMADD231PS  Z4, Z2, Z5
 	VMOVUPS      Z5, (R11)(DI*2)
 	VADDPS       (R12)(R8*1), Z3, Z2
-	VBROADCASTSD constant7<>+0(SB), Z3
+	VBROADCASTSD constant8<>+0(SB), Z3
 	VFMADD231PS  Z0, Z3, Z2
-	VBROADCASTSD constant8<>+0(SB), Z0
+	VBROADCASTSD constant9<>+0(SB), Z0
 	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      Z2, (R11)(R9*1)
 	ADDQ         $0x01, R10
@@ -521,25 +540,25 @@ at35:
 	VZEROUPPER
 	RET
 
-DATA constant7<>+0(SB)/8, $0x3e7a00003e7a0000
-DATA constant7<>+8(SB)/8, $0x3e7a00003e7a0000
-DATA constant7<>+16(SB)/8, $0x3e7a00003e7a0000
-DATA constant7<>+24(SB)/8, $0x3e7a00003e7a0000
-DATA constant7<>+32(SB)/8, $0x3e7a00003e7a0000
-DATA constant7<>+40(SB)/8, $0x3e7a00003e7a0000
-DATA constant7<>+48(SB)/8, $0x3e7a00003e7a0000
-DATA constant7<>+56(SB)/8, $0x3e7a00003e7a0000
-GLOBL constant7<>(SB), RODATA|NOPTR, $64
-
-DATA constant8<>+0(SB)/8, $0x4058000040580000
-DATA constant8<>+8(SB)/8, $0x4058000040580000
-DATA constant8<>+16(SB)/8, $0x4058000040580000
-DATA constant8<>+24(SB)/8, $0x4058000040580000
-DATA constant8<>+32(SB)/8, $0x4058000040580000
-DATA constant8<>+40(SB)/8, $0x4058000040580000
-DATA constant8<>+48(SB)/8, $0x4058000040580000
-DATA constant8<>+56(SB)/8, $0x4058000040580000
+DATA constant8<>+0(SB)/8, $0x3e7a00003e7a0000
+DATA constant8<>+8(SB)/8, $0x3e7a00003e7a0000
+DATA constant8<>+16(SB)/8, $0x3e7a00003e7a0000
+DATA constant8<>+24(SB)/8, $0x3e7a00003e7a0000
+DATA constant8<>+32(SB)/8, $0x3e7a00003e7a0000
+DATA constant8<>+40(SB)/8, $0x3e7a00003e7a0000
+DATA constant8<>+48(SB)/8, $0x3e7a00003e7a0000
+DATA constant8<>+56(SB)/8, $0x3e7a00003e7a0000
 GLOBL constant8<>(SB), RODATA|NOPTR, $64
+
+DATA constant9<>+0(SB)/8, $0x4058000040580000
+DATA constant9<>+8(SB)/8, $0x4058000040580000
+DATA constant9<>+16(SB)/8, $0x4058000040580000
+DATA constant9<>+24(SB)/8, $0x4058000040580000
+DATA constant9<>+32(SB)/8, $0x4058000040580000
+DATA constant9<>+40(SB)/8, $0x4058000040580000
+DATA constant9<>+48(SB)/8, $0x4058000040580000
+DATA constant9<>+56(SB)/8, $0x4058000040580000
+GLOBL constant9<>(SB), RODATA|NOPTR, $64
 
 // func InputTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
@@ -575,42 +594,42 @@ at38:
 	VMOVUPS      (R12)(DX*4), Z3
 	VMOVUPS      (R12)(SI*1), Z4
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant9<>+0(SB), Z6
-	VFNMADD231PS Z1, Z6, Z5
 	VBROADCASTSD constant10<>+0(SB), Z6
+	VFNMADD231PS Z1, Z6, Z5
+	VBROADCASTSD constant11<>+0(SB), Z6
 	VFMADD231PS  (R12), Z6, Z5
 	VMOVUPS      Z5, (R11)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant4<>+0(SB), Z6
+	VBROADCASTSD constant5<>+0(SB), Z6
 	VFNMADD231PS Z1, Z6, Z5
 	VMOVUPS      Z2, Z6
-	VBROADCASTSD constant4<>+0(SB), Z7
+	VBROADCASTSD constant5<>+0(SB), Z7
 	VFNMADD231PS Z0, Z7, Z6
 	VMOVUPS      Z5, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VFMADD231PS  Z6, Z8, Z7
 	VMOVUPS      Z5, Z5
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VFNMADD231PS Z6, Z8, Z5
 	VMOVUPS      Z7, (R11)(DI*1)
 	VMOVUPS      Z5, (R11)(DI*2)
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant1<>+0(SB), Z5
+	VBROADCASTSD constant2<>+0(SB), Z5
 	VFNMADD231PS Z1, Z5, Z3
 	VMOVUPS      Z2, Z1
-	VBROADCASTSD constant1<>+0(SB), Z5
+	VBROADCASTSD constant2<>+0(SB), Z5
 	VFNMADD231PS Z0, Z5, Z1
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant6<>+0(SB), Z6
 	VFMADD231PS  Z1, Z6, Z5
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant6<>+0(SB), Z6
 	VFNMADD231PS Z1, Z6, Z3
 	VMOVUPS      Z5, (R11)(R8*1)
 	VMOVUPS      Z3, (R11)(DI*4)
-	VBROADCASTSD constant9<>+0(SB), Z1
-	VFNMADD231PS Z2, Z1, Z4
 	VBROADCASTSD constant10<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VBROADCASTSD constant11<>+0(SB), Z1
 	VFMADD231PS  Z0, Z1, Z4
 	VMOVUPS      Z4, (R11)(R9*1)
 	ADDQ         $0x01, R10
@@ -621,25 +640,25 @@ at37:
 	VZEROUPPER
 	RET
 
-DATA constant9<>+0(SB)/8, $0x4029000040290000
-DATA constant9<>+8(SB)/8, $0x4029000040290000
-DATA constant9<>+16(SB)/8, $0x4029000040290000
-DATA constant9<>+24(SB)/8, $0x4029000040290000
-DATA constant9<>+32(SB)/8, $0x4029000040290000
-DATA constant9<>+40(SB)/8, $0x4029000040290000
-DATA constant9<>+48(SB)/8, $0x4029000040290000
-DATA constant9<>+56(SB)/8, $0x4029000040290000
-GLOBL constant9<>(SB), RODATA|NOPTR, $64
-
-DATA constant10<>+0(SB)/8, $0x3f6100003f610000
-DATA constant10<>+8(SB)/8, $0x3f6100003f610000
-DATA constant10<>+16(SB)/8, $0x3f6100003f610000
-DATA constant10<>+24(SB)/8, $0x3f6100003f610000
-DATA constant10<>+32(SB)/8, $0x3f6100003f610000
-DATA constant10<>+40(SB)/8, $0x3f6100003f610000
-DATA constant10<>+48(SB)/8, $0x3f6100003f610000
-DATA constant10<>+56(SB)/8, $0x3f6100003f610000
+DATA constant10<>+0(SB)/8, $0x4029000040290000
+DATA constant10<>+8(SB)/8, $0x4029000040290000
+DATA constant10<>+16(SB)/8, $0x4029000040290000
+DATA constant10<>+24(SB)/8, $0x4029000040290000
+DATA constant10<>+32(SB)/8, $0x4029000040290000
+DATA constant10<>+40(SB)/8, $0x4029000040290000
+DATA constant10<>+48(SB)/8, $0x4029000040290000
+DATA constant10<>+56(SB)/8, $0x4029000040290000
 GLOBL constant10<>(SB), RODATA|NOPTR, $64
+
+DATA constant11<>+0(SB)/8, $0x3f6100003f610000
+DATA constant11<>+8(SB)/8, $0x3f6100003f610000
+DATA constant11<>+16(SB)/8, $0x3f6100003f610000
+DATA constant11<>+24(SB)/8, $0x3f6100003f610000
+DATA constant11<>+32(SB)/8, $0x3f6100003f610000
+DATA constant11<>+40(SB)/8, $0x3f6100003f610000
+DATA constant11<>+48(SB)/8, $0x3f6100003f610000
+DATA constant11<>+56(SB)/8, $0x3f6100003f610000
+GLOBL constant11<>(SB), RODATA|NOPTR, $64
 
 // func AddBoxes32(dst []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
 // Requires: AVX, AVX512F
@@ -909,9 +928,9 @@ at68:
 at70:
 	VMOVUPS   (R10)(R12*8), Z0
 	VMOVUPS   64(R10)(R12*8), Z1
-	VMOVUPS   constant11<>+0(SB), Z2
+	VMOVUPS   constant12<>+0(SB), Z2
 	VPERMI2PS Z1, Z0, Z2
-	VMOVUPS   constant12<>+0(SB), Z3
+	VMOVUPS   constant13<>+0(SB), Z3
 	VPERMI2PS Z1, Z0, Z3
 	VMOVUPS   Z2, (R9)(R12*4)
 	ADDQ      $0x10, R12
@@ -921,9 +940,9 @@ at70:
 at69:
 	VMOVUPS   (R10)(CX*8), Z0
 	VMOVUPS   64(R10)(CX*8), Z1
-	VMOVUPS   constant11<>+0(SB), Z2
+	VMOVUPS   constant12<>+0(SB), Z2
 	VPERMI2PS Z1, Z0, Z2
-	VMOVUPS   constant12<>+0(SB), Z3
+	VMOVUPS   constant13<>+0(SB), Z3
 	VPERMI2PS Z1, Z0, Z3
 	VMOVUPS   Z2, (R9)(CX*4)
 	VMOVSS    (R10)(AX*8), X0
@@ -958,15 +977,15 @@ at72:
 
 at73:
 	VMOVUPS   (R10), Z0
-	VMOVUPS   constant11<>+0(SB), Z1
+	VMOVUPS   constant12<>+0(SB), Z1
 	VPERMI2PS Z0, Z0, Z1
-	VMOVUPS   constant12<>+0(SB), Z2
+	VMOVUPS   constant13<>+0(SB), Z2
 	VPERMI2PS Z0, Z0, Z2
 	VMOVUPS   Y1, (R9)
 	VMOVUPS   (R10)(CX*8), Z0
-	VMOVUPS   constant11<>+0(SB), Z1
+	VMOVUPS   constant12<>+0(SB), Z1
 	VPERMI2PS Z0, Z0, Z1
-	VMOVUPS   constant12<>+0(SB), Z2
+	VMOVUPS   constant13<>+0(SB), Z2
 	VPERMI2PS Z0, Z0, Z2
 	VMOVUPS   Y1, (R9)(CX*4)
 	VMOVSS    (R10)(AX*8), X0
@@ -1001,15 +1020,15 @@ at75:
 
 at76:
 	VMOVUPS   (R10), Y0
-	VMOVUPS   constant11<>+0(SB), Z1
+	VMOVUPS   constant12<>+0(SB), Z1
 	VPERMI2PS Z0, Z0, Z1
-	VMOVUPS   constant12<>+0(SB), Z2
+	VMOVUPS   constant13<>+0(SB), Z2
 	VPERMI2PS Z0, Z0, Z2
 	VMOVUPS   X1, (R9)
 	VMOVUPS   (R10)(CX*8), Y0
-	VMOVUPS   constant11<>+0(SB), Z1
+	VMOVUPS   constant12<>+0(SB), Z1
 	VPERMI2PS Z0, Z0, Z1
-	VMOVUPS   constant12<>+0(SB), Z2
+	VMOVUPS   constant13<>+0(SB), Z2
 	VPERMI2PS Z0, Z0, Z2
 	VMOVUPS   X1, (R9)(CX*4)
 	VMOVSS    (R10)(AX*8), X0
@@ -1049,9 +1068,9 @@ at79:
 
 at81:
 	VMOVSD    (R10)(R12*8), X0
-	VMOVUPS   constant11<>+0(SB), Z1
+	VMOVUPS   constant12<>+0(SB), Z1
 	VPERMI2PS Z0, Z0, Z1
-	VMOVUPS   constant12<>+0(SB), Z2
+	VMOVUPS   constant13<>+0(SB), Z2
 	VPERMI2PS Z0, Z0, Z2
 	VMOVSS    X1, (R9)(R12*4)
 	ADDQ      $0x01, R12
@@ -1060,9 +1079,9 @@ at81:
 
 at80:
 	VMOVSD    (R10)(CX*8), X0
-	VMOVUPS   constant11<>+0(SB), Z1
+	VMOVUPS   constant12<>+0(SB), Z1
 	VPERMI2PS Z0, Z0, Z1
-	VMOVUPS   constant12<>+0(SB), Z2
+	VMOVUPS   constant13<>+0(SB), Z2
 	VPERMI2PS Z0, Z0, Z2
 	VMOVSS    X1, (R9)(CX*4)
 	VMOVSS    (R10)(AX*8), X0
@@ -1110,25 +1129,25 @@ at65:
 	VZEROUPPER
 	RET
 
-DATA constant11<>+0(SB)/8, $0x0000000200000000
-DATA constant11<>+8(SB)/8, $0x0000000600000004
-DATA constant11<>+16(SB)/8, $0x0000000a00000008
-DATA constant11<>+24(SB)/8, $0x0000000e0000000c
-DATA constant11<>+32(SB)/8, $0x0000001200000010
-DATA constant11<>+40(SB)/8, $0x0000001600000014
-DATA constant11<>+48(SB)/8, $0x0000001a00000018
-DATA constant11<>+56(SB)/8, $0x0000001e0000001c
-GLOBL constant11<>(SB), RODATA|NOPTR, $64
-
-DATA constant12<>+0(SB)/8, $0x0000000300000001
-DATA constant12<>+8(SB)/8, $0x0000000700000005
-DATA constant12<>+16(SB)/8, $0x0000000b00000009
-DATA constant12<>+24(SB)/8, $0x0000000f0000000d
-DATA constant12<>+32(SB)/8, $0x0000001300000011
-DATA constant12<>+40(SB)/8, $0x0000001700000015
-DATA constant12<>+48(SB)/8, $0x0000001b00000019
-DATA constant12<>+56(SB)/8, $0x0000001f0000001d
+DATA constant12<>+0(SB)/8, $0x0000000200000000
+DATA constant12<>+8(SB)/8, $0x0000000600000004
+DATA constant12<>+16(SB)/8, $0x0000000a00000008
+DATA constant12<>+24(SB)/8, $0x0000000e0000000c
+DATA constant12<>+32(SB)/8, $0x0000001200000010
+DATA constant12<>+40(SB)/8, $0x0000001600000014
+DATA constant12<>+48(SB)/8, $0x0000001a00000018
+DATA constant12<>+56(SB)/8, $0x0000001e0000001c
 GLOBL constant12<>(SB), RODATA|NOPTR, $64
+
+DATA constant13<>+0(SB)/8, $0x0000000300000001
+DATA constant13<>+8(SB)/8, $0x0000000700000005
+DATA constant13<>+16(SB)/8, $0x0000000b00000009
+DATA constant13<>+24(SB)/8, $0x0000000f0000000d
+DATA constant13<>+32(SB)/8, $0x0000001300000011
+DATA constant13<>+40(SB)/8, $0x0000001700000015
+DATA constant13<>+48(SB)/8, $0x0000001b00000019
+DATA constant13<>+56(SB)/8, $0x0000001f0000001d
+GLOBL constant13<>(SB), RODATA|NOPTR, $64
 
 // func Dots32(sums []float32, a []float32, b []float32, taps []int, bAt []int, rows int, sumsRow int, aRow int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -2702,12 +2721,12 @@ at129:
 	MOVQ BX, DX
 
 at133:
-	VBROADCASTSD constant13<>+0(SB), Z0
-	VBROADCASTSD constant13<>+0(SB), Z1
-	VBROADCASTSD constant13<>+0(SB), Z2
-	VBROADCASTSD constant13<>+0(SB), Z3
-	VBROADCASTSD constant13<>+0(SB), Z4
-	VBROADCASTSD constant13<>+0(SB), Z5
+	VBROADCASTSD constant14<>+0(SB), Z0
+	VBROADCASTSD constant14<>+0(SB), Z1
+	VBROADCASTSD constant14<>+0(SB), Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
+	VBROADCASTSD constant14<>+0(SB), Z4
+	VBROADCASTSD constant14<>+0(SB), Z5
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -2778,11 +2797,11 @@ at132:
 	MOVQ BX, DX
 
 at136:
-	VBROADCASTSD constant13<>+0(SB), Z0
-	VBROADCASTSD constant13<>+0(SB), Z1
-	VBROADCASTSD constant13<>+0(SB), Z2
-	VBROADCASTSD constant13<>+0(SB), Z3
-	VBROADCASTSD constant13<>+0(SB), Z4
+	VBROADCASTSD constant14<>+0(SB), Z0
+	VBROADCASTSD constant14<>+0(SB), Z1
+	VBROADCASTSD constant14<>+0(SB), Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
+	VBROADCASTSD constant14<>+0(SB), Z4
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -2847,10 +2866,10 @@ at135:
 	MOVQ BX, DX
 
 at139:
-	VBROADCASTSD constant13<>+0(SB), Z0
-	VBROADCASTSD constant13<>+0(SB), Z1
-	VBROADCASTSD constant13<>+0(SB), Z2
-	VBROADCASTSD constant13<>+0(SB), Z3
+	VBROADCASTSD constant14<>+0(SB), Z0
+	VBROADCASTSD constant14<>+0(SB), Z1
+	VBROADCASTSD constant14<>+0(SB), Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -2909,9 +2928,9 @@ at138:
 	MOVQ BX, DX
 
 at142:
-	VBROADCASTSD constant13<>+0(SB), Z0
-	VBROADCASTSD constant13<>+0(SB), Z1
-	VBROADCASTSD constant13<>+0(SB), Z2
+	VBROADCASTSD constant14<>+0(SB), Z0
+	VBROADCASTSD constant14<>+0(SB), Z1
+	VBROADCASTSD constant14<>+0(SB), Z2
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -2964,8 +2983,8 @@ at141:
 	MOVQ BX, DX
 
 at145:
-	VBROADCASTSD constant13<>+0(SB), Z0
-	VBROADCASTSD constant13<>+0(SB), Z1
+	VBROADCASTSD constant14<>+0(SB), Z0
+	VBROADCASTSD constant14<>+0(SB), Z1
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -3009,7 +3028,7 @@ at144:
 	MOVQ BX, DX
 
 at147:
-	VBROADCASTSD constant13<>+0(SB), Z0
+	VBROADCASTSD constant14<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -3056,7 +3075,7 @@ at150:
 	MOVQ BX, DX
 
 at152:
-	VBROADCASTSD constant13<>+0(SB), Z0
+	VBROADCASTSD constant14<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -3101,7 +3120,7 @@ at155:
 	MOVQ BX, DX
 
 at157:
-	VBROADCASTSD constant13<>+0(SB), Z0
+	VBROADCASTSD constant14<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -3144,7 +3163,7 @@ at159:
 	MOVQ BX, DX
 
 at161:
-	VBROADCASTSD constant13<>+0(SB), Z0
+	VBROADCASTSD constant14<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -3181,15 +3200,15 @@ at124:
 	VZEROUPPER
 	RET
 
-DATA constant13<>+0(SB)/8, $0xff800000ff800000
-DATA constant13<>+8(SB)/8, $0xff800000ff800000
-DATA constant13<>+16(SB)/8, $0xff800000ff800000
-DATA constant13<>+24(SB)/8, $0xff800000ff800000
-DATA constant13<>+32(SB)/8, $0xff800000ff800000
-DATA constant13<>+40(SB)/8, $0xff800000ff800000
-DATA constant13<>+48(SB)/8, $0xff800000ff800000
-DATA constant13<>+56(SB)/8, $0xff800000ff800000
-GLOBL constant13<>(SB), RODATA|NOPTR, $64
+DATA constant14<>+0(SB)/8, $0xff800000ff800000
+DATA constant14<>+8(SB)/8, $0xff800000ff800000
+DATA constant14<>+16(SB)/8, $0xff800000ff800000
+DATA constant14<>+24(SB)/8, $0xff800000ff800000
+DATA constant14<>+32(SB)/8, $0xff800000ff800000
+DATA constant14<>+40(SB)/8, $0xff800000ff800000
+DATA constant14<>+48(SB)/8, $0xff800000ff800000
+DATA constant14<>+56(SB)/8, $0xff800000ff800000
+GLOBL constant14<>(SB), RODATA|NOPTR, $64
 
 // func Stencil32(c []float32, w []float32, b []float32, bias []float32, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -3555,7 +3574,7 @@ at173:
 	SUBQ         $0x03, R11
 	JGT          at172
 	VBROADCASTSS slope+192(FP), Z8
-	VCMPPS       $0x00, constant14<>+0(SB), Z8, K1
+	VCMPPS       $0x00, constant0<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
@@ -3974,7 +3993,7 @@ at185:
 	SUBQ         $0x03, R11
 	JGT          at184
 	VBROADCASTSS slope+192(FP), Z7
-	VCMPPS       $0x00, constant14<>+0(SB), Z7, K1
+	VCMPPS       $0x00, constant0<>+0(SB), Z7, K1
 	VPMOVM2D     K1, Z8
 	VPMOVD2M     Z8, K1
 	KMOVW        K1, DI
@@ -4359,7 +4378,7 @@ at197:
 	SUBQ         $0x03, R11
 	JGT          at196
 	VBROADCASTSS slope+192(FP), Z6
-	VCMPPS       $0x00, constant14<>+0(SB), Z6, K1
+	VCMPPS       $0x00, constant0<>+0(SB), Z6, K1
 	VPMOVM2D     K1, Z7
 	VPMOVD2M     Z7, K1
 	KMOVW        K1, DI
@@ -4710,7 +4729,7 @@ at209:
 	SUBQ         $0x03, R11
 	JGT          at208
 	VBROADCASTSS slope+192(FP), Z5
-	VCMPPS       $0x00, constant14<>+0(SB), Z5, K1
+	VCMPPS       $0x00, constant0<>+0(SB), Z5, K1
 	VPMOVM2D     K1, Z6
 	VPMOVD2M     Z6, K1
 	KMOVW        K1, DI
@@ -5027,7 +5046,7 @@ at221:
 	SUBQ         $0x03, R11
 	JGT          at220
 	VBROADCASTSS slope+192(FP), Z4
-	VCMPPS       $0x00, constant14<>+0(SB), Z4, K1
+	VCMPPS       $0x00, constant0<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
@@ -5310,7 +5329,7 @@ at233:
 	SUBQ         $0x03, R11
 	JGT          at232
 	VBROADCASTSS slope+192(FP), Z3
-	VCMPPS       $0x00, constant14<>+0(SB), Z3, K1
+	VCMPPS       $0x00, constant0<>+0(SB), Z3, K1
 	VPMOVM2D     K1, Z4
 	VPMOVD2M     Z4, K1
 	KMOVW        K1, DI
@@ -5559,7 +5578,7 @@ at245:
 	SUBQ         $0x03, R11
 	JGT          at244
 	VBROADCASTSS slope+192(FP), Z2
-	VCMPPS       $0x00, constant14<>+0(SB), Z2, K1
+	VCMPPS       $0x00, constant0<>+0(SB), Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
@@ -5772,7 +5791,7 @@ at256:
 	SUBQ         $0x03, R11
 	JGT          at255
 	VBROADCASTSS slope+192(FP), Z1
-	VCMPPS       $0x00, constant14<>+0(SB), Z1, K1
+	VCMPPS       $0x00, constant0<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z2
 	VPMOVD2M     Z2, K1
 	KMOVW        K1, DI
@@ -5829,16 +5848,6 @@ at164:
 	VZEROUPPER
 	RET
 
-DATA constant14<>+0(SB)/8, $0x3f8000003f800000
-DATA constant14<>+8(SB)/8, $0x3f8000003f800000
-DATA constant14<>+16(SB)/8, $0x3f8000003f800000
-DATA constant14<>+24(SB)/8, $0x3f8000003f800000
-DATA constant14<>+32(SB)/8, $0x3f8000003f800000
-DATA constant14<>+40(SB)/8, $0x3f8000003f800000
-DATA constant14<>+48(SB)/8, $0x3f8000003f800000
-DATA constant14<>+56(SB)/8, $0x3f8000003f800000
-GLOBL constant14<>(SB), RODATA|NOPTR, $64
-
 DATA constant15<>+0(SB)/8, $0x0000000000000000
 DATA constant15<>+8(SB)/8, $0x0000000000000000
 DATA constant15<>+16(SB)/8, $0x0000000000000000
@@ -5866,6 +5875,7 @@ TEXT ·ActivateRows64(SB), $0-96
 	VBROADCASTSD bias+80(FP), Z0
 	VBROADCASTSD slope+88(FP), Z1
 	VXORPS       Z8, Z8, Z8
+	VBROADCASTSD constant16<>+0(SB), Z9
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
 	JGE          at266
@@ -5882,25 +5892,25 @@ at267:
 	JLT       at269
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x08, DI
-	VMOVUPS   (SI)(DI*8), Z9
-	VADDPD    Z0, Z9, Z9
-	VCMPPD    $0x11, Z8, Z9, K1
-	VPMOVM2Q  K1, Z10
-	VMULPD    Z9, Z1, Z11
-	VPMOVQ2M  Z10, K1
-	VBLENDMPD Z11, Z9, K1, Z10
+	VMOVUPS   (SI)(DI*8), Z10
+	VADDPD    Z0, Z10, Z10
+	VCMPPD    $0x11, Z8, Z10, K1
+	VPMOVM2Q  K1, Z11
+	VPMOVQ2M  Z11, K1
+	VBLENDMPD Z1, Z9, K1, Z11
+	VMULPD    Z11, Z10, Z10
 	XORL      R8, R8
 	CMPQ      R8, DI
 	JGE       at270
 
 at271:
-	VMOVUPS   (SI)(R8*8), Z9
-	VADDPD    Z0, Z9, Z9
-	VCMPPD    $0x11, Z8, Z9, K1
-	VPMOVM2Q  K1, Z11
-	VMULPD    Z9, Z1, Z12
-	VPMOVQ2M  Z11, K1
-	VBLENDMPD Z12, Z9, K1, Z11
+	VMOVUPS   (SI)(R8*8), Z11
+	VADDPD    Z0, Z11, Z11
+	VCMPPD    $0x11, Z8, Z11, K1
+	VPMOVM2Q  K1, Z12
+	VPMOVQ2M  Z12, K1
+	VBLENDMPD Z1, Z9, K1, Z12
+	VMULPD    Z12, Z11, Z11
 	VMOVUPS   Z11, (BX)(R8*8)
 	ADDQ      $0x08, R8
 	CMPQ      R8, DI
@@ -5915,32 +5925,32 @@ at269:
 	JLT       at272
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x04, DI
-	VMOVUPS   (SI)(DI*8), Y9
-	VADDPD    Z0, Z9, Z9
-	VCMPPD    $0x11, Z8, Z9, K1
-	VPMOVM2Q  K1, Z10
-	VMULPD    Z9, Z1, Z11
-	VPMOVQ2M  Z10, K1
-	VBLENDMPD Z11, Z9, K1, Z2
+	VMOVUPS   (SI)(DI*8), Y10
+	VADDPD    Z0, Z10, Z10
+	VCMPPD    $0x11, Z8, Z10, K1
+	VPMOVM2Q  K1, Z11
+	VPMOVQ2M  Z11, K1
+	VBLENDMPD Z1, Z9, K1, Z2
+	VMULPD    Z2, Z10, Z10
 	XORL      R8, R8
 	CMPQ      R8, DI
 	JGE       at273
 
 at274:
-	VMOVUPS   (SI)(R8*8), Y9
-	VADDPD    Z0, Z9, Z9
-	VCMPPD    $0x11, Z8, Z9, K1
-	VPMOVM2Q  K1, Z10
-	VMULPD    Z9, Z1, Z11
-	VPMOVQ2M  Z10, K1
-	VBLENDMPD Z11, Z9, K1, Z3
-	VMOVUPS   Y3, (BX)(R8*8)
+	VMOVUPS   (SI)(R8*8), Y11
+	VADDPD    Z0, Z11, Z11
+	VCMPPD    $0x11, Z8, Z11, K1
+	VPMOVM2Q  K1, Z12
+	VPMOVQ2M  Z12, K1
+	VBLENDMPD Z1, Z9, K1, Z3
+	VMULPD    Z3, Z11, Z11
+	VMOVUPS   Y11, (BX)(R8*8)
 	ADDQ      $0x04, R8
 	CMPQ      R8, DI
 	JLT       at274
 
 at273:
-	VMOVUPS Y2, (BX)(DI*8)
+	VMOVUPS Y10, (BX)(DI*8)
 	JMP     at268
 
 at272:
@@ -5948,32 +5958,32 @@ at272:
 	JLT       at275
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x02, DI
-	VMOVUPS   (SI)(DI*8), X9
-	VADDPD    Z0, Z9, Z9
-	VCMPPD    $0x11, Z8, Z9, K1
-	VPMOVM2Q  K1, Z10
-	VMULPD    Z9, Z1, Z11
-	VPMOVQ2M  Z10, K1
-	VBLENDMPD Z11, Z9, K1, Z4
+	VMOVUPS   (SI)(DI*8), X10
+	VADDPD    Z0, Z10, Z10
+	VCMPPD    $0x11, Z8, Z10, K1
+	VPMOVM2Q  K1, Z11
+	VPMOVQ2M  Z11, K1
+	VBLENDMPD Z1, Z9, K1, Z4
+	VMULPD    Z4, Z10, Z10
 	XORL      R8, R8
 	CMPQ      R8, DI
 	JGE       at276
 
 at277:
-	VMOVUPS   (SI)(R8*8), X9
-	VADDPD    Z0, Z9, Z9
-	VCMPPD    $0x11, Z8, Z9, K1
-	VPMOVM2Q  K1, Z10
-	VMULPD    Z9, Z1, Z11
-	VPMOVQ2M  Z10, K1
-	VBLENDMPD Z11, Z9, K1, Z5
-	VMOVUPS   X5, (BX)(R8*8)
+	VMOVUPS   (SI)(R8*8), X11
+	VADDPD    Z0, Z11, Z11
+	VCMPPD    $0x11, Z8, Z11, K1
+	VPMOVM2Q  K1, Z12
+	VPMOVQ2M  Z12, K1
+	VBLENDMPD Z1, Z9, K1, Z5
+	VMULPD    Z5, Z11, Z11
+	VMOVUPS   X11, (BX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, DI
 	JLT       at277
 
 at276:
-	VMOVUPS X4, (BX)(DI*8)
+	VMOVUPS X10, (BX)(DI*8)
 	JMP     at268
 
 at275:
@@ -5981,32 +5991,32 @@ at275:
 	JLT          at278
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
-	VBROADCASTSD (SI)(DI*8), Z9
-	VADDPD       Z0, Z9, Z9
-	VCMPPD       $0x11, Z8, Z9, K1
-	VPMOVM2Q     K1, Z10
-	VMULPD       Z9, Z1, Z11
-	VPMOVQ2M     Z10, K1
-	VBLENDMPD    Z11, Z9, K1, Z6
+	VBROADCASTSD (SI)(DI*8), Z10
+	VADDPD       Z0, Z10, Z10
+	VCMPPD       $0x11, Z8, Z10, K1
+	VPMOVM2Q     K1, Z11
+	VPMOVQ2M     Z11, K1
+	VBLENDMPD    Z1, Z9, K1, Z6
+	VMULPD       Z6, Z10, Z10
 	XORL         R8, R8
 	CMPQ         R8, DI
 	JGE          at279
 
 at280:
-	VBROADCASTSD (SI)(R8*8), Z9
-	VADDPD       Z0, Z9, Z9
-	VCMPPD       $0x11, Z8, Z9, K1
-	VPMOVM2Q     K1, Z10
-	VMULPD       Z9, Z1, Z11
-	VPMOVQ2M     Z10, K1
-	VBLENDMPD    Z11, Z9, K1, Z7
-	VMOVSD       X7, (BX)(R8*8)
+	VBROADCASTSD (SI)(R8*8), Z11
+	VADDPD       Z0, Z11, Z11
+	VCMPPD       $0x11, Z8, Z11, K1
+	VPMOVM2Q     K1, Z12
+	VPMOVQ2M     Z12, K1
+	VBLENDMPD    Z1, Z9, K1, Z7
+	VMULPD       Z7, Z11, Z11
+	VMOVSD       X11, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
 	JLT          at280
 
 at279:
-	VMOVSD X6, (BX)(DI*8)
+	VMOVSD X10, (BX)(DI*8)
 	JMP    at268
 
 at278:
@@ -6028,94 +6038,100 @@ at264:
 	JGE          at281
 
 at282:
-	MOVQ     DX, BX
-	IMULQ    dstRow+64(FP), BX
-	LEAQ     (AX)(BX*8), BX
-	MOVQ     DX, SI
-	IMULQ    srcRow+72(FP), SI
-	LEAQ     (CX)(SI*8), SI
-	MOVQ     width+56(FP), DI
-	CMPQ     DI, $0x08
-	JLT      at284
-	MOVQ     width+56(FP), DI
-	SUBQ     $0x08, DI
-	VMOVUPS  (SI)(DI*8), Z2
-	VADDPD   Z0, Z2, Z2
-	VCMPPD   $0x11, Z1, Z2, K1
-	VPMOVM2Q K1, Z3
-	VANDNPS  Z2, Z3, Z2
-	XORL     R8, R8
-	CMPQ     R8, DI
-	JGE      at285
+	MOVQ    DX, BX
+	IMULQ   dstRow+64(FP), BX
+	LEAQ    (AX)(BX*8), BX
+	MOVQ    DX, SI
+	IMULQ   srcRow+72(FP), SI
+	LEAQ    (CX)(SI*8), SI
+	MOVQ    width+56(FP), DI
+	CMPQ    DI, $0x08
+	JLT     at284
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x08, DI
+	VMOVUPS (SI)(DI*8), Z2
+	VADDPD  Z0, Z2, Z2
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z3
+	VMAXPD  Z2, Z1, K1, Z3
+	VMOVUPS Z3, Z2
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at285
 
 at286:
-	VMOVUPS  (SI)(R8*8), Z3
-	VADDPD   Z0, Z3, Z3
-	VCMPPD   $0x11, Z1, Z3, K1
-	VPMOVM2Q K1, Z4
-	VANDNPS  Z3, Z4, Z3
-	VMOVUPS  Z3, (BX)(R8*8)
-	ADDQ     $0x08, R8
-	CMPQ     R8, DI
-	JLT      at286
+	VMOVUPS (SI)(R8*8), Z3
+	VADDPD  Z0, Z3, Z3
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z4
+	VMAXPD  Z3, Z1, K1, Z4
+	VMOVUPS Z4, Z3
+	VMOVUPS Z3, (BX)(R8*8)
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	JLT     at286
 
 at285:
 	VMOVUPS Z2, (BX)(DI*8)
 	JMP     at283
 
 at284:
-	CMPQ     DI, $0x04
-	JLT      at287
-	MOVQ     width+56(FP), DI
-	SUBQ     $0x04, DI
-	VMOVUPS  (SI)(DI*8), Y2
-	VADDPD   Z0, Z2, Z2
-	VCMPPD   $0x11, Z1, Z2, K1
-	VPMOVM2Q K1, Z3
-	VANDNPS  Z2, Z3, Z2
-	XORL     R8, R8
-	CMPQ     R8, DI
-	JGE      at288
+	CMPQ    DI, $0x04
+	JLT     at287
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x04, DI
+	VMOVUPS (SI)(DI*8), Y2
+	VADDPD  Z0, Z2, Z2
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z3
+	VMAXPD  Z2, Z1, K1, Z3
+	VMOVUPS Z3, Z2
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at288
 
 at289:
-	VMOVUPS  (SI)(R8*8), Y3
-	VADDPD   Z0, Z3, Z3
-	VCMPPD   $0x11, Z1, Z3, K1
-	VPMOVM2Q K1, Z4
-	VANDNPS  Z3, Z4, Z3
-	VMOVUPS  Y3, (BX)(R8*8)
-	ADDQ     $0x04, R8
-	CMPQ     R8, DI
-	JLT      at289
+	VMOVUPS (SI)(R8*8), Y3
+	VADDPD  Z0, Z3, Z3
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z4
+	VMAXPD  Z3, Z1, K1, Z4
+	VMOVUPS Z4, Z3
+	VMOVUPS Y3, (BX)(R8*8)
+	ADDQ    $0x04, R8
+	CMPQ    R8, DI
+	JLT     at289
 
 at288:
 	VMOVUPS Y2, (BX)(DI*8)
 	JMP     at283
 
 at287:
-	CMPQ     DI, $0x02
-	JLT      at290
-	MOVQ     width+56(FP), DI
-	SUBQ     $0x02, DI
-	VMOVUPS  (SI)(DI*8), X2
-	VADDPD   Z0, Z2, Z2
-	VCMPPD   $0x11, Z1, Z2, K1
-	VPMOVM2Q K1, Z3
-	VANDNPS  Z2, Z3, Z2
-	XORL     R8, R8
-	CMPQ     R8, DI
-	JGE      at291
+	CMPQ    DI, $0x02
+	JLT     at290
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x02, DI
+	VMOVUPS (SI)(DI*8), X2
+	VADDPD  Z0, Z2, Z2
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z3
+	VMAXPD  Z2, Z1, K1, Z3
+	VMOVUPS Z3, Z2
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at291
 
 at292:
-	VMOVUPS  (SI)(R8*8), X3
-	VADDPD   Z0, Z3, Z3
-	VCMPPD   $0x11, Z1, Z3, K1
-	VPMOVM2Q K1, Z4
-	VANDNPS  Z3, Z4, Z3
-	VMOVUPS  X3, (BX)(R8*8)
-	ADDQ     $0x02, R8
-	CMPQ     R8, DI
-	JLT      at292
+	VMOVUPS (SI)(R8*8), X3
+	VADDPD  Z0, Z3, Z3
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z4
+	VMAXPD  Z3, Z1, K1, Z4
+	VMOVUPS Z4, Z3
+	VMOVUPS X3, (BX)(R8*8)
+	ADDQ    $0x02, R8
+	CMPQ    R8, DI
+	JLT     at292
 
 at291:
 	VMOVUPS X2, (BX)(DI*8)
@@ -6128,9 +6144,10 @@ at290:
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Z2
 	VADDPD       Z0, Z2, Z2
-	VCMPPD       $0x11, Z1, Z2, K1
-	VPMOVM2Q     K1, Z3
-	VANDNPS      Z2, Z3, Z2
+	VCMPPD       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z3
+	VMAXPD       Z2, Z1, K1, Z3
+	VMOVUPS      Z3, Z2
 	XORL         R8, R8
 	CMPQ         R8, DI
 	JGE          at294
@@ -6138,9 +6155,10 @@ at290:
 at295:
 	VBROADCASTSD (SI)(R8*8), Z3
 	VADDPD       Z0, Z3, Z3
-	VCMPPD       $0x11, Z1, Z3, K1
-	VPMOVM2Q     K1, Z4
-	VANDNPS      Z3, Z4, Z3
+	VCMPPD       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z4
+	VMAXPD       Z3, Z1, K1, Z4
+	VMOVUPS      Z4, Z3
 	VMOVSD       X3, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
@@ -6160,6 +6178,16 @@ at281:
 at265:
 	VZEROUPPER
 	RET
+
+DATA constant16<>+0(SB)/8, $0x3ff0000000000000
+DATA constant16<>+8(SB)/8, $0x3ff0000000000000
+DATA constant16<>+16(SB)/8, $0x3ff0000000000000
+DATA constant16<>+24(SB)/8, $0x3ff0000000000000
+DATA constant16<>+32(SB)/8, $0x3ff0000000000000
+DATA constant16<>+40(SB)/8, $0x3ff0000000000000
+DATA constant16<>+48(SB)/8, $0x3ff0000000000000
+DATA constant16<>+56(SB)/8, $0x3ff0000000000000
+GLOBL constant16<>(SB), RODATA|NOPTR, $64
 
 // func FilterTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
@@ -6188,74 +6216,74 @@ at297:
 	VMOVUPS      (R10), Z0
 	VMOVUPS      (R10)(DX*1), Z1
 	VMOVUPS      (R10)(DX*2), Z2
-	VBROADCASTSD constant16<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VMULPD       Z0, Z3, Z3
 	VMOVUPS      Z3, (R9)
 	VMOVUPS      Z2, (R9)(BX*1)
 	VMOVUPS      Z0, Z3
-	VBROADCASTSD constant17<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VFMADD231PD  Z2, Z4, Z3
 	VMOVUPS      Z3, Z4
-	VBROADCASTSD constant18<>+0(SB), Z5
-	VFMADD231PD  Z1, Z5, Z4
 	VBROADCASTSD constant19<>+0(SB), Z5
+	VFMADD231PD  Z1, Z5, Z4
+	VBROADCASTSD constant20<>+0(SB), Z5
 	VMULPD       Z4, Z5, Z4
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant18<>+0(SB), Z5
-	VFNMADD231PD Z1, Z5, Z3
 	VBROADCASTSD constant19<>+0(SB), Z5
+	VFNMADD231PD Z1, Z5, Z3
+	VBROADCASTSD constant20<>+0(SB), Z5
 	VMULPD       Z3, Z5, Z3
 	VMOVUPS      Z4, (R9)(SI*1)
 	VMOVUPS      Z3, (R9)(SI*2)
 	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant20<>+0(SB), Z3
+	VBROADCASTSD constant21<>+0(SB), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPS      Z0, Z2
-	VBROADCASTSD constant21<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
 	VBROADCASTSD constant22<>+0(SB), Z3
+	VFMADD231PD  Z1, Z3, Z2
+	VBROADCASTSD constant23<>+0(SB), Z3
 	VMULPD       Z2, Z3, Z2
 	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant21<>+0(SB), Z3
+	VBROADCASTSD constant22<>+0(SB), Z3
 	VFNMADD231PD Z1, Z3, Z0
-	VBROADCASTSD constant22<>+0(SB), Z1
+	VBROADCASTSD constant23<>+0(SB), Z1
 	VMULPD       Z0, Z1, Z0
 	VMOVUPS      Z2, (R9)(DI*1)
 	VMOVUPS      Z0, (R9)(SI*4)
 	VMOVUPS      64(R10), Z0
 	VMOVUPS      64(R10)(DX*1), Z1
 	VMOVUPS      64(R10)(DX*2), Z2
-	VBROADCASTSD constant16<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VMULPD       Z0, Z3, Z3
 	VMOVUPS      Z3, 64(R9)
 	VMOVUPS      Z2, 64(R9)(BX*1)
 	VMOVUPS      Z0, Z3
-	VBROADCASTSD constant17<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VFMADD231PD  Z2, Z4, Z3
 	VMOVUPS      Z3, Z4
-	VBROADCASTSD constant18<>+0(SB), Z5
-	VFMADD231PD  Z1, Z5, Z4
 	VBROADCASTSD constant19<>+0(SB), Z5
+	VFMADD231PD  Z1, Z5, Z4
+	VBROADCASTSD constant20<>+0(SB), Z5
 	VMULPD       Z4, Z5, Z4
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant18<>+0(SB), Z5
-	VFNMADD231PD Z1, Z5, Z3
 	VBROADCASTSD constant19<>+0(SB), Z5
+	VFNMADD231PD Z1, Z5, Z3
+	VBROADCASTSD constant20<>+0(SB), Z5
 	VMULPD       Z3, Z5, Z3
 	VMOVUPS      Z4, 64(R9)(SI*1)
 	VMOVUPS      Z3, 64(R9)(SI*2)
 	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant20<>+0(SB), Z3
+	VBROADCASTSD constant21<>+0(SB), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPS      Z0, Z2
-	VBROADCASTSD constant21<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
 	VBROADCASTSD constant22<>+0(SB), Z3
+	VFMADD231PD  Z1, Z3, Z2
+	VBROADCASTSD constant23<>+0(SB), Z3
 	VMULPD       Z2, Z3, Z2
 	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant21<>+0(SB), Z3
+	VBROADCASTSD constant22<>+0(SB), Z3
 	VFNMADD231PD Z1, Z3, Z0
-	VBROADCASTSD constant22<>+0(SB), Z1
+	VBROADCASTSD constant23<>+0(SB), Z1
 	VMULPD       Z0, Z1, Z0
 	VMOVUPS      Z2, 64(R9)(DI*1)
 	VMOVUPS      Z0, 64(R9)(SI*4)
@@ -6267,75 +6295,75 @@ at296:
 	VZEROUPPER
 	RET
 
-DATA constant16<>+0(SB)/8, $0x3ff23456789abcdf
-DATA constant16<>+8(SB)/8, $0x3ff23456789abcdf
-DATA constant16<>+16(SB)/8, $0x3ff23456789abcdf
-DATA constant16<>+24(SB)/8, $0x3ff23456789abcdf
-DATA constant16<>+32(SB)/8, $0x3ff23456789abcdf
-DATA constant16<>+40(SB)/8, $0x3ff23456789abcdf
-DATA constant16<>+48(SB)/8, $0x3ff23456789abcdf
-DATA constant16<>+56(SB)/8, $0x3ff23456789abcdf
-GLOBL constant16<>(SB), RODATA|NOPTR, $64
-
-DATA constant17<>+0(SB)/8, $0x3fd9000000000000
-DATA constant17<>+8(SB)/8, $0x3fd9000000000000
-DATA constant17<>+16(SB)/8, $0x3fd9000000000000
-DATA constant17<>+24(SB)/8, $0x3fd9000000000000
-DATA constant17<>+32(SB)/8, $0x3fd9000000000000
-DATA constant17<>+40(SB)/8, $0x3fd9000000000000
-DATA constant17<>+48(SB)/8, $0x3fd9000000000000
-DATA constant17<>+56(SB)/8, $0x3fd9000000000000
+DATA constant17<>+0(SB)/8, $0x3ff23456789abcdf
+DATA constant17<>+8(SB)/8, $0x3ff23456789abcdf
+DATA constant17<>+16(SB)/8, $0x3ff23456789abcdf
+DATA constant17<>+24(SB)/8, $0x3ff23456789abcdf
+DATA constant17<>+32(SB)/8, $0x3ff23456789abcdf
+DATA constant17<>+40(SB)/8, $0x3ff23456789abcdf
+DATA constant17<>+48(SB)/8, $0x3ff23456789abcdf
+DATA constant17<>+56(SB)/8, $0x3ff23456789abcdf
 GLOBL constant17<>(SB), RODATA|NOPTR, $64
 
-DATA constant18<>+0(SB)/8, $0x3fe4000000000000
-DATA constant18<>+8(SB)/8, $0x3fe4000000000000
-DATA constant18<>+16(SB)/8, $0x3fe4000000000000
-DATA constant18<>+24(SB)/8, $0x3fe4000000000000
-DATA constant18<>+32(SB)/8, $0x3fe4000000000000
-DATA constant18<>+40(SB)/8, $0x3fe4000000000000
-DATA constant18<>+48(SB)/8, $0x3fe4000000000000
-DATA constant18<>+56(SB)/8, $0x3fe4000000000000
+DATA constant18<>+0(SB)/8, $0x3fd9000000000000
+DATA constant18<>+8(SB)/8, $0x3fd9000000000000
+DATA constant18<>+16(SB)/8, $0x3fd9000000000000
+DATA constant18<>+24(SB)/8, $0x3fd9000000000000
+DATA constant18<>+32(SB)/8, $0x3fd9000000000000
+DATA constant18<>+40(SB)/8, $0x3fd9000000000000
+DATA constant18<>+48(SB)/8, $0x3fd9000000000000
+DATA constant18<>+56(SB)/8, $0x3fd9000000000000
 GLOBL constant18<>(SB), RODATA|NOPTR, $64
 
-DATA constant19<>+0(SB)/8, $0xbfe607667c6dcce3
-DATA constant19<>+8(SB)/8, $0xbfe607667c6dcce3
-DATA constant19<>+16(SB)/8, $0xbfe607667c6dcce3
-DATA constant19<>+24(SB)/8, $0xbfe607667c6dcce3
-DATA constant19<>+32(SB)/8, $0xbfe607667c6dcce3
-DATA constant19<>+40(SB)/8, $0xbfe607667c6dcce3
-DATA constant19<>+48(SB)/8, $0xbfe607667c6dcce3
-DATA constant19<>+56(SB)/8, $0xbfe607667c6dcce3
+DATA constant19<>+0(SB)/8, $0x3fe4000000000000
+DATA constant19<>+8(SB)/8, $0x3fe4000000000000
+DATA constant19<>+16(SB)/8, $0x3fe4000000000000
+DATA constant19<>+24(SB)/8, $0x3fe4000000000000
+DATA constant19<>+32(SB)/8, $0x3fe4000000000000
+DATA constant19<>+40(SB)/8, $0x3fe4000000000000
+DATA constant19<>+48(SB)/8, $0x3fe4000000000000
+DATA constant19<>+56(SB)/8, $0x3fe4000000000000
 GLOBL constant19<>(SB), RODATA|NOPTR, $64
 
-DATA constant20<>+0(SB)/8, $0x4002000000000000
-DATA constant20<>+8(SB)/8, $0x4002000000000000
-DATA constant20<>+16(SB)/8, $0x4002000000000000
-DATA constant20<>+24(SB)/8, $0x4002000000000000
-DATA constant20<>+32(SB)/8, $0x4002000000000000
-DATA constant20<>+40(SB)/8, $0x4002000000000000
-DATA constant20<>+48(SB)/8, $0x4002000000000000
-DATA constant20<>+56(SB)/8, $0x4002000000000000
+DATA constant20<>+0(SB)/8, $0xbfe607667c6dcce3
+DATA constant20<>+8(SB)/8, $0xbfe607667c6dcce3
+DATA constant20<>+16(SB)/8, $0xbfe607667c6dcce3
+DATA constant20<>+24(SB)/8, $0xbfe607667c6dcce3
+DATA constant20<>+32(SB)/8, $0xbfe607667c6dcce3
+DATA constant20<>+40(SB)/8, $0xbfe607667c6dcce3
+DATA constant20<>+48(SB)/8, $0xbfe607667c6dcce3
+DATA constant20<>+56(SB)/8, $0xbfe607667c6dcce3
 GLOBL constant20<>(SB), RODATA|NOPTR, $64
 
-DATA constant21<>+0(SB)/8, $0x3ff8000000000000
-DATA constant21<>+8(SB)/8, $0x3ff8000000000000
-DATA constant21<>+16(SB)/8, $0x3ff8000000000000
-DATA constant21<>+24(SB)/8, $0x3ff8000000000000
-DATA constant21<>+32(SB)/8, $0x3ff8000000000000
-DATA constant21<>+40(SB)/8, $0x3ff8000000000000
-DATA constant21<>+48(SB)/8, $0x3ff8000000000000
-DATA constant21<>+56(SB)/8, $0x3ff8000000000000
+DATA constant21<>+0(SB)/8, $0x4002000000000000
+DATA constant21<>+8(SB)/8, $0x4002000000000000
+DATA constant21<>+16(SB)/8, $0x4002000000000000
+DATA constant21<>+24(SB)/8, $0x4002000000000000
+DATA constant21<>+32(SB)/8, $0x4002000000000000
+DATA constant21<>+40(SB)/8, $0x4002000000000000
+DATA constant21<>+48(SB)/8, $0x4002000000000000
+DATA constant21<>+56(SB)/8, $0x4002000000000000
 GLOBL constant21<>(SB), RODATA|NOPTR, $64
 
-DATA constant22<>+0(SB)/8, $0x3fbe98801e98801f
-DATA constant22<>+8(SB)/8, $0x3fbe98801e98801f
-DATA constant22<>+16(SB)/8, $0x3fbe98801e98801f
-DATA constant22<>+24(SB)/8, $0x3fbe98801e98801f
-DATA constant22<>+32(SB)/8, $0x3fbe98801e98801f
-DATA constant22<>+40(SB)/8, $0x3fbe98801e98801f
-DATA constant22<>+48(SB)/8, $0x3fbe98801e98801f
-DATA constant22<>+56(SB)/8, $0x3fbe98801e98801f
+DATA constant22<>+0(SB)/8, $0x3ff8000000000000
+DATA constant22<>+8(SB)/8, $0x3ff8000000000000
+DATA constant22<>+16(SB)/8, $0x3ff8000000000000
+DATA constant22<>+24(SB)/8, $0x3ff8000000000000
+DATA constant22<>+32(SB)/8, $0x3ff8000000000000
+DATA constant22<>+40(SB)/8, $0x3ff8000000000000
+DATA constant22<>+48(SB)/8, $0x3ff8000000000000
+DATA constant22<>+56(SB)/8, $0x3ff8000000000000
 GLOBL constant22<>(SB), RODATA|NOPTR, $64
+
+DATA constant23<>+0(SB)/8, $0x3fbe98801e98801f
+DATA constant23<>+8(SB)/8, $0x3fbe98801e98801f
+DATA constant23<>+16(SB)/8, $0x3fbe98801e98801f
+DATA constant23<>+24(SB)/8, $0x3fbe98801e98801f
+DATA constant23<>+32(SB)/8, $0x3fbe98801e98801f
+DATA constant23<>+40(SB)/8, $0x3fbe98801e98801f
+DATA constant23<>+48(SB)/8, $0x3fbe98801e98801f
+DATA constant23<>+56(SB)/8, $0x3fbe98801e98801f
+GLOBL constant23<>(SB), RODATA|NOPTR, $64
 
 // func FromTerms64(dst []float64, src []float64, bias []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
@@ -6378,21 +6406,21 @@ at299:
 	VADDPD       Z4, Z5, Z5
 	VMOVUPS      Z5, (R11)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VFMADD231PD  Z0, Z6, Z5
-	VBROADCASTSD constant21<>+0(SB), Z6
+	VBROADCASTSD constant22<>+0(SB), Z6
 	VFMADD231PD  Z1, Z6, Z5
 	VMOVUPS      Z5, (R11)(DI*1)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constant20<>+0(SB), Z2
+	VBROADCASTSD constant21<>+0(SB), Z2
 	VFMADD231PD  Z4, Z2, Z5
 	VMOVUPS      Z5, (R11)(DI*2)
 	VADDPD       (R12)(R8*1), Z3, Z2
-	VBROADCASTSD constant23<>+0(SB), Z3
+	VBROADCASTSD constant24<>+0(SB), Z3
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constant24<>+0(SB), Z0
+	VBROADCASTSD constant25<>+0(SB), Z0
 	VFMADD231PD  Z1, Z0, Z2
 	VMOVUPS      Z2, (R11)(R9*1)
 	VMOVUPS      64(R12)(BX*1), Z0
@@ -6409,21 +6437,21 @@ at299:
 	VADDPD       Z4, Z5, Z5
 	VMOVUPS      Z5, 64(R11)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VFMADD231PD  Z0, Z6, Z5
-	VBROADCASTSD constant21<>+0(SB), Z6
+	VBROADCASTSD constant22<>+0(SB), Z6
 	VFMADD231PD  Z1, Z6, Z5
 	VMOVUPS      Z5, 64(R11)(DI*1)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constant20<>+0(SB), Z2
+	VBROADCASTSD constant21<>+0(SB), Z2
 	VFMADD231PD  Z4, Z2, Z5
 	VMOVUPS      Z5, 64(R11)(DI*2)
 	VADDPD       64(R12)(R8*1), Z3, Z2
-	VBROADCASTSD constant23<>+0(SB), Z3
+	VBROADCASTSD constant24<>+0(SB), Z3
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constant24<>+0(SB), Z0
+	VBROADCASTSD constant25<>+0(SB), Z0
 	VFMADD231PD  Z1, Z0, Z2
 	VMOVUPS      Z2, 64(R11)(R9*1)
 	ADDQ         $0x01, R10
@@ -6434,25 +6462,25 @@ at298:
 	VZEROUPPER
 	RET
 
-DATA constant23<>+0(SB)/8, $0x3fcf400000000000
-DATA constant23<>+8(SB)/8, $0x3fcf400000000000
-DATA constant23<>+16(SB)/8, $0x3fcf400000000000
-DATA constant23<>+24(SB)/8, $0x3fcf400000000000
-DATA constant23<>+32(SB)/8, $0x3fcf400000000000
-DATA constant23<>+40(SB)/8, $0x3fcf400000000000
-DATA constant23<>+48(SB)/8, $0x3fcf400000000000
-DATA constant23<>+56(SB)/8, $0x3fcf400000000000
-GLOBL constant23<>(SB), RODATA|NOPTR, $64
-
-DATA constant24<>+0(SB)/8, $0x400b000000000000
-DATA constant24<>+8(SB)/8, $0x400b000000000000
-DATA constant24<>+16(SB)/8, $0x400b000000000000
-DATA constant24<>+24(SB)/8, $0x400b000000000000
-DATA constant24<>+32(SB)/8, $0x400b000000000000
-DATA constant24<>+40(SB)/8, $0x400b000000000000
-DATA constant24<>+48(SB)/8, $0x400b000000000000
-DATA constant24<>+56(SB)/8, $0x400b000000000000
+DATA constant24<>+0(SB)/8, $0x3fcf400000000000
+DATA constant24<>+8(SB)/8, $0x3fcf400000000000
+DATA constant24<>+16(SB)/8, $0x3fcf400000000000
+DATA constant24<>+24(SB)/8, $0x3fcf400000000000
+DATA constant24<>+32(SB)/8, $0x3fcf400000000000
+DATA constant24<>+40(SB)/8, $0x3fcf400000000000
+DATA constant24<>+48(SB)/8, $0x3fcf400000000000
+DATA constant24<>+56(SB)/8, $0x3fcf400000000000
 GLOBL constant24<>(SB), RODATA|NOPTR, $64
+
+DATA constant25<>+0(SB)/8, $0x400b000000000000
+DATA constant25<>+8(SB)/8, $0x400b000000000000
+DATA constant25<>+16(SB)/8, $0x400b000000000000
+DATA constant25<>+24(SB)/8, $0x400b000000000000
+DATA constant25<>+32(SB)/8, $0x400b000000000000
+DATA constant25<>+40(SB)/8, $0x400b000000000000
+DATA constant25<>+48(SB)/8, $0x400b000000000000
+DATA constant25<>+56(SB)/8, $0x400b000000000000
+GLOBL constant25<>(SB), RODATA|NOPTR, $64
 
 // func InputTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
@@ -6488,42 +6516,42 @@ at301:
 	VMOVUPS      (R12)(DX*4), Z3
 	VMOVUPS      (R12)(SI*1), Z4
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant25<>+0(SB), Z6
-	VFNMADD231PD Z1, Z6, Z5
 	VBROADCASTSD constant26<>+0(SB), Z6
+	VFNMADD231PD Z1, Z6, Z5
+	VBROADCASTSD constant27<>+0(SB), Z6
 	VFMADD231PD  (R12), Z6, Z5
 	VMOVUPS      Z5, (R11)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant20<>+0(SB), Z6
+	VBROADCASTSD constant21<>+0(SB), Z6
 	VFNMADD231PD Z1, Z6, Z5
 	VMOVUPS      Z2, Z6
-	VBROADCASTSD constant20<>+0(SB), Z7
+	VBROADCASTSD constant21<>+0(SB), Z7
 	VFNMADD231PD Z0, Z7, Z6
 	VMOVUPS      Z5, Z7
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VFMADD231PD  Z6, Z8, Z7
 	VMOVUPS      Z5, Z5
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VFNMADD231PD Z6, Z8, Z5
 	VMOVUPS      Z7, (R11)(DI*1)
 	VMOVUPS      Z5, (R11)(DI*2)
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant17<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z5
 	VFNMADD231PD Z1, Z5, Z3
 	VMOVUPS      Z2, Z1
-	VBROADCASTSD constant17<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z5
 	VFNMADD231PD Z0, Z5, Z1
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant21<>+0(SB), Z6
+	VBROADCASTSD constant22<>+0(SB), Z6
 	VFMADD231PD  Z1, Z6, Z5
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant21<>+0(SB), Z6
+	VBROADCASTSD constant22<>+0(SB), Z6
 	VFNMADD231PD Z1, Z6, Z3
 	VMOVUPS      Z5, (R11)(R8*1)
 	VMOVUPS      Z3, (R11)(DI*4)
-	VBROADCASTSD constant25<>+0(SB), Z1
-	VFNMADD231PD Z2, Z1, Z4
 	VBROADCASTSD constant26<>+0(SB), Z1
+	VFNMADD231PD Z2, Z1, Z4
+	VBROADCASTSD constant27<>+0(SB), Z1
 	VFMADD231PD  Z0, Z1, Z4
 	VMOVUPS      Z4, (R11)(R9*1)
 	VMOVUPS      64(R12)(DX*1), Z0
@@ -6532,42 +6560,42 @@ at301:
 	VMOVUPS      64(R12)(DX*4), Z3
 	VMOVUPS      64(R12)(SI*1), Z4
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant25<>+0(SB), Z6
-	VFNMADD231PD Z1, Z6, Z5
 	VBROADCASTSD constant26<>+0(SB), Z6
+	VFNMADD231PD Z1, Z6, Z5
+	VBROADCASTSD constant27<>+0(SB), Z6
 	VFMADD231PD  64(R12), Z6, Z5
 	VMOVUPS      Z5, 64(R11)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant20<>+0(SB), Z6
+	VBROADCASTSD constant21<>+0(SB), Z6
 	VFNMADD231PD Z1, Z6, Z5
 	VMOVUPS      Z2, Z6
-	VBROADCASTSD constant20<>+0(SB), Z7
+	VBROADCASTSD constant21<>+0(SB), Z7
 	VFNMADD231PD Z0, Z7, Z6
 	VMOVUPS      Z5, Z7
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VFMADD231PD  Z6, Z8, Z7
 	VMOVUPS      Z5, Z5
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VFNMADD231PD Z6, Z8, Z5
 	VMOVUPS      Z7, 64(R11)(DI*1)
 	VMOVUPS      Z5, 64(R11)(DI*2)
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant17<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z5
 	VFNMADD231PD Z1, Z5, Z3
 	VMOVUPS      Z2, Z1
-	VBROADCASTSD constant17<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z5
 	VFNMADD231PD Z0, Z5, Z1
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant21<>+0(SB), Z6
+	VBROADCASTSD constant22<>+0(SB), Z6
 	VFMADD231PD  Z1, Z6, Z5
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant21<>+0(SB), Z6
+	VBROADCASTSD constant22<>+0(SB), Z6
 	VFNMADD231PD Z1, Z6, Z3
 	VMOVUPS      Z5, 64(R11)(R8*1)
 	VMOVUPS      Z3, 64(R11)(DI*4)
-	VBROADCASTSD constant25<>+0(SB), Z1
-	VFNMADD231PD Z2, Z1, Z4
 	VBROADCASTSD constant26<>+0(SB), Z1
+	VFNMADD231PD Z2, Z1, Z4
+	VBROADCASTSD constant27<>+0(SB), Z1
 	VFMADD231PD  Z0, Z1, Z4
 	VMOVUPS      Z4, 64(R11)(R9*1)
 	ADDQ         $0x01, R10
@@ -6578,25 +6606,25 @@ at300:
 	VZEROUPPER
 	RET
 
-DATA constant25<>+0(SB)/8, $0x4005200000000000
-DATA constant25<>+8(SB)/8, $0x4005200000000000
-DATA constant25<>+16(SB)/8, $0x4005200000000000
-DATA constant25<>+24(SB)/8, $0x4005200000000000
-DATA constant25<>+32(SB)/8, $0x4005200000000000
-DATA constant25<>+40(SB)/8, $0x4005200000000000
-DATA constant25<>+48(SB)/8, $0x4005200000000000
-DATA constant25<>+56(SB)/8, $0x4005200000000000
-GLOBL constant25<>(SB), RODATA|NOPTR, $64
-
-DATA constant26<>+0(SB)/8, $0x3fec200000000000
-DATA constant26<>+8(SB)/8, $0x3fec200000000000
-DATA constant26<>+16(SB)/8, $0x3fec200000000000
-DATA constant26<>+24(SB)/8, $0x3fec200000000000
-DATA constant26<>+32(SB)/8, $0x3fec200000000000
-DATA constant26<>+40(SB)/8, $0x3fec200000000000
-DATA constant26<>+48(SB)/8, $0x3fec200000000000
-DATA constant26<>+56(SB)/8, $0x3fec200000000000
+DATA constant26<>+0(SB)/8, $0x4005200000000000
+DATA constant26<>+8(SB)/8, $0x4005200000000000
+DATA constant26<>+16(SB)/8, $0x4005200000000000
+DATA constant26<>+24(SB)/8, $0x4005200000000000
+DATA constant26<>+32(SB)/8, $0x4005200000000000
+DATA constant26<>+40(SB)/8, $0x4005200000000000
+DATA constant26<>+48(SB)/8, $0x4005200000000000
+DATA constant26<>+56(SB)/8, $0x4005200000000000
 GLOBL constant26<>(SB), RODATA|NOPTR, $64
+
+DATA constant27<>+0(SB)/8, $0x3fec200000000000
+DATA constant27<>+8(SB)/8, $0x3fec200000000000
+DATA constant27<>+16(SB)/8, $0x3fec200000000000
+DATA constant27<>+24(SB)/8, $0x3fec200000000000
+DATA constant27<>+32(SB)/8, $0x3fec200000000000
+DATA constant27<>+40(SB)/8, $0x3fec200000000000
+DATA constant27<>+48(SB)/8, $0x3fec200000000000
+DATA constant27<>+56(SB)/8, $0x3fec200000000000
+GLOBL constant27<>(SB), RODATA|NOPTR, $64
 
 // func AddBoxes64(dst []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
 // Requires: AVX, AVX512F
@@ -6867,9 +6895,9 @@ at333:
 	IMUL3Q    $0x10, R12, R13
 	VMOVUPS   (R10)(R13*1), Z0
 	VMOVUPS   64(R10)(R13*1), Z1
-	VMOVUPS   constant27<>+0(SB), Z2
+	VMOVUPS   constant28<>+0(SB), Z2
 	VPERMI2PD Z1, Z0, Z2
-	VMOVUPS   constant28<>+0(SB), Z3
+	VMOVUPS   constant29<>+0(SB), Z3
 	VPERMI2PD Z1, Z0, Z3
 	VMOVUPS   Z2, (R9)(R12*8)
 	ADDQ      $0x08, R12
@@ -6880,9 +6908,9 @@ at332:
 	IMUL3Q    $0x10, CX, R12
 	VMOVUPS   (R10)(R12*1), Z0
 	VMOVUPS   64(R10)(R12*1), Z1
-	VMOVUPS   constant27<>+0(SB), Z2
+	VMOVUPS   constant28<>+0(SB), Z2
 	VPERMI2PD Z1, Z0, Z2
-	VMOVUPS   constant28<>+0(SB), Z3
+	VMOVUPS   constant29<>+0(SB), Z3
 	VPERMI2PD Z1, Z0, Z3
 	VMOVUPS   Z2, (R9)(CX*8)
 	IMUL3Q    $0x10, AX, R12
@@ -6918,16 +6946,16 @@ at335:
 
 at336:
 	VMOVUPS   (R10), Z0
-	VMOVUPS   constant27<>+0(SB), Z1
+	VMOVUPS   constant28<>+0(SB), Z1
 	VPERMI2PD Z0, Z0, Z1
-	VMOVUPS   constant28<>+0(SB), Z2
+	VMOVUPS   constant29<>+0(SB), Z2
 	VPERMI2PD Z0, Z0, Z2
 	VMOVUPS   Y1, (R9)
 	IMUL3Q    $0x10, CX, R12
 	VMOVUPS   (R10)(R12*1), Z0
-	VMOVUPS   constant27<>+0(SB), Z1
+	VMOVUPS   constant28<>+0(SB), Z1
 	VPERMI2PD Z0, Z0, Z1
-	VMOVUPS   constant28<>+0(SB), Z2
+	VMOVUPS   constant29<>+0(SB), Z2
 	VPERMI2PD Z0, Z0, Z2
 	VMOVUPS   Y1, (R9)(CX*8)
 	IMUL3Q    $0x10, AX, R12
@@ -6963,16 +6991,16 @@ at338:
 
 at339:
 	VMOVUPS   (R10), Y0
-	VMOVUPS   constant27<>+0(SB), Z1
+	VMOVUPS   constant28<>+0(SB), Z1
 	VPERMI2PD Z0, Z0, Z1
-	VMOVUPS   constant28<>+0(SB), Z2
+	VMOVUPS   constant29<>+0(SB), Z2
 	VPERMI2PD Z0, Z0, Z2
 	VMOVUPS   X1, (R9)
 	IMUL3Q    $0x10, CX, R12
 	VMOVUPS   (R10)(R12*1), Y0
-	VMOVUPS   constant27<>+0(SB), Z1
+	VMOVUPS   constant28<>+0(SB), Z1
 	VPERMI2PD Z0, Z0, Z1
-	VMOVUPS   constant28<>+0(SB), Z2
+	VMOVUPS   constant29<>+0(SB), Z2
 	VPERMI2PD Z0, Z0, Z2
 	VMOVUPS   X1, (R9)(CX*8)
 	IMUL3Q    $0x10, AX, R12
@@ -7014,9 +7042,9 @@ at342:
 at344:
 	IMUL3Q    $0x10, R12, R13
 	VMOVUPS   (R10)(R13*1), X0
-	VMOVUPS   constant27<>+0(SB), Z1
+	VMOVUPS   constant28<>+0(SB), Z1
 	VPERMI2PD Z0, Z0, Z1
-	VMOVUPS   constant28<>+0(SB), Z2
+	VMOVUPS   constant29<>+0(SB), Z2
 	VPERMI2PD Z0, Z0, Z2
 	VMOVSD    X1, (R9)(R12*8)
 	ADDQ      $0x01, R12
@@ -7026,9 +7054,9 @@ at344:
 at343:
 	IMUL3Q    $0x10, CX, R12
 	VMOVUPS   (R10)(R12*1), X0
-	VMOVUPS   constant27<>+0(SB), Z1
+	VMOVUPS   constant28<>+0(SB), Z1
 	VPERMI2PD Z0, Z0, Z1
-	VMOVUPS   constant28<>+0(SB), Z2
+	VMOVUPS   constant29<>+0(SB), Z2
 	VPERMI2PD Z0, Z0, Z2
 	VMOVSD    X1, (R9)(CX*8)
 	IMUL3Q    $0x10, AX, R12
@@ -7078,25 +7106,25 @@ at328:
 	VZEROUPPER
 	RET
 
-DATA constant27<>+0(SB)/8, $0x0000000000000000
-DATA constant27<>+8(SB)/8, $0x0000000000000002
-DATA constant27<>+16(SB)/8, $0x0000000000000004
-DATA constant27<>+24(SB)/8, $0x0000000000000006
-DATA constant27<>+32(SB)/8, $0x0000000000000008
-DATA constant27<>+40(SB)/8, $0x000000000000000a
-DATA constant27<>+48(SB)/8, $0x000000000000000c
-DATA constant27<>+56(SB)/8, $0x000000000000000e
-GLOBL constant27<>(SB), RODATA|NOPTR, $64
-
-DATA constant28<>+0(SB)/8, $0x0000000000000001
-DATA constant28<>+8(SB)/8, $0x0000000000000003
-DATA constant28<>+16(SB)/8, $0x0000000000000005
-DATA constant28<>+24(SB)/8, $0x0000000000000007
-DATA constant28<>+32(SB)/8, $0x0000000000000009
-DATA constant28<>+40(SB)/8, $0x000000000000000b
-DATA constant28<>+48(SB)/8, $0x000000000000000d
-DATA constant28<>+56(SB)/8, $0x000000000000000f
+DATA constant28<>+0(SB)/8, $0x0000000000000000
+DATA constant28<>+8(SB)/8, $0x0000000000000002
+DATA constant28<>+16(SB)/8, $0x0000000000000004
+DATA constant28<>+24(SB)/8, $0x0000000000000006
+DATA constant28<>+32(SB)/8, $0x0000000000000008
+DATA constant28<>+40(SB)/8, $0x000000000000000a
+DATA constant28<>+48(SB)/8, $0x000000000000000c
+DATA constant28<>+56(SB)/8, $0x000000000000000e
 GLOBL constant28<>(SB), RODATA|NOPTR, $64
+
+DATA constant29<>+0(SB)/8, $0x0000000000000001
+DATA constant29<>+8(SB)/8, $0x0000000000000003
+DATA constant29<>+16(SB)/8, $0x0000000000000005
+DATA constant29<>+24(SB)/8, $0x0000000000000007
+DATA constant29<>+32(SB)/8, $0x0000000000000009
+DATA constant29<>+40(SB)/8, $0x000000000000000b
+DATA constant29<>+48(SB)/8, $0x000000000000000d
+DATA constant29<>+56(SB)/8, $0x000000000000000f
+GLOBL constant29<>(SB), RODATA|NOPTR, $64
 
 // func Dots64(sums []float64, a []float64, b []float64, taps []int, bAt []int, rows int, sumsRow int, aRow int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -8990,12 +9018,12 @@ at392:
 	MOVQ BX, DX
 
 at396:
-	VBROADCASTSD constant29<>+0(SB), Z0
-	VBROADCASTSD constant29<>+0(SB), Z1
-	VBROADCASTSD constant29<>+0(SB), Z2
-	VBROADCASTSD constant29<>+0(SB), Z3
-	VBROADCASTSD constant29<>+0(SB), Z4
-	VBROADCASTSD constant29<>+0(SB), Z5
+	VBROADCASTSD constant30<>+0(SB), Z0
+	VBROADCASTSD constant30<>+0(SB), Z1
+	VBROADCASTSD constant30<>+0(SB), Z2
+	VBROADCASTSD constant30<>+0(SB), Z3
+	VBROADCASTSD constant30<>+0(SB), Z4
+	VBROADCASTSD constant30<>+0(SB), Z5
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -9066,11 +9094,11 @@ at395:
 	MOVQ BX, DX
 
 at399:
-	VBROADCASTSD constant29<>+0(SB), Z0
-	VBROADCASTSD constant29<>+0(SB), Z1
-	VBROADCASTSD constant29<>+0(SB), Z2
-	VBROADCASTSD constant29<>+0(SB), Z3
-	VBROADCASTSD constant29<>+0(SB), Z4
+	VBROADCASTSD constant30<>+0(SB), Z0
+	VBROADCASTSD constant30<>+0(SB), Z1
+	VBROADCASTSD constant30<>+0(SB), Z2
+	VBROADCASTSD constant30<>+0(SB), Z3
+	VBROADCASTSD constant30<>+0(SB), Z4
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -9135,10 +9163,10 @@ at398:
 	MOVQ BX, DX
 
 at402:
-	VBROADCASTSD constant29<>+0(SB), Z0
-	VBROADCASTSD constant29<>+0(SB), Z1
-	VBROADCASTSD constant29<>+0(SB), Z2
-	VBROADCASTSD constant29<>+0(SB), Z3
+	VBROADCASTSD constant30<>+0(SB), Z0
+	VBROADCASTSD constant30<>+0(SB), Z1
+	VBROADCASTSD constant30<>+0(SB), Z2
+	VBROADCASTSD constant30<>+0(SB), Z3
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -9197,9 +9225,9 @@ at401:
 	MOVQ BX, DX
 
 at405:
-	VBROADCASTSD constant29<>+0(SB), Z0
-	VBROADCASTSD constant29<>+0(SB), Z1
-	VBROADCASTSD constant29<>+0(SB), Z2
+	VBROADCASTSD constant30<>+0(SB), Z0
+	VBROADCASTSD constant30<>+0(SB), Z1
+	VBROADCASTSD constant30<>+0(SB), Z2
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -9252,8 +9280,8 @@ at404:
 	MOVQ BX, DX
 
 at408:
-	VBROADCASTSD constant29<>+0(SB), Z0
-	VBROADCASTSD constant29<>+0(SB), Z1
+	VBROADCASTSD constant30<>+0(SB), Z0
+	VBROADCASTSD constant30<>+0(SB), Z1
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -9297,7 +9325,7 @@ at407:
 	MOVQ BX, DX
 
 at410:
-	VBROADCASTSD constant29<>+0(SB), Z0
+	VBROADCASTSD constant30<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -9344,7 +9372,7 @@ at413:
 	MOVQ BX, DX
 
 at415:
-	VBROADCASTSD constant29<>+0(SB), Z0
+	VBROADCASTSD constant30<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -9389,7 +9417,7 @@ at418:
 	MOVQ BX, DX
 
 at420:
-	VBROADCASTSD constant29<>+0(SB), Z0
+	VBROADCASTSD constant30<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -9432,7 +9460,7 @@ at422:
 	MOVQ BX, DX
 
 at424:
-	VBROADCASTSD constant29<>+0(SB), Z0
+	VBROADCASTSD constant30<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -9469,15 +9497,15 @@ at387:
 	VZEROUPPER
 	RET
 
-DATA constant29<>+0(SB)/8, $0xfff0000000000000
-DATA constant29<>+8(SB)/8, $0xfff0000000000000
-DATA constant29<>+16(SB)/8, $0xfff0000000000000
-DATA constant29<>+24(SB)/8, $0xfff0000000000000
-DATA constant29<>+32(SB)/8, $0xfff0000000000000
-DATA constant29<>+40(SB)/8, $0xfff0000000000000
-DATA constant29<>+48(SB)/8, $0xfff0000000000000
-DATA constant29<>+56(SB)/8, $0xfff0000000000000
-GLOBL constant29<>(SB), RODATA|NOPTR, $64
+DATA constant30<>+0(SB)/8, $0xfff0000000000000
+DATA constant30<>+8(SB)/8, $0xfff0000000000000
+DATA constant30<>+16(SB)/8, $0xfff0000000000000
+DATA constant30<>+24(SB)/8, $0xfff0000000000000
+DATA constant30<>+32(SB)/8, $0xfff0000000000000
+DATA constant30<>+40(SB)/8, $0xfff0000000000000
+DATA constant30<>+48(SB)/8, $0xfff0000000000000
+DATA constant30<>+56(SB)/8, $0xfff0000000000000
+GLOBL constant30<>(SB), RODATA|NOPTR, $64
 
 // func Stencil64(c []float64, w []float64, b []float64, bias []float64, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float64)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -9843,7 +9871,7 @@ at436:
 	SUBQ         $0x03, R11
 	JGT          at435
 	VBROADCASTSD slope+192(FP), Z8
-	VCMPPD       $0x00, constant30<>+0(SB), Z8, K1
+	VCMPPD       $0x00, constant16<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
@@ -10262,7 +10290,7 @@ at448:
 	SUBQ         $0x03, R11
 	JGT          at447
 	VBROADCASTSD slope+192(FP), Z7
-	VCMPPD       $0x00, constant30<>+0(SB), Z7, K1
+	VCMPPD       $0x00, constant16<>+0(SB), Z7, K1
 	VPMOVM2Q     K1, Z8
 	VPMOVQ2M     Z8, K1
 	KMOVW        K1, DI
@@ -10647,7 +10675,7 @@ at460:
 	SUBQ         $0x03, R11
 	JGT          at459
 	VBROADCASTSD slope+192(FP), Z6
-	VCMPPD       $0x00, constant30<>+0(SB), Z6, K1
+	VCMPPD       $0x00, constant16<>+0(SB), Z6, K1
 	VPMOVM2Q     K1, Z7
 	VPMOVQ2M     Z7, K1
 	KMOVW        K1, DI
@@ -10998,7 +11026,7 @@ at472:
 	SUBQ         $0x03, R11
 	JGT          at471
 	VBROADCASTSD slope+192(FP), Z5
-	VCMPPD       $0x00, constant30<>+0(SB), Z5, K1
+	VCMPPD       $0x00, constant16<>+0(SB), Z5, K1
 	VPMOVM2Q     K1, Z6
 	VPMOVQ2M     Z6, K1
 	KMOVW        K1, DI
@@ -11315,7 +11343,7 @@ at484:
 	SUBQ         $0x03, R11
 	JGT          at483
 	VBROADCASTSD slope+192(FP), Z4
-	VCMPPD       $0x00, constant30<>+0(SB), Z4, K1
+	VCMPPD       $0x00, constant16<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
@@ -11598,7 +11626,7 @@ at496:
 	SUBQ         $0x03, R11
 	JGT          at495
 	VBROADCASTSD slope+192(FP), Z3
-	VCMPPD       $0x00, constant30<>+0(SB), Z3, K1
+	VCMPPD       $0x00, constant16<>+0(SB), Z3, K1
 	VPMOVM2Q     K1, Z4
 	VPMOVQ2M     Z4, K1
 	KMOVW        K1, DI
@@ -11847,7 +11875,7 @@ at508:
 	SUBQ         $0x03, R11
 	JGT          at507
 	VBROADCASTSD slope+192(FP), Z2
-	VCMPPD       $0x00, constant30<>+0(SB), Z2, K1
+	VCMPPD       $0x00, constant16<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
@@ -12060,7 +12088,7 @@ at519:
 	SUBQ         $0x03, R11
 	JGT          at518
 	VBROADCASTSD slope+192(FP), Z1
-	VCMPPD       $0x00, constant30<>+0(SB), Z1, K1
+	VCMPPD       $0x00, constant16<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
@@ -12116,13 +12144,3 @@ at429:
 at427:
 	VZEROUPPER
 	RET
-
-DATA constant30<>+0(SB)/8, $0x3ff0000000000000
-DATA constant30<>+8(SB)/8, $0x3ff0000000000000
-DATA constant30<>+16(SB)/8, $0x3ff0000000000000
-DATA constant30<>+24(SB)/8, $0x3ff0000000000000
-DATA constant30<>+32(SB)/8, $0x3ff0000000000000
-DATA constant30<>+40(SB)/8, $0x3ff0000000000000
-DATA constant30<>+48(SB)/8, $0x3ff0000000000000
-DATA constant30<>+56(SB)/8, $0x3ff0000000000000
-GLOBL constant30<>(SB), RODATA|NOPTR, $64

@@ -10,8 +10,11 @@ package layers
 //		for r := range rows {
 //			to := dst[r*dstRow:][:width]
 //			for i, v := range src[r*srcRow:][:width] {
-//				v += bias
-//				to[i] = lane.Choose(v < 0, lane.Times(slope, v), v)
+//				if v += bias; slope == 0 { // where 0 times -Inf must be 0
+//					to[i] = max(v, 0)
+//				} else {
+//					to[i] = v * lane.Choose(v < 0, slope, 1)
+//				}
 //			}
 //		}
 //	}
@@ -261,8 +264,11 @@ func Total32(x []float32) float32
 //		for r := range rows {
 //			to := dst[r*dstRow:][:width]
 //			for i, v := range src[r*srcRow:][:width] {
-//				v += bias
-//				to[i] = lane.Choose(v < 0, lane.Times(slope, v), v)
+//				if v += bias; slope == 0 { // where 0 times -Inf must be 0
+//					to[i] = max(v, 0)
+//				} else {
+//					to[i] = v * lane.Choose(v < 0, slope, 1)
+//				}
 //			}
 //		}
 //	}

@@ -18,12 +18,14 @@ TEXT ·ActivateRows32(SB), NOSPLIT, $0-88
 	MOVD rows+48(FP), R0
 	MOVD dstRow+64(FP), R1
 	MOVD srcRow+72(FP), R2
+	MOVD $1065353216, R3
+	WORD $0x4e040c61 // dup v1.4s, w3
 	MOVD dst_base+0(FP), R3
 	MOVD src_base+24(FP), R4
 	MOVWU bias+80(FP), R5
-	WORD $0x4e040ca1 // dup v1.4s, w5
-	MOVWU slope+84(FP), R5
 	WORD $0x4e040ca2 // dup v2.4s, w5
+	MOVWU slope+84(FP), R5
+	WORD $0x4e040ca3 // dup v3.4s, w5
 	MOVD $0, R5
 	CMP R0, R5
 	BGE at3
@@ -38,16 +40,16 @@ at4:
 	SUBS $8, R6
 	BLT at5
 at6:
-	WORD $0xacc11123 // ldp q3, q4, [x9], #32
-	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	WORD $0x6ea3e405 // fcmgt v5.4s, v0.4s, v3.4s
+	WORD $0xacc11524 // ldp q4, q5, [x9], #32
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
 	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
-	WORD $0x6e23dc47 // fmul v7.4s, v2.4s, v3.4s
-	WORD $0x6e24dc48 // fmul v8.4s, v2.4s, v4.4s
-	WORD $0x6e631ce5 // bsl v5.16b, v7.16b, v3.16b
-	WORD $0x6e641d06 // bsl v6.16b, v8.16b, v4.16b
-	WORD $0xac811905 // stp q5, q6, [x8], #32
+	WORD $0x6ea5e407 // fcmgt v7.4s, v0.4s, v5.4s
+	WORD $0x6e611c66 // bsl v6.16b, v3.16b, v1.16b
+	WORD $0x6e611c67 // bsl v7.16b, v3.16b, v1.16b
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0xac811504 // stp q4, q5, [x8], #32
 	SUBS $8, R6
 	BGE at6
 at5:
@@ -55,11 +57,11 @@ at5:
 	SUBS $4, R6
 	BLT at7
 at8:
-	WORD $0x3cc10523 // ldr q3, [x9], #16
-	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	WORD $0x6ea3e404 // fcmgt v4.4s, v0.4s, v3.4s
-	WORD $0x6e23dc45 // fmul v5.4s, v2.4s, v3.4s
-	WORD $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
+	WORD $0x3cc10524 // ldr q4, [x9], #16
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	WORD $0x6e611c65 // bsl v5.16b, v3.16b, v1.16b
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x3c810504 // str q4, [x8], #16
 	SUBS $4, R6
 	BGE at8
@@ -68,11 +70,11 @@ at7:
 	SUBS $1, R6
 	BLT at9
 at10:
-	WORD $0x4ddfc923 // ld1r {v3.4s}, [x9], #4
-	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	WORD $0x6ea3e404 // fcmgt v4.4s, v0.4s, v3.4s
-	WORD $0x6e23dc45 // fmul v5.4s, v2.4s, v3.4s
-	WORD $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
+	WORD $0x4ddfc924 // ld1r {v4.4s}, [x9], #4
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	WORD $0x6e611c65 // bsl v5.16b, v3.16b, v1.16b
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0xbc004504 // str s4, [x8], #4
 	SUBS $1, R6
 	BGE at10
@@ -108,10 +110,8 @@ at14:
 	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
-	WORD $0x6ea3e405 // fcmgt v5.4s, v0.4s, v3.4s
-	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
-	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
 	WORD $0xac810d02 // stp q2, q3, [x8], #32
 	SUBS $8, R6
 	BGE at14
@@ -122,8 +122,7 @@ at13:
 at16:
 	WORD $0x3cc10522 // ldr q2, [x9], #16
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
-	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
 	WORD $0x3c810502 // str q2, [x8], #16
 	SUBS $4, R6
 	BGE at16
@@ -134,8 +133,7 @@ at15:
 at18:
 	WORD $0x4ddfc922 // ld1r {v2.4s}, [x9], #4
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
-	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
 	WORD $0xbc004502 // str s2, [x8], #4
 	SUBS $1, R6
 	BGE at18
@@ -6617,12 +6615,16 @@ TEXT ·ActivateRows64(SB), NOSPLIT, $0-96
 	MOVD rows+48(FP), R0
 	MOVD dstRow+64(FP), R1
 	MOVD srcRow+72(FP), R2
+	MOVD $4607182418800017408, R3
+	WORD $0x4e081c61 // mov v1.d[0], x3
+	MOVD $4607182418800017408, R3
+	WORD $0x4e181c61 // mov v1.d[1], x3
 	MOVD dst_base+0(FP), R3
 	MOVD src_base+24(FP), R4
 	MOVD bias+80(FP), R5
-	WORD $0x4e080ca1 // dup v1.2d, x5
-	MOVD slope+88(FP), R5
 	WORD $0x4e080ca2 // dup v2.2d, x5
+	MOVD slope+88(FP), R5
+	WORD $0x4e080ca3 // dup v3.2d, x5
 	MOVD $0, R5
 	CMP R0, R5
 	BGE at3
@@ -6637,16 +6639,16 @@ at4:
 	SUBS $4, R6
 	BLT at5
 at6:
-	WORD $0xacc11123 // ldp q3, q4, [x9], #32
-	WORD $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
-	WORD $0x4e61d484 // fadd v4.2d, v4.2d, v1.2d
-	WORD $0x6ee3e405 // fcmgt v5.2d, v0.2d, v3.2d
+	WORD $0xacc11524 // ldp q4, q5, [x9], #32
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
 	WORD $0x6ee4e406 // fcmgt v6.2d, v0.2d, v4.2d
-	WORD $0x6e63dc47 // fmul v7.2d, v2.2d, v3.2d
-	WORD $0x6e64dc48 // fmul v8.2d, v2.2d, v4.2d
-	WORD $0x6e631ce5 // bsl v5.16b, v7.16b, v3.16b
-	WORD $0x6e641d06 // bsl v6.16b, v8.16b, v4.16b
-	WORD $0xac811905 // stp q5, q6, [x8], #32
+	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
+	WORD $0x6e611c66 // bsl v6.16b, v3.16b, v1.16b
+	WORD $0x6e611c67 // bsl v7.16b, v3.16b, v1.16b
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	WORD $0xac811504 // stp q4, q5, [x8], #32
 	SUBS $4, R6
 	BGE at6
 at5:
@@ -6654,11 +6656,11 @@ at5:
 	SUBS $2, R6
 	BLT at7
 at8:
-	WORD $0x3cc10523 // ldr q3, [x9], #16
-	WORD $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
-	WORD $0x6ee3e404 // fcmgt v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc45 // fmul v5.2d, v2.2d, v3.2d
-	WORD $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
+	WORD $0x3cc10524 // ldr q4, [x9], #16
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
+	WORD $0x6e611c65 // bsl v5.16b, v3.16b, v1.16b
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 	WORD $0x3c810504 // str q4, [x8], #16
 	SUBS $2, R6
 	BGE at8
@@ -6667,11 +6669,11 @@ at7:
 	SUBS $1, R6
 	BLT at9
 at10:
-	WORD $0x4ddfcd23 // ld1r {v3.2d}, [x9], #8
-	WORD $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
-	WORD $0x6ee3e404 // fcmgt v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc45 // fmul v5.2d, v2.2d, v3.2d
-	WORD $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
+	WORD $0x4ddfcd24 // ld1r {v4.2d}, [x9], #8
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
+	WORD $0x6e611c65 // bsl v5.16b, v3.16b, v1.16b
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 	WORD $0xfc008504 // str d4, [x8], #8
 	SUBS $1, R6
 	BGE at10
@@ -6707,10 +6709,8 @@ at14:
 	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
 	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
 	WORD $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
-	WORD $0x6ee2e404 // fcmgt v4.2d, v0.2d, v2.2d
-	WORD $0x6ee3e405 // fcmgt v5.2d, v0.2d, v3.2d
-	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
-	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
 	WORD $0xac810d02 // stp q2, q3, [x8], #32
 	SUBS $4, R6
 	BGE at14
@@ -6721,8 +6721,7 @@ at13:
 at16:
 	WORD $0x3cc10522 // ldr q2, [x9], #16
 	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
-	WORD $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
-	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	WORD $0x3c810502 // str q2, [x8], #16
 	SUBS $2, R6
 	BGE at16
@@ -6733,8 +6732,7 @@ at15:
 at18:
 	WORD $0x4ddfcd22 // ld1r {v2.2d}, [x9], #8
 	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
-	WORD $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
-	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	WORD $0xfc008502 // str d2, [x8], #8
 	SUBS $1, R6
 	BGE at18
