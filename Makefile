@@ -99,6 +99,7 @@ test-onnx-models: onnx-models ## export whole models, compare them with ONNX Run
 golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/testkit/golden/record.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_layers.py internal/testkit/golden/testdata
+	$(PYTHON) internal/testkit/golden/record_deform.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_nms.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_norms.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_regions.py internal/testkit/golden/testdata

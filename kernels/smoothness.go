@@ -1,8 +1,6 @@
 package kernels
 
 import (
-	"iter"
-
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/smooth"
 )
@@ -21,7 +19,7 @@ func SmoothnessPenalty[T Float](field View[T]) (T, error) {
 	if err != nil {
 		return 0, check.Named("SmoothnessPenalty", err)
 	}
-	return T(smooth.Penalty(field.packed(sizes.Count), sizes)), nil
+	return T(smooth.Penalty(field.packed(), sizes)), nil
 }
 
 // SmoothnessPenaltyGrad writes the gradient of [SmoothnessPenalty], given that of its result
@@ -32,49 +30,8 @@ func SmoothnessPenaltyGrad[T Float](dField View[T], dPenalty T, field View[T]) e
 	if err != nil || out.Absent() {
 		return check.Named("SmoothnessPenaltyGrad", err)
 	}
-	gradient := dField.packed(sizes.Count)
-	smooth.Gradient(gradient, field.packed(sizes.Count), sizes, float64(dPenalty))
-	if !dField.isRowMajor() {
-		for i, at := range dField.offsets(sizes.Count) {
-			dField.Data[at] = gradient[i]
-		}
-	}
+	gradient := dField.packed()
+	smooth.Gradient(gradient, field.packed(), sizes, float64(dPenalty))
+	dField.unpack(gradient)
 	return nil
-}
-
-func (v View[T]) isRowMajor() bool {
-	for axis := range v.Shape {
-		if v.array("").Stride(axis) != check.Shape("", v.Shape...).Stride(axis) {
-			return false
-		}
-	}
-	return true
-}
-
-// packed returns all count elements in row-major order: in v's own memory if they lie so.
-func (v View[T]) packed(count int) []T {
-	if v.isRowMajor() {
-		return v.Data[:count]
-	}
-	values := make([]T, count)
-	for i, at := range v.offsets(count) {
-		values[i] = v.Data[at]
-	}
-	return values
-}
-
-// offsets yields the number and the offset of all count elements of a view that has strides.
-func (v View[T]) offsets(count int) iter.Seq2[int, int] {
-	return func(yield func(i, at int) bool) {
-		index := make([]int, len(v.Shape))
-		for i, at := 0, 0; i < count && yield(i, at); i++ {
-			for axis := len(index) - 1; axis >= 0; axis-- {
-				if index[axis]++; index[axis] < v.Shape[axis] {
-					at += v.Strides[axis]
-					break
-				}
-				at, index[axis] = at-(v.Shape[axis]-1)*v.Strides[axis], 0
-			}
-		}
-	}
 }

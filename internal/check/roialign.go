@@ -74,12 +74,8 @@ func ItemsWithin(items []int, batch int) error {
 	return nil
 }
 
-func present(src, boxes, items Array) []Array {
-	if items.Absent() {
-		return []Array{src, boxes}
-	}
-	return []Array{src, boxes, items}
-}
+// present leaves out the optional inputs that are absent.
+func present(inputs ...Array) []Array { return slices.DeleteFunc(slices.Clone(inputs), Array.Absent) }
 
 func roiInputSizes(numbers int, src, boxes, items Array) (s RoISizes, err error) {
 	rank, format := 2, "a format of images"

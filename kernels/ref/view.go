@@ -26,7 +26,7 @@ func pixels(size index) iter.Seq[index] {
 type array[T kernels.Element] struct {
 	data    []T
 	rank    int
-	strides [5]int
+	strides [6]int
 }
 
 func describe[T any](name string, v kernels.View[T]) check.Array {
@@ -44,6 +44,15 @@ func open[T kernels.Element](v kernels.View[T]) *array[T] {
 func (a *array[T]) offset(indices ...int) (offset int) {
 	for axis, i := range indices {
 		offset += i * a.strides[axis]
+	}
+	return offset
+}
+
+// element returns the offset of the one that is number i in row-major order.
+func (a *array[T]) element(i int, shape []int) (offset int) {
+	for axis := len(shape) - 1; axis >= 0; axis-- {
+		offset += i % shape[axis] * a.strides[axis]
+		i /= shape[axis]
 	}
 	return offset
 }
@@ -89,12 +98,7 @@ func newSum(shape []int) *array[float64] {
 func store[T kernels.Float](dst kernels.View[T], sum *array[float64]) {
 	out := open(dst)
 	for i, value := range sum.data {
-		offset := 0
-		for axis := len(dst.Shape) - 1; axis >= 0; axis-- {
-			offset += i % dst.Shape[axis] * out.strides[axis]
-			i /= dst.Shape[axis]
-		}
-		out.set(offset, value)
+		out.set(out.element(i, dst.Shape), value)
 	}
 }
 

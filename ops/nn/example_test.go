@@ -115,3 +115,14 @@ func ExampleCrossEntropy() {
 	show(nn.CrossEntropy(input(g, "logits", []float32{0, 0, 0, 1000}, 2, 2), input(g, "labels", []int{0, 1}, 2)))
 	// Output: () 0.3466
 }
+
+func ExampleDeformConv() {
+	g := G.NewGraph()
+	x := input(g, "x", []float32{10, 20, 40}, 1, 1, 1, 3)
+	offset := input(g, "offset", []float32{
+		0, 0, 0, // along y
+		0.5, 1, -2, // along x
+	}, 1, 2, 1, 3)
+	show(nn.DeformConv(x, offset, nil, input(g, "w", []float32{2}, 1, 1, 1, 1), nil, nn.Window{}))
+	// Output: (1, 1, 1, 3) [30 80 20]
+}

@@ -201,6 +201,14 @@ func Flat[T any](t Tensor) []T {
 	return flat
 }
 
+// FlatOrNil is [Flat] of a tensor that may be absent.
+func FlatOrNil[T any](t Tensor) []T {
+	if t.Absent() {
+		return nil
+	}
+	return Flat[T](t)
+}
+
 // ByType picks the instance of a generic function that suits a floating-point tensor.
 func ByType[F any](t Tensor, for32, for64 F) F {
 	if t.Dtype == G.Float32 {

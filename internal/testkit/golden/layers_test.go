@@ -84,8 +84,10 @@ func padded(p nn.Padding) func(G.Nodes) (*G.Node, error) {
 	return func(x G.Nodes) (*G.Node, error) { return nn.Pad(x[0], p) }
 }
 
-func TestLayersEqualPyTorchs(t *testing.T) {
-	arrays, err := npy.LoadArchive("testdata/layers.npz")
+func TestLayersEqualPyTorchs(t *testing.T) { checkLayers(t, "testdata/layers.npz", layers) }
+
+func checkLayers(t *testing.T, file string, layers map[string]func(x G.Nodes) (*G.Node, error)) {
+	arrays, err := npy.LoadArchive(file)
 	require.NoError(t, err)
 	values := func(name string) []float64 {
 		floats, err := npy.Floats[float64](arrays[name])

@@ -99,19 +99,19 @@ def cases() -> dict[str, tuple[Layer, list[torch.Tensor]]]:
     }
 
 
-def main() -> None:
-    """Write layers.npz into the folder that the command names."""
-    torch.manual_seed(1)
+def record(layers: dict[str, tuple[Layer, list[torch.Tensor]]], file: Path) -> None:
+    """Write each layer's inputs, result and gradients."""
     arrays: dict[str, np.ndarray] = {}
-    for name, (layer, inputs) in cases().items():
+    for name, (layer, inputs) in layers.items():
         y = layer(*(x.requires_grad_() for x in inputs))
         dy = noise(*y.shape)
         y.backward(dy)
         arrays |= {f"{name} y": y.detach().numpy(), f"{name} dy": dy.numpy()}
         for i, x in enumerate(inputs):
             arrays |= {f"{name} x{i}": x.detach().numpy(), f"{name} dx{i}": np.asarray(x.grad)}
-    np.savez_compressed(Path(sys.argv[1]) / "layers.npz", allow_pickle=False, **arrays)
+    np.savez_compressed(file, allow_pickle=False, **arrays)
 
 
 if __name__ == "__main__":
-    main()
+    torch.manual_seed(1)
+    record(cases(), Path(sys.argv[1]) / "layers.npz")

@@ -30,6 +30,7 @@ var groups = []Group{
 	}},
 	{twin.Array, 0, Twins{"transpose": transposeRectangle}},
 	{twin.RoI, 0, Twins{"pool": pool, "spread": spread, "transpose": transposeRectangle}},
+	{twin.Weighted, 0, Twins{"gather": gatherTaps, "scatter": scatterTaps, "addDots": dotTaps, "transpose": transposeRectangle}},
 	{twin.Loop, 0, Twins{
 		"ramp": ramp, "bounds": bounds, "stream": stream, "locateCells": locateCells,
 		"gather": gather(true), "gatherBytes": gather(true), "pick": gather(false), "pickBytes": gather(false), "scatter": scatter, "scatterPoints": scatter,

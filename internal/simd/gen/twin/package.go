@@ -85,6 +85,7 @@ const (
 	Picture   Package = "picture"
 	RoI       Package = "roi"
 	Separable Package = "separable"
+	Weighted  Package = "weighted"
 )
 
 // Scope returns what the package declares.
