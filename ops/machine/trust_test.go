@@ -20,6 +20,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/ops"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
+	"github.com/gorgonia-spatial/spatial/ops/nn"
 )
 
 var must = G.Must
@@ -83,6 +84,9 @@ var mended = map[string]struct {
 		logs := G.Nodes{must(G.Log(p)), must(G.Log(must(G.Sub(number(1), p)))), must(G.Log(s)), must(G.Log(must(G.Mul(s, number(1)))))}
 		return append(logs, gradients(must(G.Sum(must(G.Add(logs[0], logs[2])))), x)...)
 	}, []float64{-1000, 0, 0, -1000, -2000, 0, -2000, 0, 2, -1}},
+	"the logarithm of our softmax": {func(b graphtest.Builder) G.Nodes {
+		return G.Nodes{must(G.Log(must(nn.Softmax(b.Values("x", []float64{-1000, 1000}, 2, 1), 0))))}
+	}, []float64{-2000, 0}},
 	"the gradient of a node that a rewrite passes by": {func(b graphtest.Builder) G.Nodes {
 		x := b.Values("x", []float64{0}, 1)
 		p := must(G.Sigmoid(x))

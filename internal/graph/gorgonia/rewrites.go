@@ -124,11 +124,8 @@ func rewriteLog(a *G.Node) (*G.Node, error) {
 	case function == "sigmoid":
 		return b.rewritten(array.Log, b.chain(in[0], G.Neg, G.Softplus, G.Neg), a)
 	case isSoftmax(a):
-		c := call{params: paramsOf(a.Op()), l: NewLowering(nil), node: a, out: formOf(a)}
-		c.l.terms = map[*G.Node]*op.Term{in[0]: Leaf(in[0])}
-		if axis, err := c.axis(); err == nil {
-			return b.rewritten(array.Log, b.must(Apply("LogSoftMax", logSoftmax{axis: axis}, c.out, in[0])), a)
-		}
+		axis, _ := softmaxAxis(a)
+		return b.rewritten(array.Log, b.must(Apply("LogSoftMax", logSoftmax{axis: axis}, formOf(a), in[0])), a)
 	case function == "mul" && slices.ContainsFunc(in, isSoftmax):
 		if left, right := b.chain(in[0], G.Log), b.chain(in[1], G.Log); b.err == nil {
 			return b.rewritten(array.Log, b.must(G.Add(left, right)), a)
@@ -154,7 +151,20 @@ func rewriteLog1p(a *G.Node) (*G.Node, error) {
 	return nil, errNoRewrite
 }
 
-func isSoftmax(n *G.Node) bool { return KindOf(n) == "softmaxOp" && !paramsOf(n.Op()).flag("isLog") }
+func isSoftmax(n *G.Node) bool {
+	_, ok := softmaxAxis(n)
+	return ok
+}
+
+// softmaxAxis returns the axis of Gorgonia's softmax, or of ours.
+func softmaxAxis(n *G.Node) (axis int, ok bool) {
+	if KindOf(n) != "softmaxOp" || paramsOf(n.Op()).flag("isLog") {
+		return array.SoftmaxAxis(KernelOf(n))
+	}
+	x := Inputs(n)[0]
+	axis, err := call{paramsOf(n.Op()), &Lowering{terms: map[*G.Node]*op.Term{x: Leaf(x)}}, n, formOf(n)}.axis()
+	return axis, err == nil
+}
 
 // logSoftmax is G.LogSoftMax, which Gorgonia would merge with the softmax.
 type logSoftmax struct {

@@ -21,6 +21,12 @@ func SoftmaxGrad(y, d *op.Term, axis int) *op.Term {
 	return Mul.Of(y, Sub.Of(d, Sum.Of(Mul.Of(y, d), axis)))
 }
 
+// SoftmaxAxis returns the axis of a kernel from [Softmax]. ok is false for any other.
+func SoftmaxAxis(k op.Kernel) (axis int, ok bool) {
+	s, ok := k.(softmax)
+	return s.axis, ok
+}
+
 type softmax struct{ axis int }
 
 func (k softmax) lengths(x op.Tensor) (length, inner int) {
