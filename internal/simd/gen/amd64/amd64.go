@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"go/token"
+	"os"
 	"reflect"
 	"strings"
 
@@ -38,6 +39,7 @@ func Write(t *twin.Table, bytes int, emit func()) {
 	for name, value := range map[string]string{"out": t.File() + ".s", "stubs": t.File() + ".go", "pkg": string(t.Package)} {
 		twin.Must(0, flag.Set(name, value))
 	}
+	os.Args = os.Args[:1] // which avo quotes in its files
 	build.ConstraintExpr("!purego")
 	build.Generate()
 	t.Write()
