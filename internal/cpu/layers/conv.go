@@ -12,6 +12,7 @@ var (
 	secondCache = 1 << 16 // likewise
 	leastPixels = 96      // of a block, unless the plane has fewer
 	mostPixels  = 768
+	poolPixels = 12000
 	bandPixels  = 1 << 12
 )
 

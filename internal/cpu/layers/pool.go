@@ -47,7 +47,7 @@ func MaxPool[T float](g window.Geometry, y, x []T, slope T) {
 		return
 	}
 	g = asPlanes(g)
-	all, plane := cutRuns(&g, blockPixels(&g, 1), 0), window.Count(g.Out)
+	all, plane := cutRuns(&g, max(leastPixels, poolPixels/swell(&g)), 0), window.Count(g.Out)
 	l := runLayout(&g, all.extent)
 	share := max(1, min(g.Inputs, 2*firstCache/l.pitch))
 	shares := pieces(g.Inputs, share)

@@ -41,9 +41,12 @@ func suitsWinograd(g *window.Geometry) bool {
 // byWinograd gives each job a few panels of a block's output channels.
 func (k *conv[T]) byWinograd() {
 	g, n := &k.Geometry, workers(&k.Geometry)
-	pixels := blockSquares * square * square
 	whole := *g
 	whole.Out[1], whole.Out[2] = roundUp(g.Out[1], square), roundUp(g.Out[2], square)
+	pixels := blockSquares * square * square
+	if all := g.Items * window.Count(whole.Out); all > pixels*2/3 && all <= pixels {
+		pixels = pixels * 2 / 3 // two cores then share no input
+	}
 	all := cut(&whole, pixels, pixels, box{1, 1, square, square})
 	panels := pieces(k.Outputs, panel)
 	share := evenly(panels, min(jobPanels+min(1, panels%2+one(panels%3 == 0)), pieces(panels*all.count(), n)), 1) * panel
@@ -172,13 +175,15 @@ func (s *squarer[T]) read(item, first int) (ok bool) {
 		for r := range count {
 			linalg.Transpose(inside[r*length*panel:], from[r*s.In[2]:], channels, length, panel, plane)
 		}
-		if !isModerate(inside) {
-			return false
-		}
 	}
+	moderate := func(term int) bool { return isModerate(s.strip[term*width*panel:][:width*panel]) }
 	for row := range down {
 		if rows*columns > 0 {
 			loops.InputTerms(s.strip[before*panel:], s.pixels[row*square*columns*panel:], columns, panel, panel, width*panel, columns*panel)
+		}
+		// Term 1 takes in the middle four of the strip's six rows, and the strips beside it have the other two.
+		if !moderate(1) || row == 0 && !moderate(0) || row == down-1 && !moderate(reach-1) {
+			return false
 		}
 		to := s.inputs[(item*down+row)*across*s.squareStep+first:]
 		for y := range reach {
@@ -202,10 +207,10 @@ func (s *squarer[T]) multiply(first, count int) (spoiled uint) {
 				clear(taps)
 			}
 			linalg.Transpose(taps, s.w[((first+p*panel)*s.Inputs+c)*area:], outputs, channels*area, panel, s.Inputs*area)
-			spoiled |= uint(one(!isModerate(taps))) << p
 			for x := range 3 {
 				loops.FilterTerms(s.columns[p*reach*size+x*panel:], taps[x*panel:], channels, 3*panel, area*panel, size, 3*panel)
 			}
+			spoiled |= uint(one(!isModerate(s.columns[(p*reach+1)*size:][:channels*3*panel]))) << p // term 1 takes in every weight
 		}
 		for y := range reach {
 			for p := range panels {
