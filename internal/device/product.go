@@ -129,9 +129,11 @@ func (q Queue) multiply(p Product, plan productPlan, scratch Ptr) error {
 		p.Rows, p.Columns.parameters(), p.Terms.parameters(), p.Items.parameters(), p.Left.parameters(), p.Right.parameters(), p.Out.parameters(),
 		padded, alongTerms, p.Bias, p.BiasByColumn, p.Slope, scratch, plan.parts,
 	}
-	err := q.Run(p.Elem.Kernel("product_"+plan.name), int(plan.tiles), plan.parts, product, Divisor(plan.down), Divisor(plan.across), plan.partTerms)
-	if err != nil || plan.parts == 1 {
-		return err
+	if plan.parts > 0 {
+		err := q.Run(p.Elem.Kernel("product_"+plan.name), int(plan.tiles), plan.parts, product, Divisor(plan.down), Divisor(plan.across), plan.partTerms)
+		if err != nil || plan.parts == 1 {
+			return err
+		}
 	}
-	return q.Each(p.Elem.Kernel("product_parts"), p.results(), product)
+	return q.Each(p.Elem.Kernel("product_sums"), p.results(), product)
 }

@@ -26,7 +26,7 @@ type productPlan struct {
 	tiling
 	down, across     int
 	tiles            float64 // of all items
-	parts, partTerms int
+	parts, partTerms int // no parts means no tiles
 }
 
 // largeDevice is the multiprocessors for which plans are made. They do not ask the real device,
@@ -55,6 +55,11 @@ func (plan productPlan) cost() float64 {
 
 // plan takes the tiling and the parts that cost least.
 func (p Product) plan() productPlan {
+	// One row would leave a tile nearly empty. With few terms, as in a depthwise convolution, a thread rather adds them up.
+	if plan := p.cut(tilings[0], 1); p.Rows == 1 && p.Terms.count() <= 49 && p.results() < math.MaxInt32 {
+		plan.parts = 0
+		return plan
+	}
 	var plans []productPlan
 	for _, t := range tilings {
 		if t.float32Only && p.Elem != Float32 {

@@ -223,24 +223,24 @@ struct Tile {
   }
 };
 
-// Results that have parts are few, and so are counted in 32 bits.
+// add_up gives each result a thread, which adds its parts in order, or without any its terms. There are under 2³¹.
 template <class T>
-INLINE void add_parts(const Product<T>& p) {
+INLINE void add_up(const Product<T>& p) {
   const int results = p.items.count * p.rows * p.columns.count;
   for_each_index(results, [&](int i) {
     const int column = i % p.columns.count, row = i / p.columns.count % p.rows;
     const Digits item(p.items, i / p.columns.count / p.rows);
     const Spot out = p.out.start(item) + p.out.moved(p.out.across, {p.columns, column});
     if (!p.out.lengths.holds(out.position)) return;
-    T sum = 0;
+    T sum = p.parts == 0 ? p.plain_sum(item, row, column, 0, p.terms.count) : 0;
 #pragma unroll 8
     for (int part = 0; part < p.parts; part++) sum += p.partial[part * results + i];
     p.finish(sum, out.offset + row * p.out.down.stride, item, row, column);
   });
 }
 
-KERNEL(product_parts_f32, PRODUCT(float)) { add_parts(PRODUCT_OF(float)); }
-KERNEL(product_parts_f64, PRODUCT(double)) { add_parts(PRODUCT_OF(double)); }
+KERNEL(product_sums_f32, PRODUCT(float)) { add_up(PRODUCT_OF(float)); }
+KERNEL(product_sums_f64, PRODUCT(double)) { add_up(PRODUCT_OF(double)); }
 
 #define TILING(name, T, ...)                                                                                \
   KERNEL(name, PRODUCT(T), DIVISOR(tiles_down), DIVISOR(tiles_across), i64 part_terms) {                    \

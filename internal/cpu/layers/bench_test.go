@@ -7,7 +7,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 )
 
-// timed are the layers of PyTorch's tutorial transformer and of YOLOv3-tiny, and a few others.
+// timed are the layers of PyTorch's tutorial transformer, of YOLOv3-tiny and of six trained models, and a few others.
 var timed = []struct {
 	name string
 	window.Geometry
@@ -26,9 +26,31 @@ var timed = []struct {
 	{"yolo/384-256", image(1, 384, 256, 26, 26, 3, 1, 1)},
 	{"yolo/1024-256", image(1, 1024, 256, 13, 13, 1, 1, 0)},
 	{"yolo/256-255", image(1, 256, 255, 26, 26, 1, 1, 0)},
+	{"yolov8n/first", image(1, 3, 16, 640, 640, 3, 2, 1)},
+	{"yolov8n/strided", image(1, 64, 128, 80, 80, 3, 2, 1)},
+	{"yolov8n/32-32", image(1, 32, 32, 80, 80, 3, 1, 1)},
+	{"yolov8n/64-64", image(1, 64, 64, 40, 40, 3, 1, 1)},
+	{"yolov8n/128-128", image(1, 128, 128, 20, 20, 3, 1, 1)},
+	{"yolov8n/384-256", image(1, 384, 256, 20, 20, 1, 1, 0)},
+	{"yolo11n/48-64", image(1, 48, 64, 160, 160, 1, 1, 0)},
+	{"yolo11n/depthwise", depthwise(80, 80, 80, 3, 1)},
+	{"mobilenet/strided", depthwise(72, 56, 56, 3, 2)},
+	{"mobilenet/depthwise", depthwise(576, 7, 7, 5, 1)},
+	{"mobilenet/96-576", image(1, 96, 576, 7, 7, 1, 1, 0)},
+	{"mobilenet/squeeze", image(1, 576, 144, 1, 1, 1, 1, 0)},
+	{"ultraface/depthwise", depthwise(16, 120, 160, 3, 1)},
+	{"ultraface/dilated", varied(image(1, 16, 16, 30, 40, 3, 1, 3), 1, 3)},
+	{"fastestdet/depthwise", depthwise(96, 22, 22, 5, 1)},
+	{"fastestdet/48-48", image(1, 48, 48, 22, 22, 1, 1, 0)},
+	{"raft/first", image(2, 3, 32, 128, 160, 7, 2, 3)},
+	{"raft/242-96", image(1, 242, 96, 16, 20, 3, 1, 1)},
 	{"other/paper", image(64, 24, 48, 10, 10, 3, 1, 0)},
 	{"other/strided", image(8, 64, 128, 56, 56, 3, 2, 1)},
 	{"other/volume", volume(1, 16, 16, [3]int{32, 48, 48}, [3]int{3, 3, 3}, [3]int{1, 1, 1}, [3]int{1, 1, 1})},
+}
+
+func depthwise(channels, height, width, side, stride int) window.Geometry {
+	return varied(image(1, channels, channels, height, width, side, stride, side/2), channels, 1)
 }
 
 func noise(n int) []float32 {

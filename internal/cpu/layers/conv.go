@@ -12,7 +12,7 @@ var (
 	secondCache = 1 << 16 // likewise
 	leastPixels = 96      // of a block, unless the plane has fewer
 	mostPixels  = 768
-	poolPixels = 12000
+	poolPixels  = 12000
 	bandPixels  = 1 << 12
 )
 
@@ -31,8 +31,8 @@ func Conv[T float](g window.Geometry, y, x, w []T, e Epilogue[T]) {
 		g = flattened(g)
 	}
 	switch k := (&conv[T]{g, y, x, w, e}); {
-	case g.Size == g.In && g.Out == ones && g.Dilation == ones && g.Pad == [3]int{} && g.Groups == 1:
-		k.multiply()
+	case isLinear(&g):
+		multiply(y, matrix(x, g.Items), matrix(w, g.Outputs).Transposed(), &k.e)
 	case suitsWinograd(&g):
 		k.byWinograd()
 	case k.suitsStencil():
@@ -74,15 +74,18 @@ func sharesFor(workers, blocks int) int {
 	return pieces((workers-1)*2*jobsPerWorker+1, blocks)
 }
 
-// multiply is for a window that covers each item once.
-func (k *conv[T]) multiply() {
-	rows := func(data []T, rows, columns int) linalg.Matrix[T] {
-		return linalg.Matrix[T]{Data: data, Rows: rows, Columns: columns, RowStride: columns, ColumnStride: 1}
-	}
-	linalg.Product[T]{
-		C: rows(k.y, k.Items, k.Outputs), A: rows(k.x, k.Items, k.Taps()), B: rows(k.w, k.Outputs, k.Taps()).Transposed(), Batch: 1,
-		Finish: func(at, n int) { k.e.AlongRows(k.y, at, n) },
-	}.Run()
+// isLinear reports whether the window covers each item once, which makes the layer a matrix product.
+func isLinear(g *window.Geometry) bool {
+	return g.Size == g.In && g.Out == ones && g.Dilation == ones && g.Pad == [3]int{} && g.Groups == 1
+}
+
+func matrix[T float](data []T, rows int) linalg.Matrix[T] {
+	return linalg.Matrix[T]{Data: data, Rows: rows, Columns: len(data) / rows, RowStride: len(data) / rows, ColumnStride: 1}
+}
+
+// multiply sets y to a·b after an epilogue, with a channel in each column.
+func multiply[T float](y []T, a, b linalg.Matrix[T], e *Epilogue[T]) {
+	linalg.Product[T]{C: matrix(y, a.Rows), A: a, B: b, Batch: 1, Finish: func(at, n int) { e.AlongRows(y, at, n) }}.Run()
 }
 
 // blockPixels is the size of a block whose slab, of so many channels, stays in the second cache.

@@ -12,6 +12,10 @@ import (
 // At a stride of 1 that is itself a convolution, of dY with a wide border. Where the border would
 // be much of the work, or the channels are few, each tap is rather added to where it was read.
 func ConvTranspose[T float](g window.Geometry, dX, w, dY []T, e Epilogue[T]) {
+	if isLinear(&g) && g.In == ones {
+		multiply(dX, matrix(dY, g.Items), matrix(w, g.Outputs), new(e))
+		return
+	}
 	back := g
 	back.Inputs, back.Outputs, back.In, back.Out = g.Outputs, g.Inputs, g.Out, g.In
 	for axis, side := range g.Size {
@@ -98,6 +102,10 @@ type weightGrad[T float] struct {
 
 // ConvWeightGrad sets dW to the gradient of a convolution's weights.
 func ConvWeightGrad[T float](g window.Geometry, dW, x, dY []T) {
+	if isLinear(&g) {
+		linalg.Multiply(matrix(dW, g.Outputs), matrix(dY, g.Items).Transposed(), matrix(x, g.Items))
+		return
+	}
 	const jobTaps, jobOutputs = 320, 128
 	k := weightGrad[T]{conv: conv[T]{Geometry: flattened(g), x: x, y: dY, w: dW}, groups: 1}
 	k.all = cutRuns(&k.Geometry, mostPixels, mostPixels)

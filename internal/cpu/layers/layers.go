@@ -4,6 +4,7 @@
 //	loops.go      the inner loops, which have twins in assembly
 //	slab.go       a block of an array, laid out so that each of a window's taps is one run
 //	conv.go       the direct convolution; convgrad.go has its gradients
+//	depthwise.go  the convolution that has a filter for each channel
 //	winograd.go   the convolution of 3×3 filters with many channels; termloops.go has its loops
 //	outliers.go   keeps NaN, infinities and huge values within a filter's reach
 //	pool.go       max pools and upsampling; average.go has the average pool

@@ -54,6 +54,7 @@ var convolutions = map[string]window.Geometry{
 	"large pointwise":   image(1, 9, 5, 40, 41, 1, 1, 0),
 	"padded pointwise":  image(1, 9, 5, 4, 4, 1, 1, 1),
 	"one pixel":         image(7, 4, 5, 6, 6, 6, 1, 0),
+	"squeeze":           image(3, 20, 9, 1, 1, 1, 1, 0),
 	"slices":            volume(2, 2, 3, [3]int{19, 9, 10}, [3]int{3, 3, 3}, [3]int{1, 1, 1}, [3]int{1, 1, 1}),
 	"strided volume":    volume(1, 3, 2, [3]int{5, 70, 50}, [3]int{3, 2, 4}, [3]int{2, 1, 2}, [3]int{1, 0, 2}),
 	"depthwise":         varied(image(2, 37, 37, 7, 7, 5, 1, 2), 37, 1),
