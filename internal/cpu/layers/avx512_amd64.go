@@ -25,6 +25,7 @@ func init() {
 	single.CopyEvens = avx512.CopyEvens32
 	single.Dots = avx512.Dots32
 	single.Maxima = avx512.Maxima32
+	single.SplitPairs = avx512.SplitPairs32
 	single.Stencil = avx512.Stencil32
 
 	double.ActivateRows = avx512.ActivateRows64
@@ -36,5 +37,6 @@ func init() {
 	double.CopyEvens = avx512.CopyEvens64
 	double.Dots = avx512.Dots64
 	double.Maxima = avx512.Maxima64
+	double.SplitPairs = avx512.SplitPairs64
 	double.Stencil = avx512.Stencil64
 }

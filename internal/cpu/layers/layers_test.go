@@ -69,7 +69,7 @@ var convolutions = map[string]window.Geometry{
 	"far taps":          varied(image(1, 2, 2, 3, 3, 3, 1, 1<<22), 1, 1<<22),
 	"winograd":          image(3, 35, 37, 15, 11, 3, 1, 1),
 	"winograd bands":    image(1, 32, 32, 33, 42, 3, 1, 0),
-	"winograd rows":     image(1, 32, 32, 4, 263, 3, 1, 1),
+	"winograd rows":     image(1, 32, 32, 4, 423, 3, 1, 1),
 	"winograd deep":     image(1, 140, 50, 9, 14, 3, 1, 2),
 	"winograd bordered": image(2, 32, 32, 2, 3, 3, 1, 7),
 }

@@ -85,6 +85,12 @@ func copyEvens[T float](dst, src []T, planes, rows, width, dstPlane, dstRow, src
 	copyEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
 }
 
+// splitPairs copies the even columns to dst, and the odd ones to odd.
+func splitPairs[T float](dst, odd, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+	copyEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+	copyEvery(2, odd, src[1:], planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+}
+
 func copyEvery[T float](step int, dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
 	for row := range planes * rows {
 		to, from := dst[row/rows*dstPlane+row%rows*dstRow:][:width], src[row/rows*srcPlane+row%rows*srcRow:]

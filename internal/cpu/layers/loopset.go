@@ -10,6 +10,7 @@ type loops[T float32 | float64] struct {
 	Maxima       func(c, b []T, taps []int, rows, n, cRow, bRow int)
 	CopyBoxes    func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
 	CopyEvens    func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
+	SplitPairs   func(dst, odd, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
 	AddBoxes     func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
 	AddToEvens   func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
 	ActivateRows func(dst, src []T, rows, width, dstRow, srcRow int, bias, slope T)
@@ -30,6 +31,7 @@ func portable[T float32 | float64]() *loops[T] {
 		Maxima:       maxima[T],
 		CopyBoxes:    copyBoxes[T],
 		CopyEvens:    copyEvens[T],
+		SplitPairs:   splitPairs[T],
 		AddBoxes:     addBoxes[T],
 		AddToEvens:   addToEvens[T],
 		ActivateRows: activateRows[T],

@@ -87,6 +87,11 @@ func position(i int, lengths [3]int) [3]int {
 // A patch is a rectangle of one channel that is in both the slab and the input.
 type patch struct{ inSlab, inPlane, rows, width int }
 
+// precedes reports whether q is the same rectangle, one column further.
+func (p patch) precedes(q patch) bool {
+	return q == patch{q.inSlab, p.inPlane + 1, p.rows, p.width}
+}
+
 // patch returns those of a copy of a block's first item, as the first and their number along z. The rest is padding.
 func (l *layout) patch(b block, number int) (p patch, depth int) {
 	g := l.g
@@ -168,8 +173,16 @@ func (s *slab[T]) load(x []T, first, channels int) {
 	for c, most := 0, max(1, firstCache/s.item); c < channels; c += most {
 		for n := range s.block.extent[0] {
 			to, from := s.data[c*s.pitch+n*s.item:], x[((s.block.start[0]+n)*g.Inputs+first+c)*plane:]
-			for _, p := range s.patches {
-				move(to[p.inSlab:], from[p.inPlane:], min(most, channels-c), p.rows, p.width, s.pitch, s.lengths[2], plane, g.Stride[1]*g.In[2])
+			planes, down := min(most, channels-c), g.Stride[1]*g.In[2]
+			for i := 0; i < len(s.patches); i++ {
+				if p, q := s.patches[i], s.patches[min(i+1, len(s.patches)-1)]; g.Stride[2] == 2 && (p.precedes(q) || q.precedes(p)) {
+					if i++; q.precedes(p) {
+						p, q = q, p
+					}
+					loopsOf[T]().SplitPairs(to[p.inSlab:], to[q.inSlab:], from[p.inPlane:], planes, p.rows, p.width, s.pitch, s.lengths[2], plane, down)
+				} else {
+					move(to[p.inSlab:], from[p.inPlane:], planes, p.rows, p.width, s.pitch, s.lengths[2], plane, down)
+				}
 			}
 		}
 	}

@@ -81,6 +81,12 @@ func table[T float]() twins.Table {
 		"CopyBoxes":    boxes[T](1, 1),
 		"AddBoxes":     boxes[T](1, 1),
 		"CopyEvens":    boxes[T](1, 2),
+		"SplitPairs": {Exact: true, Args: func(s *twins.Source) []any {
+			planes, rows, width := 1+s.IntN(2), 1+s.IntN(3), 1+s.IntN(1+s.IntN(60))
+			dst, dstRow := lines[T](s, planes*rows, width)
+			src, srcRow := lines[T](s, planes*rows, 2*width)
+			return []any{dst, values[T](s, len(dst)), src, planes, rows, width, rows * dstRow, dstRow, rows * srcRow, srcRow}
+		}},
 		"AddToEvens":   boxes[T](2, 1),
 		"Halve":        rectangle[T](2, func(*twins.Source) []any { return nil }),
 		"ActivateRows": rectangle[T](1, func(s *twins.Source) []any { return []any{twins.Float[T](s, -1, 1), slope(s)} }),

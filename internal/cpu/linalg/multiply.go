@@ -14,7 +14,7 @@ const (
 	panelWidth   = 3 * lanes      // columns of b that are multiplied at once
 	blockDepth   = 256            // terms that a tile sums in registers before it adds them to c
 	blockRows    = 256            // of one job, at most
-	blockColumns = 8 * panelWidth // likewise
+	blockColumns = 6 * panelWidth // likewise
 	smallResult  = 1 << 13        // elements of c that are too few to share between threads
 	sliceDepth   = 1 << 11        // the fewest terms worth a partial product
 	maxSlices    = 32
@@ -168,9 +168,6 @@ func aligned[T float](memory []T) []T {
 	return memory[-uintptr(unsafe.Pointer(&memory[0]))%64/unsafe.Sizeof(memory[0]):]
 }
 
-// panelRows lists where the rows of a panel begin.
-var panelRows = multiples(make([]int, blockDepth), panelWidth)
-
 func multiples(list []int, step int) []int {
 	for i := range list {
 		list[i] = i * step
@@ -182,31 +179,33 @@ func multiples(list []int, step int) []int {
 func (p *Product[T]) inBlocks(workers int) {
 	rows, columns := blockShape(p.C.Rows, p.C.Columns, pieces((workers-1)*2*jobsPerWorker+1, p.Batch))
 	down, across, depth := pieces(p.C.Rows, rows), pieces(p.C.Columns, columns), evenly(p.A.Columns, blockDepth)
-	// A copy of b costs more than it saves if one tile takes all the rows.
-	inPlace := p.B.ColumnStride == 1 && p.C.Rows <= TileRows
+	// b is read where it lies, unless many tiles would read rows that fight for a few sets of the cache.
+	width, step := columns, (columns/lanes|1)*lanes
+	inPlace := p.B.ColumnStride == 1 && (p.C.Rows <= 4*TileRows || p.B.RowStride%(16*lanes) != 0)
+	if p.Packed != nil {
+		width, step = panelWidth, panelWidth
+	} else if inPlace {
+		step = p.B.RowStride
+	}
 	parallel.Run(workers, p.Batch*down*across, func(q *parallel.Queue) {
-		memory, giveBack := scratch.Borrow[T](depth*panelWidth + lanes)
+		memory, giveBack := scratch.Borrow[T](depth*(columns+lanes) + lanes)
 		defer giveBack()
 		lists, giveBackLists := scratch.Borrow[int](rows + depth)
 		defer giveBackLists()
-		panel, taps, rowAt, tile := aligned(memory), panelRows, multiples(lists[:rows], p.C.RowStride), loopsOf[T]().Tile
-		if inPlace && p.Packed == nil {
-			taps = multiples(lists[rows:], p.B.RowStride)
-		}
+		taps, rowAt, tile := multiples(lists[rows:], step), multiples(lists[:rows], p.C.RowStride), loopsOf[T]().Tile
 		for job := range q.Jobs {
 			item, top, left := job/across/down, job/across%down*rows, job%across*columns
 			c, a, b := p.item(item)
 			c = c.part(top, left, rows, columns)
 			for k := 0; k < a.Columns; k += depth {
-				for j := 0; j < c.Columns; j += panelWidth {
-					part, from := b.part(k, left+j, depth, panelWidth), panel
-					switch {
-					case p.Packed != nil:
+				for j := 0; j < c.Columns; j += width {
+					part := b.part(k, left+j, depth, width)
+					from := part.Data
+					if p.Packed != nil {
 						from = p.Packed[(left+j)*b.Rows+k*panelWidth:]
-					case inPlace:
-						from = part.Data
-					default:
-						part.copyTo(panel, panelWidth)
+					} else if !inPlace {
+						from = aligned(memory)
+						part.copyTo(from, step)
 					}
 					tile(c.Data[j:], a.part(top, k, rows, depth).Data, from, nil, rowAt[:c.Rows], taps[:part.Rows], part.Columns, a.RowStride, a.ColumnStride, 1, k > 0)
 				}

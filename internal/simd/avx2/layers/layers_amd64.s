@@ -3272,44 +3272,197 @@ DATA constant13<>+16(SB)/8, $0xff800000ff800000
 DATA constant13<>+24(SB)/8, $0xff800000ff800000
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
+// func SplitPairs32(dst []float32, odd []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+// Requires: AVX, AVX2
+TEXT ·SplitPairs32(SB), $0-128
+	MOVQ odd_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ width+88(FP), CX
+	CMPQ CX, $0x08
+	JLT  at192
+	SUBQ $0x08, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at193:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at194:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at195
+
+at196:
+	VMOVUPS (R10)(R12*8), Y0
+	VMOVUPS 32(R10)(R12*8), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y2, Y1
+	VMOVUPS Y1, (R9)(R12*4)
+	LEAQ    (R9)(AX*1), R13
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y0, (R13)(R12*4)
+	ADDQ    $0x08, R12
+	CMPQ    R12, CX
+	JLT     at196
+
+at195:
+	VMOVUPS (R10)(CX*8), Y0
+	VMOVUPS 32(R10)(CX*8), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y2, Y1
+	VMOVUPS Y1, (R9)(CX*4)
+	LEAQ    (R9)(AX*1), R12
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y0, (R12)(CX*4)
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R10)(DI*4), R10
+	SUBQ    $0x01, R11
+	JGT     at194
+	MOVQ    dstPlane+96(FP), R9
+	LEAQ    (DX)(R9*4), DX
+	MOVQ    srcPlane+112(FP), R9
+	LEAQ    (BX)(R9*4), BX
+	SUBQ    $0x01, R8
+	JGT     at193
+	JMP     at191
+
+at192:
+	CMPQ CX, $0x04
+	JLT  at197
+	SUBQ $0x04, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at198:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at199:
+	VMOVUPS (R10), X0
+	VMOVUPS 16(R10), X1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VMOVUPS X2, (R9)
+	LEAQ    (R9)(AX*1), R12
+	VMOVUPS X0, (R12)
+	VMOVUPS (R10)(CX*8), X0
+	VMOVUPS 16(R10)(CX*8), X1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VMOVUPS X2, (R9)(CX*4)
+	LEAQ    (R9)(AX*1), R12
+	VMOVUPS X0, (R12)(CX*4)
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R10)(DI*4), R10
+	SUBQ    $0x01, R11
+	JGT     at199
+	MOVQ    dstPlane+96(FP), R9
+	LEAQ    (DX)(R9*4), DX
+	MOVQ    srcPlane+112(FP), R9
+	LEAQ    (BX)(R9*4), BX
+	SUBQ    $0x01, R8
+	JGT     at198
+	JMP     at191
+
+at197:
+	SUBQ $0x01, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at200:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at201:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at202
+
+at203:
+	VMOVSS (R10)(R12*8), X0
+	VMOVSS 4(R10)(R12*8), X1
+	VMOVSS X0, (R9)(R12*4)
+	LEAQ   (R9)(AX*1), R13
+	VMOVSS X1, (R13)(R12*4)
+	ADDQ   $0x01, R12
+	CMPQ   R12, CX
+	JLT    at203
+
+at202:
+	VMOVSS (R10)(CX*8), X0
+	VMOVSS 4(R10)(CX*8), X1
+	VMOVSS X0, (R9)(CX*4)
+	LEAQ   (R9)(AX*1), R12
+	VMOVSS X1, (R12)(CX*4)
+	LEAQ   (R9)(SI*4), R9
+	LEAQ   (R10)(DI*4), R10
+	SUBQ   $0x01, R11
+	JGT    at201
+	MOVQ   dstPlane+96(FP), R9
+	LEAQ   (DX)(R9*4), DX
+	MOVQ   srcPlane+112(FP), R9
+	LEAQ   (BX)(R9*4), BX
+	SUBQ   $0x01, R8
+	JGT    at200
+
+at191:
+	VZEROUPPER
+	RET
+
 // func Stencil32(c []float32, w []float32, b []float32, bias []float32, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·Stencil32(SB), $0-196
 	MOVQ width+136(FP), AX
 	CMPQ AX, $0x08
-	JGE  at191
+	JGE  at204
 	MOVQ $+8, AX
 
-at191:
+at204:
 	XORL CX, CX
 	CMPQ CX, planes+120(FP)
-	JGE  at192
+	JGE  at205
 
-at193:
+at206:
 	XORL DX, DX
 	CMPQ DX, rows+128(FP)
-	JGE  at194
+	JGE  at207
 
-at195:
+at208:
 	MOVQ rows+128(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x08
-	JLT  at197
+	JLT  at210
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at198:
+at211:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at199
+	JEQ          at212
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at199:
+at212:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -3333,10 +3486,10 @@ at199:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at200:
+at213:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at202
+	JLT          at215
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y8
@@ -3418,11 +3571,11 @@ at200:
 	VMOVUPS      (R12), Y8
 	VFMADD231PS  Y12, Y8, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at201
+	JMP          at214
 
-at202:
+at215:
 	CMPQ         R12, $0x04
-	JLT          at203
+	JLT          at216
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y8
@@ -3491,11 +3644,11 @@ at202:
 	VMOVUPS      (R12), Y8
 	VFMADD231PS  Y11, Y8, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at201
+	JMP          at214
 
-at203:
+at216:
 	CMPQ         R12, $0x03
-	JLT          at204
+	JLT          at217
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y8
@@ -3551,11 +3704,11 @@ at203:
 	VMOVUPS      (R12), Y8
 	VFMADD231PS  Y10, Y8, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at201
+	JMP          at214
 
-at204:
+at217:
 	CMPQ         R12, $0x02
-	JLT          at205
+	JLT          at218
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y8
@@ -3598,9 +3751,9 @@ at204:
 	VMOVUPS      (R12), Y8
 	VFMADD231PS  Y9, Y8, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at201
+	JMP          at214
 
-at205:
+at218:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y8
@@ -3631,17 +3784,17 @@ at205:
 	VFMADD231PS  Y8, Y9, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at201:
+at214:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at200
+	JGT          at213
 	VBROADCASTSS slope+192(FP), Y8
 	VCMPPS       $0x00, constant0<>+0(SB), Y8, Y9
 	VTESTPS      Y9, Y9
-	JNE          at207
+	JNE          at220
 	VCMPPS       $0x00, constant12<>+0(SB), Y8, Y9
 	VTESTPS      Y9, Y9
-	JNE          at206
+	JNE          at219
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y9
 	VMULPS       Y8, Y1, Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
@@ -3666,9 +3819,9 @@ at201:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y9
 	VMULPS       Y8, Y0, Y8
 	VBLENDVPS    Y9, Y8, Y0, Y0
-	JMP          at207
+	JMP          at220
 
-at206:
+at219:
 	VMAXPS Y1, Y8, Y1
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
@@ -3678,7 +3831,7 @@ at206:
 	VMAXPS Y7, Y8, Y7
 	VMAXPS Y0, Y8, Y0
 
-at207:
+at220:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -3706,33 +3859,33 @@ at207:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at198
+	JLE     at211
 	CMPQ    BX, AX
-	JGE     at208
+	JGE     at221
 	MOVQ    SI, BX
-	JMP     at198
+	JMP     at211
 
-at208:
-	JMP at196
+at221:
+	JMP at209
 
-at197:
+at210:
 	CMPQ BX, $0x07
-	JLT  at209
+	JLT  at222
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at210:
+at223:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at211
+	JEQ          at224
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at211:
+at224:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -3755,10 +3908,10 @@ at211:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at212:
+at225:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at214
+	JLT          at227
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y7
@@ -3833,11 +3986,11 @@ at212:
 	VMOVUPS      (R12), Y7
 	VFMADD231PS  Y11, Y7, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at213
+	JMP          at226
 
-at214:
+at227:
 	CMPQ         R12, $0x04
-	JLT          at215
+	JLT          at228
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y7
@@ -3900,11 +4053,11 @@ at214:
 	VMOVUPS      (R12), Y7
 	VFMADD231PS  Y10, Y7, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at213
+	JMP          at226
 
-at215:
+at228:
 	CMPQ         R12, $0x03
-	JLT          at216
+	JLT          at229
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y7
@@ -3955,11 +4108,11 @@ at215:
 	VMOVUPS      (R12), Y7
 	VFMADD231PS  Y9, Y7, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at213
+	JMP          at226
 
-at216:
+at229:
 	CMPQ         R12, $0x02
-	JLT          at217
+	JLT          at230
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y7
@@ -3998,9 +4151,9 @@ at216:
 	VMOVUPS      (R12), Y7
 	VFMADD231PS  Y8, Y7, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at213
+	JMP          at226
 
-at217:
+at230:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y7
@@ -4028,17 +4181,17 @@ at217:
 	VFMADD231PS  Y7, Y8, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at213:
+at226:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at212
+	JGT          at225
 	VBROADCASTSS slope+192(FP), Y7
 	VCMPPS       $0x00, constant0<>+0(SB), Y7, Y8
 	VTESTPS      Y8, Y8
-	JNE          at219
+	JNE          at232
 	VCMPPS       $0x00, constant12<>+0(SB), Y7, Y8
 	VTESTPS      Y8, Y8
-	JNE          at218
+	JNE          at231
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y8
 	VMULPS       Y7, Y1, Y9
 	VBLENDVPS    Y8, Y9, Y1, Y1
@@ -4060,9 +4213,9 @@ at213:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y8
 	VMULPS       Y7, Y0, Y7
 	VBLENDVPS    Y8, Y7, Y0, Y0
-	JMP          at219
+	JMP          at232
 
-at218:
+at231:
 	VMAXPS Y1, Y7, Y1
 	VMAXPS Y2, Y7, Y2
 	VMAXPS Y3, Y7, Y3
@@ -4071,7 +4224,7 @@ at218:
 	VMAXPS Y6, Y7, Y6
 	VMAXPS Y0, Y7, Y0
 
-at219:
+at232:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -4097,33 +4250,33 @@ at219:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at210
+	JLE     at223
 	CMPQ    BX, AX
-	JGE     at220
+	JGE     at233
 	MOVQ    SI, BX
-	JMP     at210
+	JMP     at223
 
-at220:
-	JMP at196
+at233:
+	JMP at209
 
-at209:
+at222:
 	CMPQ BX, $0x06
-	JLT  at221
+	JLT  at234
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at222:
+at235:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at223
+	JEQ          at236
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at223:
+at236:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -4145,10 +4298,10 @@ at223:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at224:
+at237:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at226
+	JLT          at239
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y6
@@ -4216,11 +4369,11 @@ at224:
 	VMOVUPS      (R12), Y6
 	VFMADD231PS  Y10, Y6, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at225
+	JMP          at238
 
-at226:
+at239:
 	CMPQ         R12, $0x04
-	JLT          at227
+	JLT          at240
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y6
@@ -4277,11 +4430,11 @@ at226:
 	VMOVUPS      (R12), Y6
 	VFMADD231PS  Y9, Y6, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at225
+	JMP          at238
 
-at227:
+at240:
 	CMPQ         R12, $0x03
-	JLT          at228
+	JLT          at241
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y6
@@ -4327,11 +4480,11 @@ at227:
 	VMOVUPS      (R12), Y6
 	VFMADD231PS  Y8, Y6, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at225
+	JMP          at238
 
-at228:
+at241:
 	CMPQ         R12, $0x02
-	JLT          at229
+	JLT          at242
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y6
@@ -4366,9 +4519,9 @@ at228:
 	VMOVUPS      (R12), Y6
 	VFMADD231PS  Y7, Y6, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at225
+	JMP          at238
 
-at229:
+at242:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y6
@@ -4393,17 +4546,17 @@ at229:
 	VFMADD231PS  Y6, Y7, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at225:
+at238:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at224
+	JGT          at237
 	VBROADCASTSS slope+192(FP), Y6
 	VCMPPS       $0x00, constant0<>+0(SB), Y6, Y7
 	VTESTPS      Y7, Y7
-	JNE          at231
+	JNE          at244
 	VCMPPS       $0x00, constant12<>+0(SB), Y6, Y7
 	VTESTPS      Y7, Y7
-	JNE          at230
+	JNE          at243
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y7
 	VMULPS       Y6, Y1, Y8
 	VBLENDVPS    Y7, Y8, Y1, Y1
@@ -4422,9 +4575,9 @@ at225:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y7
 	VMULPS       Y6, Y0, Y6
 	VBLENDVPS    Y7, Y6, Y0, Y0
-	JMP          at231
+	JMP          at244
 
-at230:
+at243:
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	VMAXPS Y3, Y6, Y3
@@ -4432,7 +4585,7 @@ at230:
 	VMAXPS Y5, Y6, Y5
 	VMAXPS Y0, Y6, Y0
 
-at231:
+at244:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -4456,33 +4609,33 @@ at231:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at222
+	JLE     at235
 	CMPQ    BX, AX
-	JGE     at232
+	JGE     at245
 	MOVQ    SI, BX
-	JMP     at222
+	JMP     at235
 
-at232:
-	JMP at196
+at245:
+	JMP at209
 
-at221:
+at234:
 	CMPQ BX, $0x05
-	JLT  at233
+	JLT  at246
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at234:
+at247:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at235
+	JEQ          at248
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at235:
+at248:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -4503,10 +4656,10 @@ at235:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at236:
+at249:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at238
+	JLT          at251
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y5
@@ -4567,11 +4720,11 @@ at236:
 	VMOVUPS      (R12), Y5
 	VFMADD231PS  Y9, Y5, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at237
+	JMP          at250
 
-at238:
+at251:
 	CMPQ         R12, $0x04
-	JLT          at239
+	JLT          at252
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y5
@@ -4622,11 +4775,11 @@ at238:
 	VMOVUPS      (R12), Y5
 	VFMADD231PS  Y8, Y5, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at237
+	JMP          at250
 
-at239:
+at252:
 	CMPQ         R12, $0x03
-	JLT          at240
+	JLT          at253
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y5
@@ -4667,11 +4820,11 @@ at239:
 	VMOVUPS      (R12), Y5
 	VFMADD231PS  Y7, Y5, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at237
+	JMP          at250
 
-at240:
+at253:
 	CMPQ         R12, $0x02
-	JLT          at241
+	JLT          at254
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y5
@@ -4702,9 +4855,9 @@ at240:
 	VMOVUPS      (R12), Y5
 	VFMADD231PS  Y6, Y5, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at237
+	JMP          at250
 
-at241:
+at254:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y5
@@ -4726,17 +4879,17 @@ at241:
 	VFMADD231PS  Y5, Y6, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at237:
+at250:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at236
+	JGT          at249
 	VBROADCASTSS slope+192(FP), Y5
 	VCMPPS       $0x00, constant0<>+0(SB), Y5, Y6
 	VTESTPS      Y6, Y6
-	JNE          at243
+	JNE          at256
 	VCMPPS       $0x00, constant12<>+0(SB), Y5, Y6
 	VTESTPS      Y6, Y6
-	JNE          at242
+	JNE          at255
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y6
 	VMULPS       Y5, Y1, Y7
 	VBLENDVPS    Y6, Y7, Y1, Y1
@@ -4752,16 +4905,16 @@ at237:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y6
 	VMULPS       Y5, Y0, Y5
 	VBLENDVPS    Y6, Y5, Y0, Y0
-	JMP          at243
+	JMP          at256
 
-at242:
+at255:
 	VMAXPS Y1, Y5, Y1
 	VMAXPS Y2, Y5, Y2
 	VMAXPS Y3, Y5, Y3
 	VMAXPS Y4, Y5, Y4
 	VMAXPS Y0, Y5, Y0
 
-at243:
+at256:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -4783,33 +4936,33 @@ at243:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at234
+	JLE     at247
 	CMPQ    BX, AX
-	JGE     at244
+	JGE     at257
 	MOVQ    SI, BX
-	JMP     at234
+	JMP     at247
 
-at244:
-	JMP at196
+at257:
+	JMP at209
 
-at233:
+at246:
 	CMPQ BX, $0x04
-	JLT  at245
+	JLT  at258
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at246:
+at259:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at247
+	JEQ          at260
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at247:
+at260:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -4829,10 +4982,10 @@ at247:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at248:
+at261:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at250
+	JLT          at263
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y4
@@ -4886,11 +5039,11 @@ at248:
 	VMOVUPS      (R12), Y4
 	VFMADD231PS  Y8, Y4, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at249
+	JMP          at262
 
-at250:
+at263:
 	CMPQ         R12, $0x04
-	JLT          at251
+	JLT          at264
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y4
@@ -4935,11 +5088,11 @@ at250:
 	VMOVUPS      (R12), Y4
 	VFMADD231PS  Y7, Y4, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at249
+	JMP          at262
 
-at251:
+at264:
 	CMPQ         R12, $0x03
-	JLT          at252
+	JLT          at265
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y4
@@ -4975,11 +5128,11 @@ at251:
 	VMOVUPS      (R12), Y4
 	VFMADD231PS  Y6, Y4, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at249
+	JMP          at262
 
-at252:
+at265:
 	CMPQ         R12, $0x02
-	JLT          at253
+	JLT          at266
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y4
@@ -5006,9 +5159,9 @@ at252:
 	VMOVUPS      (R12), Y4
 	VFMADD231PS  Y5, Y4, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at249
+	JMP          at262
 
-at253:
+at266:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y4
@@ -5027,17 +5180,17 @@ at253:
 	VFMADD231PS  Y4, Y5, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at249:
+at262:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at248
+	JGT          at261
 	VBROADCASTSS slope+192(FP), Y4
 	VCMPPS       $0x00, constant0<>+0(SB), Y4, Y5
 	VTESTPS      Y5, Y5
-	JNE          at255
+	JNE          at268
 	VCMPPS       $0x00, constant12<>+0(SB), Y4, Y5
 	VTESTPS      Y5, Y5
-	JNE          at254
+	JNE          at267
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y5
 	VMULPS       Y4, Y1, Y6
 	VBLENDVPS    Y5, Y6, Y1, Y1
@@ -5050,15 +5203,15 @@ at249:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y5
 	VMULPS       Y4, Y0, Y4
 	VBLENDVPS    Y5, Y4, Y0, Y0
-	JMP          at255
+	JMP          at268
 
-at254:
+at267:
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 	VMAXPS Y0, Y4, Y0
 
-at255:
+at268:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5078,33 +5231,33 @@ at255:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at246
+	JLE     at259
 	CMPQ    BX, AX
-	JGE     at256
+	JGE     at269
 	MOVQ    SI, BX
-	JMP     at246
+	JMP     at259
 
-at256:
-	JMP at196
+at269:
+	JMP at209
 
-at245:
+at258:
 	CMPQ BX, $0x03
-	JLT  at257
+	JLT  at270
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at258:
+at271:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at259
+	JEQ          at272
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at259:
+at272:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	MOVQ    CX, DI
@@ -5123,10 +5276,10 @@ at259:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at260:
+at273:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at262
+	JLT          at275
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y3
@@ -5173,11 +5326,11 @@ at260:
 	VMOVUPS      (R12), Y3
 	VFMADD231PS  Y7, Y3, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at261
+	JMP          at274
 
-at262:
+at275:
 	CMPQ         R12, $0x04
-	JLT          at263
+	JLT          at276
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y3
@@ -5216,11 +5369,11 @@ at262:
 	VMOVUPS      (R12), Y3
 	VFMADD231PS  Y6, Y3, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at261
+	JMP          at274
 
-at263:
+at276:
 	CMPQ         R12, $0x03
-	JLT          at264
+	JLT          at277
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y3
@@ -5251,11 +5404,11 @@ at263:
 	VMOVUPS      (R12), Y3
 	VFMADD231PS  Y5, Y3, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at261
+	JMP          at274
 
-at264:
+at277:
 	CMPQ         R12, $0x02
-	JLT          at265
+	JLT          at278
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y3
@@ -5278,9 +5431,9 @@ at264:
 	VMOVUPS      (R12), Y3
 	VFMADD231PS  Y4, Y3, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at261
+	JMP          at274
 
-at265:
+at278:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y3
@@ -5296,17 +5449,17 @@ at265:
 	VFMADD231PS  Y3, Y4, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at261:
+at274:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at260
+	JGT          at273
 	VBROADCASTSS slope+192(FP), Y3
 	VCMPPS       $0x00, constant0<>+0(SB), Y3, Y4
 	VTESTPS      Y4, Y4
-	JNE          at267
+	JNE          at280
 	VCMPPS       $0x00, constant12<>+0(SB), Y3, Y4
 	VTESTPS      Y4, Y4
-	JNE          at266
+	JNE          at279
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y4
 	VMULPS       Y3, Y1, Y5
 	VBLENDVPS    Y4, Y5, Y1, Y1
@@ -5316,14 +5469,14 @@ at261:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y4
 	VMULPS       Y3, Y0, Y3
 	VBLENDVPS    Y4, Y3, Y0, Y0
-	JMP          at267
+	JMP          at280
 
-at266:
+at279:
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 	VMAXPS Y0, Y3, Y0
 
-at267:
+at280:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5341,33 +5494,33 @@ at267:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at258
+	JLE     at271
 	CMPQ    BX, AX
-	JGE     at268
+	JGE     at281
 	MOVQ    SI, BX
-	JMP     at258
+	JMP     at271
 
-at268:
-	JMP at196
+at281:
+	JMP at209
 
-at257:
+at270:
 	CMPQ BX, $0x02
-	JLT  at269
+	JLT  at282
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at270:
+at283:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at271
+	JEQ          at284
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at271:
+at284:
 	VMOVUPS Y0, Y1
 	MOVQ    CX, DI
 	IMULQ   bPlane+160(FP), DI
@@ -5385,10 +5538,10 @@ at271:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at272:
+at285:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at274
+	JLT          at287
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y2
@@ -5428,11 +5581,11 @@ at272:
 	VMOVUPS      (R12), Y2
 	VFMADD231PS  Y6, Y2, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at273
+	JMP          at286
 
-at274:
+at287:
 	CMPQ         R12, $0x04
-	JLT          at275
+	JLT          at288
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y2
@@ -5465,11 +5618,11 @@ at274:
 	VMOVUPS      (R12), Y2
 	VFMADD231PS  Y5, Y2, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at273
+	JMP          at286
 
-at275:
+at288:
 	CMPQ         R12, $0x03
-	JLT          at276
+	JLT          at289
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y2
@@ -5495,11 +5648,11 @@ at275:
 	VMOVUPS      (R12), Y2
 	VFMADD231PS  Y4, Y2, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at273
+	JMP          at286
 
-at276:
+at289:
 	CMPQ         R12, $0x02
-	JLT          at277
+	JLT          at290
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y2
@@ -5518,9 +5671,9 @@ at276:
 	VMOVUPS      (R12), Y2
 	VFMADD231PS  Y3, Y2, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at273
+	JMP          at286
 
-at277:
+at290:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y2
@@ -5533,30 +5686,30 @@ at277:
 	VFMADD231PS  Y2, Y3, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at273:
+at286:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at272
+	JGT          at285
 	VBROADCASTSS slope+192(FP), Y2
 	VCMPPS       $0x00, constant0<>+0(SB), Y2, Y3
 	VTESTPS      Y3, Y3
-	JNE          at279
+	JNE          at292
 	VCMPPS       $0x00, constant12<>+0(SB), Y2, Y3
 	VTESTPS      Y3, Y3
-	JNE          at278
+	JNE          at291
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y3
 	VMULPS       Y2, Y1, Y4
 	VBLENDVPS    Y3, Y4, Y1, Y1
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y3
 	VMULPS       Y2, Y0, Y2
 	VBLENDVPS    Y3, Y2, Y0, Y0
-	JMP          at279
+	JMP          at292
 
-at278:
+at291:
 	VMAXPS Y1, Y2, Y1
 	VMAXPS Y0, Y2, Y0
 
-at279:
+at292:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5572,31 +5725,31 @@ at279:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at270
+	JLE     at283
 	CMPQ    BX, AX
-	JGE     at280
+	JGE     at293
 	MOVQ    SI, BX
-	JMP     at270
+	JMP     at283
 
-at280:
-	JMP at196
+at293:
+	JMP at209
 
-at269:
+at282:
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at281:
+at294:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at282
+	JEQ          at295
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at282:
+at295:
 	MOVQ  CX, DI
 	IMULQ bPlane+160(FP), DI
 	MOVQ  DX, R8
@@ -5613,10 +5766,10 @@ at282:
 	MOVQ  bRow+168(FP), R10
 	MOVQ  columns_len+104(FP), R11
 
-at283:
+at296:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at285
+	JLT          at298
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y1
@@ -5649,11 +5802,11 @@ at283:
 	VMOVUPS      (R12), Y1
 	VFMADD231PS  Y5, Y1, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at284
+	JMP          at297
 
-at285:
+at298:
 	CMPQ         R12, $0x04
-	JLT          at286
+	JLT          at299
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y1
@@ -5680,11 +5833,11 @@ at285:
 	VMOVUPS      (R12), Y1
 	VFMADD231PS  Y4, Y1, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at284
+	JMP          at297
 
-at286:
+at299:
 	CMPQ         R12, $0x03
-	JLT          at287
+	JLT          at300
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y1
@@ -5705,11 +5858,11 @@ at286:
 	VMOVUPS      (R12), Y1
 	VFMADD231PS  Y3, Y1, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at284
+	JMP          at297
 
-at287:
+at300:
 	CMPQ         R12, $0x02
-	JLT          at288
+	JLT          at301
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y1
@@ -5724,9 +5877,9 @@ at287:
 	VMOVUPS      (R12), Y1
 	VFMADD231PS  Y2, Y1, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at284
+	JMP          at297
 
-at288:
+at301:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y1
@@ -5736,26 +5889,26 @@ at288:
 	VFMADD231PS  Y1, Y2, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at284:
+at297:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at283
+	JGT          at296
 	VBROADCASTSS slope+192(FP), Y1
 	VCMPPS       $0x00, constant0<>+0(SB), Y1, Y2
 	VTESTPS      Y2, Y2
-	JNE          at290
+	JNE          at303
 	VCMPPS       $0x00, constant12<>+0(SB), Y1, Y2
 	VTESTPS      Y2, Y2
-	JNE          at289
+	JNE          at302
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y2
 	VMULPS       Y1, Y0, Y1
 	VBLENDVPS    Y2, Y1, Y0, Y0
-	JMP          at290
+	JMP          at303
 
-at289:
+at302:
 	VMAXPS Y0, Y1, Y0
 
-at290:
+at303:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5769,24 +5922,24 @@ at290:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at281
+	JLE     at294
 	CMPQ    BX, AX
-	JGE     at291
+	JGE     at304
 	MOVQ    SI, BX
-	JMP     at281
+	JMP     at294
 
-at291:
-at196:
+at304:
+at209:
 	ADDQ $0x08, DX
 	CMPQ DX, rows+128(FP)
-	JLT  at195
+	JLT  at208
 
-at194:
+at207:
 	ADDQ $0x01, CX
 	CMPQ CX, planes+120(FP)
-	JLT  at193
+	JLT  at206
 
-at192:
+at205:
 	VZEROUPPER
 	RET
 
@@ -5802,9 +5955,9 @@ TEXT ·Total32(SB), $0-28
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x1f, DX
 	CMPQ   CX, DX
-	JGE    at292
+	JGE    at305
 
-at293:
+at306:
 	VMOVUPS (AX)(CX*4), Y4
 	VADDPS  Y4, Y0, Y0
 	VMOVUPS 32(AX)(CX*4), Y4
@@ -5815,22 +5968,22 @@ at293:
 	VADDPS  Y4, Y3, Y3
 	ADDQ    $0x20, CX
 	CMPQ    CX, DX
-	JLT     at293
+	JLT     at306
 
-at292:
+at305:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x07, DX
 	CMPQ CX, DX
-	JGE  at294
+	JGE  at307
 
-at295:
+at308:
 	VMOVUPS (AX)(CX*4), Y4
 	VADDPS  Y4, Y0, Y0
 	ADDQ    $0x08, CX
 	CMPQ    CX, DX
-	JLT     at295
+	JLT     at308
 
-at294:
+at307:
 	VADDPS     Y1, Y0, Y0
 	VADDPS     Y3, Y2, Y1
 	VADDPS     Y1, Y0, Y0
@@ -5843,16 +5996,16 @@ at294:
 	VXORPS     Y1, Y1, Y1
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at296
+	JGE        at309
 
-at297:
+at310:
 	VMOVSS (AX)(CX*4), X2
 	VADDPS Y2, Y1, Y1
 	ADDQ   $0x01, CX
 	CMPQ   CX, DX
-	JLT    at297
+	JLT    at310
 
-at296:
+at309:
 	VADDPS Y1, Y0, Y0
 	VMOVSS X0, ret+24(FP)
 	VZEROUPPER
@@ -5866,7 +6019,7 @@ TEXT ·ActivateRows64(SB), $0-96
 	VCMPPD       $0x00, Y1, Y0, Y0
 	VMOVUPS      Y0, Y0
 	VTESTPD      Y0, Y0
-	JNE          at298
+	JNE          at311
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSD bias+80(FP), Y0
@@ -5875,9 +6028,9 @@ TEXT ·ActivateRows64(SB), $0-96
 	VMOVUPS      constant14<>+0(SB), Y3
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
-	JGE          at300
+	JGE          at313
 
-at301:
+at314:
 	MOVQ      DX, BX
 	IMULQ     dstRow+64(FP), BX
 	LEAQ      (AX)(BX*8), BX
@@ -5886,7 +6039,7 @@ at301:
 	LEAQ      (CX)(SI*8), SI
 	MOVQ      width+56(FP), DI
 	CMPQ      DI, $0x04
-	JLT       at303
+	JLT       at316
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x04, DI
 	VADDPD    (SI)(DI*8), Y0, Y4
@@ -5895,9 +6048,9 @@ at301:
 	VMULPD    Y5, Y4, Y4
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at304
+	JGE       at317
 
-at305:
+at318:
 	VADDPD    (SI)(R8*8), Y0, Y5
 	VCMPPD    $0x11, Y2, Y5, Y6
 	VBLENDVPS Y6, Y1, Y3, Y6
@@ -5905,15 +6058,15 @@ at305:
 	VMOVUPS   Y5, (BX)(R8*8)
 	ADDQ      $0x04, R8
 	CMPQ      R8, DI
-	JLT       at305
+	JLT       at318
 
-at304:
+at317:
 	VMOVUPS Y4, (BX)(DI*8)
-	JMP     at302
+	JMP     at315
 
-at303:
+at316:
 	CMPQ      DI, $0x02
-	JLT       at306
+	JLT       at319
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x02, DI
 	VMOVUPS   (SI)(DI*8), X4
@@ -5923,9 +6076,9 @@ at303:
 	VMULPD    Y5, Y4, Y4
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at307
+	JGE       at320
 
-at308:
+at321:
 	VMOVUPS   (SI)(R8*8), X5
 	VADDPD    Y0, Y5, Y5
 	VCMPPD    $0x11, Y2, Y5, Y6
@@ -5934,15 +6087,15 @@ at308:
 	VMOVUPS   X5, (BX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, DI
-	JLT       at308
+	JLT       at321
 
-at307:
+at320:
 	VMOVUPS X4, (BX)(DI*8)
-	JMP     at302
+	JMP     at315
 
-at306:
+at319:
 	CMPQ         DI, $0x01
-	JLT          at309
+	JLT          at322
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Y4
@@ -5952,9 +6105,9 @@ at306:
 	VMULPD       Y5, Y4, Y4
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at310
+	JGE          at323
 
-at311:
+at324:
 	VBROADCASTSD (SI)(R8*8), Y5
 	VADDPD       Y0, Y5, Y5
 	VCMPPD       $0x11, Y2, Y5, Y6
@@ -5963,31 +6116,31 @@ at311:
 	VMOVSD       X5, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at311
+	JLT          at324
 
-at310:
+at323:
 	VMOVSD X4, (BX)(DI*8)
-	JMP    at302
+	JMP    at315
 
-at309:
-at302:
+at322:
+at315:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at301
+	JLT  at314
 
-at300:
-	JMP at299
+at313:
+	JMP at312
 
-at298:
+at311:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSD bias+80(FP), Y0
 	VXORPS       Y1, Y1, Y1
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
-	JGE          at312
+	JGE          at325
 
-at313:
+at326:
 	MOVQ   DX, BX
 	IMULQ  dstRow+64(FP), BX
 	LEAQ   (AX)(BX*8), BX
@@ -5996,7 +6149,7 @@ at313:
 	LEAQ   (CX)(SI*8), SI
 	MOVQ   width+56(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at315
+	JLT    at328
 	MOVQ   width+56(FP), DI
 	SUBQ   $0x04, DI
 	VADDPD (SI)(DI*8), Y0, Y2
@@ -6005,9 +6158,9 @@ at313:
 	VORPS  Y2, Y3, Y2
 	XORL   R8, R8
 	CMPQ   R8, DI
-	JGE    at316
+	JGE    at329
 
-at317:
+at330:
 	VADDPD  (SI)(R8*8), Y0, Y3
 	VCMPPD  $0x03, Y1, Y3, Y4
 	VMAXPD  Y3, Y1, Y3
@@ -6015,15 +6168,15 @@ at317:
 	VMOVUPS Y3, (BX)(R8*8)
 	ADDQ    $0x04, R8
 	CMPQ    R8, DI
-	JLT     at317
+	JLT     at330
 
-at316:
+at329:
 	VMOVUPS Y2, (BX)(DI*8)
-	JMP     at314
+	JMP     at327
 
-at315:
+at328:
 	CMPQ    DI, $0x02
-	JLT     at318
+	JLT     at331
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x02, DI
 	VMOVUPS (SI)(DI*8), X2
@@ -6033,9 +6186,9 @@ at315:
 	VORPS   Y2, Y3, Y2
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at319
+	JGE     at332
 
-at320:
+at333:
 	VMOVUPS (SI)(R8*8), X3
 	VADDPD  Y0, Y3, Y3
 	VCMPPD  $0x03, Y1, Y3, Y4
@@ -6044,15 +6197,15 @@ at320:
 	VMOVUPS X3, (BX)(R8*8)
 	ADDQ    $0x02, R8
 	CMPQ    R8, DI
-	JLT     at320
+	JLT     at333
 
-at319:
+at332:
 	VMOVUPS X2, (BX)(DI*8)
-	JMP     at314
+	JMP     at327
 
-at318:
+at331:
 	CMPQ         DI, $0x01
-	JLT          at321
+	JLT          at334
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Y2
@@ -6062,9 +6215,9 @@ at318:
 	VORPS        Y2, Y3, Y2
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at322
+	JGE          at335
 
-at323:
+at336:
 	VBROADCASTSD (SI)(R8*8), Y3
 	VADDPD       Y0, Y3, Y3
 	VCMPPD       $0x03, Y1, Y3, Y4
@@ -6073,20 +6226,20 @@ at323:
 	VMOVSD       X3, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at323
+	JLT          at336
 
-at322:
+at335:
 	VMOVSD X2, (BX)(DI*8)
-	JMP    at314
+	JMP    at327
 
-at321:
-at314:
+at334:
+at327:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at313
+	JLT  at326
 
+at325:
 at312:
-at299:
 	VZEROUPPER
 	RET
 
@@ -6106,46 +6259,46 @@ TEXT ·Divide64(SB), $0-72
 	MOVQ divisors_len+56(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at324
+	JGE  at337
 
-at325:
+at338:
 	VMOVUPS (CX)(BX*8), Y0
 	VDIVPD  (DX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at325
+	JLT     at338
 
-at324:
+at337:
 	MOVQ divisors_len+56(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at326
+	JGE  at339
 
-at327:
+at340:
 	VMOVUPS (DX)(BX*8), X0
 	VMOVUPS (CX)(BX*8), X1
 	VDIVPD  Y0, Y1, Y0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at327
+	JLT     at340
 
-at326:
+at339:
 	MOVQ divisors_len+56(FP), SI
 	CMPQ BX, SI
-	JGE  at328
+	JGE  at341
 
-at329:
+at342:
 	VBROADCASTSD (DX)(BX*8), Y0
 	VBROADCASTSD (CX)(BX*8), Y1
 	VDIVPD       Y0, Y1, Y0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at329
+	JLT          at342
 
-at328:
+at341:
 	VZEROUPPER
 	RET
 
@@ -6164,9 +6317,9 @@ TEXT ·FilterTerms64(SB), $0-88
 	IMUL3Q $0x18, DI, DI
 	XORL   R8, R8
 	CMPQ   R8, panels+48(FP)
-	JGE    at330
+	JGE    at343
 
-at331:
+at344:
 	MOVQ         R8, R9
 	IMULQ        dstPanel+56(FP), R9
 	LEAQ         (AX)(R9*8), R9
@@ -6279,9 +6432,9 @@ at331:
 	VMOVUPS      Y0, 96(R9)(SI*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, panels+48(FP)
-	JLT          at331
+	JLT          at344
 
-at330:
+at343:
 	VZEROUPPER
 	RET
 
@@ -6345,9 +6498,9 @@ TEXT ·FromTerms64(SB), $0-112
 	IMUL3Q $0x18, R9, R9
 	XORL   R10, R10
 	CMPQ   R10, panels+72(FP)
-	JGE    at332
+	JGE    at345
 
-at333:
+at346:
 	MOVQ        R10, R11
 	IMULQ       dstPanel+80(FP), R11
 	LEAQ        (AX)(R11*8), R11
@@ -6456,9 +6609,9 @@ at333:
 	VMOVUPS     Y2, 96(R11)(R9*1)
 	ADDQ        $0x01, R10
 	CMPQ        R10, panels+72(FP)
-	JLT         at333
+	JLT         at346
 
-at332:
+at345:
 	VZEROUPPER
 	RET
 
@@ -6482,7 +6635,7 @@ TEXT ·Gate64(SB), $0-80
 	VCMPPD       $0x00, Y1, Y0, Y0
 	VMOVUPS      Y0, Y0
 	VTESTPD      Y0, Y0
-	JNE          at334
+	JNE          at347
 	MOVQ         dX_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dY_base+48(FP), DX
@@ -6493,24 +6646,24 @@ TEXT ·Gate64(SB), $0-80
 	MOVQ         x_len+32(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at336
+	JGE          at349
 
-at337:
+at350:
 	VCMPPD    $0x11, (CX)(BX*8), Y1, Y3
 	VBLENDVPS Y3, Y2, Y0, Y3
 	VMULPD    (DX)(BX*8), Y3, Y3
 	VMOVUPS   Y3, (AX)(BX*8)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
-	JLT       at337
+	JLT       at350
 
-at336:
+at349:
 	MOVQ x_len+32(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at338
+	JGE  at351
 
-at339:
+at352:
 	VMOVUPS   (CX)(BX*8), X3
 	VMOVUPS   (DX)(BX*8), X4
 	VCMPPD    $0x11, Y3, Y1, Y3
@@ -6519,14 +6672,14 @@ at339:
 	VMOVUPS   X3, (AX)(BX*8)
 	ADDQ      $0x02, BX
 	CMPQ      BX, SI
-	JLT       at339
+	JLT       at352
 
-at338:
+at351:
 	MOVQ x_len+32(FP), SI
 	CMPQ BX, SI
-	JGE  at340
+	JGE  at353
 
-at341:
+at354:
 	VBROADCASTSD (CX)(BX*8), Y3
 	VBROADCASTSD (DX)(BX*8), Y4
 	VCMPPD       $0x11, Y3, Y1, Y3
@@ -6535,12 +6688,12 @@ at341:
 	VMOVSD       X3, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at341
+	JLT          at354
 
-at340:
-	JMP at335
+at353:
+	JMP at348
 
-at334:
+at347:
 	MOVQ   dX_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
 	MOVQ   dY_base+48(FP), DX
@@ -6549,23 +6702,23 @@ at334:
 	MOVQ   x_len+32(FP), SI
 	SUBQ   $0x03, SI
 	CMPQ   BX, SI
-	JGE    at342
+	JGE    at355
 
-at343:
+at356:
 	VCMPPD  $0x1d, (CX)(BX*8), Y0, Y1
 	VANDNPS (DX)(BX*8), Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at343
+	JLT     at356
 
-at342:
+at355:
 	MOVQ x_len+32(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at344
+	JGE  at357
 
-at345:
+at358:
 	VMOVUPS (CX)(BX*8), X1
 	VMOVUPS (DX)(BX*8), X2
 	VCMPPD  $0x12, Y0, Y1, Y1
@@ -6573,14 +6726,14 @@ at345:
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at345
+	JLT     at358
 
-at344:
+at357:
 	MOVQ x_len+32(FP), SI
 	CMPQ BX, SI
-	JGE  at346
+	JGE  at359
 
-at347:
+at360:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
 	VCMPPD       $0x12, Y0, Y1, Y1
@@ -6588,10 +6741,10 @@ at347:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at347
+	JLT          at360
 
-at346:
-at335:
+at359:
+at348:
 	VZEROUPPER
 	RET
 
@@ -6614,9 +6767,9 @@ TEXT ·InputTerms64(SB), $0-88
 	IMUL3Q $0x28, R9, R9
 	XORL   R10, R10
 	CMPQ   R10, panels+48(FP)
-	JGE    at348
+	JGE    at361
 
-at349:
+at362:
 	MOVQ         R10, R11
 	IMULQ        dstPanel+56(FP), R11
 	LEAQ         (AX)(R11*8), R11
@@ -6757,9 +6910,9 @@ at349:
 	VMOVUPS      Y4, 96(R11)(R9*1)
 	ADDQ         $0x01, R10
 	CMPQ         R10, panels+48(FP)
-	JLT          at349
+	JLT          at362
 
-at348:
+at361:
 	VZEROUPPER
 	RET
 
@@ -6784,67 +6937,67 @@ TEXT ·AddBoxes64(SB), $0-104
 	MOVQ srcRow+96(FP), BX
 	MOVQ planes+48(FP), SI
 
-at350:
+at363:
 	LEAQ (AX), DI
 	LEAQ (CX), R8
 	MOVQ rows+56(FP), R9
 
-at351:
+at364:
 	XORL R10, R10
 	MOVQ width+64(FP), R11
 	SUBQ $0x03, R11
 	CMPQ R10, R11
-	JGE  at352
+	JGE  at365
 
-at353:
+at366:
 	VMOVUPS (DI)(R10*8), Y0
 	VMOVUPS (R8)(R10*8), Y1
 	VADDPD  Y1, Y0, Y0
 	VMOVUPS Y0, (DI)(R10*8)
 	ADDQ    $0x04, R10
 	CMPQ    R10, R11
-	JLT     at353
+	JLT     at366
 
-at352:
+at365:
 	MOVQ width+64(FP), R11
 	SUBQ $0x01, R11
 	CMPQ R10, R11
-	JGE  at354
+	JGE  at367
 
-at355:
+at368:
 	VMOVUPS (DI)(R10*8), X0
 	VMOVUPS (R8)(R10*8), X1
 	VADDPD  Y1, Y0, Y0
 	VMOVUPS X0, (DI)(R10*8)
 	ADDQ    $0x02, R10
 	CMPQ    R10, R11
-	JLT     at355
+	JLT     at368
 
-at354:
+at367:
 	MOVQ width+64(FP), R11
 	CMPQ R10, R11
-	JGE  at356
+	JGE  at369
 
-at357:
+at370:
 	VMOVSD (DI)(R10*8), X0
 	VMOVSD (R8)(R10*8), X1
 	VADDPD Y1, Y0, Y0
 	VMOVSD X0, (DI)(R10*8)
 	ADDQ   $0x01, R10
 	CMPQ   R10, R11
-	JLT    at357
+	JLT    at370
 
-at356:
+at369:
 	LEAQ (DI)(DX*8), DI
 	LEAQ (R8)(BX*8), R8
 	SUBQ $0x01, R9
-	JGT  at351
+	JGT  at364
 	MOVQ dstPlane+72(FP), DI
 	LEAQ (AX)(DI*8), AX
 	MOVQ srcPlane+88(FP), DI
 	LEAQ (CX)(DI*8), CX
 	SUBQ $0x01, SI
-	JGT  at350
+	JGT  at363
 	VZEROUPPER
 	RET
 
@@ -6859,19 +7012,19 @@ TEXT ·AddToEvens64(SB), $0-104
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at358:
+at371:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at359:
+at372:
 	XORL R11, R11
 	MOVQ AX, R12
 	SUBQ $0x03, R12
 	CMPQ R11, R12
-	JGE  at360
+	JGE  at373
 
-at361:
+at374:
 	IMUL3Q    $0x10, R11, R13
 	VMOVUPS   (R8)(R13*1), Y0
 	VMOVUPS   32(R8)(R13*1), Y1
@@ -6886,15 +7039,15 @@ at361:
 	VMOVUPS   Y0, 32(R8)(R13*1)
 	ADDQ      $0x04, R11
 	CMPQ      R11, R12
-	JLT       at361
+	JLT       at374
 
-at360:
+at373:
 	MOVQ AX, R12
 	SUBQ $0x01, R12
 	CMPQ R11, R12
-	JGE  at362
+	JGE  at375
 
-at363:
+at376:
 	IMUL3Q    $0x10, R11, R13
 	VMOVUPS   (R8)(R13*1), X0
 	VMOVUPS   16(R8)(R13*1), X1
@@ -6908,14 +7061,14 @@ at363:
 	VMOVUPS   X0, 16(R8)(R13*1)
 	ADDQ      $0x02, R11
 	CMPQ      R11, R12
-	JLT       at363
+	JLT       at376
 
-at362:
+at375:
 	MOVQ AX, R12
 	CMPQ R11, R12
-	JGE  at364
+	JGE  at377
 
-at365:
+at378:
 	IMUL3Q $0x10, R11, R13
 	VMOVSD (R8)(R13*1), X0
 	VMOVSD 8(R8)(R13*1), X1
@@ -6925,9 +7078,9 @@ at365:
 	VMOVSD X1, 8(R8)(R13*1)
 	ADDQ   $0x01, R11
 	CMPQ   R11, R12
-	JLT    at365
+	JLT    at378
 
-at364:
+at377:
 	IMUL3Q $0x10, AX, R11
 	VMOVSD (R8)(R11*1), X0
 	VMOVSD (R9)(AX*8), X1
@@ -6936,13 +7089,13 @@ at364:
 	LEAQ   (R8)(BX*8), R8
 	LEAQ   (R9)(SI*8), R9
 	SUBQ   $0x01, R10
-	JGT    at359
+	JGT    at372
 	MOVQ   dstPlane+72(FP), R8
 	LEAQ   (CX)(R8*8), CX
 	MOVQ   srcPlane+88(FP), R8
 	LEAQ   (DX)(R8*8), DX
 	SUBQ   $0x01, DI
-	JGT    at358
+	JGT    at371
 	VZEROUPPER
 	RET
 
@@ -6951,7 +7104,7 @@ at364:
 TEXT ·CopyBoxes64(SB), $0-104
 	MOVQ width+64(FP), AX
 	CMPQ AX, $0x04
-	JLT  at367
+	JLT  at380
 	SUBQ $0x04, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -6959,41 +7112,41 @@ TEXT ·CopyBoxes64(SB), $0-104
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at368:
+at381:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at369:
+at382:
 	XORL R11, R11
 	CMPQ R11, AX
-	JGE  at370
+	JGE  at383
 
-at371:
+at384:
 	VMOVUPS (R9)(R11*8), Y0
 	VMOVUPS Y0, (R8)(R11*8)
 	ADDQ    $0x04, R11
 	CMPQ    R11, AX
-	JLT     at371
+	JLT     at384
 
-at370:
+at383:
 	VMOVUPS (R9)(AX*8), Y0
 	VMOVUPS Y0, (R8)(AX*8)
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    (R9)(SI*8), R9
 	SUBQ    $0x01, R10
-	JGT     at369
+	JGT     at382
 	MOVQ    dstPlane+72(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	MOVQ    srcPlane+88(FP), R8
 	LEAQ    (DX)(R8*8), DX
 	SUBQ    $0x01, DI
-	JGT     at368
-	JMP     at366
+	JGT     at381
+	JMP     at379
 
-at367:
+at380:
 	CMPQ AX, $0x02
-	JLT  at372
+	JLT  at385
 	SUBQ $0x02, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -7001,12 +7154,12 @@ at367:
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at373:
+at386:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at374:
+at387:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, (R8)
 	VMOVUPS (R9)(AX*8), X0
@@ -7014,16 +7167,16 @@ at374:
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    (R9)(SI*8), R9
 	SUBQ    $0x01, R10
-	JGT     at374
+	JGT     at387
 	MOVQ    dstPlane+72(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	MOVQ    srcPlane+88(FP), R8
 	LEAQ    (DX)(R8*8), DX
 	SUBQ    $0x01, DI
-	JGT     at373
-	JMP     at366
+	JGT     at386
+	JMP     at379
 
-at372:
+at385:
 	SUBQ $0x01, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -7031,38 +7184,38 @@ at372:
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at375:
+at388:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at376:
+at389:
 	XORL R11, R11
 	CMPQ R11, AX
-	JGE  at377
+	JGE  at390
 
-at378:
+at391:
 	VMOVSD (R9)(R11*8), X0
 	VMOVSD X0, (R8)(R11*8)
 	ADDQ   $0x01, R11
 	CMPQ   R11, AX
-	JLT    at378
+	JLT    at391
 
-at377:
+at390:
 	VMOVSD (R9)(AX*8), X0
 	VMOVSD X0, (R8)(AX*8)
 	LEAQ   (R8)(BX*8), R8
 	LEAQ   (R9)(SI*8), R9
 	SUBQ   $0x01, R10
-	JGT    at376
+	JGT    at389
 	MOVQ   dstPlane+72(FP), R8
 	LEAQ   (CX)(R8*8), CX
 	MOVQ   srcPlane+88(FP), R8
 	LEAQ   (DX)(R8*8), DX
 	SUBQ   $0x01, DI
-	JGT    at375
+	JGT    at388
 
-at366:
+at379:
 	VZEROUPPER
 	RET
 
@@ -7072,7 +7225,7 @@ TEXT ·CopyEvens64(SB), $0-104
 	MOVQ width+64(FP), AX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x04
-	JLT  at380
+	JLT  at393
 	MOVQ AX, CX
 	SUBQ $0x04, CX
 	MOVQ dst_base+0(FP), DX
@@ -7081,17 +7234,17 @@ TEXT ·CopyEvens64(SB), $0-104
 	MOVQ srcRow+96(FP), DI
 	MOVQ planes+48(FP), R8
 
-at381:
+at394:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+56(FP), R11
 
-at382:
+at395:
 	XORL R12, R12
 	CMPQ R12, CX
-	JGE  at383
+	JGE  at396
 
-at384:
+at397:
 	IMUL3Q    $0x10, R12, R13
 	VMOVUPS   (R10)(R13*1), Y0
 	VMOVUPS   32(R10)(R13*1), Y1
@@ -7101,9 +7254,9 @@ at384:
 	VMOVUPS   Y0, (R9)(R12*8)
 	ADDQ      $0x04, R12
 	CMPQ      R12, CX
-	JLT       at384
+	JLT       at397
 
-at383:
+at396:
 	IMUL3Q    $0x10, CX, R12
 	VMOVUPS   (R10)(R12*1), Y0
 	VMOVUPS   32(R10)(R12*1), Y1
@@ -7117,18 +7270,18 @@ at383:
 	LEAQ      (R9)(SI*8), R9
 	LEAQ      (R10)(DI*8), R10
 	SUBQ      $0x01, R11
-	JGT       at382
+	JGT       at395
 	MOVQ      dstPlane+72(FP), R9
 	LEAQ      (DX)(R9*8), DX
 	MOVQ      srcPlane+88(FP), R9
 	LEAQ      (BX)(R9*8), BX
 	SUBQ      $0x01, R8
-	JGT       at381
-	JMP       at379
+	JGT       at394
+	JMP       at392
 
-at380:
+at393:
 	CMPQ AX, $0x02
-	JLT  at385
+	JLT  at398
 	MOVQ AX, CX
 	SUBQ $0x02, CX
 	MOVQ dst_base+0(FP), DX
@@ -7137,12 +7290,12 @@ at380:
 	MOVQ srcRow+96(FP), DI
 	MOVQ planes+48(FP), R8
 
-at386:
+at399:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+56(FP), R11
 
-at387:
+at400:
 	VMOVUPS   (R10), X0
 	VMOVUPS   16(R10), X1
 	VUNPCKLPD Y1, Y0, Y2
@@ -7160,18 +7313,18 @@ at387:
 	LEAQ      (R9)(SI*8), R9
 	LEAQ      (R10)(DI*8), R10
 	SUBQ      $0x01, R11
-	JGT       at387
+	JGT       at400
 	MOVQ      dstPlane+72(FP), R9
 	LEAQ      (DX)(R9*8), DX
 	MOVQ      srcPlane+88(FP), R9
 	LEAQ      (BX)(R9*8), BX
 	SUBQ      $0x01, R8
-	JGT       at386
-	JMP       at379
+	JGT       at399
+	JMP       at392
 
-at385:
+at398:
 	CMPQ AX, $0x01
-	JLT  at388
+	JLT  at401
 	MOVQ AX, CX
 	SUBQ $0x01, CX
 	MOVQ dst_base+0(FP), DX
@@ -7180,26 +7333,26 @@ at385:
 	MOVQ srcRow+96(FP), DI
 	MOVQ planes+48(FP), R8
 
-at389:
+at402:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+56(FP), R11
 
-at390:
+at403:
 	XORL R12, R12
 	CMPQ R12, CX
-	JGE  at391
+	JGE  at404
 
-at392:
+at405:
 	IMUL3Q $0x10, R12, R13
 	VMOVSD (R10)(R13*1), X0
 	VMOVSD 8(R10)(R13*1), X1
 	VMOVSD X0, (R9)(R12*8)
 	ADDQ   $0x01, R12
 	CMPQ   R12, CX
-	JLT    at392
+	JLT    at405
 
-at391:
+at404:
 	IMUL3Q $0x10, CX, R12
 	VMOVSD (R10)(R12*1), X0
 	VMOVSD 8(R10)(R12*1), X1
@@ -7210,16 +7363,16 @@ at391:
 	LEAQ   (R9)(SI*8), R9
 	LEAQ   (R10)(DI*8), R10
 	SUBQ   $0x01, R11
-	JGT    at390
+	JGT    at403
 	MOVQ   dstPlane+72(FP), R9
 	LEAQ   (DX)(R9*8), DX
 	MOVQ   srcPlane+88(FP), R9
 	LEAQ   (BX)(R9*8), BX
 	SUBQ   $0x01, R8
-	JGT    at389
-	JMP    at379
+	JGT    at402
+	JMP    at392
 
-at388:
+at401:
 	MOVQ AX, CX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -7227,27 +7380,27 @@ at388:
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at393:
+at406:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at394:
+at407:
 	IMUL3Q $0x10, AX, R11
 	VMOVSD (R9)(R11*1), X0
 	VMOVSD X0, (R8)(AX*8)
 	LEAQ   (R8)(BX*8), R8
 	LEAQ   (R9)(SI*8), R9
 	SUBQ   $0x01, R10
-	JGT    at394
+	JGT    at407
 	MOVQ   dstPlane+72(FP), R8
 	LEAQ   (CX)(R8*8), CX
 	MOVQ   srcPlane+88(FP), R8
 	LEAQ   (DX)(R8*8), DX
 	SUBQ   $0x01, DI
-	JGT    at393
+	JGT    at406
 
-at379:
+at392:
 	VZEROUPPER
 	RET
 
@@ -7256,14 +7409,14 @@ at379:
 TEXT ·Dots64(SB), $0-144
 	MOVQ rows+120(FP), AX
 	CMPQ AX, $0x04
-	JLT  at396
+	JLT  at409
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at397
+	JGE  at410
 
-at398:
+at411:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -7293,7 +7446,7 @@ at398:
 	VXORPS Y11, Y11, Y11
 	MOVQ   bAt_len+104(FP), R11
 
-at399:
+at412:
 	MOVQ        (R8), R12
 	VMOVUPS     (SI)(R12*8), Y12
 	VMOVUPS     (DI)(R12*8), Y13
@@ -7385,7 +7538,7 @@ at399:
 	ADDQ        $0x20, R10
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R11
-	JGT         at399
+	JGT         at412
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -7478,14 +7631,14 @@ at399:
 	VMOVSD      X0, 16(BX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at398
+	JLT         at411
 
-at397:
+at410:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at400
+	JGE  at413
 
-at401:
+at414:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -7503,7 +7656,7 @@ at401:
 	VXORPS Y3, Y3, Y3
 	MOVQ   bAt_len+104(FP), R9
 
-at402:
+at415:
 	MOVQ        (SI), R10
 	VMOVUPS     (DX)(R10*8), Y4
 	VMOVUPS     (BX), Y5
@@ -7555,7 +7708,7 @@ at402:
 	ADDQ        $0x20, R8
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R9
-	JGT         at402
+	JGT         at415
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -7592,21 +7745,21 @@ at402:
 	VMOVSD      X0, (BX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at401
+	JLT         at414
 
-at400:
-	JMP at395
+at413:
+	JMP at408
 
-at396:
+at409:
 	CMPQ AX, $0x03
-	JLT  at403
+	JLT  at416
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x03, CX
 	CMPQ AX, CX
-	JGE  at404
+	JGE  at417
 
-at405:
+at418:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -7636,7 +7789,7 @@ at405:
 	VXORPS Y11, Y11, Y11
 	MOVQ   bAt_len+104(FP), R11
 
-at406:
+at419:
 	MOVQ        (R9), R12
 	VMOVUPS     (BX), Y12
 	VMOVUPS     (BX)(R10*1), Y13
@@ -7724,7 +7877,7 @@ at406:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R9
 	SUBQ        $0x01, R11
-	JGT         at406
+	JGT         at419
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -7816,15 +7969,15 @@ at406:
 	VMOVSD      X0, 24(BX)
 	ADDQ        $0x04, AX
 	CMPQ        AX, CX
-	JLT         at405
+	JLT         at418
 
-at404:
+at417:
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at407
+	JGE  at420
 
-at408:
+at421:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -7849,7 +8002,7 @@ at408:
 	VXORPS Y8, Y8, Y8
 	MOVQ   bAt_len+104(FP), R10
 
-at409:
+at422:
 	MOVQ        (R8), R11
 	VMOVUPS     (SI)(R11*8), Y9
 	VMOVUPS     (DI)(R11*8), Y10
@@ -7921,7 +8074,7 @@ at409:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R10
-	JGT         at409
+	JGT         at422
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -7992,14 +8145,14 @@ at409:
 	VMOVSD      X0, 16(BX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at408
+	JLT         at421
 
-at407:
+at420:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at410
+	JGE  at423
 
-at411:
+at424:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -8014,7 +8167,7 @@ at411:
 	VXORPS Y2, Y2, Y2
 	MOVQ   bAt_len+104(FP), R8
 
-at412:
+at425:
 	MOVQ        (SI), R9
 	VMOVUPS     (DX)(R9*8), Y3
 	VMOVUPS     (BX), Y4
@@ -8054,7 +8207,7 @@ at412:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R8
-	JGT         at412
+	JGT         at425
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8083,21 +8236,21 @@ at412:
 	VMOVSD      X0, (BX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at411
+	JLT         at424
 
-at410:
-	JMP at395
+at423:
+	JMP at408
 
-at403:
+at416:
 	CMPQ AX, $0x02
-	JLT  at413
+	JLT  at426
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x05, CX
 	CMPQ AX, CX
-	JGE  at414
+	JGE  at427
 
-at415:
+at428:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8131,7 +8284,7 @@ at415:
 	VXORPS Y11, Y11, Y11
 	MOVQ   bAt_len+104(FP), R13
 
-at416:
+at429:
 	MOVQ        (R11), R14
 	VMOVUPS     (BX), Y12
 	VMOVUPS     (BX)(R12*1), Y13
@@ -8223,7 +8376,7 @@ at416:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R11
 	SUBQ        $0x01, R13
-	JGT         at416
+	JGT         at429
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8314,15 +8467,15 @@ at416:
 	VMOVSD      X0, 40(BX)
 	ADDQ        $0x06, AX
 	CMPQ        AX, CX
-	JLT         at415
+	JLT         at428
 
-at414:
+at427:
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at417
+	JGE  at430
 
-at418:
+at431:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8344,7 +8497,7 @@ at418:
 	VXORPS Y5, Y5, Y5
 	MOVQ   bAt_len+104(FP), R10
 
-at419:
+at432:
 	MOVQ        (R8), R11
 	VMOVUPS     (BX), Y6
 	VMOVUPS     (BX)(R9*1), Y7
@@ -8400,7 +8553,7 @@ at419:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R10
-	JGT         at419
+	JGT         at432
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8449,14 +8602,14 @@ at419:
 	VMOVSD      X0, 16(BX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at418
+	JLT         at431
 
-at417:
+at430:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at420
+	JGE  at433
 
-at421:
+at434:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -8470,7 +8623,7 @@ at421:
 	VXORPS Y1, Y1, Y1
 	MOVQ   bAt_len+104(FP), R8
 
-at422:
+at435:
 	MOVQ        (SI), R9
 	VMOVUPS     (DX)(R9*8), Y2
 	VMOVUPS     (BX), Y3
@@ -8502,7 +8655,7 @@ at422:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R8
-	JGT         at422
+	JGT         at435
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8523,19 +8676,19 @@ at422:
 	VMOVSD      X0, (BX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at421
+	JLT         at434
 
-at420:
-	JMP at395
+at433:
+	JMP at408
 
-at413:
+at426:
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x05, CX
 	CMPQ AX, CX
-	JGE  at423
+	JGE  at436
 
-at424:
+at437:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8563,7 +8716,7 @@ at424:
 	VXORPS Y5, Y5, Y5
 	MOVQ   bAt_len+104(FP), R12
 
-at425:
+at438:
 	MOVQ        (R11), R13
 	VMOVUPS     (BX), Y6
 	VMOVUPS     (SI)(R13*8), Y7
@@ -8627,7 +8780,7 @@ at425:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R11
 	SUBQ        $0x01, R12
-	JGT         at425
+	JGT         at438
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8675,15 +8828,15 @@ at425:
 	VMOVSD      X0, 40(DX)
 	ADDQ        $0x06, AX
 	CMPQ        AX, CX
-	JLT         at424
+	JLT         at437
 
-at423:
+at436:
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at426
+	JGE  at439
 
-at427:
+at440:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8702,7 +8855,7 @@ at427:
 	VXORPS Y2, Y2, Y2
 	MOVQ   bAt_len+104(FP), R9
 
-at428:
+at441:
 	MOVQ        (R8), R10
 	VMOVUPS     (BX), Y3
 	VMOVUPS     (SI)(R10*8), Y4
@@ -8742,7 +8895,7 @@ at428:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R9
-	JGT         at428
+	JGT         at441
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8769,14 +8922,14 @@ at428:
 	VMOVSD      X0, 16(DX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at427
+	JLT         at440
 
-at426:
+at439:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at429
+	JGE  at442
 
-at430:
+at443:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -8789,7 +8942,7 @@ at430:
 	VXORPS Y0, Y0, Y0
 	MOVQ   bAt_len+104(FP), DI
 
-at431:
+at444:
 	MOVQ        (SI), R8
 	VMOVUPS     (DX)(R8*8), Y1
 	VMOVUPS     (BX), Y2
@@ -8813,7 +8966,7 @@ at431:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, DI
-	JGT         at431
+	JGT         at444
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8826,10 +8979,10 @@ at431:
 	VMOVSD      X0, (DX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at430
+	JLT         at443
 
-at429:
-at395:
+at442:
+at408:
 	VZEROUPPER
 	RET
 
@@ -8841,16 +8994,16 @@ TEXT ·Halve64(SB), $0-80
 	MOVQ src_base+24(FP), DX
 	MOVQ width+56(FP), BX
 	CMPQ BX, $0x04
-	JLT  at433
+	JLT  at446
 	MOVQ rows+48(FP), BX
 
-at434:
+at447:
 	LEAQ (DX)(CX*8), SI
 	XORL DI, DI
 	MOVQ width+56(FP), R8
 	SUBQ $0x04, R8
 
-at435:
+at448:
 	IMUL3Q    $0x10, DI, R9
 	IMUL3Q    $0x10, DI, R10
 	VMOVUPS   (DX)(R9*1), Y0
@@ -8874,33 +9027,33 @@ at435:
 	VMOVUPS   Y0, (AX)(DI*8)
 	ADDQ      $0x04, DI
 	CMPQ      DI, R8
-	JLE       at435
+	JLE       at448
 	CMPQ      DI, width+56(FP)
-	JGE       at436
+	JGE       at449
 	MOVQ      R8, DI
-	JMP       at435
+	JMP       at448
 
-at436:
+at449:
 	IMUL3Q $0x10, CX, SI
 	LEAQ   (DX)(SI*1), DX
 	MOVQ   dstRow+64(FP), SI
 	LEAQ   (AX)(SI*8), AX
 	SUBQ   $0x01, BX
-	JGT    at434
-	JMP    at432
+	JGT    at447
+	JMP    at445
 
-at433:
+at446:
 	CMPQ BX, $0x02
-	JLT  at437
+	JLT  at450
 	MOVQ rows+48(FP), BX
 
-at438:
+at451:
 	LEAQ (DX)(CX*8), SI
 	XORL DI, DI
 	MOVQ width+56(FP), R8
 	SUBQ $0x02, R8
 
-at439:
+at452:
 	IMUL3Q    $0x10, DI, R9
 	IMUL3Q    $0x10, DI, R10
 	VMOVUPS   (DX)(R9*1), X0
@@ -8923,31 +9076,31 @@ at439:
 	VMOVUPS   X0, (AX)(DI*8)
 	ADDQ      $0x02, DI
 	CMPQ      DI, R8
-	JLE       at439
+	JLE       at452
 	CMPQ      DI, width+56(FP)
-	JGE       at440
+	JGE       at453
 	MOVQ      R8, DI
-	JMP       at439
+	JMP       at452
 
-at440:
+at453:
 	IMUL3Q $0x10, CX, SI
 	LEAQ   (DX)(SI*1), DX
 	MOVQ   dstRow+64(FP), SI
 	LEAQ   (AX)(SI*8), AX
 	SUBQ   $0x01, BX
-	JGT    at438
-	JMP    at432
+	JGT    at451
+	JMP    at445
 
-at437:
+at450:
 	MOVQ rows+48(FP), BX
 
-at441:
+at454:
 	LEAQ (DX)(CX*8), SI
 	XORL DI, DI
 	MOVQ width+56(FP), R8
 	SUBQ $0x01, R8
 
-at442:
+at455:
 	IMUL3Q $0x10, DI, R9
 	IMUL3Q $0x10, DI, R10
 	VMOVSD (DX)(R9*1), X0
@@ -8966,15 +9119,15 @@ at442:
 	VMOVSD X0, (AX)(DI*8)
 	ADDQ   $0x01, DI
 	CMPQ   DI, R8
-	JLE    at442
+	JLE    at455
 	IMUL3Q $0x10, CX, SI
 	LEAQ   (DX)(SI*1), DX
 	MOVQ   dstRow+64(FP), SI
 	LEAQ   (AX)(SI*8), AX
 	SUBQ   $0x01, BX
-	JGT    at441
+	JGT    at454
 
-at432:
+at445:
 	VZEROUPPER
 	RET
 
@@ -8988,17 +9141,17 @@ TEXT ·HalveGrad64(SB), $0-104
 	MOVQ         dX_base+0(FP), BX
 	MOVQ         width+80(FP), SI
 	CMPQ         SI, $0x04
-	JLT          at444
+	JLT          at457
 	MOVQ         rows+72(FP), SI
 
-at445:
+at458:
 	LEAQ (DX)(CX*8), DI
 	LEAQ (BX)(CX*8), R8
 	XORL R9, R9
 	MOVQ width+80(FP), R10
 	SUBQ $0x04, R10
 
-at446:
+at459:
 	IMUL3Q    $0x10, R9, R11
 	IMUL3Q    $0x10, R9, R12
 	IMUL3Q    $0x10, R9, R13
@@ -9048,13 +9201,13 @@ at446:
 	VMOVUPS   Y2, 32(R8)(R14*1)
 	ADDQ      $0x04, R9
 	CMPQ      R9, R10
-	JLE       at446
+	JLE       at459
 	CMPQ      R9, width+80(FP)
-	JGE       at447
+	JGE       at460
 	MOVQ      R10, R9
-	JMP       at446
+	JMP       at459
 
-at447:
+at460:
 	IMUL3Q $0x10, CX, DI
 	LEAQ   (DX)(DI*1), DX
 	IMUL3Q $0x10, CX, DI
@@ -9062,22 +9215,22 @@ at447:
 	MOVQ   width+80(FP), DI
 	LEAQ   (AX)(DI*8), AX
 	SUBQ   $0x01, SI
-	JGT    at445
-	JMP    at443
+	JGT    at458
+	JMP    at456
 
-at444:
+at457:
 	CMPQ SI, $0x02
-	JLT  at448
+	JLT  at461
 	MOVQ rows+72(FP), SI
 
-at449:
+at462:
 	LEAQ (DX)(CX*8), DI
 	LEAQ (BX)(CX*8), R8
 	XORL R9, R9
 	MOVQ width+80(FP), R10
 	SUBQ $0x02, R10
 
-at450:
+at463:
 	IMUL3Q    $0x10, R9, R11
 	IMUL3Q    $0x10, R9, R12
 	IMUL3Q    $0x10, R9, R13
@@ -9126,13 +9279,13 @@ at450:
 	VMOVUPS   X2, 16(R8)(R14*1)
 	ADDQ      $0x02, R9
 	CMPQ      R9, R10
-	JLE       at450
+	JLE       at463
 	CMPQ      R9, width+80(FP)
-	JGE       at451
+	JGE       at464
 	MOVQ      R10, R9
-	JMP       at450
+	JMP       at463
 
-at451:
+at464:
 	IMUL3Q $0x10, CX, DI
 	LEAQ   (DX)(DI*1), DX
 	IMUL3Q $0x10, CX, DI
@@ -9140,20 +9293,20 @@ at451:
 	MOVQ   width+80(FP), DI
 	LEAQ   (AX)(DI*8), AX
 	SUBQ   $0x01, SI
-	JGT    at449
-	JMP    at443
+	JGT    at462
+	JMP    at456
 
-at448:
+at461:
 	MOVQ rows+72(FP), SI
 
-at452:
+at465:
 	LEAQ (DX)(CX*8), DI
 	LEAQ (BX)(CX*8), R8
 	XORL R9, R9
 	MOVQ width+80(FP), R10
 	SUBQ $0x01, R10
 
-at453:
+at466:
 	IMUL3Q    $0x10, R9, R11
 	IMUL3Q    $0x10, R9, R12
 	IMUL3Q    $0x10, R9, R13
@@ -9194,7 +9347,7 @@ at453:
 	VMOVSD    X4, 8(R8)(R14*1)
 	ADDQ      $0x01, R9
 	CMPQ      R9, R10
-	JLE       at453
+	JLE       at466
 	IMUL3Q    $0x10, CX, DI
 	LEAQ      (DX)(DI*1), DX
 	IMUL3Q    $0x10, CX, DI
@@ -9202,9 +9355,9 @@ at453:
 	MOVQ      width+80(FP), DI
 	LEAQ      (AX)(DI*8), AX
 	SUBQ      $0x01, SI
-	JGT       at452
+	JGT       at465
 
-at443:
+at456:
 	VZEROUPPER
 	RET
 
@@ -9213,36 +9366,36 @@ at443:
 TEXT ·Maxima64(SB), $0-104
 	XORL AX, AX
 	CMPQ AX, rows+72(FP)
-	JGE  at454
+	JGE  at467
 
-at455:
+at468:
 	MOVQ n+80(FP), CX
 	CMPQ CX, $0x04
-	JLT  at457
+	JLT  at470
 	XORL CX, CX
 
-at458:
+at471:
 	MOVQ n+80(FP), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x18
-	JLE  at459
+	JLE  at472
 	CMPQ DX, $0x1c
-	JGT  at460
+	JGT  at473
 	MOVQ $+20, DX
 
-at460:
-at459:
+at473:
+at472:
 	CMPQ DX, $0x15
-	JLT  at462
+	JLT  at475
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	ADDQ $0x14, BX
 	CMPQ DX, BX
-	JLE  at463
+	JLE  at476
 	MOVQ BX, DX
 
-at463:
+at476:
 	VMOVUPS constant26<>+0(SB), Y0
 	VMOVUPS constant26<>+0(SB), Y1
 	VMOVUPS constant26<>+0(SB), Y2
@@ -9258,7 +9411,7 @@ at463:
 	MOVQ    taps_base+48(FP), DI
 	MOVQ    taps_len+56(FP), R8
 
-at464:
+at477:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Y6
 	VCMPPD  $0x03, Y6, Y0, Y7
@@ -9286,7 +9439,7 @@ at464:
 	VORPS   Y5, Y7, Y5
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at464
+	JGT     at477
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9299,20 +9452,20 @@ at464:
 	VMOVUPS Y4, 128(SI)(BX*8)
 	VMOVUPS Y5, (DX)(BX*8)
 	ADDQ    $0x18, CX
-	JMP     at461
+	JMP     at474
 
-at462:
+at475:
 	CMPQ DX, $0x11
-	JLT  at465
+	JLT  at478
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	ADDQ $0x10, BX
 	CMPQ DX, BX
-	JLE  at466
+	JLE  at479
 	MOVQ BX, DX
 
-at466:
+at479:
 	VMOVUPS constant26<>+0(SB), Y0
 	VMOVUPS constant26<>+0(SB), Y1
 	VMOVUPS constant26<>+0(SB), Y2
@@ -9327,7 +9480,7 @@ at466:
 	MOVQ    taps_base+48(FP), DI
 	MOVQ    taps_len+56(FP), R8
 
-at467:
+at480:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Y5
 	VCMPPD  $0x03, Y5, Y0, Y6
@@ -9351,7 +9504,7 @@ at467:
 	VORPS   Y4, Y6, Y4
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at467
+	JGT     at480
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9363,20 +9516,20 @@ at467:
 	VMOVUPS Y3, 96(SI)(BX*8)
 	VMOVUPS Y4, (DX)(BX*8)
 	ADDQ    $0x14, CX
-	JMP     at461
+	JMP     at474
 
-at465:
+at478:
 	CMPQ DX, $0x0d
-	JLT  at468
+	JLT  at481
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	ADDQ $0x0c, BX
 	CMPQ DX, BX
-	JLE  at469
+	JLE  at482
 	MOVQ BX, DX
 
-at469:
+at482:
 	VMOVUPS constant26<>+0(SB), Y0
 	VMOVUPS constant26<>+0(SB), Y1
 	VMOVUPS constant26<>+0(SB), Y2
@@ -9390,7 +9543,7 @@ at469:
 	MOVQ    taps_base+48(FP), DI
 	MOVQ    taps_len+56(FP), R8
 
-at470:
+at483:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Y4
 	VCMPPD  $0x03, Y4, Y0, Y5
@@ -9410,7 +9563,7 @@ at470:
 	VORPS   Y3, Y5, Y3
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at470
+	JGT     at483
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9421,20 +9574,20 @@ at470:
 	VMOVUPS Y2, 64(SI)(BX*8)
 	VMOVUPS Y3, (DX)(BX*8)
 	ADDQ    $0x10, CX
-	JMP     at461
+	JMP     at474
 
-at468:
+at481:
 	CMPQ DX, $0x09
-	JLT  at471
+	JLT  at484
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	ADDQ $0x08, BX
 	CMPQ DX, BX
-	JLE  at472
+	JLE  at485
 	MOVQ BX, DX
 
-at472:
+at485:
 	VMOVUPS constant26<>+0(SB), Y0
 	VMOVUPS constant26<>+0(SB), Y1
 	VMOVUPS constant26<>+0(SB), Y2
@@ -9447,7 +9600,7 @@ at472:
 	MOVQ    taps_base+48(FP), DI
 	MOVQ    taps_len+56(FP), R8
 
-at473:
+at486:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Y3
 	VCMPPD  $0x03, Y3, Y0, Y4
@@ -9463,7 +9616,7 @@ at473:
 	VORPS   Y2, Y4, Y2
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at473
+	JGT     at486
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9473,20 +9626,20 @@ at473:
 	VMOVUPS Y1, 32(SI)(BX*8)
 	VMOVUPS Y2, (DX)(BX*8)
 	ADDQ    $0x0c, CX
-	JMP     at461
+	JMP     at474
 
-at471:
+at484:
 	CMPQ DX, $0x05
-	JLT  at474
+	JLT  at487
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	ADDQ $0x04, BX
 	CMPQ DX, BX
-	JLE  at475
+	JLE  at488
 	MOVQ BX, DX
 
-at475:
+at488:
 	VMOVUPS constant26<>+0(SB), Y0
 	VMOVUPS constant26<>+0(SB), Y1
 	MOVQ    b_base+24(FP), BX
@@ -9498,7 +9651,7 @@ at475:
 	MOVQ    taps_base+48(FP), DI
 	MOVQ    taps_len+56(FP), R8
 
-at476:
+at489:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Y2
 	VCMPPD  $0x03, Y2, Y0, Y3
@@ -9510,7 +9663,7 @@ at476:
 	VORPS   Y1, Y3, Y1
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at476
+	JGT     at489
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9519,17 +9672,17 @@ at476:
 	VMOVUPS Y0, (SI)(BX*8)
 	VMOVUPS Y1, (DX)(BX*8)
 	ADDQ    $0x08, CX
-	JMP     at461
+	JMP     at474
 
-at474:
+at487:
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	CMPQ DX, BX
-	JLE  at477
+	JLE  at490
 	MOVQ BX, DX
 
-at477:
+at490:
 	VMOVUPS constant26<>+0(SB), Y0
 	MOVQ    b_base+24(FP), BX
 	MOVQ    AX, SI
@@ -9539,7 +9692,7 @@ at477:
 	MOVQ    taps_base+48(FP), SI
 	MOVQ    taps_len+56(FP), DI
 
-at478:
+at491:
 	MOVQ    (SI), R8
 	VMOVUPS (BX)(R8*8), Y1
 	VCMPPD  $0x03, Y1, Y0, Y2
@@ -9547,7 +9700,7 @@ at478:
 	VORPS   Y0, Y2, Y0
 	ADDQ    $0x08, SI
 	SUBQ    $0x01, DI
-	JGT     at478
+	JGT     at491
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9555,27 +9708,27 @@ at478:
 	VMOVUPS Y0, (DX)(BX*8)
 	ADDQ    $0x04, CX
 
-at461:
+at474:
 	CMPQ CX, n+80(FP)
-	JLT  at458
-	JMP  at456
+	JLT  at471
+	JMP  at469
 
-at457:
+at470:
 	CMPQ CX, $0x02
-	JLT  at479
+	JLT  at492
 	XORL CX, CX
 
-at480:
+at493:
 	MOVQ n+80(FP), DX
 	SUBQ CX, DX
 	MOVQ n+80(FP), DX
 	SUBQ $0x02, DX
 	MOVQ CX, BX
 	CMPQ DX, BX
-	JLE  at482
+	JLE  at495
 	MOVQ BX, DX
 
-at482:
+at495:
 	VMOVUPS constant26<>+0(SB), Y0
 	MOVQ    b_base+24(FP), BX
 	MOVQ    AX, SI
@@ -9585,7 +9738,7 @@ at482:
 	MOVQ    taps_base+48(FP), SI
 	MOVQ    taps_len+56(FP), DI
 
-at483:
+at496:
 	MOVQ    (SI), R8
 	VMOVUPS (BX)(R8*8), X1
 	VCMPPD  $0x03, Y1, Y0, Y2
@@ -9593,7 +9746,7 @@ at483:
 	VORPS   Y0, Y2, Y0
 	ADDQ    $0x08, SI
 	SUBQ    $0x01, DI
-	JGT     at483
+	JGT     at496
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9601,23 +9754,23 @@ at483:
 	VMOVUPS X0, (DX)(BX*8)
 	ADDQ    $0x02, CX
 	CMPQ    CX, n+80(FP)
-	JLT     at480
-	JMP     at456
+	JLT     at493
+	JMP     at469
 
-at479:
+at492:
 	XORL CX, CX
 
-at484:
+at497:
 	MOVQ n+80(FP), DX
 	SUBQ CX, DX
 	MOVQ n+80(FP), DX
 	SUBQ $0x01, DX
 	MOVQ CX, BX
 	CMPQ DX, BX
-	JLE  at486
+	JLE  at499
 	MOVQ BX, DX
 
-at486:
+at499:
 	VMOVUPS constant26<>+0(SB), Y0
 	MOVQ    b_base+24(FP), BX
 	MOVQ    AX, SI
@@ -9627,7 +9780,7 @@ at486:
 	MOVQ    taps_base+48(FP), SI
 	MOVQ    taps_len+56(FP), DI
 
-at487:
+at500:
 	MOVQ   (SI), R8
 	VMOVSD (BX)(R8*8), X1
 	VCMPPD $0x03, Y1, Y0, Y2
@@ -9635,7 +9788,7 @@ at487:
 	VORPS  Y0, Y2, Y0
 	ADDQ   $0x08, SI
 	SUBQ   $0x01, DI
-	JGT    at487
+	JGT    at500
 	MOVQ   AX, BX
 	IMULQ  cRow+88(FP), BX
 	MOVQ   c_base+0(FP), SI
@@ -9643,14 +9796,14 @@ at487:
 	VMOVSD X0, (DX)(BX*8)
 	ADDQ   $0x01, CX
 	CMPQ   CX, n+80(FP)
-	JLT    at484
+	JLT    at497
 
-at456:
+at469:
 	ADDQ $0x01, AX
 	CMPQ AX, rows+72(FP)
-	JLT  at455
+	JLT  at468
 
-at454:
+at467:
 	VZEROUPPER
 	RET
 
@@ -9660,44 +9813,202 @@ DATA constant26<>+16(SB)/8, $0xfff0000000000000
 DATA constant26<>+24(SB)/8, $0xfff0000000000000
 GLOBL constant26<>(SB), RODATA|NOPTR, $32
 
+// func SplitPairs64(dst []float64, odd []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+// Requires: AVX, AVX2
+TEXT ·SplitPairs64(SB), $0-128
+	MOVQ odd_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ width+88(FP), CX
+	CMPQ CX, $0x04
+	JLT  at502
+	SUBQ $0x04, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at503:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at504:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at505
+
+at506:
+	IMUL3Q    $0x10, R12, R13
+	VMOVUPS   (R10)(R13*1), Y0
+	VMOVUPS   32(R10)(R13*1), Y1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VPERMPD   $0xd8, Y2, Y1
+	VMOVUPS   Y1, (R9)(R12*8)
+	LEAQ      (R9)(AX*1), R13
+	VPERMPD   $0xd8, Y0, Y0
+	VMOVUPS   Y0, (R13)(R12*8)
+	ADDQ      $0x04, R12
+	CMPQ      R12, CX
+	JLT       at506
+
+at505:
+	IMUL3Q    $0x10, CX, R12
+	VMOVUPS   (R10)(R12*1), Y0
+	VMOVUPS   32(R10)(R12*1), Y1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VPERMPD   $0xd8, Y2, Y1
+	VMOVUPS   Y1, (R9)(CX*8)
+	LEAQ      (R9)(AX*1), R12
+	VPERMPD   $0xd8, Y0, Y0
+	VMOVUPS   Y0, (R12)(CX*8)
+	LEAQ      (R9)(SI*8), R9
+	LEAQ      (R10)(DI*8), R10
+	SUBQ      $0x01, R11
+	JGT       at504
+	MOVQ      dstPlane+96(FP), R9
+	LEAQ      (DX)(R9*8), DX
+	MOVQ      srcPlane+112(FP), R9
+	LEAQ      (BX)(R9*8), BX
+	SUBQ      $0x01, R8
+	JGT       at503
+	JMP       at501
+
+at502:
+	CMPQ CX, $0x02
+	JLT  at507
+	SUBQ $0x02, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at508:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at509:
+	VMOVUPS   (R10), X0
+	VMOVUPS   16(R10), X1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VMOVUPS   X2, (R9)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   X0, (R12)
+	IMUL3Q    $0x10, CX, R12
+	VMOVUPS   (R10)(R12*1), X0
+	VMOVUPS   16(R10)(R12*1), X1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VMOVUPS   X2, (R9)(CX*8)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   X0, (R12)(CX*8)
+	LEAQ      (R9)(SI*8), R9
+	LEAQ      (R10)(DI*8), R10
+	SUBQ      $0x01, R11
+	JGT       at509
+	MOVQ      dstPlane+96(FP), R9
+	LEAQ      (DX)(R9*8), DX
+	MOVQ      srcPlane+112(FP), R9
+	LEAQ      (BX)(R9*8), BX
+	SUBQ      $0x01, R8
+	JGT       at508
+	JMP       at501
+
+at507:
+	SUBQ $0x01, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at510:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at511:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at512
+
+at513:
+	IMUL3Q $0x10, R12, R13
+	VMOVSD (R10)(R13*1), X0
+	VMOVSD 8(R10)(R13*1), X1
+	VMOVSD X0, (R9)(R12*8)
+	LEAQ   (R9)(AX*1), R13
+	VMOVSD X1, (R13)(R12*8)
+	ADDQ   $0x01, R12
+	CMPQ   R12, CX
+	JLT    at513
+
+at512:
+	IMUL3Q $0x10, CX, R12
+	VMOVSD (R10)(R12*1), X0
+	VMOVSD 8(R10)(R12*1), X1
+	VMOVSD X0, (R9)(CX*8)
+	LEAQ   (R9)(AX*1), R12
+	VMOVSD X1, (R12)(CX*8)
+	LEAQ   (R9)(SI*8), R9
+	LEAQ   (R10)(DI*8), R10
+	SUBQ   $0x01, R11
+	JGT    at511
+	MOVQ   dstPlane+96(FP), R9
+	LEAQ   (DX)(R9*8), DX
+	MOVQ   srcPlane+112(FP), R9
+	LEAQ   (BX)(R9*8), BX
+	SUBQ   $0x01, R8
+	JGT    at510
+
+at501:
+	VZEROUPPER
+	RET
+
 // func Stencil64(c []float64, w []float64, b []float64, bias []float64, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float64)
 // Requires: AVX, FMA3
 TEXT ·Stencil64(SB), $0-200
 	MOVQ width+136(FP), AX
 	CMPQ AX, $0x04
-	JGE  at488
+	JGE  at514
 	MOVQ $+4, AX
 
-at488:
+at514:
 	XORL CX, CX
 	CMPQ CX, planes+120(FP)
-	JGE  at489
+	JGE  at515
 
-at490:
+at516:
 	XORL DX, DX
 	CMPQ DX, rows+128(FP)
-	JGE  at491
+	JGE  at517
 
-at492:
+at518:
 	MOVQ rows+128(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x08
-	JLT  at494
+	JLT  at520
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at495:
+at521:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at496
+	JEQ          at522
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at496:
+at522:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -9721,10 +10032,10 @@ at496:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at497:
+at523:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at499
+	JLT          at525
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y8
@@ -9806,11 +10117,11 @@ at497:
 	VMOVUPS      (R12), Y8
 	VFMADD231PD  Y12, Y8, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at498
+	JMP          at524
 
-at499:
+at525:
 	CMPQ         R12, $0x04
-	JLT          at500
+	JLT          at526
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y8
@@ -9879,11 +10190,11 @@ at499:
 	VMOVUPS      (R12), Y8
 	VFMADD231PD  Y11, Y8, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at498
+	JMP          at524
 
-at500:
+at526:
 	CMPQ         R12, $0x03
-	JLT          at501
+	JLT          at527
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y8
@@ -9939,11 +10250,11 @@ at500:
 	VMOVUPS      (R12), Y8
 	VFMADD231PD  Y10, Y8, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at498
+	JMP          at524
 
-at501:
+at527:
 	CMPQ         R12, $0x02
-	JLT          at502
+	JLT          at528
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y8
@@ -9986,9 +10297,9 @@ at501:
 	VMOVUPS      (R12), Y8
 	VFMADD231PD  Y9, Y8, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at498
+	JMP          at524
 
-at502:
+at528:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y8
@@ -10019,17 +10330,17 @@ at502:
 	VFMADD231PD  Y8, Y9, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at498:
+at524:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at497
+	JGT          at523
 	VBROADCASTSD slope+192(FP), Y8
 	VCMPPD       $0x00, constant14<>+0(SB), Y8, Y9
 	VTESTPD      Y9, Y9
-	JNE          at504
+	JNE          at530
 	VCMPPD       $0x00, constant12<>+0(SB), Y8, Y9
 	VTESTPD      Y9, Y9
-	JNE          at503
+	JNE          at529
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y9
 	VMULPD       Y8, Y1, Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
@@ -10054,9 +10365,9 @@ at498:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y9
 	VMULPD       Y8, Y0, Y8
 	VBLENDVPS    Y9, Y8, Y0, Y0
-	JMP          at504
+	JMP          at530
 
-at503:
+at529:
 	VMAXPD Y1, Y8, Y1
 	VMAXPD Y2, Y8, Y2
 	VMAXPD Y3, Y8, Y3
@@ -10066,7 +10377,7 @@ at503:
 	VMAXPD Y7, Y8, Y7
 	VMAXPD Y0, Y8, Y0
 
-at504:
+at530:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -10094,33 +10405,33 @@ at504:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at495
+	JLE     at521
 	CMPQ    BX, AX
-	JGE     at505
+	JGE     at531
 	MOVQ    SI, BX
-	JMP     at495
+	JMP     at521
 
-at505:
-	JMP at493
+at531:
+	JMP at519
 
-at494:
+at520:
 	CMPQ BX, $0x07
-	JLT  at506
+	JLT  at532
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at507:
+at533:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at508
+	JEQ          at534
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at508:
+at534:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -10143,10 +10454,10 @@ at508:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at509:
+at535:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at511
+	JLT          at537
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y7
@@ -10221,11 +10532,11 @@ at509:
 	VMOVUPS      (R12), Y7
 	VFMADD231PD  Y11, Y7, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at510
+	JMP          at536
 
-at511:
+at537:
 	CMPQ         R12, $0x04
-	JLT          at512
+	JLT          at538
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y7
@@ -10288,11 +10599,11 @@ at511:
 	VMOVUPS      (R12), Y7
 	VFMADD231PD  Y10, Y7, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at510
+	JMP          at536
 
-at512:
+at538:
 	CMPQ         R12, $0x03
-	JLT          at513
+	JLT          at539
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y7
@@ -10343,11 +10654,11 @@ at512:
 	VMOVUPS      (R12), Y7
 	VFMADD231PD  Y9, Y7, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at510
+	JMP          at536
 
-at513:
+at539:
 	CMPQ         R12, $0x02
-	JLT          at514
+	JLT          at540
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y7
@@ -10386,9 +10697,9 @@ at513:
 	VMOVUPS      (R12), Y7
 	VFMADD231PD  Y8, Y7, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at510
+	JMP          at536
 
-at514:
+at540:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y7
@@ -10416,17 +10727,17 @@ at514:
 	VFMADD231PD  Y7, Y8, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at510:
+at536:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at509
+	JGT          at535
 	VBROADCASTSD slope+192(FP), Y7
 	VCMPPD       $0x00, constant14<>+0(SB), Y7, Y8
 	VTESTPD      Y8, Y8
-	JNE          at516
+	JNE          at542
 	VCMPPD       $0x00, constant12<>+0(SB), Y7, Y8
 	VTESTPD      Y8, Y8
-	JNE          at515
+	JNE          at541
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y8
 	VMULPD       Y7, Y1, Y9
 	VBLENDVPS    Y8, Y9, Y1, Y1
@@ -10448,9 +10759,9 @@ at510:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y8
 	VMULPD       Y7, Y0, Y7
 	VBLENDVPS    Y8, Y7, Y0, Y0
-	JMP          at516
+	JMP          at542
 
-at515:
+at541:
 	VMAXPD Y1, Y7, Y1
 	VMAXPD Y2, Y7, Y2
 	VMAXPD Y3, Y7, Y3
@@ -10459,7 +10770,7 @@ at515:
 	VMAXPD Y6, Y7, Y6
 	VMAXPD Y0, Y7, Y0
 
-at516:
+at542:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -10485,33 +10796,33 @@ at516:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at507
+	JLE     at533
 	CMPQ    BX, AX
-	JGE     at517
+	JGE     at543
 	MOVQ    SI, BX
-	JMP     at507
+	JMP     at533
 
-at517:
-	JMP at493
+at543:
+	JMP at519
 
-at506:
+at532:
 	CMPQ BX, $0x06
-	JLT  at518
+	JLT  at544
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at519:
+at545:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at520
+	JEQ          at546
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at520:
+at546:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -10533,10 +10844,10 @@ at520:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at521:
+at547:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at523
+	JLT          at549
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y6
@@ -10604,11 +10915,11 @@ at521:
 	VMOVUPS      (R12), Y6
 	VFMADD231PD  Y10, Y6, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at522
+	JMP          at548
 
-at523:
+at549:
 	CMPQ         R12, $0x04
-	JLT          at524
+	JLT          at550
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y6
@@ -10665,11 +10976,11 @@ at523:
 	VMOVUPS      (R12), Y6
 	VFMADD231PD  Y9, Y6, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at522
+	JMP          at548
 
-at524:
+at550:
 	CMPQ         R12, $0x03
-	JLT          at525
+	JLT          at551
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y6
@@ -10715,11 +11026,11 @@ at524:
 	VMOVUPS      (R12), Y6
 	VFMADD231PD  Y8, Y6, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at522
+	JMP          at548
 
-at525:
+at551:
 	CMPQ         R12, $0x02
-	JLT          at526
+	JLT          at552
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y6
@@ -10754,9 +11065,9 @@ at525:
 	VMOVUPS      (R12), Y6
 	VFMADD231PD  Y7, Y6, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at522
+	JMP          at548
 
-at526:
+at552:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y6
@@ -10781,17 +11092,17 @@ at526:
 	VFMADD231PD  Y6, Y7, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at522:
+at548:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at521
+	JGT          at547
 	VBROADCASTSD slope+192(FP), Y6
 	VCMPPD       $0x00, constant14<>+0(SB), Y6, Y7
 	VTESTPD      Y7, Y7
-	JNE          at528
+	JNE          at554
 	VCMPPD       $0x00, constant12<>+0(SB), Y6, Y7
 	VTESTPD      Y7, Y7
-	JNE          at527
+	JNE          at553
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y7
 	VMULPD       Y6, Y1, Y8
 	VBLENDVPS    Y7, Y8, Y1, Y1
@@ -10810,9 +11121,9 @@ at522:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y7
 	VMULPD       Y6, Y0, Y6
 	VBLENDVPS    Y7, Y6, Y0, Y0
-	JMP          at528
+	JMP          at554
 
-at527:
+at553:
 	VMAXPD Y1, Y6, Y1
 	VMAXPD Y2, Y6, Y2
 	VMAXPD Y3, Y6, Y3
@@ -10820,7 +11131,7 @@ at527:
 	VMAXPD Y5, Y6, Y5
 	VMAXPD Y0, Y6, Y0
 
-at528:
+at554:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -10844,33 +11155,33 @@ at528:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at519
+	JLE     at545
 	CMPQ    BX, AX
-	JGE     at529
+	JGE     at555
 	MOVQ    SI, BX
-	JMP     at519
+	JMP     at545
 
-at529:
-	JMP at493
+at555:
+	JMP at519
 
-at518:
+at544:
 	CMPQ BX, $0x05
-	JLT  at530
+	JLT  at556
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at531:
+at557:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at532
+	JEQ          at558
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at532:
+at558:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -10891,10 +11202,10 @@ at532:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at533:
+at559:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at535
+	JLT          at561
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y5
@@ -10955,11 +11266,11 @@ at533:
 	VMOVUPS      (R12), Y5
 	VFMADD231PD  Y9, Y5, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at534
+	JMP          at560
 
-at535:
+at561:
 	CMPQ         R12, $0x04
-	JLT          at536
+	JLT          at562
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y5
@@ -11010,11 +11321,11 @@ at535:
 	VMOVUPS      (R12), Y5
 	VFMADD231PD  Y8, Y5, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at534
+	JMP          at560
 
-at536:
+at562:
 	CMPQ         R12, $0x03
-	JLT          at537
+	JLT          at563
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y5
@@ -11055,11 +11366,11 @@ at536:
 	VMOVUPS      (R12), Y5
 	VFMADD231PD  Y7, Y5, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at534
+	JMP          at560
 
-at537:
+at563:
 	CMPQ         R12, $0x02
-	JLT          at538
+	JLT          at564
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y5
@@ -11090,9 +11401,9 @@ at537:
 	VMOVUPS      (R12), Y5
 	VFMADD231PD  Y6, Y5, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at534
+	JMP          at560
 
-at538:
+at564:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y5
@@ -11114,17 +11425,17 @@ at538:
 	VFMADD231PD  Y5, Y6, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at534:
+at560:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at533
+	JGT          at559
 	VBROADCASTSD slope+192(FP), Y5
 	VCMPPD       $0x00, constant14<>+0(SB), Y5, Y6
 	VTESTPD      Y6, Y6
-	JNE          at540
+	JNE          at566
 	VCMPPD       $0x00, constant12<>+0(SB), Y5, Y6
 	VTESTPD      Y6, Y6
-	JNE          at539
+	JNE          at565
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y6
 	VMULPD       Y5, Y1, Y7
 	VBLENDVPS    Y6, Y7, Y1, Y1
@@ -11140,16 +11451,16 @@ at534:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y6
 	VMULPD       Y5, Y0, Y5
 	VBLENDVPS    Y6, Y5, Y0, Y0
-	JMP          at540
+	JMP          at566
 
-at539:
+at565:
 	VMAXPD Y1, Y5, Y1
 	VMAXPD Y2, Y5, Y2
 	VMAXPD Y3, Y5, Y3
 	VMAXPD Y4, Y5, Y4
 	VMAXPD Y0, Y5, Y0
 
-at540:
+at566:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11171,33 +11482,33 @@ at540:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at531
+	JLE     at557
 	CMPQ    BX, AX
-	JGE     at541
+	JGE     at567
 	MOVQ    SI, BX
-	JMP     at531
+	JMP     at557
 
-at541:
-	JMP at493
+at567:
+	JMP at519
 
-at530:
+at556:
 	CMPQ BX, $0x04
-	JLT  at542
+	JLT  at568
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at543:
+at569:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at544
+	JEQ          at570
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at544:
+at570:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -11217,10 +11528,10 @@ at544:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at545:
+at571:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at547
+	JLT          at573
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y4
@@ -11274,11 +11585,11 @@ at545:
 	VMOVUPS      (R12), Y4
 	VFMADD231PD  Y8, Y4, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at546
+	JMP          at572
 
-at547:
+at573:
 	CMPQ         R12, $0x04
-	JLT          at548
+	JLT          at574
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y4
@@ -11323,11 +11634,11 @@ at547:
 	VMOVUPS      (R12), Y4
 	VFMADD231PD  Y7, Y4, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at546
+	JMP          at572
 
-at548:
+at574:
 	CMPQ         R12, $0x03
-	JLT          at549
+	JLT          at575
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y4
@@ -11363,11 +11674,11 @@ at548:
 	VMOVUPS      (R12), Y4
 	VFMADD231PD  Y6, Y4, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at546
+	JMP          at572
 
-at549:
+at575:
 	CMPQ         R12, $0x02
-	JLT          at550
+	JLT          at576
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y4
@@ -11394,9 +11705,9 @@ at549:
 	VMOVUPS      (R12), Y4
 	VFMADD231PD  Y5, Y4, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at546
+	JMP          at572
 
-at550:
+at576:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y4
@@ -11415,17 +11726,17 @@ at550:
 	VFMADD231PD  Y4, Y5, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at546:
+at572:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at545
+	JGT          at571
 	VBROADCASTSD slope+192(FP), Y4
 	VCMPPD       $0x00, constant14<>+0(SB), Y4, Y5
 	VTESTPD      Y5, Y5
-	JNE          at552
+	JNE          at578
 	VCMPPD       $0x00, constant12<>+0(SB), Y4, Y5
 	VTESTPD      Y5, Y5
-	JNE          at551
+	JNE          at577
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y5
 	VMULPD       Y4, Y1, Y6
 	VBLENDVPS    Y5, Y6, Y1, Y1
@@ -11438,15 +11749,15 @@ at546:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y5
 	VMULPD       Y4, Y0, Y4
 	VBLENDVPS    Y5, Y4, Y0, Y0
-	JMP          at552
+	JMP          at578
 
-at551:
+at577:
 	VMAXPD Y1, Y4, Y1
 	VMAXPD Y2, Y4, Y2
 	VMAXPD Y3, Y4, Y3
 	VMAXPD Y0, Y4, Y0
 
-at552:
+at578:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11466,33 +11777,33 @@ at552:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at543
+	JLE     at569
 	CMPQ    BX, AX
-	JGE     at553
+	JGE     at579
 	MOVQ    SI, BX
-	JMP     at543
+	JMP     at569
 
-at553:
-	JMP at493
+at579:
+	JMP at519
 
-at542:
+at568:
 	CMPQ BX, $0x03
-	JLT  at554
+	JLT  at580
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at555:
+at581:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at556
+	JEQ          at582
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at556:
+at582:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	MOVQ    CX, DI
@@ -11511,10 +11822,10 @@ at556:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at557:
+at583:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at559
+	JLT          at585
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y3
@@ -11561,11 +11872,11 @@ at557:
 	VMOVUPS      (R12), Y3
 	VFMADD231PD  Y7, Y3, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at558
+	JMP          at584
 
-at559:
+at585:
 	CMPQ         R12, $0x04
-	JLT          at560
+	JLT          at586
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y3
@@ -11604,11 +11915,11 @@ at559:
 	VMOVUPS      (R12), Y3
 	VFMADD231PD  Y6, Y3, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at558
+	JMP          at584
 
-at560:
+at586:
 	CMPQ         R12, $0x03
-	JLT          at561
+	JLT          at587
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y3
@@ -11639,11 +11950,11 @@ at560:
 	VMOVUPS      (R12), Y3
 	VFMADD231PD  Y5, Y3, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at558
+	JMP          at584
 
-at561:
+at587:
 	CMPQ         R12, $0x02
-	JLT          at562
+	JLT          at588
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y3
@@ -11666,9 +11977,9 @@ at561:
 	VMOVUPS      (R12), Y3
 	VFMADD231PD  Y4, Y3, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at558
+	JMP          at584
 
-at562:
+at588:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y3
@@ -11684,17 +11995,17 @@ at562:
 	VFMADD231PD  Y3, Y4, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at558:
+at584:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at557
+	JGT          at583
 	VBROADCASTSD slope+192(FP), Y3
 	VCMPPD       $0x00, constant14<>+0(SB), Y3, Y4
 	VTESTPD      Y4, Y4
-	JNE          at564
+	JNE          at590
 	VCMPPD       $0x00, constant12<>+0(SB), Y3, Y4
 	VTESTPD      Y4, Y4
-	JNE          at563
+	JNE          at589
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y4
 	VMULPD       Y3, Y1, Y5
 	VBLENDVPS    Y4, Y5, Y1, Y1
@@ -11704,14 +12015,14 @@ at558:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y4
 	VMULPD       Y3, Y0, Y3
 	VBLENDVPS    Y4, Y3, Y0, Y0
-	JMP          at564
+	JMP          at590
 
-at563:
+at589:
 	VMAXPD Y1, Y3, Y1
 	VMAXPD Y2, Y3, Y2
 	VMAXPD Y0, Y3, Y0
 
-at564:
+at590:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11729,33 +12040,33 @@ at564:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at555
+	JLE     at581
 	CMPQ    BX, AX
-	JGE     at565
+	JGE     at591
 	MOVQ    SI, BX
-	JMP     at555
+	JMP     at581
 
-at565:
-	JMP at493
+at591:
+	JMP at519
 
-at554:
+at580:
 	CMPQ BX, $0x02
-	JLT  at566
+	JLT  at592
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at567:
+at593:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at568
+	JEQ          at594
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at568:
+at594:
 	VMOVUPS Y0, Y1
 	MOVQ    CX, DI
 	IMULQ   bPlane+160(FP), DI
@@ -11773,10 +12084,10 @@ at568:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at569:
+at595:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at571
+	JLT          at597
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y2
@@ -11816,11 +12127,11 @@ at569:
 	VMOVUPS      (R12), Y2
 	VFMADD231PD  Y6, Y2, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at570
+	JMP          at596
 
-at571:
+at597:
 	CMPQ         R12, $0x04
-	JLT          at572
+	JLT          at598
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y2
@@ -11853,11 +12164,11 @@ at571:
 	VMOVUPS      (R12), Y2
 	VFMADD231PD  Y5, Y2, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at570
+	JMP          at596
 
-at572:
+at598:
 	CMPQ         R12, $0x03
-	JLT          at573
+	JLT          at599
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y2
@@ -11883,11 +12194,11 @@ at572:
 	VMOVUPS      (R12), Y2
 	VFMADD231PD  Y4, Y2, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at570
+	JMP          at596
 
-at573:
+at599:
 	CMPQ         R12, $0x02
-	JLT          at574
+	JLT          at600
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y2
@@ -11906,9 +12217,9 @@ at573:
 	VMOVUPS      (R12), Y2
 	VFMADD231PD  Y3, Y2, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at570
+	JMP          at596
 
-at574:
+at600:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y2
@@ -11921,30 +12232,30 @@ at574:
 	VFMADD231PD  Y2, Y3, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at570:
+at596:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at569
+	JGT          at595
 	VBROADCASTSD slope+192(FP), Y2
 	VCMPPD       $0x00, constant14<>+0(SB), Y2, Y3
 	VTESTPD      Y3, Y3
-	JNE          at576
+	JNE          at602
 	VCMPPD       $0x00, constant12<>+0(SB), Y2, Y3
 	VTESTPD      Y3, Y3
-	JNE          at575
+	JNE          at601
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y3
 	VMULPD       Y2, Y1, Y4
 	VBLENDVPS    Y3, Y4, Y1, Y1
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y3
 	VMULPD       Y2, Y0, Y2
 	VBLENDVPS    Y3, Y2, Y0, Y0
-	JMP          at576
+	JMP          at602
 
-at575:
+at601:
 	VMAXPD Y1, Y2, Y1
 	VMAXPD Y0, Y2, Y0
 
-at576:
+at602:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11960,31 +12271,31 @@ at576:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at567
+	JLE     at593
 	CMPQ    BX, AX
-	JGE     at577
+	JGE     at603
 	MOVQ    SI, BX
-	JMP     at567
+	JMP     at593
 
-at577:
-	JMP at493
+at603:
+	JMP at519
 
-at566:
+at592:
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at578:
+at604:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at579
+	JEQ          at605
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at579:
+at605:
 	MOVQ  CX, DI
 	IMULQ bPlane+160(FP), DI
 	MOVQ  DX, R8
@@ -12001,10 +12312,10 @@ at579:
 	MOVQ  bRow+168(FP), R10
 	MOVQ  columns_len+104(FP), R11
 
-at580:
+at606:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at582
+	JLT          at608
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y1
@@ -12037,11 +12348,11 @@ at580:
 	VMOVUPS      (R12), Y1
 	VFMADD231PD  Y5, Y1, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at581
+	JMP          at607
 
-at582:
+at608:
 	CMPQ         R12, $0x04
-	JLT          at583
+	JLT          at609
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y1
@@ -12068,11 +12379,11 @@ at582:
 	VMOVUPS      (R12), Y1
 	VFMADD231PD  Y4, Y1, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at581
+	JMP          at607
 
-at583:
+at609:
 	CMPQ         R12, $0x03
-	JLT          at584
+	JLT          at610
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y1
@@ -12093,11 +12404,11 @@ at583:
 	VMOVUPS      (R12), Y1
 	VFMADD231PD  Y3, Y1, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at581
+	JMP          at607
 
-at584:
+at610:
 	CMPQ         R12, $0x02
-	JLT          at585
+	JLT          at611
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y1
@@ -12112,9 +12423,9 @@ at584:
 	VMOVUPS      (R12), Y1
 	VFMADD231PD  Y2, Y1, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at581
+	JMP          at607
 
-at585:
+at611:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y1
@@ -12124,26 +12435,26 @@ at585:
 	VFMADD231PD  Y1, Y2, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at581:
+at607:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at580
+	JGT          at606
 	VBROADCASTSD slope+192(FP), Y1
 	VCMPPD       $0x00, constant14<>+0(SB), Y1, Y2
 	VTESTPD      Y2, Y2
-	JNE          at587
+	JNE          at613
 	VCMPPD       $0x00, constant12<>+0(SB), Y1, Y2
 	VTESTPD      Y2, Y2
-	JNE          at586
+	JNE          at612
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y2
 	VMULPD       Y1, Y0, Y1
 	VBLENDVPS    Y2, Y1, Y0, Y0
-	JMP          at587
+	JMP          at613
 
-at586:
+at612:
 	VMAXPD Y0, Y1, Y0
 
-at587:
+at613:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -12157,24 +12468,24 @@ at587:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at578
+	JLE     at604
 	CMPQ    BX, AX
-	JGE     at588
+	JGE     at614
 	MOVQ    SI, BX
-	JMP     at578
+	JMP     at604
 
-at588:
-at493:
+at614:
+at519:
 	ADDQ $0x08, DX
 	CMPQ DX, rows+128(FP)
-	JLT  at492
+	JLT  at518
 
-at491:
+at517:
 	ADDQ $0x01, CX
 	CMPQ CX, planes+120(FP)
-	JLT  at490
+	JLT  at516
 
-at489:
+at515:
 	VZEROUPPER
 	RET
 
@@ -12190,9 +12501,9 @@ TEXT ·Total64(SB), $0-32
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x0f, DX
 	CMPQ   CX, DX
-	JGE    at589
+	JGE    at615
 
-at590:
+at616:
 	VMOVUPS (AX)(CX*8), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVUPS 32(AX)(CX*8), Y4
@@ -12203,22 +12514,22 @@ at590:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x10, CX
 	CMPQ    CX, DX
-	JLT     at590
+	JLT     at616
 
-at589:
+at615:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at591
+	JGE  at617
 
-at592:
+at618:
 	VMOVUPS (AX)(CX*8), Y4
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at592
+	JLT     at618
 
-at591:
+at617:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -12229,16 +12540,16 @@ at591:
 	VXORPS     Y1, Y1, Y1
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at593
+	JGE        at619
 
-at594:
+at620:
 	VMOVSD (AX)(CX*8), X2
 	VADDPD Y2, Y1, Y1
 	ADDQ   $0x01, CX
 	CMPQ   CX, DX
-	JLT    at594
+	JLT    at620
 
-at593:
+at619:
 	VADDPD Y1, Y0, Y0
 	VMOVSD X0, ret+24(FP)
 	VZEROUPPER

@@ -152,6 +152,16 @@ func Dots32(sums []float32, a []float32, b []float32, taps []int, bAt []int, row
 //go:noescape
 func Maxima32(c []float32, b []float32, taps []int, rows int, n int, cRow int, bRow int)
 
+// SplitPairs32 equals this function of package layers:
+//
+//	func splitPairs[T float](dst, odd, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		copyEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//		copyEvery(2, odd, src[1:], planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func SplitPairs32(dst []float32, odd []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+
 // Stencil32 equals this function of package layers:
 //
 //	func stencil[T float](c, w, b, bias []T, columns []int, planes, rows, width, cPlane, cRow, bPlane, bRow, wPlane, wStep int, slope T) {
@@ -324,6 +334,16 @@ func Dots64(sums []float64, a []float64, b []float64, taps []int, bAt []int, row
 //
 //go:noescape
 func Maxima64(c []float64, b []float64, taps []int, rows int, n int, cRow int, bRow int)
+
+// SplitPairs64 equals this function of package layers:
+//
+//	func splitPairs[T float](dst, odd, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
+//		copyEvery(2, dst, src, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//		copyEvery(2, odd, src[1:], planes, rows, width, dstPlane, dstRow, srcPlane, srcRow)
+//	}
+//
+//go:noescape
+func SplitPairs64(dst []float64, odd []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
 
 // Stencil64 equals this function of package layers:
 //

@@ -3210,44 +3210,249 @@ DATA constant14<>+48(SB)/8, $0xff800000ff800000
 DATA constant14<>+56(SB)/8, $0xff800000ff800000
 GLOBL constant14<>(SB), RODATA|NOPTR, $64
 
+// func SplitPairs32(dst []float32, odd []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·SplitPairs32(SB), $0-128
+	MOVQ odd_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ width+88(FP), CX
+	CMPQ CX, $0x10
+	JLT  at164
+	SUBQ $0x10, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at165:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at166:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at167
+
+at168:
+	VMOVUPS   (R10)(R12*8), Z0
+	VMOVUPS   64(R10)(R12*8), Z1
+	VMOVUPS   constant12<>+0(SB), Z2
+	VPERMI2PS Z1, Z0, Z2
+	VMOVUPS   constant13<>+0(SB), Z3
+	VPERMI2PS Z1, Z0, Z3
+	VMOVUPS   Z2, (R9)(R12*4)
+	LEAQ      (R9)(AX*1), R13
+	VMOVUPS   Z3, (R13)(R12*4)
+	ADDQ      $0x10, R12
+	CMPQ      R12, CX
+	JLT       at168
+
+at167:
+	VMOVUPS   (R10)(CX*8), Z0
+	VMOVUPS   64(R10)(CX*8), Z1
+	VMOVUPS   constant12<>+0(SB), Z2
+	VPERMI2PS Z1, Z0, Z2
+	VMOVUPS   constant13<>+0(SB), Z3
+	VPERMI2PS Z1, Z0, Z3
+	VMOVUPS   Z2, (R9)(CX*4)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   Z3, (R12)(CX*4)
+	LEAQ      (R9)(SI*4), R9
+	LEAQ      (R10)(DI*4), R10
+	SUBQ      $0x01, R11
+	JGT       at166
+	MOVQ      dstPlane+96(FP), R9
+	LEAQ      (DX)(R9*4), DX
+	MOVQ      srcPlane+112(FP), R9
+	LEAQ      (BX)(R9*4), BX
+	SUBQ      $0x01, R8
+	JGT       at165
+	JMP       at163
+
+at164:
+	CMPQ CX, $0x08
+	JLT  at169
+	SUBQ $0x08, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at170:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at171:
+	VMOVUPS   (R10), Z0
+	VMOVUPS   constant12<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant13<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVUPS   Y1, (R9)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   Y2, (R12)
+	VMOVUPS   (R10)(CX*8), Z0
+	VMOVUPS   constant12<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant13<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVUPS   Y1, (R9)(CX*4)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   Y2, (R12)(CX*4)
+	LEAQ      (R9)(SI*4), R9
+	LEAQ      (R10)(DI*4), R10
+	SUBQ      $0x01, R11
+	JGT       at171
+	MOVQ      dstPlane+96(FP), R9
+	LEAQ      (DX)(R9*4), DX
+	MOVQ      srcPlane+112(FP), R9
+	LEAQ      (BX)(R9*4), BX
+	SUBQ      $0x01, R8
+	JGT       at170
+	JMP       at163
+
+at169:
+	CMPQ CX, $0x04
+	JLT  at172
+	SUBQ $0x04, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at173:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at174:
+	VMOVUPS   (R10), Y0
+	VMOVUPS   constant12<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant13<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVUPS   X1, (R9)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   X2, (R12)
+	VMOVUPS   (R10)(CX*8), Y0
+	VMOVUPS   constant12<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant13<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVUPS   X1, (R9)(CX*4)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   X2, (R12)(CX*4)
+	LEAQ      (R9)(SI*4), R9
+	LEAQ      (R10)(DI*4), R10
+	SUBQ      $0x01, R11
+	JGT       at174
+	MOVQ      dstPlane+96(FP), R9
+	LEAQ      (DX)(R9*4), DX
+	MOVQ      srcPlane+112(FP), R9
+	LEAQ      (BX)(R9*4), BX
+	SUBQ      $0x01, R8
+	JGT       at173
+	JMP       at163
+
+at172:
+	SUBQ $0x01, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at175:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at176:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at177
+
+at178:
+	VMOVSD    (R10)(R12*8), X0
+	VMOVUPS   constant12<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant13<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVSS    X1, (R9)(R12*4)
+	LEAQ      (R9)(AX*1), R13
+	VMOVSS    X2, (R13)(R12*4)
+	ADDQ      $0x01, R12
+	CMPQ      R12, CX
+	JLT       at178
+
+at177:
+	VMOVSD    (R10)(CX*8), X0
+	VMOVUPS   constant12<>+0(SB), Z1
+	VPERMI2PS Z0, Z0, Z1
+	VMOVUPS   constant13<>+0(SB), Z2
+	VPERMI2PS Z0, Z0, Z2
+	VMOVSS    X1, (R9)(CX*4)
+	LEAQ      (R9)(AX*1), R12
+	VMOVSS    X2, (R12)(CX*4)
+	LEAQ      (R9)(SI*4), R9
+	LEAQ      (R10)(DI*4), R10
+	SUBQ      $0x01, R11
+	JGT       at176
+	MOVQ      dstPlane+96(FP), R9
+	LEAQ      (DX)(R9*4), DX
+	MOVQ      srcPlane+112(FP), R9
+	LEAQ      (BX)(R9*4), BX
+	SUBQ      $0x01, R8
+	JGT       at175
+
+at163:
+	VZEROUPPER
+	RET
+
 // func Stencil32(c []float32, w []float32, b []float32, bias []float32, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Stencil32(SB), $0-196
 	MOVQ width+136(FP), AX
 	CMPQ AX, $0x10
-	JGE  at163
+	JGE  at179
 	MOVQ $+16, AX
 
-at163:
+at179:
 	XORL CX, CX
 	CMPQ CX, planes+120(FP)
-	JGE  at164
+	JGE  at180
 
-at165:
+at181:
 	XORL DX, DX
 	CMPQ DX, rows+128(FP)
-	JGE  at166
+	JGE  at182
 
-at167:
+at183:
 	MOVQ rows+128(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x08
-	JLT  at169
+	JLT  at185
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x10, SI
 
-at170:
+at186:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at171
+	JEQ          at187
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at171:
+at187:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -3271,10 +3476,10 @@ at171:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at172:
+at188:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at174
+	JLT          at190
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z8
@@ -3356,11 +3561,11 @@ at172:
 	VMOVUPS      (R12), Z8
 	VFMADD231PS  Z12, Z8, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at173
+	JMP          at189
 
-at174:
+at190:
 	CMPQ         R12, $0x04
-	JLT          at175
+	JLT          at191
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z8
@@ -3429,11 +3634,11 @@ at174:
 	VMOVUPS      (R12), Z8
 	VFMADD231PS  Z11, Z8, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at173
+	JMP          at189
 
-at175:
+at191:
 	CMPQ         R12, $0x03
-	JLT          at176
+	JLT          at192
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z8
@@ -3489,11 +3694,11 @@ at175:
 	VMOVUPS      (R12), Z8
 	VFMADD231PS  Z10, Z8, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at173
+	JMP          at189
 
-at176:
+at192:
 	CMPQ         R12, $0x02
-	JLT          at177
+	JLT          at193
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z8
@@ -3536,9 +3741,9 @@ at176:
 	VMOVUPS      (R12), Z8
 	VFMADD231PS  Z9, Z8, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at173
+	JMP          at189
 
-at177:
+at193:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z8
@@ -3569,23 +3774,23 @@ at177:
 	VFMADD231PS  Z8, Z9, Z0
 	LEAQ         (R12)(R10*4), R12
 
-at173:
+at189:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at172
+	JGT          at188
 	VBROADCASTSS slope+192(FP), Z8
 	VCMPPS       $0x00, constant0<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at179
+	JNE          at195
 	VCMPPS       $0x00, constant15<>+0(SB), Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at178
+	JNE          at194
 	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z9
 	VMULPS       Z8, Z1, Z10
@@ -3626,9 +3831,9 @@ at173:
 	VMULPS       Z8, Z0, Z8
 	VPMOVD2M     Z9, K1
 	VBLENDMPS    Z8, Z0, K1, Z0
-	JMP          at179
+	JMP          at195
 
-at178:
+at194:
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
@@ -3638,7 +3843,7 @@ at178:
 	VMAXPS Z7, Z8, Z7
 	VMAXPS Z0, Z8, Z0
 
-at179:
+at195:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -3666,33 +3871,33 @@ at179:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLE     at170
+	JLE     at186
 	CMPQ    BX, AX
-	JGE     at180
+	JGE     at196
 	MOVQ    SI, BX
-	JMP     at170
+	JMP     at186
 
-at180:
-	JMP at168
+at196:
+	JMP at184
 
-at169:
+at185:
 	CMPQ BX, $0x07
-	JLT  at181
+	JLT  at197
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x10, SI
 
-at182:
+at198:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at183
+	JEQ          at199
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at183:
+at199:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -3715,10 +3920,10 @@ at183:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at184:
+at200:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at186
+	JLT          at202
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z7
@@ -3793,11 +3998,11 @@ at184:
 	VMOVUPS      (R12), Z7
 	VFMADD231PS  Z11, Z7, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at185
+	JMP          at201
 
-at186:
+at202:
 	CMPQ         R12, $0x04
-	JLT          at187
+	JLT          at203
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z7
@@ -3860,11 +4065,11 @@ at186:
 	VMOVUPS      (R12), Z7
 	VFMADD231PS  Z10, Z7, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at185
+	JMP          at201
 
-at187:
+at203:
 	CMPQ         R12, $0x03
-	JLT          at188
+	JLT          at204
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z7
@@ -3915,11 +4120,11 @@ at187:
 	VMOVUPS      (R12), Z7
 	VFMADD231PS  Z9, Z7, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at185
+	JMP          at201
 
-at188:
+at204:
 	CMPQ         R12, $0x02
-	JLT          at189
+	JLT          at205
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z7
@@ -3958,9 +4163,9 @@ at188:
 	VMOVUPS      (R12), Z7
 	VFMADD231PS  Z8, Z7, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at185
+	JMP          at201
 
-at189:
+at205:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z7
@@ -3988,23 +4193,23 @@ at189:
 	VFMADD231PS  Z7, Z8, Z0
 	LEAQ         (R12)(R10*4), R12
 
-at185:
+at201:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at184
+	JGT          at200
 	VBROADCASTSS slope+192(FP), Z7
 	VCMPPS       $0x00, constant0<>+0(SB), Z7, K1
 	VPMOVM2D     K1, Z8
 	VPMOVD2M     Z8, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at191
+	JNE          at207
 	VCMPPS       $0x00, constant15<>+0(SB), Z7, K1
 	VPMOVM2D     K1, Z8
 	VPMOVD2M     Z8, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at190
+	JNE          at206
 	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z8
 	VMULPS       Z7, Z1, Z9
@@ -4040,9 +4245,9 @@ at185:
 	VMULPS       Z7, Z0, Z7
 	VPMOVD2M     Z8, K1
 	VBLENDMPS    Z7, Z0, K1, Z0
-	JMP          at191
+	JMP          at207
 
-at190:
+at206:
 	VMAXPS Z1, Z7, Z1
 	VMAXPS Z2, Z7, Z2
 	VMAXPS Z3, Z7, Z3
@@ -4051,7 +4256,7 @@ at190:
 	VMAXPS Z6, Z7, Z6
 	VMAXPS Z0, Z7, Z0
 
-at191:
+at207:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -4077,33 +4282,33 @@ at191:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLE     at182
+	JLE     at198
 	CMPQ    BX, AX
-	JGE     at192
+	JGE     at208
 	MOVQ    SI, BX
-	JMP     at182
+	JMP     at198
 
-at192:
-	JMP at168
+at208:
+	JMP at184
 
-at181:
+at197:
 	CMPQ BX, $0x06
-	JLT  at193
+	JLT  at209
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x10, SI
 
-at194:
+at210:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at195
+	JEQ          at211
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at195:
+at211:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -4125,10 +4330,10 @@ at195:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at196:
+at212:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at198
+	JLT          at214
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z6
@@ -4196,11 +4401,11 @@ at196:
 	VMOVUPS      (R12), Z6
 	VFMADD231PS  Z10, Z6, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at197
+	JMP          at213
 
-at198:
+at214:
 	CMPQ         R12, $0x04
-	JLT          at199
+	JLT          at215
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z6
@@ -4257,11 +4462,11 @@ at198:
 	VMOVUPS      (R12), Z6
 	VFMADD231PS  Z9, Z6, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at197
+	JMP          at213
 
-at199:
+at215:
 	CMPQ         R12, $0x03
-	JLT          at200
+	JLT          at216
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z6
@@ -4307,11 +4512,11 @@ at199:
 	VMOVUPS      (R12), Z6
 	VFMADD231PS  Z8, Z6, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at197
+	JMP          at213
 
-at200:
+at216:
 	CMPQ         R12, $0x02
-	JLT          at201
+	JLT          at217
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z6
@@ -4346,9 +4551,9 @@ at200:
 	VMOVUPS      (R12), Z6
 	VFMADD231PS  Z7, Z6, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at197
+	JMP          at213
 
-at201:
+at217:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z6
@@ -4373,23 +4578,23 @@ at201:
 	VFMADD231PS  Z6, Z7, Z0
 	LEAQ         (R12)(R10*4), R12
 
-at197:
+at213:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at196
+	JGT          at212
 	VBROADCASTSS slope+192(FP), Z6
 	VCMPPS       $0x00, constant0<>+0(SB), Z6, K1
 	VPMOVM2D     K1, Z7
 	VPMOVD2M     Z7, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at203
+	JNE          at219
 	VCMPPS       $0x00, constant15<>+0(SB), Z6, K1
 	VPMOVM2D     K1, Z7
 	VPMOVD2M     Z7, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at202
+	JNE          at218
 	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z7
 	VMULPS       Z6, Z1, Z8
@@ -4420,9 +4625,9 @@ at197:
 	VMULPS       Z6, Z0, Z6
 	VPMOVD2M     Z7, K1
 	VBLENDMPS    Z6, Z0, K1, Z0
-	JMP          at203
+	JMP          at219
 
-at202:
+at218:
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
 	VMAXPS Z3, Z6, Z3
@@ -4430,7 +4635,7 @@ at202:
 	VMAXPS Z5, Z6, Z5
 	VMAXPS Z0, Z6, Z0
 
-at203:
+at219:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -4454,33 +4659,33 @@ at203:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLE     at194
+	JLE     at210
 	CMPQ    BX, AX
-	JGE     at204
+	JGE     at220
 	MOVQ    SI, BX
-	JMP     at194
+	JMP     at210
 
-at204:
-	JMP at168
+at220:
+	JMP at184
 
-at193:
+at209:
 	CMPQ BX, $0x05
-	JLT  at205
+	JLT  at221
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x10, SI
 
-at206:
+at222:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at207
+	JEQ          at223
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at207:
+at223:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -4501,10 +4706,10 @@ at207:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at208:
+at224:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at210
+	JLT          at226
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z5
@@ -4565,11 +4770,11 @@ at208:
 	VMOVUPS      (R12), Z5
 	VFMADD231PS  Z9, Z5, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at209
+	JMP          at225
 
-at210:
+at226:
 	CMPQ         R12, $0x04
-	JLT          at211
+	JLT          at227
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z5
@@ -4620,11 +4825,11 @@ at210:
 	VMOVUPS      (R12), Z5
 	VFMADD231PS  Z8, Z5, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at209
+	JMP          at225
 
-at211:
+at227:
 	CMPQ         R12, $0x03
-	JLT          at212
+	JLT          at228
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z5
@@ -4665,11 +4870,11 @@ at211:
 	VMOVUPS      (R12), Z5
 	VFMADD231PS  Z7, Z5, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at209
+	JMP          at225
 
-at212:
+at228:
 	CMPQ         R12, $0x02
-	JLT          at213
+	JLT          at229
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z5
@@ -4700,9 +4905,9 @@ at212:
 	VMOVUPS      (R12), Z5
 	VFMADD231PS  Z6, Z5, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at209
+	JMP          at225
 
-at213:
+at229:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z5
@@ -4724,23 +4929,23 @@ at213:
 	VFMADD231PS  Z5, Z6, Z0
 	LEAQ         (R12)(R10*4), R12
 
-at209:
+at225:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at208
+	JGT          at224
 	VBROADCASTSS slope+192(FP), Z5
 	VCMPPS       $0x00, constant0<>+0(SB), Z5, K1
 	VPMOVM2D     K1, Z6
 	VPMOVD2M     Z6, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at215
+	JNE          at231
 	VCMPPS       $0x00, constant15<>+0(SB), Z5, K1
 	VPMOVM2D     K1, Z6
 	VPMOVD2M     Z6, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at214
+	JNE          at230
 	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z6
 	VMULPS       Z5, Z1, Z7
@@ -4766,16 +4971,16 @@ at209:
 	VMULPS       Z5, Z0, Z5
 	VPMOVD2M     Z6, K1
 	VBLENDMPS    Z5, Z0, K1, Z0
-	JMP          at215
+	JMP          at231
 
-at214:
+at230:
 	VMAXPS Z1, Z5, Z1
 	VMAXPS Z2, Z5, Z2
 	VMAXPS Z3, Z5, Z3
 	VMAXPS Z4, Z5, Z4
 	VMAXPS Z0, Z5, Z0
 
-at215:
+at231:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -4797,33 +5002,33 @@ at215:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLE     at206
+	JLE     at222
 	CMPQ    BX, AX
-	JGE     at216
+	JGE     at232
 	MOVQ    SI, BX
-	JMP     at206
+	JMP     at222
 
-at216:
-	JMP at168
+at232:
+	JMP at184
 
-at205:
+at221:
 	CMPQ BX, $0x04
-	JLT  at217
+	JLT  at233
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x10, SI
 
-at218:
+at234:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at219
+	JEQ          at235
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at219:
+at235:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -4843,10 +5048,10 @@ at219:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at220:
+at236:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at222
+	JLT          at238
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z4
@@ -4900,11 +5105,11 @@ at220:
 	VMOVUPS      (R12), Z4
 	VFMADD231PS  Z8, Z4, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at221
+	JMP          at237
 
-at222:
+at238:
 	CMPQ         R12, $0x04
-	JLT          at223
+	JLT          at239
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z4
@@ -4949,11 +5154,11 @@ at222:
 	VMOVUPS      (R12), Z4
 	VFMADD231PS  Z7, Z4, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at221
+	JMP          at237
 
-at223:
+at239:
 	CMPQ         R12, $0x03
-	JLT          at224
+	JLT          at240
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z4
@@ -4989,11 +5194,11 @@ at223:
 	VMOVUPS      (R12), Z4
 	VFMADD231PS  Z6, Z4, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at221
+	JMP          at237
 
-at224:
+at240:
 	CMPQ         R12, $0x02
-	JLT          at225
+	JLT          at241
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z4
@@ -5020,9 +5225,9 @@ at224:
 	VMOVUPS      (R12), Z4
 	VFMADD231PS  Z5, Z4, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at221
+	JMP          at237
 
-at225:
+at241:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z4
@@ -5041,23 +5246,23 @@ at225:
 	VFMADD231PS  Z4, Z5, Z0
 	LEAQ         (R12)(R10*4), R12
 
-at221:
+at237:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at220
+	JGT          at236
 	VBROADCASTSS slope+192(FP), Z4
 	VCMPPS       $0x00, constant0<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at227
+	JNE          at243
 	VCMPPS       $0x00, constant15<>+0(SB), Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at226
+	JNE          at242
 	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z5
 	VMULPS       Z4, Z1, Z6
@@ -5078,15 +5283,15 @@ at221:
 	VMULPS       Z4, Z0, Z4
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z4, Z0, K1, Z0
-	JMP          at227
+	JMP          at243
 
-at226:
+at242:
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 	VMAXPS Z0, Z4, Z0
 
-at227:
+at243:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5106,33 +5311,33 @@ at227:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLE     at218
+	JLE     at234
 	CMPQ    BX, AX
-	JGE     at228
+	JGE     at244
 	MOVQ    SI, BX
-	JMP     at218
+	JMP     at234
 
-at228:
-	JMP at168
+at244:
+	JMP at184
 
-at217:
+at233:
 	CMPQ BX, $0x03
-	JLT  at229
+	JLT  at245
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x10, SI
 
-at230:
+at246:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at231
+	JEQ          at247
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at231:
+at247:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	MOVQ    CX, DI
@@ -5151,10 +5356,10 @@ at231:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at232:
+at248:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at234
+	JLT          at250
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z3
@@ -5201,11 +5406,11 @@ at232:
 	VMOVUPS      (R12), Z3
 	VFMADD231PS  Z7, Z3, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at233
+	JMP          at249
 
-at234:
+at250:
 	CMPQ         R12, $0x04
-	JLT          at235
+	JLT          at251
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z3
@@ -5244,11 +5449,11 @@ at234:
 	VMOVUPS      (R12), Z3
 	VFMADD231PS  Z6, Z3, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at233
+	JMP          at249
 
-at235:
+at251:
 	CMPQ         R12, $0x03
-	JLT          at236
+	JLT          at252
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z3
@@ -5279,11 +5484,11 @@ at235:
 	VMOVUPS      (R12), Z3
 	VFMADD231PS  Z5, Z3, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at233
+	JMP          at249
 
-at236:
+at252:
 	CMPQ         R12, $0x02
-	JLT          at237
+	JLT          at253
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z3
@@ -5306,9 +5511,9 @@ at236:
 	VMOVUPS      (R12), Z3
 	VFMADD231PS  Z4, Z3, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at233
+	JMP          at249
 
-at237:
+at253:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z3
@@ -5324,23 +5529,23 @@ at237:
 	VFMADD231PS  Z3, Z4, Z0
 	LEAQ         (R12)(R10*4), R12
 
-at233:
+at249:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at232
+	JGT          at248
 	VBROADCASTSS slope+192(FP), Z3
 	VCMPPS       $0x00, constant0<>+0(SB), Z3, K1
 	VPMOVM2D     K1, Z4
 	VPMOVD2M     Z4, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at239
+	JNE          at255
 	VCMPPS       $0x00, constant15<>+0(SB), Z3, K1
 	VPMOVM2D     K1, Z4
 	VPMOVD2M     Z4, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at238
+	JNE          at254
 	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z4
 	VMULPS       Z3, Z1, Z5
@@ -5356,14 +5561,14 @@ at233:
 	VMULPS       Z3, Z0, Z3
 	VPMOVD2M     Z4, K1
 	VBLENDMPS    Z3, Z0, K1, Z0
-	JMP          at239
+	JMP          at255
 
-at238:
+at254:
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Z2, Z3, Z2
 	VMAXPS Z0, Z3, Z0
 
-at239:
+at255:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5381,33 +5586,33 @@ at239:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLE     at230
+	JLE     at246
 	CMPQ    BX, AX
-	JGE     at240
+	JGE     at256
 	MOVQ    SI, BX
-	JMP     at230
+	JMP     at246
 
-at240:
-	JMP at168
+at256:
+	JMP at184
 
-at229:
+at245:
 	CMPQ BX, $0x02
-	JLT  at241
+	JLT  at257
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x10, SI
 
-at242:
+at258:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at243
+	JEQ          at259
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at243:
+at259:
 	VMOVUPS Z0, Z1
 	MOVQ    CX, DI
 	IMULQ   bPlane+160(FP), DI
@@ -5425,10 +5630,10 @@ at243:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at244:
+at260:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at246
+	JLT          at262
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z2
@@ -5468,11 +5673,11 @@ at244:
 	VMOVUPS      (R12), Z2
 	VFMADD231PS  Z6, Z2, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at245
+	JMP          at261
 
-at246:
+at262:
 	CMPQ         R12, $0x04
-	JLT          at247
+	JLT          at263
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z2
@@ -5505,11 +5710,11 @@ at246:
 	VMOVUPS      (R12), Z2
 	VFMADD231PS  Z5, Z2, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at245
+	JMP          at261
 
-at247:
+at263:
 	CMPQ         R12, $0x03
-	JLT          at248
+	JLT          at264
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z2
@@ -5535,11 +5740,11 @@ at247:
 	VMOVUPS      (R12), Z2
 	VFMADD231PS  Z4, Z2, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at245
+	JMP          at261
 
-at248:
+at264:
 	CMPQ         R12, $0x02
-	JLT          at249
+	JLT          at265
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z2
@@ -5558,9 +5763,9 @@ at248:
 	VMOVUPS      (R12), Z2
 	VFMADD231PS  Z3, Z2, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at245
+	JMP          at261
 
-at249:
+at265:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z2
@@ -5573,23 +5778,23 @@ at249:
 	VFMADD231PS  Z2, Z3, Z0
 	LEAQ         (R12)(R10*4), R12
 
-at245:
+at261:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at244
+	JGT          at260
 	VBROADCASTSS slope+192(FP), Z2
 	VCMPPS       $0x00, constant0<>+0(SB), Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at251
+	JNE          at267
 	VCMPPS       $0x00, constant15<>+0(SB), Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at250
+	JNE          at266
 	VCMPPS       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z3
 	VMULPS       Z2, Z1, Z4
@@ -5600,13 +5805,13 @@ at245:
 	VMULPS       Z2, Z0, Z2
 	VPMOVD2M     Z3, K1
 	VBLENDMPS    Z2, Z0, K1, Z0
-	JMP          at251
+	JMP          at267
 
-at250:
+at266:
 	VMAXPS Z1, Z2, Z1
 	VMAXPS Z0, Z2, Z0
 
-at251:
+at267:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5622,31 +5827,31 @@ at251:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLE     at242
+	JLE     at258
 	CMPQ    BX, AX
-	JGE     at252
+	JGE     at268
 	MOVQ    SI, BX
-	JMP     at242
+	JMP     at258
 
-at252:
-	JMP at168
+at268:
+	JMP at184
 
-at241:
+at257:
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x10, SI
 
-at253:
+at269:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at254
+	JEQ          at270
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at254:
+at270:
 	MOVQ  CX, DI
 	IMULQ bPlane+160(FP), DI
 	MOVQ  DX, R8
@@ -5663,10 +5868,10 @@ at254:
 	MOVQ  bRow+168(FP), R10
 	MOVQ  columns_len+104(FP), R11
 
-at255:
+at271:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at257
+	JLT          at273
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z1
@@ -5699,11 +5904,11 @@ at255:
 	VMOVUPS      (R12), Z1
 	VFMADD231PS  Z5, Z1, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at256
+	JMP          at272
 
-at257:
+at273:
 	CMPQ         R12, $0x04
-	JLT          at258
+	JLT          at274
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z1
@@ -5730,11 +5935,11 @@ at257:
 	VMOVUPS      (R12), Z1
 	VFMADD231PS  Z4, Z1, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at256
+	JMP          at272
 
-at258:
+at274:
 	CMPQ         R12, $0x03
-	JLT          at259
+	JLT          at275
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z1
@@ -5755,11 +5960,11 @@ at258:
 	VMOVUPS      (R12), Z1
 	VFMADD231PS  Z3, Z1, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at256
+	JMP          at272
 
-at259:
+at275:
 	CMPQ         R12, $0x02
-	JLT          at260
+	JLT          at276
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z1
@@ -5774,9 +5979,9 @@ at259:
 	VMOVUPS      (R12), Z1
 	VFMADD231PS  Z2, Z1, Z0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at256
+	JMP          at272
 
-at260:
+at276:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Z1
@@ -5786,34 +5991,34 @@ at260:
 	VFMADD231PS  Z1, Z2, Z0
 	LEAQ         (R12)(R10*4), R12
 
-at256:
+at272:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at255
+	JGT          at271
 	VBROADCASTSS slope+192(FP), Z1
 	VCMPPS       $0x00, constant0<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z2
 	VPMOVD2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at262
+	JNE          at278
 	VCMPPS       $0x00, constant15<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z2
 	VPMOVD2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at261
+	JNE          at277
 	VCMPPS       $0x11, constant15<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z2
 	VMULPS       Z1, Z0, Z1
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z1, Z0, K1, Z0
-	JMP          at262
+	JMP          at278
 
-at261:
+at277:
 	VMAXPS Z0, Z1, Z0
 
-at262:
+at278:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5827,24 +6032,24 @@ at262:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLE     at253
+	JLE     at269
 	CMPQ    BX, AX
-	JGE     at263
+	JGE     at279
 	MOVQ    SI, BX
-	JMP     at253
+	JMP     at269
 
-at263:
-at168:
+at279:
+at184:
 	ADDQ $0x08, DX
 	CMPQ DX, rows+128(FP)
-	JLT  at167
+	JLT  at183
 
-at166:
+at182:
 	ADDQ $0x01, CX
 	CMPQ CX, planes+120(FP)
-	JLT  at165
+	JLT  at181
 
-at164:
+at180:
 	VZEROUPPER
 	RET
 
@@ -5869,7 +6074,7 @@ TEXT ·ActivateRows64(SB), $0-96
 	VPMOVQ2M     Z0, K1
 	KMOVW        K1, AX
 	CMPQ         AX, $0x00
-	JNE          at264
+	JNE          at280
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSD bias+80(FP), Z0
@@ -5878,9 +6083,9 @@ TEXT ·ActivateRows64(SB), $0-96
 	VBROADCASTSD constant16<>+0(SB), Z9
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
-	JGE          at266
+	JGE          at282
 
-at267:
+at283:
 	MOVQ      DX, BX
 	IMULQ     dstRow+64(FP), BX
 	LEAQ      (AX)(BX*8), BX
@@ -5889,7 +6094,7 @@ at267:
 	LEAQ      (CX)(SI*8), SI
 	MOVQ      width+56(FP), DI
 	CMPQ      DI, $0x08
-	JLT       at269
+	JLT       at285
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x08, DI
 	VMOVUPS   (SI)(DI*8), Z10
@@ -5901,9 +6106,9 @@ at267:
 	VMULPD    Z11, Z10, Z10
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at270
+	JGE       at286
 
-at271:
+at287:
 	VMOVUPS   (SI)(R8*8), Z11
 	VADDPD    Z0, Z11, Z11
 	VCMPPD    $0x11, Z8, Z11, K1
@@ -5914,15 +6119,15 @@ at271:
 	VMOVUPS   Z11, (BX)(R8*8)
 	ADDQ      $0x08, R8
 	CMPQ      R8, DI
-	JLT       at271
+	JLT       at287
 
-at270:
+at286:
 	VMOVUPS Z10, (BX)(DI*8)
-	JMP     at268
+	JMP     at284
 
-at269:
+at285:
 	CMPQ      DI, $0x04
-	JLT       at272
+	JLT       at288
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x04, DI
 	VMOVUPS   (SI)(DI*8), Y10
@@ -5934,9 +6139,9 @@ at269:
 	VMULPD    Z2, Z10, Z10
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at273
+	JGE       at289
 
-at274:
+at290:
 	VMOVUPS   (SI)(R8*8), Y11
 	VADDPD    Z0, Z11, Z11
 	VCMPPD    $0x11, Z8, Z11, K1
@@ -5947,15 +6152,15 @@ at274:
 	VMOVUPS   Y11, (BX)(R8*8)
 	ADDQ      $0x04, R8
 	CMPQ      R8, DI
-	JLT       at274
+	JLT       at290
 
-at273:
+at289:
 	VMOVUPS Y10, (BX)(DI*8)
-	JMP     at268
+	JMP     at284
 
-at272:
+at288:
 	CMPQ      DI, $0x02
-	JLT       at275
+	JLT       at291
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x02, DI
 	VMOVUPS   (SI)(DI*8), X10
@@ -5967,9 +6172,9 @@ at272:
 	VMULPD    Z4, Z10, Z10
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at276
+	JGE       at292
 
-at277:
+at293:
 	VMOVUPS   (SI)(R8*8), X11
 	VADDPD    Z0, Z11, Z11
 	VCMPPD    $0x11, Z8, Z11, K1
@@ -5980,15 +6185,15 @@ at277:
 	VMOVUPS   X11, (BX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, DI
-	JLT       at277
+	JLT       at293
 
-at276:
+at292:
 	VMOVUPS X10, (BX)(DI*8)
-	JMP     at268
+	JMP     at284
 
-at275:
+at291:
 	CMPQ         DI, $0x01
-	JLT          at278
+	JLT          at294
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Z10
@@ -6000,9 +6205,9 @@ at275:
 	VMULPD       Z6, Z10, Z10
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at279
+	JGE          at295
 
-at280:
+at296:
 	VBROADCASTSD (SI)(R8*8), Z11
 	VADDPD       Z0, Z11, Z11
 	VCMPPD       $0x11, Z8, Z11, K1
@@ -6013,31 +6218,31 @@ at280:
 	VMOVSD       X11, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at280
+	JLT          at296
 
-at279:
+at295:
 	VMOVSD X10, (BX)(DI*8)
-	JMP    at268
+	JMP    at284
 
-at278:
-at268:
+at294:
+at284:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at267
+	JLT  at283
 
-at266:
-	JMP at265
+at282:
+	JMP at281
 
-at264:
+at280:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSD bias+80(FP), Z0
 	VXORPS       Z1, Z1, Z1
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
-	JGE          at281
+	JGE          at297
 
-at282:
+at298:
 	MOVQ    DX, BX
 	IMULQ   dstRow+64(FP), BX
 	LEAQ    (AX)(BX*8), BX
@@ -6046,7 +6251,7 @@ at282:
 	LEAQ    (CX)(SI*8), SI
 	MOVQ    width+56(FP), DI
 	CMPQ    DI, $0x08
-	JLT     at284
+	JLT     at300
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x08, DI
 	VMOVUPS (SI)(DI*8), Z2
@@ -6057,9 +6262,9 @@ at282:
 	VMOVUPS Z3, Z2
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at285
+	JGE     at301
 
-at286:
+at302:
 	VMOVUPS (SI)(R8*8), Z3
 	VADDPD  Z0, Z3, Z3
 	VCMPPD  $0x07, Z1, Z1, K1
@@ -6069,15 +6274,15 @@ at286:
 	VMOVUPS Z3, (BX)(R8*8)
 	ADDQ    $0x08, R8
 	CMPQ    R8, DI
-	JLT     at286
+	JLT     at302
 
-at285:
+at301:
 	VMOVUPS Z2, (BX)(DI*8)
-	JMP     at283
+	JMP     at299
 
-at284:
+at300:
 	CMPQ    DI, $0x04
-	JLT     at287
+	JLT     at303
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x04, DI
 	VMOVUPS (SI)(DI*8), Y2
@@ -6088,9 +6293,9 @@ at284:
 	VMOVUPS Z3, Z2
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at288
+	JGE     at304
 
-at289:
+at305:
 	VMOVUPS (SI)(R8*8), Y3
 	VADDPD  Z0, Z3, Z3
 	VCMPPD  $0x07, Z1, Z1, K1
@@ -6100,15 +6305,15 @@ at289:
 	VMOVUPS Y3, (BX)(R8*8)
 	ADDQ    $0x04, R8
 	CMPQ    R8, DI
-	JLT     at289
+	JLT     at305
 
-at288:
+at304:
 	VMOVUPS Y2, (BX)(DI*8)
-	JMP     at283
+	JMP     at299
 
-at287:
+at303:
 	CMPQ    DI, $0x02
-	JLT     at290
+	JLT     at306
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x02, DI
 	VMOVUPS (SI)(DI*8), X2
@@ -6119,9 +6324,9 @@ at287:
 	VMOVUPS Z3, Z2
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at291
+	JGE     at307
 
-at292:
+at308:
 	VMOVUPS (SI)(R8*8), X3
 	VADDPD  Z0, Z3, Z3
 	VCMPPD  $0x07, Z1, Z1, K1
@@ -6131,15 +6336,15 @@ at292:
 	VMOVUPS X3, (BX)(R8*8)
 	ADDQ    $0x02, R8
 	CMPQ    R8, DI
-	JLT     at292
+	JLT     at308
 
-at291:
+at307:
 	VMOVUPS X2, (BX)(DI*8)
-	JMP     at283
+	JMP     at299
 
-at290:
+at306:
 	CMPQ         DI, $0x01
-	JLT          at293
+	JLT          at309
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Z2
@@ -6150,9 +6355,9 @@ at290:
 	VMOVUPS      Z3, Z2
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at294
+	JGE          at310
 
-at295:
+at311:
 	VBROADCASTSD (SI)(R8*8), Z3
 	VADDPD       Z0, Z3, Z3
 	VCMPPD       $0x07, Z1, Z1, K1
@@ -6162,20 +6367,20 @@ at295:
 	VMOVSD       X3, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at295
+	JLT          at311
 
-at294:
+at310:
 	VMOVSD X2, (BX)(DI*8)
-	JMP    at283
+	JMP    at299
 
-at293:
-at283:
+at309:
+at299:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at282
+	JLT  at298
 
+at297:
 at281:
-at265:
 	VZEROUPPER
 	RET
 
@@ -6204,9 +6409,9 @@ TEXT ·FilterTerms64(SB), $0-88
 	IMUL3Q $0x18, DI, DI
 	XORL   R8, R8
 	CMPQ   R8, panels+48(FP)
-	JGE    at296
+	JGE    at312
 
-at297:
+at313:
 	MOVQ         R8, R9
 	IMULQ        dstPanel+56(FP), R9
 	LEAQ         (AX)(R9*8), R9
@@ -6289,9 +6494,9 @@ at297:
 	VMOVUPS      Z0, 64(R9)(SI*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, panels+48(FP)
-	JLT          at297
+	JLT          at313
 
-at296:
+at312:
 	VZEROUPPER
 	RET
 
@@ -6383,9 +6588,9 @@ TEXT ·FromTerms64(SB), $0-112
 	IMUL3Q $0x18, R9, R9
 	XORL   R10, R10
 	CMPQ   R10, panels+72(FP)
-	JGE    at298
+	JGE    at314
 
-at299:
+at315:
 	MOVQ         R10, R11
 	IMULQ        dstPanel+80(FP), R11
 	LEAQ         (AX)(R11*8), R11
@@ -6456,9 +6661,9 @@ at299:
 	VMOVUPS      Z2, 64(R11)(R9*1)
 	ADDQ         $0x01, R10
 	CMPQ         R10, panels+72(FP)
-	JLT          at299
+	JLT          at315
 
-at298:
+at314:
 	VZEROUPPER
 	RET
 
@@ -6501,9 +6706,9 @@ TEXT ·InputTerms64(SB), $0-88
 	IMUL3Q $0x28, R9, R9
 	XORL   R10, R10
 	CMPQ   R10, panels+48(FP)
-	JGE    at300
+	JGE    at316
 
-at301:
+at317:
 	MOVQ         R10, R11
 	IMULQ        dstPanel+56(FP), R11
 	LEAQ         (AX)(R11*8), R11
@@ -6600,9 +6805,9 @@ at301:
 	VMOVUPS      Z4, 64(R11)(R9*1)
 	ADDQ         $0x01, R10
 	CMPQ         R10, panels+48(FP)
-	JLT          at301
+	JLT          at317
 
-at300:
+at316:
 	VZEROUPPER
 	RET
 
@@ -6635,82 +6840,82 @@ TEXT ·AddBoxes64(SB), $0-104
 	MOVQ srcRow+96(FP), BX
 	MOVQ planes+48(FP), SI
 
-at302:
+at318:
 	LEAQ (AX), DI
 	LEAQ (CX), R8
 	MOVQ rows+56(FP), R9
 
-at303:
+at319:
 	XORL R10, R10
 	MOVQ width+64(FP), R11
 	SUBQ $0x07, R11
 	CMPQ R10, R11
-	JGE  at304
+	JGE  at320
 
-at305:
+at321:
 	VMOVUPS (DI)(R10*8), Z0
 	VMOVUPS (R8)(R10*8), Z1
 	VADDPD  Z1, Z0, Z0
 	VMOVUPS Z0, (DI)(R10*8)
 	ADDQ    $0x08, R10
 	CMPQ    R10, R11
-	JLT     at305
+	JLT     at321
 
-at304:
+at320:
 	MOVQ width+64(FP), R11
 	SUBQ $0x03, R11
 	CMPQ R10, R11
-	JGE  at306
+	JGE  at322
 
-at307:
+at323:
 	VMOVUPS (DI)(R10*8), Y0
 	VMOVUPS (R8)(R10*8), Y1
 	VADDPD  Z1, Z0, Z0
 	VMOVUPS Y0, (DI)(R10*8)
 	ADDQ    $0x04, R10
 	CMPQ    R10, R11
-	JLT     at307
+	JLT     at323
 
-at306:
+at322:
 	MOVQ width+64(FP), R11
 	SUBQ $0x01, R11
 	CMPQ R10, R11
-	JGE  at308
+	JGE  at324
 
-at309:
+at325:
 	VMOVUPS (DI)(R10*8), X0
 	VMOVUPS (R8)(R10*8), X1
 	VADDPD  Z1, Z0, Z0
 	VMOVUPS X0, (DI)(R10*8)
 	ADDQ    $0x02, R10
 	CMPQ    R10, R11
-	JLT     at309
+	JLT     at325
 
-at308:
+at324:
 	MOVQ width+64(FP), R11
 	CMPQ R10, R11
-	JGE  at310
+	JGE  at326
 
-at311:
+at327:
 	VMOVSD (DI)(R10*8), X0
 	VMOVSD (R8)(R10*8), X1
 	VADDPD Z1, Z0, Z0
 	VMOVSD X0, (DI)(R10*8)
 	ADDQ   $0x01, R10
 	CMPQ   R10, R11
-	JLT    at311
+	JLT    at327
 
-at310:
+at326:
 	LEAQ (DI)(DX*8), DI
 	LEAQ (R8)(BX*8), R8
 	SUBQ $0x01, R9
-	JGT  at303
+	JGT  at319
 	MOVQ dstPlane+72(FP), DI
 	LEAQ (AX)(DI*8), AX
 	MOVQ srcPlane+88(FP), DI
 	LEAQ (CX)(DI*8), CX
 	SUBQ $0x01, SI
-	JGT  at302
+	JGT  at318
 	VZEROUPPER
 	RET
 
@@ -6719,7 +6924,7 @@ at310:
 TEXT ·CopyBoxes64(SB), $0-104
 	MOVQ width+64(FP), AX
 	CMPQ AX, $0x08
-	JLT  at313
+	JLT  at329
 	SUBQ $0x08, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -6727,41 +6932,41 @@ TEXT ·CopyBoxes64(SB), $0-104
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at314:
+at330:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at315:
+at331:
 	XORL R11, R11
 	CMPQ R11, AX
-	JGE  at316
+	JGE  at332
 
-at317:
+at333:
 	VMOVUPS (R9)(R11*8), Z0
 	VMOVUPS Z0, (R8)(R11*8)
 	ADDQ    $0x08, R11
 	CMPQ    R11, AX
-	JLT     at317
+	JLT     at333
 
-at316:
+at332:
 	VMOVUPS (R9)(AX*8), Z0
 	VMOVUPS Z0, (R8)(AX*8)
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    (R9)(SI*8), R9
 	SUBQ    $0x01, R10
-	JGT     at315
+	JGT     at331
 	MOVQ    dstPlane+72(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	MOVQ    srcPlane+88(FP), R8
 	LEAQ    (DX)(R8*8), DX
 	SUBQ    $0x01, DI
-	JGT     at314
-	JMP     at312
+	JGT     at330
+	JMP     at328
 
-at313:
+at329:
 	CMPQ AX, $0x04
-	JLT  at318
+	JLT  at334
 	SUBQ $0x04, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -6769,12 +6974,12 @@ at313:
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at319:
+at335:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at320:
+at336:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS (R9)(AX*8), Y0
@@ -6782,18 +6987,18 @@ at320:
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    (R9)(SI*8), R9
 	SUBQ    $0x01, R10
-	JGT     at320
+	JGT     at336
 	MOVQ    dstPlane+72(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	MOVQ    srcPlane+88(FP), R8
 	LEAQ    (DX)(R8*8), DX
 	SUBQ    $0x01, DI
-	JGT     at319
-	JMP     at312
+	JGT     at335
+	JMP     at328
 
-at318:
+at334:
 	CMPQ AX, $0x02
-	JLT  at321
+	JLT  at337
 	SUBQ $0x02, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -6801,12 +7006,12 @@ at318:
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at322:
+at338:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at323:
+at339:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, (R8)
 	VMOVUPS (R9)(AX*8), X0
@@ -6814,16 +7019,16 @@ at323:
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    (R9)(SI*8), R9
 	SUBQ    $0x01, R10
-	JGT     at323
+	JGT     at339
 	MOVQ    dstPlane+72(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	MOVQ    srcPlane+88(FP), R8
 	LEAQ    (DX)(R8*8), DX
 	SUBQ    $0x01, DI
-	JGT     at322
-	JMP     at312
+	JGT     at338
+	JMP     at328
 
-at321:
+at337:
 	SUBQ $0x01, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -6831,38 +7036,38 @@ at321:
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at324:
+at340:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at325:
+at341:
 	XORL R11, R11
 	CMPQ R11, AX
-	JGE  at326
+	JGE  at342
 
-at327:
+at343:
 	VMOVSD (R9)(R11*8), X0
 	VMOVSD X0, (R8)(R11*8)
 	ADDQ   $0x01, R11
 	CMPQ   R11, AX
-	JLT    at327
+	JLT    at343
 
-at326:
+at342:
 	VMOVSD (R9)(AX*8), X0
 	VMOVSD X0, (R8)(AX*8)
 	LEAQ   (R8)(BX*8), R8
 	LEAQ   (R9)(SI*8), R9
 	SUBQ   $0x01, R10
-	JGT    at325
+	JGT    at341
 	MOVQ   dstPlane+72(FP), R8
 	LEAQ   (CX)(R8*8), CX
 	MOVQ   srcPlane+88(FP), R8
 	LEAQ   (DX)(R8*8), DX
 	SUBQ   $0x01, DI
-	JGT    at324
+	JGT    at340
 
-at312:
+at328:
 	VZEROUPPER
 	RET
 
@@ -6872,7 +7077,7 @@ TEXT ·CopyEvens64(SB), $0-104
 	MOVQ width+64(FP), AX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x08
-	JLT  at329
+	JLT  at345
 	MOVQ AX, CX
 	SUBQ $0x08, CX
 	MOVQ dst_base+0(FP), DX
@@ -6881,17 +7086,17 @@ TEXT ·CopyEvens64(SB), $0-104
 	MOVQ srcRow+96(FP), DI
 	MOVQ planes+48(FP), R8
 
-at330:
+at346:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+56(FP), R11
 
-at331:
+at347:
 	XORL R12, R12
 	CMPQ R12, CX
-	JGE  at332
+	JGE  at348
 
-at333:
+at349:
 	IMUL3Q    $0x10, R12, R13
 	VMOVUPS   (R10)(R13*1), Z0
 	VMOVUPS   64(R10)(R13*1), Z1
@@ -6902,9 +7107,9 @@ at333:
 	VMOVUPS   Z2, (R9)(R12*8)
 	ADDQ      $0x08, R12
 	CMPQ      R12, CX
-	JLT       at333
+	JLT       at349
 
-at332:
+at348:
 	IMUL3Q    $0x10, CX, R12
 	VMOVUPS   (R10)(R12*1), Z0
 	VMOVUPS   64(R10)(R12*1), Z1
@@ -6919,18 +7124,18 @@ at332:
 	LEAQ      (R9)(SI*8), R9
 	LEAQ      (R10)(DI*8), R10
 	SUBQ      $0x01, R11
-	JGT       at331
+	JGT       at347
 	MOVQ      dstPlane+72(FP), R9
 	LEAQ      (DX)(R9*8), DX
 	MOVQ      srcPlane+88(FP), R9
 	LEAQ      (BX)(R9*8), BX
 	SUBQ      $0x01, R8
-	JGT       at330
-	JMP       at328
+	JGT       at346
+	JMP       at344
 
-at329:
+at345:
 	CMPQ AX, $0x04
-	JLT  at334
+	JLT  at350
 	MOVQ AX, CX
 	SUBQ $0x04, CX
 	MOVQ dst_base+0(FP), DX
@@ -6939,12 +7144,12 @@ at329:
 	MOVQ srcRow+96(FP), DI
 	MOVQ planes+48(FP), R8
 
-at335:
+at351:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+56(FP), R11
 
-at336:
+at352:
 	VMOVUPS   (R10), Z0
 	VMOVUPS   constant28<>+0(SB), Z1
 	VPERMI2PD Z0, Z0, Z1
@@ -6964,18 +7169,18 @@ at336:
 	LEAQ      (R9)(SI*8), R9
 	LEAQ      (R10)(DI*8), R10
 	SUBQ      $0x01, R11
-	JGT       at336
+	JGT       at352
 	MOVQ      dstPlane+72(FP), R9
 	LEAQ      (DX)(R9*8), DX
 	MOVQ      srcPlane+88(FP), R9
 	LEAQ      (BX)(R9*8), BX
 	SUBQ      $0x01, R8
-	JGT       at335
-	JMP       at328
+	JGT       at351
+	JMP       at344
 
-at334:
+at350:
 	CMPQ AX, $0x02
-	JLT  at337
+	JLT  at353
 	MOVQ AX, CX
 	SUBQ $0x02, CX
 	MOVQ dst_base+0(FP), DX
@@ -6984,12 +7189,12 @@ at334:
 	MOVQ srcRow+96(FP), DI
 	MOVQ planes+48(FP), R8
 
-at338:
+at354:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+56(FP), R11
 
-at339:
+at355:
 	VMOVUPS   (R10), Y0
 	VMOVUPS   constant28<>+0(SB), Z1
 	VPERMI2PD Z0, Z0, Z1
@@ -7009,18 +7214,18 @@ at339:
 	LEAQ      (R9)(SI*8), R9
 	LEAQ      (R10)(DI*8), R10
 	SUBQ      $0x01, R11
-	JGT       at339
+	JGT       at355
 	MOVQ      dstPlane+72(FP), R9
 	LEAQ      (DX)(R9*8), DX
 	MOVQ      srcPlane+88(FP), R9
 	LEAQ      (BX)(R9*8), BX
 	SUBQ      $0x01, R8
-	JGT       at338
-	JMP       at328
+	JGT       at354
+	JMP       at344
 
-at337:
+at353:
 	CMPQ AX, $0x01
-	JLT  at340
+	JLT  at356
 	MOVQ AX, CX
 	SUBQ $0x01, CX
 	MOVQ dst_base+0(FP), DX
@@ -7029,17 +7234,17 @@ at337:
 	MOVQ srcRow+96(FP), DI
 	MOVQ planes+48(FP), R8
 
-at341:
+at357:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+56(FP), R11
 
-at342:
+at358:
 	XORL R12, R12
 	CMPQ R12, CX
-	JGE  at343
+	JGE  at359
 
-at344:
+at360:
 	IMUL3Q    $0x10, R12, R13
 	VMOVUPS   (R10)(R13*1), X0
 	VMOVUPS   constant28<>+0(SB), Z1
@@ -7049,9 +7254,9 @@ at344:
 	VMOVSD    X1, (R9)(R12*8)
 	ADDQ      $0x01, R12
 	CMPQ      R12, CX
-	JLT       at344
+	JLT       at360
 
-at343:
+at359:
 	IMUL3Q    $0x10, CX, R12
 	VMOVUPS   (R10)(R12*1), X0
 	VMOVUPS   constant28<>+0(SB), Z1
@@ -7065,16 +7270,16 @@ at343:
 	LEAQ      (R9)(SI*8), R9
 	LEAQ      (R10)(DI*8), R10
 	SUBQ      $0x01, R11
-	JGT       at342
+	JGT       at358
 	MOVQ      dstPlane+72(FP), R9
 	LEAQ      (DX)(R9*8), DX
 	MOVQ      srcPlane+88(FP), R9
 	LEAQ      (BX)(R9*8), BX
 	SUBQ      $0x01, R8
-	JGT       at341
-	JMP       at328
+	JGT       at357
+	JMP       at344
 
-at340:
+at356:
 	MOVQ AX, CX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -7082,27 +7287,27 @@ at340:
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at345:
+at361:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at346:
+at362:
 	IMUL3Q $0x10, AX, R11
 	VMOVSD (R9)(R11*1), X0
 	VMOVSD X0, (R8)(AX*8)
 	LEAQ   (R8)(BX*8), R8
 	LEAQ   (R9)(SI*8), R9
 	SUBQ   $0x01, R10
-	JGT    at346
+	JGT    at362
 	MOVQ   dstPlane+72(FP), R8
 	LEAQ   (CX)(R8*8), CX
 	MOVQ   srcPlane+88(FP), R8
 	LEAQ   (DX)(R8*8), DX
 	SUBQ   $0x01, DI
-	JGT    at345
+	JGT    at361
 
-at328:
+at344:
 	VZEROUPPER
 	RET
 
@@ -7131,14 +7336,14 @@ GLOBL constant29<>(SB), RODATA|NOPTR, $64
 TEXT ·Dots64(SB), $0-144
 	MOVQ rows+120(FP), AX
 	CMPQ AX, $0x04
-	JLT  at348
+	JLT  at364
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x05, CX
 	CMPQ AX, CX
-	JGE  at349
+	JGE  at365
 
-at350:
+at366:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -7186,7 +7391,7 @@ at350:
 	VXORPS Z23, Z23, Z23
 	MOVQ   bAt_len+104(FP), R14
 
-at351:
+at367:
 	MOVQ        (R11), R15
 	VMOVUPS     (BX), Z24
 	VMOVUPS     (BX)(R12*1), Z25
@@ -7264,7 +7469,7 @@ at351:
 	ADDQ        $0x40, R13
 	ADDQ        $0x08, R11
 	SUBQ        $0x01, R14
-	JGT         at351
+	JGT         at367
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -7489,15 +7694,15 @@ at351:
 	VMOVSD      X0, 40(BX)
 	ADDQ        $0x06, AX
 	CMPQ        AX, CX
-	JLT         at350
+	JLT         at366
 
-at349:
+at365:
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at352
+	JGE  at368
 
-at353:
+at369:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -7527,7 +7732,7 @@ at353:
 	VXORPS Z11, Z11, Z11
 	MOVQ   bAt_len+104(FP), R11
 
-at354:
+at370:
 	MOVQ        (R8), R12
 	VMOVUPS     (SI)(R12*8), Z12
 	VMOVUPS     (DI)(R12*8), Z13
@@ -7575,7 +7780,7 @@ at354:
 	ADDQ        $0x40, R10
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R11
-	JGT         at354
+	JGT         at370
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -7692,14 +7897,14 @@ at354:
 	VMOVSD      X0, 16(BX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at353
+	JLT         at369
 
-at352:
+at368:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at355
+	JGE  at371
 
-at356:
+at372:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -7717,7 +7922,7 @@ at356:
 	VXORPS Z3, Z3, Z3
 	MOVQ   bAt_len+104(FP), R9
 
-at357:
+at373:
 	MOVQ        (SI), R10
 	VMOVUPS     (DX)(R10*8), Z4
 	VMOVUPS     (BX), Z5
@@ -7745,7 +7950,7 @@ at357:
 	ADDQ        $0x40, R8
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R9
-	JGT         at357
+	JGT         at373
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -7790,21 +7995,21 @@ at357:
 	VMOVSD      X0, (BX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at356
+	JLT         at372
 
-at355:
-	JMP at347
+at371:
+	JMP at363
 
-at348:
+at364:
 	CMPQ AX, $0x03
-	JLT  at358
+	JLT  at374
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x05, CX
 	CMPQ AX, CX
-	JGE  at359
+	JGE  at375
 
-at360:
+at376:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -7844,7 +8049,7 @@ at360:
 	VXORPS Z17, Z17, Z17
 	MOVQ   bAt_len+104(FP), R13
 
-at361:
+at377:
 	MOVQ        (R11), R14
 	VMOVUPS     (BX), Z18
 	VMOVUPS     (BX)(R12*1), Z19
@@ -7906,7 +8111,7 @@ at361:
 	ADDQ        $0x40, BX
 	ADDQ        $0x08, R11
 	SUBQ        $0x01, R13
-	JGT         at361
+	JGT         at377
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8076,15 +8281,15 @@ at361:
 	VMOVSD      X0, 40(BX)
 	ADDQ        $0x06, AX
 	CMPQ        AX, CX
-	JLT         at360
+	JLT         at376
 
-at359:
+at375:
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at362
+	JGE  at378
 
-at363:
+at379:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8109,7 +8314,7 @@ at363:
 	VXORPS Z8, Z8, Z8
 	MOVQ   bAt_len+104(FP), R10
 
-at364:
+at380:
 	MOVQ        (R8), R11
 	VMOVUPS     (SI)(R11*8), Z9
 	VMOVUPS     (DI)(R11*8), Z10
@@ -8147,7 +8352,7 @@ at364:
 	ADDQ        $0x40, BX
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R10
-	JGT         at364
+	JGT         at380
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8236,14 +8441,14 @@ at364:
 	VMOVSD      X0, 16(BX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at363
+	JLT         at379
 
-at362:
+at378:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at365
+	JGE  at381
 
-at366:
+at382:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -8258,7 +8463,7 @@ at366:
 	VXORPS Z2, Z2, Z2
 	MOVQ   bAt_len+104(FP), R8
 
-at367:
+at383:
 	MOVQ        (SI), R9
 	VMOVUPS     (DX)(R9*8), Z3
 	VMOVUPS     (BX), Z4
@@ -8280,7 +8485,7 @@ at367:
 	ADDQ        $0x40, BX
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R8
-	JGT         at367
+	JGT         at383
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8315,21 +8520,21 @@ at367:
 	VMOVSD      X0, (BX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at366
+	JLT         at382
 
-at365:
-	JMP at347
+at381:
+	JMP at363
 
-at358:
+at374:
 	CMPQ AX, $0x02
-	JLT  at368
+	JLT  at384
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x05, CX
 	CMPQ AX, CX
-	JGE  at369
+	JGE  at385
 
-at370:
+at386:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8363,7 +8568,7 @@ at370:
 	VXORPS Z11, Z11, Z11
 	MOVQ   bAt_len+104(FP), R13
 
-at371:
+at387:
 	MOVQ        (R11), R14
 	VMOVUPS     (BX), Z12
 	VMOVUPS     (BX)(R12*1), Z13
@@ -8411,7 +8616,7 @@ at371:
 	ADDQ        $0x40, BX
 	ADDQ        $0x08, R11
 	SUBQ        $0x01, R13
-	JGT         at371
+	JGT         at387
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8526,15 +8731,15 @@ at371:
 	VMOVSD      X0, 40(BX)
 	ADDQ        $0x06, AX
 	CMPQ        AX, CX
-	JLT         at370
+	JLT         at386
 
-at369:
+at385:
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at372
+	JGE  at388
 
-at373:
+at389:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8556,7 +8761,7 @@ at373:
 	VXORPS Z5, Z5, Z5
 	MOVQ   bAt_len+104(FP), R10
 
-at374:
+at390:
 	MOVQ        (R8), R11
 	VMOVUPS     (BX), Z6
 	VMOVUPS     (BX)(R9*1), Z7
@@ -8586,7 +8791,7 @@ at374:
 	ADDQ        $0x40, BX
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R10
-	JGT         at374
+	JGT         at390
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8647,14 +8852,14 @@ at374:
 	VMOVSD      X0, 16(BX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at373
+	JLT         at389
 
-at372:
+at388:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at375
+	JGE  at391
 
-at376:
+at392:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -8668,7 +8873,7 @@ at376:
 	VXORPS Z1, Z1, Z1
 	MOVQ   bAt_len+104(FP), R8
 
-at377:
+at393:
 	MOVQ        (SI), R9
 	VMOVUPS     (DX)(R9*8), Z2
 	VMOVUPS     (BX), Z3
@@ -8686,7 +8891,7 @@ at377:
 	ADDQ        $0x40, BX
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R8
-	JGT         at377
+	JGT         at393
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8711,19 +8916,19 @@ at377:
 	VMOVSD      X0, (BX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at376
+	JLT         at392
 
-at375:
-	JMP at347
+at391:
+	JMP at363
 
-at368:
+at384:
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x05, CX
 	CMPQ AX, CX
-	JGE  at378
+	JGE  at394
 
-at379:
+at395:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8751,7 +8956,7 @@ at379:
 	VXORPS Z5, Z5, Z5
 	MOVQ   bAt_len+104(FP), R12
 
-at380:
+at396:
 	MOVQ        (R11), R13
 	VMOVUPS     (BX), Z6
 	VMOVUPS     (SI)(R13*8), Z7
@@ -8785,7 +8990,7 @@ at380:
 	ADDQ        $0x40, BX
 	ADDQ        $0x08, R11
 	SUBQ        $0x01, R12
-	JGT         at380
+	JGT         at396
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8845,15 +9050,15 @@ at380:
 	VMOVSD      X0, 40(DX)
 	ADDQ        $0x06, AX
 	CMPQ        AX, CX
-	JLT         at379
+	JLT         at395
 
-at378:
+at394:
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at381
+	JGE  at397
 
-at382:
+at398:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8872,7 +9077,7 @@ at382:
 	VXORPS Z2, Z2, Z2
 	MOVQ   bAt_len+104(FP), R9
 
-at383:
+at399:
 	MOVQ        (R8), R10
 	VMOVUPS     (BX), Z3
 	VMOVUPS     (SI)(R10*8), Z4
@@ -8894,7 +9099,7 @@ at383:
 	ADDQ        $0x40, BX
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R9
-	JGT         at383
+	JGT         at399
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8927,14 +9132,14 @@ at383:
 	VMOVSD      X0, 16(DX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at382
+	JLT         at398
 
-at381:
+at397:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at384
+	JGE  at400
 
-at385:
+at401:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -8947,7 +9152,7 @@ at385:
 	VXORPS Z0, Z0, Z0
 	MOVQ   bAt_len+104(FP), DI
 
-at386:
+at402:
 	MOVQ        (SI), R8
 	VMOVUPS     (DX)(R8*8), Z1
 	VMOVUPS     (BX), Z2
@@ -8961,7 +9166,7 @@ at386:
 	ADDQ        $0x40, BX
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, DI
-	JGT         at386
+	JGT         at402
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8976,10 +9181,10 @@ at386:
 	VMOVSD      X0, (DX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at385
+	JLT         at401
 
-at384:
-at347:
+at400:
+at363:
 	VZEROUPPER
 	RET
 
@@ -8988,36 +9193,36 @@ at347:
 TEXT ·Maxima64(SB), $0-104
 	XORL AX, AX
 	CMPQ AX, rows+72(FP)
-	JGE  at387
+	JGE  at403
 
-at388:
+at404:
 	MOVQ n+80(FP), CX
 	CMPQ CX, $0x08
-	JLT  at390
+	JLT  at406
 	XORL CX, CX
 
-at391:
+at407:
 	MOVQ n+80(FP), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x30
-	JLE  at392
+	JLE  at408
 	CMPQ DX, $0x38
-	JGT  at393
+	JGT  at409
 	MOVQ $+40, DX
 
-at393:
-at392:
+at409:
+at408:
 	CMPQ DX, $0x29
-	JLT  at395
+	JLT  at411
 	MOVQ n+80(FP), DX
 	SUBQ $0x08, DX
 	MOVQ CX, BX
 	ADDQ $0x28, BX
 	CMPQ DX, BX
-	JLE  at396
+	JLE  at412
 	MOVQ BX, DX
 
-at396:
+at412:
 	VBROADCASTSD constant30<>+0(SB), Z0
 	VBROADCASTSD constant30<>+0(SB), Z1
 	VBROADCASTSD constant30<>+0(SB), Z2
@@ -9033,7 +9238,7 @@ at396:
 	MOVQ         taps_base+48(FP), DI
 	MOVQ         taps_len+56(FP), R8
 
-at397:
+at413:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Z6
 	VCMPPD  $0x07, Z6, Z6, K1
@@ -9067,7 +9272,7 @@ at397:
 	VMOVUPS Z7, Z5
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at397
+	JGT     at413
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9080,20 +9285,20 @@ at397:
 	VMOVUPS Z4, 256(SI)(BX*8)
 	VMOVUPS Z5, (DX)(BX*8)
 	ADDQ    $0x30, CX
-	JMP     at394
+	JMP     at410
 
-at395:
+at411:
 	CMPQ DX, $0x21
-	JLT  at398
+	JLT  at414
 	MOVQ n+80(FP), DX
 	SUBQ $0x08, DX
 	MOVQ CX, BX
 	ADDQ $0x20, BX
 	CMPQ DX, BX
-	JLE  at399
+	JLE  at415
 	MOVQ BX, DX
 
-at399:
+at415:
 	VBROADCASTSD constant30<>+0(SB), Z0
 	VBROADCASTSD constant30<>+0(SB), Z1
 	VBROADCASTSD constant30<>+0(SB), Z2
@@ -9108,7 +9313,7 @@ at399:
 	MOVQ         taps_base+48(FP), DI
 	MOVQ         taps_len+56(FP), R8
 
-at400:
+at416:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Z5
 	VCMPPD  $0x07, Z5, Z5, K1
@@ -9137,7 +9342,7 @@ at400:
 	VMOVUPS Z6, Z4
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at400
+	JGT     at416
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9149,20 +9354,20 @@ at400:
 	VMOVUPS Z3, 192(SI)(BX*8)
 	VMOVUPS Z4, (DX)(BX*8)
 	ADDQ    $0x28, CX
-	JMP     at394
+	JMP     at410
 
-at398:
+at414:
 	CMPQ DX, $0x19
-	JLT  at401
+	JLT  at417
 	MOVQ n+80(FP), DX
 	SUBQ $0x08, DX
 	MOVQ CX, BX
 	ADDQ $0x18, BX
 	CMPQ DX, BX
-	JLE  at402
+	JLE  at418
 	MOVQ BX, DX
 
-at402:
+at418:
 	VBROADCASTSD constant30<>+0(SB), Z0
 	VBROADCASTSD constant30<>+0(SB), Z1
 	VBROADCASTSD constant30<>+0(SB), Z2
@@ -9176,7 +9381,7 @@ at402:
 	MOVQ         taps_base+48(FP), DI
 	MOVQ         taps_len+56(FP), R8
 
-at403:
+at419:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Z4
 	VCMPPD  $0x07, Z4, Z4, K1
@@ -9200,7 +9405,7 @@ at403:
 	VMOVUPS Z5, Z3
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at403
+	JGT     at419
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9211,20 +9416,20 @@ at403:
 	VMOVUPS Z2, 128(SI)(BX*8)
 	VMOVUPS Z3, (DX)(BX*8)
 	ADDQ    $0x20, CX
-	JMP     at394
+	JMP     at410
 
-at401:
+at417:
 	CMPQ DX, $0x11
-	JLT  at404
+	JLT  at420
 	MOVQ n+80(FP), DX
 	SUBQ $0x08, DX
 	MOVQ CX, BX
 	ADDQ $0x10, BX
 	CMPQ DX, BX
-	JLE  at405
+	JLE  at421
 	MOVQ BX, DX
 
-at405:
+at421:
 	VBROADCASTSD constant30<>+0(SB), Z0
 	VBROADCASTSD constant30<>+0(SB), Z1
 	VBROADCASTSD constant30<>+0(SB), Z2
@@ -9237,7 +9442,7 @@ at405:
 	MOVQ         taps_base+48(FP), DI
 	MOVQ         taps_len+56(FP), R8
 
-at406:
+at422:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Z3
 	VCMPPD  $0x07, Z3, Z3, K1
@@ -9256,7 +9461,7 @@ at406:
 	VMOVUPS Z4, Z2
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at406
+	JGT     at422
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9266,20 +9471,20 @@ at406:
 	VMOVUPS Z1, 64(SI)(BX*8)
 	VMOVUPS Z2, (DX)(BX*8)
 	ADDQ    $0x18, CX
-	JMP     at394
+	JMP     at410
 
-at404:
+at420:
 	CMPQ DX, $0x09
-	JLT  at407
+	JLT  at423
 	MOVQ n+80(FP), DX
 	SUBQ $0x08, DX
 	MOVQ CX, BX
 	ADDQ $0x08, BX
 	CMPQ DX, BX
-	JLE  at408
+	JLE  at424
 	MOVQ BX, DX
 
-at408:
+at424:
 	VBROADCASTSD constant30<>+0(SB), Z0
 	VBROADCASTSD constant30<>+0(SB), Z1
 	MOVQ         b_base+24(FP), BX
@@ -9291,7 +9496,7 @@ at408:
 	MOVQ         taps_base+48(FP), DI
 	MOVQ         taps_len+56(FP), R8
 
-at409:
+at425:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Z2
 	VCMPPD  $0x07, Z2, Z2, K1
@@ -9305,7 +9510,7 @@ at409:
 	VMOVUPS Z3, Z1
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at409
+	JGT     at425
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9314,17 +9519,17 @@ at409:
 	VMOVUPS Z0, (SI)(BX*8)
 	VMOVUPS Z1, (DX)(BX*8)
 	ADDQ    $0x10, CX
-	JMP     at394
+	JMP     at410
 
-at407:
+at423:
 	MOVQ n+80(FP), DX
 	SUBQ $0x08, DX
 	MOVQ CX, BX
 	CMPQ DX, BX
-	JLE  at410
+	JLE  at426
 	MOVQ BX, DX
 
-at410:
+at426:
 	VBROADCASTSD constant30<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
@@ -9334,7 +9539,7 @@ at410:
 	MOVQ         taps_base+48(FP), SI
 	MOVQ         taps_len+56(FP), DI
 
-at411:
+at427:
 	MOVQ    (SI), R8
 	VMOVUPS (BX)(R8*8), Z1
 	VCMPPD  $0x07, Z1, Z1, K1
@@ -9343,7 +9548,7 @@ at411:
 	VMOVUPS Z2, Z0
 	ADDQ    $0x08, SI
 	SUBQ    $0x01, DI
-	JGT     at411
+	JGT     at427
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9351,27 +9556,27 @@ at411:
 	VMOVUPS Z0, (DX)(BX*8)
 	ADDQ    $0x08, CX
 
-at394:
+at410:
 	CMPQ CX, n+80(FP)
-	JLT  at391
-	JMP  at389
+	JLT  at407
+	JMP  at405
 
-at390:
+at406:
 	CMPQ CX, $0x04
-	JLT  at412
+	JLT  at428
 	XORL CX, CX
 
-at413:
+at429:
 	MOVQ n+80(FP), DX
 	SUBQ CX, DX
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	CMPQ DX, BX
-	JLE  at415
+	JLE  at431
 	MOVQ BX, DX
 
-at415:
+at431:
 	VBROADCASTSD constant30<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
@@ -9381,7 +9586,7 @@ at415:
 	MOVQ         taps_base+48(FP), SI
 	MOVQ         taps_len+56(FP), DI
 
-at416:
+at432:
 	MOVQ    (SI), R8
 	VMOVUPS (BX)(R8*8), Y1
 	VCMPPD  $0x07, Z1, Z1, K1
@@ -9390,7 +9595,7 @@ at416:
 	VMOVUPS Z2, Z0
 	ADDQ    $0x08, SI
 	SUBQ    $0x01, DI
-	JGT     at416
+	JGT     at432
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9398,25 +9603,25 @@ at416:
 	VMOVUPS Y0, (DX)(BX*8)
 	ADDQ    $0x04, CX
 	CMPQ    CX, n+80(FP)
-	JLT     at413
-	JMP     at389
+	JLT     at429
+	JMP     at405
 
-at412:
+at428:
 	CMPQ CX, $0x02
-	JLT  at417
+	JLT  at433
 	XORL CX, CX
 
-at418:
+at434:
 	MOVQ n+80(FP), DX
 	SUBQ CX, DX
 	MOVQ n+80(FP), DX
 	SUBQ $0x02, DX
 	MOVQ CX, BX
 	CMPQ DX, BX
-	JLE  at420
+	JLE  at436
 	MOVQ BX, DX
 
-at420:
+at436:
 	VBROADCASTSD constant30<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
@@ -9426,7 +9631,7 @@ at420:
 	MOVQ         taps_base+48(FP), SI
 	MOVQ         taps_len+56(FP), DI
 
-at421:
+at437:
 	MOVQ    (SI), R8
 	VMOVUPS (BX)(R8*8), X1
 	VCMPPD  $0x07, Z1, Z1, K1
@@ -9435,7 +9640,7 @@ at421:
 	VMOVUPS Z2, Z0
 	ADDQ    $0x08, SI
 	SUBQ    $0x01, DI
-	JGT     at421
+	JGT     at437
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9443,23 +9648,23 @@ at421:
 	VMOVUPS X0, (DX)(BX*8)
 	ADDQ    $0x02, CX
 	CMPQ    CX, n+80(FP)
-	JLT     at418
-	JMP     at389
+	JLT     at434
+	JMP     at405
 
-at417:
+at433:
 	XORL CX, CX
 
-at422:
+at438:
 	MOVQ n+80(FP), DX
 	SUBQ CX, DX
 	MOVQ n+80(FP), DX
 	SUBQ $0x01, DX
 	MOVQ CX, BX
 	CMPQ DX, BX
-	JLE  at424
+	JLE  at440
 	MOVQ BX, DX
 
-at424:
+at440:
 	VBROADCASTSD constant30<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
@@ -9469,7 +9674,7 @@ at424:
 	MOVQ         taps_base+48(FP), SI
 	MOVQ         taps_len+56(FP), DI
 
-at425:
+at441:
 	MOVQ    (SI), R8
 	VMOVSD  (BX)(R8*8), X1
 	VCMPPD  $0x07, Z1, Z1, K1
@@ -9478,7 +9683,7 @@ at425:
 	VMOVUPS Z2, Z0
 	ADDQ    $0x08, SI
 	SUBQ    $0x01, DI
-	JGT     at425
+	JGT     at441
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9486,14 +9691,14 @@ at425:
 	VMOVSD  X0, (DX)(BX*8)
 	ADDQ    $0x01, CX
 	CMPQ    CX, n+80(FP)
-	JLT     at422
+	JLT     at438
 
-at389:
+at405:
 	ADDQ $0x01, AX
 	CMPQ AX, rows+72(FP)
-	JLT  at388
+	JLT  at404
 
-at387:
+at403:
 	VZEROUPPER
 	RET
 
@@ -9507,44 +9712,255 @@ DATA constant30<>+48(SB)/8, $0xfff0000000000000
 DATA constant30<>+56(SB)/8, $0xfff0000000000000
 GLOBL constant30<>(SB), RODATA|NOPTR, $64
 
+// func SplitPairs64(dst []float64, odd []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
+// Requires: AVX, AVX512F
+TEXT ·SplitPairs64(SB), $0-128
+	MOVQ odd_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ width+88(FP), CX
+	CMPQ CX, $0x08
+	JLT  at443
+	SUBQ $0x08, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at444:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at445:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at446
+
+at447:
+	IMUL3Q    $0x10, R12, R13
+	VMOVUPS   (R10)(R13*1), Z0
+	VMOVUPS   64(R10)(R13*1), Z1
+	VMOVUPS   constant28<>+0(SB), Z2
+	VPERMI2PD Z1, Z0, Z2
+	VMOVUPS   constant29<>+0(SB), Z3
+	VPERMI2PD Z1, Z0, Z3
+	VMOVUPS   Z2, (R9)(R12*8)
+	LEAQ      (R9)(AX*1), R13
+	VMOVUPS   Z3, (R13)(R12*8)
+	ADDQ      $0x08, R12
+	CMPQ      R12, CX
+	JLT       at447
+
+at446:
+	IMUL3Q    $0x10, CX, R12
+	VMOVUPS   (R10)(R12*1), Z0
+	VMOVUPS   64(R10)(R12*1), Z1
+	VMOVUPS   constant28<>+0(SB), Z2
+	VPERMI2PD Z1, Z0, Z2
+	VMOVUPS   constant29<>+0(SB), Z3
+	VPERMI2PD Z1, Z0, Z3
+	VMOVUPS   Z2, (R9)(CX*8)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   Z3, (R12)(CX*8)
+	LEAQ      (R9)(SI*8), R9
+	LEAQ      (R10)(DI*8), R10
+	SUBQ      $0x01, R11
+	JGT       at445
+	MOVQ      dstPlane+96(FP), R9
+	LEAQ      (DX)(R9*8), DX
+	MOVQ      srcPlane+112(FP), R9
+	LEAQ      (BX)(R9*8), BX
+	SUBQ      $0x01, R8
+	JGT       at444
+	JMP       at442
+
+at443:
+	CMPQ CX, $0x04
+	JLT  at448
+	SUBQ $0x04, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at449:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at450:
+	VMOVUPS   (R10), Z0
+	VMOVUPS   constant28<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant29<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVUPS   Y1, (R9)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   Y2, (R12)
+	IMUL3Q    $0x10, CX, R12
+	VMOVUPS   (R10)(R12*1), Z0
+	VMOVUPS   constant28<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant29<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVUPS   Y1, (R9)(CX*8)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   Y2, (R12)(CX*8)
+	LEAQ      (R9)(SI*8), R9
+	LEAQ      (R10)(DI*8), R10
+	SUBQ      $0x01, R11
+	JGT       at450
+	MOVQ      dstPlane+96(FP), R9
+	LEAQ      (DX)(R9*8), DX
+	MOVQ      srcPlane+112(FP), R9
+	LEAQ      (BX)(R9*8), BX
+	SUBQ      $0x01, R8
+	JGT       at449
+	JMP       at442
+
+at448:
+	CMPQ CX, $0x02
+	JLT  at451
+	SUBQ $0x02, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at452:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at453:
+	VMOVUPS   (R10), Y0
+	VMOVUPS   constant28<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant29<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVUPS   X1, (R9)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   X2, (R12)
+	IMUL3Q    $0x10, CX, R12
+	VMOVUPS   (R10)(R12*1), Y0
+	VMOVUPS   constant28<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant29<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVUPS   X1, (R9)(CX*8)
+	LEAQ      (R9)(AX*1), R12
+	VMOVUPS   X2, (R12)(CX*8)
+	LEAQ      (R9)(SI*8), R9
+	LEAQ      (R10)(DI*8), R10
+	SUBQ      $0x01, R11
+	JGT       at453
+	MOVQ      dstPlane+96(FP), R9
+	LEAQ      (DX)(R9*8), DX
+	MOVQ      srcPlane+112(FP), R9
+	LEAQ      (BX)(R9*8), BX
+	SUBQ      $0x01, R8
+	JGT       at452
+	JMP       at442
+
+at451:
+	SUBQ $0x01, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dstRow+104(FP), SI
+	MOVQ srcRow+120(FP), DI
+	MOVQ planes+72(FP), R8
+
+at454:
+	LEAQ (DX), R9
+	LEAQ (BX), R10
+	MOVQ rows+80(FP), R11
+
+at455:
+	XORL R12, R12
+	CMPQ R12, CX
+	JGE  at456
+
+at457:
+	IMUL3Q    $0x10, R12, R13
+	VMOVUPS   (R10)(R13*1), X0
+	VMOVUPS   constant28<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant29<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVSD    X1, (R9)(R12*8)
+	LEAQ      (R9)(AX*1), R13
+	VMOVSD    X2, (R13)(R12*8)
+	ADDQ      $0x01, R12
+	CMPQ      R12, CX
+	JLT       at457
+
+at456:
+	IMUL3Q    $0x10, CX, R12
+	VMOVUPS   (R10)(R12*1), X0
+	VMOVUPS   constant28<>+0(SB), Z1
+	VPERMI2PD Z0, Z0, Z1
+	VMOVUPS   constant29<>+0(SB), Z2
+	VPERMI2PD Z0, Z0, Z2
+	VMOVSD    X1, (R9)(CX*8)
+	LEAQ      (R9)(AX*1), R12
+	VMOVSD    X2, (R12)(CX*8)
+	LEAQ      (R9)(SI*8), R9
+	LEAQ      (R10)(DI*8), R10
+	SUBQ      $0x01, R11
+	JGT       at455
+	MOVQ      dstPlane+96(FP), R9
+	LEAQ      (DX)(R9*8), DX
+	MOVQ      srcPlane+112(FP), R9
+	LEAQ      (BX)(R9*8), BX
+	SUBQ      $0x01, R8
+	JGT       at454
+
+at442:
+	VZEROUPPER
+	RET
+
 // func Stencil64(c []float64, w []float64, b []float64, bias []float64, columns []int, planes int, rows int, width int, cPlane int, cRow int, bPlane int, bRow int, wPlane int, wStep int, slope float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Stencil64(SB), $0-200
 	MOVQ width+136(FP), AX
 	CMPQ AX, $0x08
-	JGE  at426
+	JGE  at458
 	MOVQ $+8, AX
 
-at426:
+at458:
 	XORL CX, CX
 	CMPQ CX, planes+120(FP)
-	JGE  at427
+	JGE  at459
 
-at428:
+at460:
 	XORL DX, DX
 	CMPQ DX, rows+128(FP)
-	JGE  at429
+	JGE  at461
 
-at430:
+at462:
 	MOVQ rows+128(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x08
-	JLT  at432
+	JLT  at464
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at433:
+at465:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at434
+	JEQ          at466
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at434:
+at466:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -9568,10 +9984,10 @@ at434:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at435:
+at467:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at437
+	JLT          at469
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z8
@@ -9653,11 +10069,11 @@ at435:
 	VMOVUPS      (R12), Z8
 	VFMADD231PD  Z12, Z8, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at436
+	JMP          at468
 
-at437:
+at469:
 	CMPQ         R12, $0x04
-	JLT          at438
+	JLT          at470
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z8
@@ -9726,11 +10142,11 @@ at437:
 	VMOVUPS      (R12), Z8
 	VFMADD231PD  Z11, Z8, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at436
+	JMP          at468
 
-at438:
+at470:
 	CMPQ         R12, $0x03
-	JLT          at439
+	JLT          at471
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z8
@@ -9786,11 +10202,11 @@ at438:
 	VMOVUPS      (R12), Z8
 	VFMADD231PD  Z10, Z8, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at436
+	JMP          at468
 
-at439:
+at471:
 	CMPQ         R12, $0x02
-	JLT          at440
+	JLT          at472
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z8
@@ -9833,9 +10249,9 @@ at439:
 	VMOVUPS      (R12), Z8
 	VFMADD231PD  Z9, Z8, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at436
+	JMP          at468
 
-at440:
+at472:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z8
@@ -9866,23 +10282,23 @@ at440:
 	VFMADD231PD  Z8, Z9, Z0
 	LEAQ         (R12)(R10*8), R12
 
-at436:
+at468:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at435
+	JGT          at467
 	VBROADCASTSD slope+192(FP), Z8
 	VCMPPD       $0x00, constant16<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at442
+	JNE          at474
 	VCMPPD       $0x00, constant15<>+0(SB), Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at441
+	JNE          at473
 	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z9
 	VMULPD       Z8, Z1, Z10
@@ -9923,9 +10339,9 @@ at436:
 	VMULPD       Z8, Z0, Z8
 	VPMOVQ2M     Z9, K1
 	VBLENDMPD    Z8, Z0, K1, Z0
-	JMP          at442
+	JMP          at474
 
-at441:
+at473:
 	VMAXPD Z1, Z8, Z1
 	VMAXPD Z2, Z8, Z2
 	VMAXPD Z3, Z8, Z3
@@ -9935,7 +10351,7 @@ at441:
 	VMAXPD Z7, Z8, Z7
 	VMAXPD Z0, Z8, Z0
 
-at442:
+at474:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -9963,33 +10379,33 @@ at442:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at433
+	JLE     at465
 	CMPQ    BX, AX
-	JGE     at443
+	JGE     at475
 	MOVQ    SI, BX
-	JMP     at433
+	JMP     at465
 
-at443:
-	JMP at431
+at475:
+	JMP at463
 
-at432:
+at464:
 	CMPQ BX, $0x07
-	JLT  at444
+	JLT  at476
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at445:
+at477:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at446
+	JEQ          at478
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at446:
+at478:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -10012,10 +10428,10 @@ at446:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at447:
+at479:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at449
+	JLT          at481
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z7
@@ -10090,11 +10506,11 @@ at447:
 	VMOVUPS      (R12), Z7
 	VFMADD231PD  Z11, Z7, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at448
+	JMP          at480
 
-at449:
+at481:
 	CMPQ         R12, $0x04
-	JLT          at450
+	JLT          at482
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z7
@@ -10157,11 +10573,11 @@ at449:
 	VMOVUPS      (R12), Z7
 	VFMADD231PD  Z10, Z7, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at448
+	JMP          at480
 
-at450:
+at482:
 	CMPQ         R12, $0x03
-	JLT          at451
+	JLT          at483
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z7
@@ -10212,11 +10628,11 @@ at450:
 	VMOVUPS      (R12), Z7
 	VFMADD231PD  Z9, Z7, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at448
+	JMP          at480
 
-at451:
+at483:
 	CMPQ         R12, $0x02
-	JLT          at452
+	JLT          at484
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z7
@@ -10255,9 +10671,9 @@ at451:
 	VMOVUPS      (R12), Z7
 	VFMADD231PD  Z8, Z7, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at448
+	JMP          at480
 
-at452:
+at484:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z7
@@ -10285,23 +10701,23 @@ at452:
 	VFMADD231PD  Z7, Z8, Z0
 	LEAQ         (R12)(R10*8), R12
 
-at448:
+at480:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at447
+	JGT          at479
 	VBROADCASTSD slope+192(FP), Z7
 	VCMPPD       $0x00, constant16<>+0(SB), Z7, K1
 	VPMOVM2Q     K1, Z8
 	VPMOVQ2M     Z8, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at454
+	JNE          at486
 	VCMPPD       $0x00, constant15<>+0(SB), Z7, K1
 	VPMOVM2Q     K1, Z8
 	VPMOVQ2M     Z8, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at453
+	JNE          at485
 	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z8
 	VMULPD       Z7, Z1, Z9
@@ -10337,9 +10753,9 @@ at448:
 	VMULPD       Z7, Z0, Z7
 	VPMOVQ2M     Z8, K1
 	VBLENDMPD    Z7, Z0, K1, Z0
-	JMP          at454
+	JMP          at486
 
-at453:
+at485:
 	VMAXPD Z1, Z7, Z1
 	VMAXPD Z2, Z7, Z2
 	VMAXPD Z3, Z7, Z3
@@ -10348,7 +10764,7 @@ at453:
 	VMAXPD Z6, Z7, Z6
 	VMAXPD Z0, Z7, Z0
 
-at454:
+at486:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -10374,33 +10790,33 @@ at454:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at445
+	JLE     at477
 	CMPQ    BX, AX
-	JGE     at455
+	JGE     at487
 	MOVQ    SI, BX
-	JMP     at445
+	JMP     at477
 
-at455:
-	JMP at431
+at487:
+	JMP at463
 
-at444:
+at476:
 	CMPQ BX, $0x06
-	JLT  at456
+	JLT  at488
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at457:
+at489:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at458
+	JEQ          at490
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at458:
+at490:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -10422,10 +10838,10 @@ at458:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at459:
+at491:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at461
+	JLT          at493
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z6
@@ -10493,11 +10909,11 @@ at459:
 	VMOVUPS      (R12), Z6
 	VFMADD231PD  Z10, Z6, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at460
+	JMP          at492
 
-at461:
+at493:
 	CMPQ         R12, $0x04
-	JLT          at462
+	JLT          at494
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z6
@@ -10554,11 +10970,11 @@ at461:
 	VMOVUPS      (R12), Z6
 	VFMADD231PD  Z9, Z6, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at460
+	JMP          at492
 
-at462:
+at494:
 	CMPQ         R12, $0x03
-	JLT          at463
+	JLT          at495
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z6
@@ -10604,11 +11020,11 @@ at462:
 	VMOVUPS      (R12), Z6
 	VFMADD231PD  Z8, Z6, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at460
+	JMP          at492
 
-at463:
+at495:
 	CMPQ         R12, $0x02
-	JLT          at464
+	JLT          at496
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z6
@@ -10643,9 +11059,9 @@ at463:
 	VMOVUPS      (R12), Z6
 	VFMADD231PD  Z7, Z6, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at460
+	JMP          at492
 
-at464:
+at496:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z6
@@ -10670,23 +11086,23 @@ at464:
 	VFMADD231PD  Z6, Z7, Z0
 	LEAQ         (R12)(R10*8), R12
 
-at460:
+at492:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at459
+	JGT          at491
 	VBROADCASTSD slope+192(FP), Z6
 	VCMPPD       $0x00, constant16<>+0(SB), Z6, K1
 	VPMOVM2Q     K1, Z7
 	VPMOVQ2M     Z7, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at466
+	JNE          at498
 	VCMPPD       $0x00, constant15<>+0(SB), Z6, K1
 	VPMOVM2Q     K1, Z7
 	VPMOVQ2M     Z7, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at465
+	JNE          at497
 	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z7
 	VMULPD       Z6, Z1, Z8
@@ -10717,9 +11133,9 @@ at460:
 	VMULPD       Z6, Z0, Z6
 	VPMOVQ2M     Z7, K1
 	VBLENDMPD    Z6, Z0, K1, Z0
-	JMP          at466
+	JMP          at498
 
-at465:
+at497:
 	VMAXPD Z1, Z6, Z1
 	VMAXPD Z2, Z6, Z2
 	VMAXPD Z3, Z6, Z3
@@ -10727,7 +11143,7 @@ at465:
 	VMAXPD Z5, Z6, Z5
 	VMAXPD Z0, Z6, Z0
 
-at466:
+at498:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -10751,33 +11167,33 @@ at466:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at457
+	JLE     at489
 	CMPQ    BX, AX
-	JGE     at467
+	JGE     at499
 	MOVQ    SI, BX
-	JMP     at457
+	JMP     at489
 
-at467:
-	JMP at431
+at499:
+	JMP at463
 
-at456:
+at488:
 	CMPQ BX, $0x05
-	JLT  at468
+	JLT  at500
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at469:
+at501:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at470
+	JEQ          at502
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at470:
+at502:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -10798,10 +11214,10 @@ at470:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at471:
+at503:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at473
+	JLT          at505
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z5
@@ -10862,11 +11278,11 @@ at471:
 	VMOVUPS      (R12), Z5
 	VFMADD231PD  Z9, Z5, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at472
+	JMP          at504
 
-at473:
+at505:
 	CMPQ         R12, $0x04
-	JLT          at474
+	JLT          at506
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z5
@@ -10917,11 +11333,11 @@ at473:
 	VMOVUPS      (R12), Z5
 	VFMADD231PD  Z8, Z5, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at472
+	JMP          at504
 
-at474:
+at506:
 	CMPQ         R12, $0x03
-	JLT          at475
+	JLT          at507
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z5
@@ -10962,11 +11378,11 @@ at474:
 	VMOVUPS      (R12), Z5
 	VFMADD231PD  Z7, Z5, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at472
+	JMP          at504
 
-at475:
+at507:
 	CMPQ         R12, $0x02
-	JLT          at476
+	JLT          at508
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z5
@@ -10997,9 +11413,9 @@ at475:
 	VMOVUPS      (R12), Z5
 	VFMADD231PD  Z6, Z5, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at472
+	JMP          at504
 
-at476:
+at508:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z5
@@ -11021,23 +11437,23 @@ at476:
 	VFMADD231PD  Z5, Z6, Z0
 	LEAQ         (R12)(R10*8), R12
 
-at472:
+at504:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at471
+	JGT          at503
 	VBROADCASTSD slope+192(FP), Z5
 	VCMPPD       $0x00, constant16<>+0(SB), Z5, K1
 	VPMOVM2Q     K1, Z6
 	VPMOVQ2M     Z6, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at478
+	JNE          at510
 	VCMPPD       $0x00, constant15<>+0(SB), Z5, K1
 	VPMOVM2Q     K1, Z6
 	VPMOVQ2M     Z6, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at477
+	JNE          at509
 	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z6
 	VMULPD       Z5, Z1, Z7
@@ -11063,16 +11479,16 @@ at472:
 	VMULPD       Z5, Z0, Z5
 	VPMOVQ2M     Z6, K1
 	VBLENDMPD    Z5, Z0, K1, Z0
-	JMP          at478
+	JMP          at510
 
-at477:
+at509:
 	VMAXPD Z1, Z5, Z1
 	VMAXPD Z2, Z5, Z2
 	VMAXPD Z3, Z5, Z3
 	VMAXPD Z4, Z5, Z4
 	VMAXPD Z0, Z5, Z0
 
-at478:
+at510:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11094,33 +11510,33 @@ at478:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at469
+	JLE     at501
 	CMPQ    BX, AX
-	JGE     at479
+	JGE     at511
 	MOVQ    SI, BX
-	JMP     at469
+	JMP     at501
 
-at479:
-	JMP at431
+at511:
+	JMP at463
 
-at468:
+at500:
 	CMPQ BX, $0x04
-	JLT  at480
+	JLT  at512
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at481:
+at513:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at482
+	JEQ          at514
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at482:
+at514:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -11140,10 +11556,10 @@ at482:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at483:
+at515:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at485
+	JLT          at517
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z4
@@ -11197,11 +11613,11 @@ at483:
 	VMOVUPS      (R12), Z4
 	VFMADD231PD  Z8, Z4, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at484
+	JMP          at516
 
-at485:
+at517:
 	CMPQ         R12, $0x04
-	JLT          at486
+	JLT          at518
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z4
@@ -11246,11 +11662,11 @@ at485:
 	VMOVUPS      (R12), Z4
 	VFMADD231PD  Z7, Z4, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at484
+	JMP          at516
 
-at486:
+at518:
 	CMPQ         R12, $0x03
-	JLT          at487
+	JLT          at519
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z4
@@ -11286,11 +11702,11 @@ at486:
 	VMOVUPS      (R12), Z4
 	VFMADD231PD  Z6, Z4, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at484
+	JMP          at516
 
-at487:
+at519:
 	CMPQ         R12, $0x02
-	JLT          at488
+	JLT          at520
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z4
@@ -11317,9 +11733,9 @@ at487:
 	VMOVUPS      (R12), Z4
 	VFMADD231PD  Z5, Z4, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at484
+	JMP          at516
 
-at488:
+at520:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z4
@@ -11338,23 +11754,23 @@ at488:
 	VFMADD231PD  Z4, Z5, Z0
 	LEAQ         (R12)(R10*8), R12
 
-at484:
+at516:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at483
+	JGT          at515
 	VBROADCASTSD slope+192(FP), Z4
 	VCMPPD       $0x00, constant16<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at490
+	JNE          at522
 	VCMPPD       $0x00, constant15<>+0(SB), Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at489
+	JNE          at521
 	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z5
 	VMULPD       Z4, Z1, Z6
@@ -11375,15 +11791,15 @@ at484:
 	VMULPD       Z4, Z0, Z4
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z4, Z0, K1, Z0
-	JMP          at490
+	JMP          at522
 
-at489:
+at521:
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z3, Z4, Z3
 	VMAXPD Z0, Z4, Z0
 
-at490:
+at522:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11403,33 +11819,33 @@ at490:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at481
+	JLE     at513
 	CMPQ    BX, AX
-	JGE     at491
+	JGE     at523
 	MOVQ    SI, BX
-	JMP     at481
+	JMP     at513
 
-at491:
-	JMP at431
+at523:
+	JMP at463
 
-at480:
+at512:
 	CMPQ BX, $0x03
-	JLT  at492
+	JLT  at524
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at493:
+at525:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at494
+	JEQ          at526
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at494:
+at526:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	MOVQ    CX, DI
@@ -11448,10 +11864,10 @@ at494:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at495:
+at527:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at497
+	JLT          at529
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z3
@@ -11498,11 +11914,11 @@ at495:
 	VMOVUPS      (R12), Z3
 	VFMADD231PD  Z7, Z3, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at496
+	JMP          at528
 
-at497:
+at529:
 	CMPQ         R12, $0x04
-	JLT          at498
+	JLT          at530
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z3
@@ -11541,11 +11957,11 @@ at497:
 	VMOVUPS      (R12), Z3
 	VFMADD231PD  Z6, Z3, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at496
+	JMP          at528
 
-at498:
+at530:
 	CMPQ         R12, $0x03
-	JLT          at499
+	JLT          at531
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z3
@@ -11576,11 +11992,11 @@ at498:
 	VMOVUPS      (R12), Z3
 	VFMADD231PD  Z5, Z3, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at496
+	JMP          at528
 
-at499:
+at531:
 	CMPQ         R12, $0x02
-	JLT          at500
+	JLT          at532
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z3
@@ -11603,9 +12019,9 @@ at499:
 	VMOVUPS      (R12), Z3
 	VFMADD231PD  Z4, Z3, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at496
+	JMP          at528
 
-at500:
+at532:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z3
@@ -11621,23 +12037,23 @@ at500:
 	VFMADD231PD  Z3, Z4, Z0
 	LEAQ         (R12)(R10*8), R12
 
-at496:
+at528:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at495
+	JGT          at527
 	VBROADCASTSD slope+192(FP), Z3
 	VCMPPD       $0x00, constant16<>+0(SB), Z3, K1
 	VPMOVM2Q     K1, Z4
 	VPMOVQ2M     Z4, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at502
+	JNE          at534
 	VCMPPD       $0x00, constant15<>+0(SB), Z3, K1
 	VPMOVM2Q     K1, Z4
 	VPMOVQ2M     Z4, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at501
+	JNE          at533
 	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z4
 	VMULPD       Z3, Z1, Z5
@@ -11653,14 +12069,14 @@ at496:
 	VMULPD       Z3, Z0, Z3
 	VPMOVQ2M     Z4, K1
 	VBLENDMPD    Z3, Z0, K1, Z0
-	JMP          at502
+	JMP          at534
 
-at501:
+at533:
 	VMAXPD Z1, Z3, Z1
 	VMAXPD Z2, Z3, Z2
 	VMAXPD Z0, Z3, Z0
 
-at502:
+at534:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11678,33 +12094,33 @@ at502:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at493
+	JLE     at525
 	CMPQ    BX, AX
-	JGE     at503
+	JGE     at535
 	MOVQ    SI, BX
-	JMP     at493
+	JMP     at525
 
-at503:
-	JMP at431
+at535:
+	JMP at463
 
-at492:
+at524:
 	CMPQ BX, $0x02
-	JLT  at504
+	JLT  at536
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at505:
+at537:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at506
+	JEQ          at538
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at506:
+at538:
 	VMOVUPS Z0, Z1
 	MOVQ    CX, DI
 	IMULQ   bPlane+160(FP), DI
@@ -11722,10 +12138,10 @@ at506:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at507:
+at539:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at509
+	JLT          at541
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z2
@@ -11765,11 +12181,11 @@ at507:
 	VMOVUPS      (R12), Z2
 	VFMADD231PD  Z6, Z2, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at508
+	JMP          at540
 
-at509:
+at541:
 	CMPQ         R12, $0x04
-	JLT          at510
+	JLT          at542
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z2
@@ -11802,11 +12218,11 @@ at509:
 	VMOVUPS      (R12), Z2
 	VFMADD231PD  Z5, Z2, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at508
+	JMP          at540
 
-at510:
+at542:
 	CMPQ         R12, $0x03
-	JLT          at511
+	JLT          at543
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z2
@@ -11832,11 +12248,11 @@ at510:
 	VMOVUPS      (R12), Z2
 	VFMADD231PD  Z4, Z2, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at508
+	JMP          at540
 
-at511:
+at543:
 	CMPQ         R12, $0x02
-	JLT          at512
+	JLT          at544
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z2
@@ -11855,9 +12271,9 @@ at511:
 	VMOVUPS      (R12), Z2
 	VFMADD231PD  Z3, Z2, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at508
+	JMP          at540
 
-at512:
+at544:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z2
@@ -11870,23 +12286,23 @@ at512:
 	VFMADD231PD  Z2, Z3, Z0
 	LEAQ         (R12)(R10*8), R12
 
-at508:
+at540:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at507
+	JGT          at539
 	VBROADCASTSD slope+192(FP), Z2
 	VCMPPD       $0x00, constant16<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at514
+	JNE          at546
 	VCMPPD       $0x00, constant15<>+0(SB), Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at513
+	JNE          at545
 	VCMPPD       $0x11, constant15<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z3
 	VMULPD       Z2, Z1, Z4
@@ -11897,13 +12313,13 @@ at508:
 	VMULPD       Z2, Z0, Z2
 	VPMOVQ2M     Z3, K1
 	VBLENDMPD    Z2, Z0, K1, Z0
-	JMP          at514
+	JMP          at546
 
-at513:
+at545:
 	VMAXPD Z1, Z2, Z1
 	VMAXPD Z0, Z2, Z0
 
-at514:
+at546:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11919,31 +12335,31 @@ at514:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at505
+	JLE     at537
 	CMPQ    BX, AX
-	JGE     at515
+	JGE     at547
 	MOVQ    SI, BX
-	JMP     at505
+	JMP     at537
 
-at515:
-	JMP at431
+at547:
+	JMP at463
 
-at504:
+at536:
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at516:
+at548:
 	VXORPS       Z0, Z0, Z0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at517
+	JEQ          at549
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Z0
 	VMOVUPS      Z0, Z0
 
-at517:
+at549:
 	MOVQ  CX, DI
 	IMULQ bPlane+160(FP), DI
 	MOVQ  DX, R8
@@ -11960,10 +12376,10 @@ at517:
 	MOVQ  bRow+168(FP), R10
 	MOVQ  columns_len+104(FP), R11
 
-at518:
+at550:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at520
+	JLT          at552
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z1
@@ -11996,11 +12412,11 @@ at518:
 	VMOVUPS      (R12), Z1
 	VFMADD231PD  Z5, Z1, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at519
+	JMP          at551
 
-at520:
+at552:
 	CMPQ         R12, $0x04
-	JLT          at521
+	JLT          at553
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z1
@@ -12027,11 +12443,11 @@ at520:
 	VMOVUPS      (R12), Z1
 	VFMADD231PD  Z4, Z1, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at519
+	JMP          at551
 
-at521:
+at553:
 	CMPQ         R12, $0x03
-	JLT          at522
+	JLT          at554
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z1
@@ -12052,11 +12468,11 @@ at521:
 	VMOVUPS      (R12), Z1
 	VFMADD231PD  Z3, Z1, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at519
+	JMP          at551
 
-at522:
+at554:
 	CMPQ         R12, $0x02
-	JLT          at523
+	JLT          at555
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z1
@@ -12071,9 +12487,9 @@ at522:
 	VMOVUPS      (R12), Z1
 	VFMADD231PD  Z2, Z1, Z0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at519
+	JMP          at551
 
-at523:
+at555:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Z1
@@ -12083,34 +12499,34 @@ at523:
 	VFMADD231PD  Z1, Z2, Z0
 	LEAQ         (R12)(R10*8), R12
 
-at519:
+at551:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at518
+	JGT          at550
 	VBROADCASTSD slope+192(FP), Z1
 	VCMPPD       $0x00, constant16<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at525
+	JNE          at557
 	VCMPPD       $0x00, constant15<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
 	CMPQ         DI, $0x00
-	JNE          at524
+	JNE          at556
 	VCMPPD       $0x11, constant15<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z2
 	VMULPD       Z1, Z0, Z1
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z1, Z0, K1, Z0
-	JMP          at525
+	JMP          at557
 
-at524:
+at556:
 	VMAXPD Z0, Z1, Z0
 
-at525:
+at557:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -12124,23 +12540,23 @@ at525:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at516
+	JLE     at548
 	CMPQ    BX, AX
-	JGE     at526
+	JGE     at558
 	MOVQ    SI, BX
-	JMP     at516
+	JMP     at548
 
-at526:
-at431:
+at558:
+at463:
 	ADDQ $0x08, DX
 	CMPQ DX, rows+128(FP)
-	JLT  at430
+	JLT  at462
 
-at429:
+at461:
 	ADDQ $0x01, CX
 	CMPQ CX, planes+120(FP)
-	JLT  at428
+	JLT  at460
 
-at427:
+at459:
 	VZEROUPPER
 	RET

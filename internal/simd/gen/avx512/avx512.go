@@ -23,7 +23,7 @@ var faster = map[twin.Package][]string{
 		"exp", "sigmoid", "tanh", "erf", "ln", "fill", "scale", "lower", "top", "total", "totalOfSingles", "widen",
 	},
 	twin.Linalg: {"tile", "transpose", "copyRows"},
-	twin.Layers: {"stencil", "dots", "maxima", "copyBoxes", "copyEvens", "addBoxes", "activateRows", "inputTerms", "filterTerms", "fromTerms"},
+	twin.Layers: {"stencil", "dots", "maxima", "copyBoxes", "copyEvens", "splitPairs", "addBoxes", "activateRows", "inputTerms", "filterTerms", "fromTerms"},
 }
 
 // Write writes the twins of a package, if it has any, their declarations and their table.

@@ -26,7 +26,7 @@ var groups = []Group{
 	{twin.Linalg, 0, Twins{"tile": productTile, "transpose": transposeRectangle, "addRows": addScaledRows, "addDots": addDots}},
 	{twin.Layers, 0, Twins{
 		"stencil": stencil, "dots": dots, "maxima": maxima, "total": total, "halve": halve, "halveGrad": halveGrad,
-		"copyBoxes": copyBoxes, "copyEvens": copyEvens, "addBoxes": addBoxes, "addToEvens": addToEvens,
+		"copyBoxes": copyBoxes, "copyEvens": copyEvens, "splitPairs": splitPairs, "addBoxes": addBoxes, "addToEvens": addToEvens,
 	}},
 	{twin.Array, 0, Twins{"transpose": transposeRectangle}},
 	{twin.RoI, 0, Twins{"pool": pool, "spread": spread, "transpose": transposeRectangle}},

@@ -79,6 +79,15 @@ func copyEvens(v vec.V) {
 	}, func(dst, src vec.Mem) { v.Store(dst.At(last), v.Load(evenOf(v, src, last), 1), 1) })
 }
 
+func splitPairs(v vec.V) {
+	toOdd := v.Compute(nil, v.Array("odd").Base, token.SUB, v.Array("dst").Base)
+	copyRuns(v, v.Int("width"), v.Pieces(), func(dst, src vec.Mem, i vec.Int, lanes int) {
+		even, odd := v.LoadPairs(evenOf(v, src, i), lanes)
+		v.Store(dst.At(i), v.Reorder(even, lanes), lanes)
+		v.Store(v.Pointer(dst.As(1).At(toOdd)).As(v.Size).At(i), v.Reorder(odd, lanes), lanes)
+	}, func(_, _ vec.Mem) {})
+}
+
 func addBoxes(v vec.V) {
 	eachBoxRow(v, func(dst, src vec.Mem) {
 		v.Steps(v.Argument("width"), v.Pieces(), func(lanes int, at []vec.Mem) {

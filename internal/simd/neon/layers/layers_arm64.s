@@ -3340,6 +3340,152 @@ at3:
 at1:
 	RET
 
+TEXT ·SplitPairs32(SB), NOSPLIT, $0-128
+	MOVD odd_base+24(FP), R0
+	MOVD dst_base+0(FP), R1
+	SUB R1, R0, R2
+	MOVD width+88(FP), R0
+	CMP $8, R0
+	BLT at2
+	SUB $8, R0, R1
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+48(FP), R4
+	MOVD dstRow+104(FP), R5
+	MOVD srcRow+120(FP), R6
+	MOVD planes+72(FP), R7
+at3:
+	ADD $0, R3, R8
+	ADD $0, R4, R9
+	MOVD rows+80(FP), R10
+at4:
+	MOVD $0, R11
+	CMP R1, R11
+	BGE at5
+at6:
+	ADD R11<<3, R9, R12
+	WORD $0xad400580 // ldp q0, q1, [x12]
+	WORD $0xad410d82 // ldp q2, q3, [x12, #32]
+	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	ADD R11<<2, R8, R12
+	WORD $0xad001584 // stp q4, q5, [x12]
+	ADD R2<<0, R8, R12
+	ADD R11<<2, R12, R13
+	WORD $0xad0005a0 // stp q0, q1, [x13]
+	ADD $8, R11, R11
+	CMP R1, R11
+	BLT at6
+at5:
+	ADD R1<<3, R9, R11
+	WORD $0xad400560 // ldp q0, q1, [x11]
+	WORD $0xad410d62 // ldp q2, q3, [x11, #32]
+	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	ADD R1<<2, R8, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	ADD R2<<0, R8, R11
+	ADD R1<<2, R11, R12
+	WORD $0xad000580 // stp q0, q1, [x12]
+	ADD R5<<2, R8, R8
+	ADD R6<<2, R9, R9
+	SUBS $1, R10
+	BGT at4
+	MOVD dstPlane+96(FP), R8
+	ADD R8<<2, R3, R3
+	MOVD srcPlane+112(FP), R8
+	ADD R8<<2, R4, R4
+	SUBS $1, R7
+	BGT at3
+	B at1
+at2:
+	CMP $4, R0
+	BLT at7
+	SUB $4, R0, R1
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+48(FP), R4
+	MOVD dstRow+104(FP), R5
+	MOVD srcRow+120(FP), R6
+	MOVD planes+72(FP), R7
+at8:
+	ADD $0, R3, R8
+	ADD $0, R4, R9
+	MOVD rows+80(FP), R10
+at9:
+	WORD $0xad400520 // ldp q0, q1, [x9]
+	WORD $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD $0x3d800102 // str q2, [x8]
+	ADD R2<<0, R8, R11
+	WORD $0x3d800160 // str q0, [x11]
+	ADD R1<<3, R9, R11
+	WORD $0xad400560 // ldp q0, q1, [x11]
+	WORD $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	ADD R1<<2, R8, R11
+	WORD $0x3d800162 // str q2, [x11]
+	ADD R2<<0, R8, R11
+	ADD R1<<2, R11, R12
+	WORD $0x3d800180 // str q0, [x12]
+	ADD R5<<2, R8, R8
+	ADD R6<<2, R9, R9
+	SUBS $1, R10
+	BGT at9
+	MOVD dstPlane+96(FP), R8
+	ADD R8<<2, R3, R3
+	MOVD srcPlane+112(FP), R8
+	ADD R8<<2, R4, R4
+	SUBS $1, R7
+	BGT at8
+	B at1
+at7:
+	SUB $1, R0, R1
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+48(FP), R3
+	MOVD dstRow+104(FP), R4
+	MOVD srcRow+120(FP), R5
+	MOVD planes+72(FP), R6
+at10:
+	ADD $0, R0, R7
+	ADD $0, R3, R8
+	MOVD rows+80(FP), R9
+at11:
+	MOVD $0, R10
+	CMP R1, R10
+	BGE at12
+at13:
+	ADD R10<<3, R8, R11
+	WORD $0xbd400160 // ldr s0, [x11]
+	WORD $0xbd400561 // ldr s1, [x11, #4]
+	WORD $0xbc2a78e0 // str s0, [x7, x10, lsl #2]
+	ADD R2<<0, R7, R11
+	WORD $0xbc2a7961 // str s1, [x11, x10, lsl #2]
+	ADD $1, R10, R10
+	CMP R1, R10
+	BLT at13
+at12:
+	ADD R1<<3, R8, R10
+	WORD $0xbd400140 // ldr s0, [x10]
+	WORD $0xbd400541 // ldr s1, [x10, #4]
+	WORD $0xbc2178e0 // str s0, [x7, x1, lsl #2]
+	ADD R2<<0, R7, R10
+	WORD $0xbc217941 // str s1, [x10, x1, lsl #2]
+	ADD R4<<2, R7, R7
+	ADD R5<<2, R8, R8
+	SUBS $1, R9
+	BGT at11
+	MOVD dstPlane+96(FP), R7
+	ADD R7<<2, R0, R0
+	MOVD srcPlane+112(FP), R7
+	ADD R7<<2, R3, R3
+	SUBS $1, R6
+	BGT at10
+at1:
+	RET
+
 TEXT ·Stencil32(SB), NOSPLIT, $0-196
 	MOVD planes+120(FP), R0
 	MOVD rows+128(FP), R1
@@ -10781,6 +10927,157 @@ at3:
 	ADD $1, R1, R1
 	CMP R0, R1
 	BLT at2
+at1:
+	RET
+
+TEXT ·SplitPairs64(SB), NOSPLIT, $0-128
+	MOVD odd_base+24(FP), R0
+	MOVD dst_base+0(FP), R1
+	SUB R1, R0, R2
+	MOVD width+88(FP), R0
+	CMP $4, R0
+	BLT at2
+	SUB $4, R0, R1
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+48(FP), R4
+	MOVD dstRow+104(FP), R5
+	MOVD srcRow+120(FP), R6
+	MOVD planes+72(FP), R7
+at3:
+	ADD $0, R3, R8
+	ADD $0, R4, R9
+	MOVD rows+80(FP), R10
+at4:
+	MOVD $0, R11
+	CMP R1, R11
+	BGE at5
+at6:
+	LSL $4, R11, R12
+	ADD R12<<0, R9, R13
+	WORD $0xad4005a0 // ldp q0, q1, [x13]
+	WORD $0xad410da2 // ldp q2, q3, [x13, #32]
+	WORD $0x4ec11804 // uzp1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec31845 // uzp1 v5.2d, v2.2d, v3.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec35841 // uzp2 v1.2d, v2.2d, v3.2d
+	ADD R11<<3, R8, R12
+	WORD $0xad001584 // stp q4, q5, [x12]
+	ADD R2<<0, R8, R12
+	ADD R11<<3, R12, R13
+	WORD $0xad0005a0 // stp q0, q1, [x13]
+	ADD $4, R11, R11
+	CMP R1, R11
+	BLT at6
+at5:
+	LSL $4, R1, R11
+	ADD R11<<0, R9, R12
+	WORD $0xad400580 // ldp q0, q1, [x12]
+	WORD $0xad410d82 // ldp q2, q3, [x12, #32]
+	WORD $0x4ec11804 // uzp1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec31845 // uzp1 v5.2d, v2.2d, v3.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec35841 // uzp2 v1.2d, v2.2d, v3.2d
+	ADD R1<<3, R8, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	ADD R2<<0, R8, R11
+	ADD R1<<3, R11, R12
+	WORD $0xad000580 // stp q0, q1, [x12]
+	ADD R5<<3, R8, R8
+	ADD R6<<3, R9, R9
+	SUBS $1, R10
+	BGT at4
+	MOVD dstPlane+96(FP), R8
+	ADD R8<<3, R3, R3
+	MOVD srcPlane+112(FP), R8
+	ADD R8<<3, R4, R4
+	SUBS $1, R7
+	BGT at3
+	B at1
+at2:
+	CMP $2, R0
+	BLT at7
+	SUB $2, R0, R1
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+48(FP), R4
+	MOVD dstRow+104(FP), R5
+	MOVD srcRow+120(FP), R6
+	MOVD planes+72(FP), R7
+at8:
+	ADD $0, R3, R8
+	ADD $0, R4, R9
+	MOVD rows+80(FP), R10
+at9:
+	WORD $0xad400520 // ldp q0, q1, [x9]
+	WORD $0x4ec11802 // uzp1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	WORD $0x3d800102 // str q2, [x8]
+	ADD R2<<0, R8, R11
+	WORD $0x3d800160 // str q0, [x11]
+	LSL $4, R1, R11
+	ADD R11<<0, R9, R12
+	WORD $0xad400580 // ldp q0, q1, [x12]
+	WORD $0x4ec11802 // uzp1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	ADD R1<<3, R8, R11
+	WORD $0x3d800162 // str q2, [x11]
+	ADD R2<<0, R8, R11
+	ADD R1<<3, R11, R12
+	WORD $0x3d800180 // str q0, [x12]
+	ADD R5<<3, R8, R8
+	ADD R6<<3, R9, R9
+	SUBS $1, R10
+	BGT at9
+	MOVD dstPlane+96(FP), R8
+	ADD R8<<3, R3, R3
+	MOVD srcPlane+112(FP), R8
+	ADD R8<<3, R4, R4
+	SUBS $1, R7
+	BGT at8
+	B at1
+at7:
+	SUB $1, R0, R1
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+48(FP), R3
+	MOVD dstRow+104(FP), R4
+	MOVD srcRow+120(FP), R5
+	MOVD planes+72(FP), R6
+at10:
+	ADD $0, R0, R7
+	ADD $0, R3, R8
+	MOVD rows+80(FP), R9
+at11:
+	MOVD $0, R10
+	CMP R1, R10
+	BGE at12
+at13:
+	LSL $4, R10, R11
+	WORD $0xfc6b6900 // ldr d0, [x8, x11]
+	ADD R11<<0, R8, R12
+	WORD $0xfd400581 // ldr d1, [x12, #8]
+	WORD $0xfc2a78e0 // str d0, [x7, x10, lsl #3]
+	ADD R2<<0, R7, R11
+	WORD $0xfc2a7961 // str d1, [x11, x10, lsl #3]
+	ADD $1, R10, R10
+	CMP R1, R10
+	BLT at13
+at12:
+	LSL $4, R1, R10
+	WORD $0xfc6a6900 // ldr d0, [x8, x10]
+	ADD R10<<0, R8, R11
+	WORD $0xfd400561 // ldr d1, [x11, #8]
+	WORD $0xfc2178e0 // str d0, [x7, x1, lsl #3]
+	ADD R2<<0, R7, R10
+	WORD $0xfc217941 // str d1, [x10, x1, lsl #3]
+	ADD R4<<3, R7, R7
+	ADD R5<<3, R8, R8
+	SUBS $1, R9
+	BGT at11
+	MOVD dstPlane+96(FP), R7
+	ADD R7<<3, R0, R0
+	MOVD srcPlane+112(FP), R7
+	ADD R7<<3, R3, R3
+	SUBS $1, R6
+	BGT at10
 at1:
 	RET
 
