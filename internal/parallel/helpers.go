@@ -2,36 +2,27 @@ package parallel
 
 import (
 	"runtime"
-	"slices"
-	"sync"
 	"sync/atomic"
-	"unsafe"
 )
 
 // Waking a thread takes longer than many a layer of a small network. So a goroutine that has
-// helped with a task stays for a fraction of a millisecond, watching for the next.
+// helped with a task stays for a fraction of a millisecond, watching for the next. A task then costs
+// little more than the cache lines that pass between cores, so each helper has just one.
 
-// A task is one call of Run.
-type task struct {
-	queues []Queue
-	worker func(q *Queue)
-	labels unsafe.Pointer // the caller's, which its helpers take on
-	open   sync.RWMutex   // helpers hold it while they work, and the caller takes it for good
-	busy   atomic.Int32   // counts them, for a caller that would rather not sleep on the lock
+// A desk is where a helper works. It holds nil if there is no goroutine, or else one of these:
+//
+//	watching     the helper waits for work
+//	&q.offered   a caller has offered it q, and may take that back
+//	&q.begun     it is at work on q
+type desk struct {
+	state atomic.Pointer[*Queue]
+	_     [120]byte // a core may fetch two lines at once
 }
 
-// A helper is a goroutine's mailbox, on a cache line of its own.
-type helper struct {
-	next atomic.Pointer[Queue]
-	seat int // of its last task
-	_    [48]byte
-}
-
-// idle lists the helpers that are watching their mailboxes.
-var idle struct {
-	sync.Mutex
-	helpers []*helper
-}
+var (
+	desks    [1023]desk
+	watching = new(*Queue)
+)
 
 // watch polls until done reports true, or for a fraction of a millisecond. It goes by
 // counting, as a test's fake clock would stand still, and lets other goroutines run.
@@ -48,72 +39,68 @@ func watch(done func() bool) bool {
 	return false
 }
 
-// recruit hands queues to idle helpers, in the order of their last seats, and starts new ones for the rest.
+// awake counts the helpers that are watching, up to a limit.
+func awake(most int) (n int) {
+	for i := range min(most, len(desks)) {
+		if desks[i].state.Load() == watching {
+			n++
+		}
+	}
+	return n
+}
+
+// recruit offers queues to the first free desks, so that a core tends to get the same seat each time.
+// All callers share a desk for each other core. The jobs of a queue that finds none go to the other workers.
 func recruit(queues []Queue) {
-	idle.Lock()
-	slices.SortFunc(idle.helpers, func(a, b *helper) int { return a.seat - b.seat })
-	found := min(len(queues), len(idle.helpers))
-	for i, h := range idle.helpers[:found] {
-		h.next.Store(&queues[i])
+	started := false
+	for i := range min(max(runtime.GOMAXPROCS(0)-1, len(queues)), len(desks)) {
+		d, q := &desks[i], &queues[0]
+		q.offered, q.begun, q.desk = q, q, d
+		q.working.Lock()
+		if !d.state.CompareAndSwap(watching, &q.offered) {
+			if !d.state.CompareAndSwap(nil, &q.offered) {
+				q.desk = nil
+				q.working.Unlock()
+				continue
+			}
+			started = true
+			go d.help()
+		}
+		if queues = queues[1:]; len(queues) == 0 {
+			break
+		}
 	}
-	idle.helpers = slices.Delete(idle.helpers, 0, found)
-	idle.Unlock()
-	for i := found; i < len(queues); i++ {
-		go new(helper).help(&queues[i])
-	}
-	if found < len(queues) {
+	if started {
 		// The scheduler keeps the newest goroutine for this thread, and others
 		// take it only after a sleep. Let that one be empty.
 		go func() {}()
 	}
 }
 
-// finish waits for the helpers that are at work, and shuts out those that come late.
-func (t *task) finish() {
-	watch(func() bool { return t.busy.Load() == 0 })
-	t.open.Lock()
+// dismiss waits for the helpers that are at work, and shuts out those that come late.
+func dismiss(queues []Queue) {
+	for i := range queues {
+		q := &queues[i]
+		if q.desk == nil || q.desk.state.Load() == &q.offered && q.desk.state.CompareAndSwap(&q.offered, watching) {
+			continue
+		}
+		if !watch(func() bool { return q.desk.state.Load() != &q.begun }) {
+			q.working.Lock()
+		}
+	}
 }
 
-func (h *helper) help(q *Queue) {
-	for q != nil {
-		t := q.task
-		inTime := t.open.TryRLock()
-		if inTime {
-			t.busy.Add(1)
-			setLabels(t.labels)
-			t.worker(q)
-		}
-		h.seat = q.seat
-		stays := h.enlist() // before the caller can go on to its next task
-		if inTime {
-			t.open.RUnlock()
-			t.busy.Add(-1)
-		}
-		if !stays {
+func (d *desk) help() {
+	for {
+		if !watch(func() bool { return d.state.Load() != watching }) && d.state.CompareAndSwap(watching, nil) {
 			return
 		}
-		if !watch(func() bool { return h.next.Load() != nil }) {
-			h.resign()
+		if offer := d.state.Load(); offer != watching && d.state.CompareAndSwap(offer, &(*offer).begun) {
+			q := *offer
+			setLabels(q.labels)
+			q.worker(q)
+			d.state.Store(watching)
+			q.working.Unlock()
 		}
-		q = h.next.Swap(nil)
 	}
-}
-
-// enlist makes h idle, unless every other core has an idle helper already.
-func (h *helper) enlist() bool {
-	most := runtime.GOMAXPROCS(0) - 1
-	idle.Lock()
-	defer idle.Unlock()
-	if len(idle.helpers) >= most {
-		return false
-	}
-	idle.helpers = append(idle.helpers, h)
-	return true
-}
-
-// resign ends h's being idle. A task may have come just before.
-func (h *helper) resign() {
-	idle.Lock()
-	defer idle.Unlock()
-	idle.helpers = slices.DeleteFunc(idle.helpers, func(other *helper) bool { return other == h })
 }

@@ -3,16 +3,26 @@ package parallel
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
-// worthAThread is the work, in interpolated values or steps of a like cost,
-// that repays waking another thread.
-const worthAThread = 1 << 15
+// The work, in interpolated values or steps of a like cost, that repays waking
+// another thread, and that repays handing it to one which is awake. See BenchmarkHandOut.
+const worthAThread, worthAHelper = 1 << 15, 1 << 12
 
 // Workers returns how many goroutines should share that much work.
 func Workers(work float64) int {
-	return int(max(1, min(float64(runtime.GOMAXPROCS(0)), work/worthAThread)))
+	if work < 2*worthAHelper {
+		return 1
+	}
+	cores := float64(runtime.GOMAXPROCS(0))
+	woken, helped := int(min(cores, work/worthAThread)), int(min(cores, work/worthAHelper))
+	if woken == helped {
+		return woken
+	}
+	return max(woken, 1+awake(helped-1))
 }
 
 // WorkersUpTo is Workers under a caller's bound, of which 0 means none.
@@ -27,20 +37,25 @@ func WorkersUpTo(threads int, work float64) int {
 // stretch of the jobs. From task to task a worker so tends to get the same part of an array,
 // which its core's cache still holds.
 type Queue struct {
-	task *task
-	seat int
 	next atomic.Int64
 	end  int64
-	_    [32]byte // fills a cache line
+	all  []Queue
+	seat int
+
+	worker         func(q *Queue)
+	labels         unsafe.Pointer // the caller's, which a helper takes on
+	offered, begun *Queue         // see desk
+	desk           *desk
+	working        sync.Mutex // is held for the helper, for a caller to sleep on
+	_              [32]byte   // fills two cache lines
 }
 
 // Jobs yields the numbers that fall to one worker: its own stretch, and then what is left of
 // the others'. They come in runs: long ones first, since neighbours share cache lines, and
 // short ones last, so that all workers finish together.
 func (q *Queue) Jobs(yield func(job int) bool) {
-	all := q.task.queues
-	for i := range all {
-		from := &all[(q.seat+i)%len(all)]
+	for i := range q.all {
+		from := &q.all[(q.seat+i)%len(q.all)]
 		for job := from.next.Load(); job < from.end; job = from.next.Load() {
 			end := job + max(1, (from.end-job)/4)
 			if !from.next.CompareAndSwap(job, end) {
@@ -63,15 +78,15 @@ func Run(workers, jobs int, worker func(q *Queue)) {
 		n = 1 + team.hire(n-1)
 		defer team.spare.Add(n - 1)
 	}
-	t := &task{queues: make([]Queue, n), worker: worker, labels: labels()}
+	all := make([]Queue, n)
 	for seat := range n {
-		q := &t.queues[seat]
-		q.task, q.seat, q.end = t, int(seat), int64(jobs)*(seat+1)/n
+		q := &all[seat]
+		q.all, q.seat, q.end, q.worker, q.labels = all, int(seat), int64(jobs)*(seat+1)/n, worker, labels()
 		q.next.Store(int64(jobs) * seat / n)
 	}
 	if n > 1 {
-		recruit(t.queues[1:])
-		defer t.finish()
+		recruit(all[1:])
+		defer dismiss(all[1:])
 	}
-	worker(&t.queues[0])
+	worker(&all[0])
 }

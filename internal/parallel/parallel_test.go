@@ -1,11 +1,13 @@
 package parallel_test
 
 import (
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -62,4 +64,47 @@ func TestRunsMayNestAndOverlapAndLeaveNoGoroutine(t *testing.T) {
 		}
 		callers.Wait()
 	})
+}
+
+func TestBoundedHoldsNestedRunsToItsThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	for _, bound := range []int{1, 3} {
+		var busy, tooMany atomic.Int32
+		inner := func(q *parallel.Queue) {
+			for range q.Jobs {
+				if int(busy.Add(1)) > bound {
+					tooMany.Add(1)
+				}
+				time.Sleep(time.Millisecond) // for others to join
+				busy.Add(-1)
+			}
+		}
+		require.NoError(t, parallel.Bounded(t.Context(), bound, func() error {
+			parallel.Run(2, 4, func(q *parallel.Queue) {
+				for range q.Jobs {
+					parallel.Run(4, 8, inner)
+				}
+			})
+			return nil
+		}))
+		assert.Zero(t, tooMany.Load(), "a bound of %d", bound)
+	}
+}
+
+// BenchmarkHandOut times two jobs of some length, alone and shared, from which the cost of sharing follows.
+func BenchmarkHandOut(b *testing.B) {
+	for _, length := range []time.Duration{0, time.Microsecond, 10 * time.Microsecond} {
+		for workers := 1; workers <= 2; workers++ {
+			b.Run(fmt.Sprint(length, "/", workers), func(b *testing.B) {
+				for b.Loop() {
+					parallel.Run(workers, 2, func(q *parallel.Queue) {
+						for range q.Jobs {
+							for start := time.Now(); time.Since(start) < length; { //nolint:revive // it stands for work
+							}
+						}
+					})
+				}
+			})
+		}
+	}
 }

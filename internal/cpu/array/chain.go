@@ -31,7 +31,7 @@ type Step struct {
 }
 
 // rowLength lets several rows stay in the nearest cache.
-const rowLength = 1024
+const rowLength = 1 << 10
 
 // A bench is the rows of one goroutine. It remembers which hold one number throughout, and how far.
 type bench[T Float] struct {
@@ -60,52 +60,60 @@ func ApplyTo[T Float](c *Chain, y []T, sources [][]T, from, to int) {
 	if b == nil {
 		b = new(bench[T])
 	}
-	var rows [MostRows][]T
 	for from < to {
-		n := c.piece(from, min(rowLength, to-from))
-		for i := range c.Operands {
-			rows[i] = b.load(i, &c.Operands[i], sources, from, n)
-		}
-		for i, s := range c.Steps {
-			out := b.rows[s.To][:n]
-			if i == len(c.Steps)-1 {
-				out = y[from : from+n]
-			}
-			call(s.Function, out, rows[s.A], rows[s.B])
-			rows[s.To] = out
-		}
-		from += n
+		end := c.endOfSpan(from, to)
+		b.apply(c, y[from:end], sources, from)
+		from = end
 	}
 	pool.Put(b)
 }
 
-// piece shortens a piece to end with a long run of an operand, which then needs no copy.
-func (c *Chain) piece(from, n int) int {
+// endOfSpan stops where a long run of an operand does, which then needs no copy.
+func (c *Chain) endOfSpan(from, to int) int {
 	for i := range c.Operands {
 		if axes := c.Operands[i].Axes; len(axes) > 1 && axes[0].Length >= rowLength/4 {
-			n = min(n, axes[0].Length-from%axes[0].Length)
+			to = min(to, from+axes[0].Length-from%axes[0].Length)
 		}
 	}
-	return n
+	return to
 }
 
-func (b *bench[T]) load(row int, o *Operand, sources [][]T, from, n int) []T {
-	if o.Axes == nil {
-		return b.repeat(row, T(o.Number), n)
-	}
-	src, run := sources[o.Source], o.Axes[0]
-	at := o.Offset + from*run.Stride
-	if len(o.Axes) > 1 {
-		if from%run.Length+n > run.Length {
-			b.filled[row].length = 0
-			return assemble(b.rows[row][:n], src, o, from)
+func (b *bench[T]) apply(c *Chain, y []T, sources [][]T, from int) {
+	var rows [MostRows][]T
+	var isRun, isRuns [MostOperands]bool
+	for i := range c.Operands {
+		o := &c.Operands[i]
+		switch {
+		case o.Axes == nil:
+			rows[i] = b.repeat(i, T(o.Number), min(len(y), rowLength))
+		case len(o.Axes) > 1 && from%o.Axes[0].Length+len(y) > o.Axes[0].Length:
+			isRuns[i], b.filled[i].length = true, 0
+		case o.Axes[0].Stride == 0:
+			rows[i] = b.repeat(i, sources[o.Source][o.Offset+offset(o.Axes, from)], min(len(y), rowLength))
+		case len(o.Axes) == 1:
+			isRun[i], rows[i] = true, sources[o.Source][o.Offset+from:]
+		default:
+			isRun[i], rows[i] = true, sources[o.Source][o.Offset+offset(o.Axes, from):]
 		}
-		at = o.Offset + offset(o.Axes, from)
 	}
-	if run.Stride == 0 {
-		return b.repeat(row, src[at], n)
+	for done := 0; done < len(y); done += rowLength {
+		n := min(rowLength, len(y)-done)
+		for i := range c.Operands {
+			if isRuns[i] {
+				rows[i] = assemble(b.rows[i][:n], sources[c.Operands[i].Source], &c.Operands[i], from+done)
+			} else if isRun[i] && done > 0 {
+				rows[i] = rows[i][rowLength:]
+			}
+		}
+		for i, s := range c.Steps {
+			out := b.rows[s.To][:n]
+			if i == len(c.Steps)-1 {
+				out = y[done : done+n]
+			}
+			call(s.Function, out, rows[s.A], rows[s.B])
+			rows[s.To] = out
+		}
 	}
-	return src[at : at+n]
 }
 
 func (b *bench[T]) repeat(row int, value T, n int) []T {

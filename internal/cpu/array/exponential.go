@@ -19,7 +19,8 @@ func splitPower[T Float](x T) (k, q T) {
 	if lane.IsDouble[T]() {
 		p += r * (1.0/40320 + r*(1.0/362880+r*(1.0/3628800+r*(1.0/39916800+r*(1.0/479001600+r*(1.0/6227020800))))))
 	}
-	return k, r + r*r*(0.5+r*(1.0/6+r*(1.0/24+r*(1.0/120+r*(1.0/720+r*p)))))
+	square := r * r // by pairs of terms, so that fewer wait for one another
+	return k, r + square*((0.5+r*(1.0/6))+square*((1.0/24+r*(1.0/120))+square*(1.0/720+r*p)))
 }
 
 // reach is a number beyond which e to its power overflows, and to minus its power is 0.
@@ -28,13 +29,6 @@ func reach[T Float]() T {
 		return 746
 	}
 	return 104
-}
-
-// decay is eˣ for an x that is not above 0. Its last product rounds a subnormal result once.
-func decay[T Float](x T) T {
-	k, q := splitPower(lane.AtLeast(x, -reach[T]()))
-	power := lane.TwoTo(k + 64)
-	return (power + power*q) * 0x1p-64
 }
 
 // shortfall is 1 - e⁻ˣ for an x that is not below 0.
@@ -59,8 +53,11 @@ func exp[T Float](y, x []T) {
 //simd:translate
 func sigmoid[T Float](y, x []T) {
 	for i := range y {
-		e := decay(-lane.Abs(x[i]))
-		y[i] = lane.Choose(x[i] < 0, e, 1) / (1 + e)
+		const one = 0x1p64 // so that only the quotient can be subnormal
+		k, q := splitPower(-lane.AtMost(lane.Abs(x[i]), reach[T]()))
+		power := lane.TwoTo(k + 64)
+		e := power + power*q
+		y[i] = lane.Choose(x[i] < 0, e, one) / (one + e)
 	}
 }
 

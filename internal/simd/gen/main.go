@@ -14,17 +14,20 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 )
 
-var wide = flag.Bool("avx512", false, "write that instruction set, and not the others")
+var wide = flag.Bool("avx512", false, "write only that instruction set, or if false only the others")
 
 func main() {
 	flag.Parse()
 	switch p := twin.Package(flag.Arg(0)); {
 	case *wide:
 		avx512.Write(p)
-	case p != "":
+	case flag.NFlag() > 0:
 		twin.WriteSet(avx2.Write(p), neon.Write(p))
 	default: // avo writes one file in a process
 		for _, folder := range twin.Must(os.ReadDir("../../cpu")) {
+			if p != "" && string(p) != folder.Name() {
+				continue
+			}
 			for _, option := range []string{"-avx512=false", "-avx512"} {
 				if output, err := exec.Command(twin.Must(os.Executable()), option, folder.Name()).CombinedOutput(); err != nil {
 					log.Fatalf("%s: %s", folder.Name(), output)

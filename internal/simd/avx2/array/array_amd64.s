@@ -273,13 +273,11 @@ at26:
 	VMOVUPS      constant16<>+0(SB), Y4
 	VFMADD231PS  constant17<>+0(SB), Y1, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
+	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VADDPS       constant22<>+0(SB), Y2, Y2
@@ -337,13 +335,13 @@ at28:
 	VMOVUPS      constant16<>+0(SB), Y4
 	VFMADD231PS  constant17<>+0(SB), Y1, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
+	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VADDPS       constant22<>+0(SB), Y2, Y2
@@ -401,13 +399,13 @@ at30:
 	VMOVUPS      constant16<>+0(SB), Y4
 	VFMADD231PS  constant17<>+0(SB), Y1, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
+	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VADDPS       constant22<>+0(SB), Y2, Y2
@@ -514,40 +512,40 @@ DATA constant15<>+16(SB)/8, $0x35bfbe8e35bfbe8e
 DATA constant15<>+24(SB)/8, $0x35bfbe8e35bfbe8e
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-DATA constant16<>+0(SB)/8, $0x3ab60b613ab60b61
-DATA constant16<>+8(SB)/8, $0x3ab60b613ab60b61
-DATA constant16<>+16(SB)/8, $0x3ab60b613ab60b61
-DATA constant16<>+24(SB)/8, $0x3ab60b613ab60b61
+DATA constant16<>+0(SB)/8, $0x3f0000003f000000
+DATA constant16<>+8(SB)/8, $0x3f0000003f000000
+DATA constant16<>+16(SB)/8, $0x3f0000003f000000
+DATA constant16<>+24(SB)/8, $0x3f0000003f000000
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
-DATA constant17<>+0(SB)/8, $0x39500d0139500d01
-DATA constant17<>+8(SB)/8, $0x39500d0139500d01
-DATA constant17<>+16(SB)/8, $0x39500d0139500d01
-DATA constant17<>+24(SB)/8, $0x39500d0139500d01
+DATA constant17<>+0(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+8(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+16(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+24(SB)/8, $0x3e2aaaab3e2aaaab
 GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
-DATA constant18<>+0(SB)/8, $0x3c0888893c088889
-DATA constant18<>+8(SB)/8, $0x3c0888893c088889
-DATA constant18<>+16(SB)/8, $0x3c0888893c088889
-DATA constant18<>+24(SB)/8, $0x3c0888893c088889
+DATA constant18<>+0(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+8(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+16(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+24(SB)/8, $0x3d2aaaab3d2aaaab
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant19<>+8(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant19<>+16(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant19<>+24(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant19<>+0(SB)/8, $0x3c0888893c088889
+DATA constant19<>+8(SB)/8, $0x3c0888893c088889
+DATA constant19<>+16(SB)/8, $0x3c0888893c088889
+DATA constant19<>+24(SB)/8, $0x3c0888893c088889
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant20<>+8(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant20<>+16(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant20<>+24(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant20<>+0(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+8(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+16(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+24(SB)/8, $0x3ab60b613ab60b61
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/8, $0x3f0000003f000000
-DATA constant21<>+8(SB)/8, $0x3f0000003f000000
-DATA constant21<>+16(SB)/8, $0x3f0000003f000000
-DATA constant21<>+24(SB)/8, $0x3f0000003f000000
+DATA constant21<>+0(SB)/8, $0x39500d0139500d01
+DATA constant21<>+8(SB)/8, $0x39500d0139500d01
+DATA constant21<>+16(SB)/8, $0x39500d0139500d01
+DATA constant21<>+24(SB)/8, $0x39500d0139500d01
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
 DATA constant22<>+0(SB)/8, $0x4b00007f4b00007f
@@ -587,16 +585,14 @@ at32:
 	VMOVUPS      constant16<>+0(SB), Y3
 	VFMADD231PS  constant17<>+0(SB), Y0, Y3
 	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  Y3, Y0, Y4
-	VMOVUPS      constant19<>+0(SB), Y3
-	VFMADD231PS  Y4, Y0, Y3
-	VMOVUPS      constant20<>+0(SB), Y4
-	VFMADD231PS  Y3, Y0, Y4
-	VMOVUPS      constant21<>+0(SB), Y3
-	VFMADD231PS  Y4, Y0, Y3
+	VFMADD231PS  constant19<>+0(SB), Y0, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PS  constant21<>+0(SB), Y0, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y4, Y2, Y3
 	VMOVUPS      Y0, Y0
 	VFMADD231PS  Y3, Y2, Y0
-	VMULPS       constant21<>+0(SB), Y1, Y2
+	VMULPS       constant16<>+0(SB), Y1, Y2
 	VROUNDPS     $0x09, Y2, Y2
 	VADDPS       constant22<>+0(SB), Y2, Y3
 	VPSLLD       $0x17, Y3, Y3
@@ -633,16 +629,16 @@ at34:
 	VMOVUPS      constant16<>+0(SB), Y3
 	VFMADD231PS  constant17<>+0(SB), Y0, Y3
 	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  Y3, Y0, Y4
-	VMOVUPS      constant19<>+0(SB), Y3
-	VFMADD231PS  Y4, Y0, Y3
-	VMOVUPS      constant20<>+0(SB), Y4
-	VFMADD231PS  Y3, Y0, Y4
-	VMOVUPS      constant21<>+0(SB), Y3
-	VFMADD231PS  Y4, Y0, Y3
+	VFMADD231PS  constant19<>+0(SB), Y0, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PS  constant21<>+0(SB), Y0, Y5
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  Y4, Y2, Y3
 	VMOVUPS      Y0, Y0
 	VFMADD231PS  Y3, Y2, Y0
-	VMULPS       constant21<>+0(SB), Y1, Y2
+	VMULPS       constant16<>+0(SB), Y1, Y2
 	VROUNDPS     $0x09, Y2, Y2
 	VADDPS       constant22<>+0(SB), Y2, Y3
 	VPSLLD       $0x17, Y3, Y3
@@ -678,16 +674,16 @@ at36:
 	VMOVUPS      constant16<>+0(SB), Y3
 	VFMADD231PS  constant17<>+0(SB), Y0, Y3
 	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  Y3, Y0, Y4
-	VMOVUPS      constant19<>+0(SB), Y3
-	VFMADD231PS  Y4, Y0, Y3
-	VMOVUPS      constant20<>+0(SB), Y4
-	VFMADD231PS  Y3, Y0, Y4
-	VMOVUPS      constant21<>+0(SB), Y3
-	VFMADD231PS  Y4, Y0, Y3
+	VFMADD231PS  constant19<>+0(SB), Y0, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PS  constant21<>+0(SB), Y0, Y5
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  Y4, Y2, Y3
 	VMOVUPS      Y0, Y0
 	VFMADD231PS  Y3, Y2, Y0
-	VMULPS       constant21<>+0(SB), Y1, Y2
+	VMULPS       constant16<>+0(SB), Y1, Y2
 	VROUNDPS     $0x09, Y2, Y2
 	VADDPS       constant22<>+0(SB), Y2, Y3
 	VPSLLD       $0x17, Y3, Y3
@@ -1023,7 +1019,7 @@ at68:
 	VCMPPS       $0x00, constant23<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant29<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y6, Y1, Y3
-	VMULPS       constant21<>+0(SB), Y4, Y1
+	VMULPS       constant16<>+0(SB), Y4, Y1
 	VBLENDVPS    Y5, Y1, Y4, Y1
 	VSUBPS       constant1<>+0(SB), Y1, Y1
 	VADDPS       constant33<>+0(SB), Y1, Y2
@@ -1075,7 +1071,7 @@ at70:
 	VCMPPS       $0x00, constant23<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant29<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMULPS       constant21<>+0(SB), Y4, Y2
+	VMULPS       constant16<>+0(SB), Y4, Y2
 	VBLENDVPS    Y5, Y2, Y4, Y2
 	VSUBPS       constant1<>+0(SB), Y2, Y2
 	VADDPS       constant33<>+0(SB), Y2, Y3
@@ -1128,7 +1124,7 @@ at72:
 	VCMPPS       $0x00, constant23<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant29<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMULPS       constant21<>+0(SB), Y4, Y2
+	VMULPS       constant16<>+0(SB), Y4, Y2
 	VBLENDVPS    Y5, Y2, Y4, Y2
 	VSUBPS       constant1<>+0(SB), Y2, Y2
 	VADDPS       constant33<>+0(SB), Y2, Y3
@@ -1620,9 +1616,9 @@ TEXT ·Sigmoid32(SB), $0-48
 at116:
 	VMOVUPS      (CX)(DX*4), Y0
 	VANDPS       constant0<>+0(SB), Y0, Y1
+	VMOVUPS      constant25<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
 	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMOVUPS      constant24<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
 	VMULPS       constant13<>+0(SB), Y1, Y2
 	VROUNDPS     $0x08, Y2, Y2
 	VMOVUPS      Y1, Y1
@@ -1632,13 +1628,11 @@ at116:
 	VMOVUPS      constant16<>+0(SB), Y4
 	VFMADD231PS  constant17<>+0(SB), Y1, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
+	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VADDPS       constant38<>+0(SB), Y2, Y2
@@ -1646,11 +1640,10 @@ at116:
 	VPSLLD       $0x17, Y2, Y2
 	VMOVUPS      Y2, Y3
 	VFMADD231PS  Y1, Y2, Y3
-	VMULPS       constant39<>+0(SB), Y3, Y1
 	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VADDPS       constant1<>+0(SB), Y1, Y1
+	VMOVUPS      constant39<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VADDPS       constant39<>+0(SB), Y3, Y1
 	VDIVPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (AX)(DX*4)
 	ADDQ         $0x08, DX
@@ -1666,9 +1659,9 @@ at115:
 at118:
 	VMOVUPS      (CX)(DX*4), X0
 	VANDPS       constant0<>+0(SB), Y0, Y1
+	VMOVUPS      constant25<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
 	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMOVUPS      constant24<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
 	VMULPS       constant13<>+0(SB), Y1, Y2
 	VROUNDPS     $0x08, Y2, Y2
 	VMOVUPS      Y1, Y1
@@ -1679,13 +1672,13 @@ at118:
 	VMOVUPS      constant16<>+0(SB), Y4
 	VFMADD231PS  constant17<>+0(SB), Y1, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
+	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VADDPS       constant38<>+0(SB), Y2, Y2
@@ -1693,11 +1686,10 @@ at118:
 	VPSLLD       $0x17, Y2, Y2
 	VMOVUPS      Y2, Y3
 	VFMADD231PS  Y1, Y2, Y3
-	VMULPS       constant39<>+0(SB), Y3, Y1
 	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VADDPS       constant1<>+0(SB), Y1, Y1
+	VMOVUPS      constant39<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VADDPS       constant39<>+0(SB), Y3, Y1
 	VDIVPS       Y1, Y0, Y0
 	VMOVUPS      X0, (AX)(DX*4)
 	ADDQ         $0x04, DX
@@ -1712,9 +1704,9 @@ at117:
 at120:
 	VBROADCASTSS (CX)(DX*4), Y0
 	VANDPS       constant0<>+0(SB), Y0, Y1
+	VMOVUPS      constant25<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
 	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMOVUPS      constant24<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
 	VMULPS       constant13<>+0(SB), Y1, Y2
 	VROUNDPS     $0x08, Y2, Y2
 	VMOVUPS      Y1, Y1
@@ -1725,13 +1717,13 @@ at120:
 	VMOVUPS      constant16<>+0(SB), Y4
 	VFMADD231PS  constant17<>+0(SB), Y1, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
+	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VADDPS       constant38<>+0(SB), Y2, Y2
@@ -1739,11 +1731,10 @@ at120:
 	VPSLLD       $0x17, Y2, Y2
 	VMOVUPS      Y2, Y3
 	VFMADD231PS  Y1, Y2, Y3
-	VMULPS       constant39<>+0(SB), Y3, Y1
 	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VADDPS       constant1<>+0(SB), Y1, Y1
+	VMOVUPS      constant39<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VADDPS       constant39<>+0(SB), Y3, Y1
 	VDIVPS       Y1, Y0, Y0
 	VMOVSS       X0, (AX)(DX*4)
 	ADDQ         $0x01, DX
@@ -1760,10 +1751,10 @@ DATA constant38<>+16(SB)/8, $0x4280000042800000
 DATA constant38<>+24(SB)/8, $0x4280000042800000
 GLOBL constant38<>(SB), RODATA|NOPTR, $32
 
-DATA constant39<>+0(SB)/8, $0x1f8000001f800000
-DATA constant39<>+8(SB)/8, $0x1f8000001f800000
-DATA constant39<>+16(SB)/8, $0x1f8000001f800000
-DATA constant39<>+24(SB)/8, $0x1f8000001f800000
+DATA constant39<>+0(SB)/8, $0x5f8000005f800000
+DATA constant39<>+8(SB)/8, $0x5f8000005f800000
+DATA constant39<>+16(SB)/8, $0x5f8000005f800000
+DATA constant39<>+24(SB)/8, $0x5f8000005f800000
 GLOBL constant39<>(SB), RODATA|NOPTR, $32
 
 // func Sign32(y []float32, x []float32)
@@ -1963,13 +1954,11 @@ at140:
 	VMOVUPS      constant16<>+0(SB), Y4
 	VFMADD231PS  constant17<>+0(SB), Y1, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
+	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VADDPS       constant22<>+0(SB), Y2, Y2
@@ -2013,13 +2002,13 @@ at142:
 	VMOVUPS      constant16<>+0(SB), Y4
 	VFMADD231PS  constant17<>+0(SB), Y1, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
+	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VADDPS       constant22<>+0(SB), Y2, Y2
@@ -2063,13 +2052,13 @@ at144:
 	VMOVUPS      constant16<>+0(SB), Y4
 	VFMADD231PS  constant17<>+0(SB), Y1, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PS  Y5, Y1, Y4
+	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VADDPS       constant22<>+0(SB), Y2, Y2
@@ -2772,15 +2761,13 @@ at198:
 	VFMADD231PD  Y3, Y1, Y4
 	VMULPD       Y1, Y1, Y3
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant80<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant82<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant83<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
+	VFMADD231PD  constant80<>+0(SB), Y1, Y5
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFMADD231PD  constant82<>+0(SB), Y1, Y6
+	VMOVUPS      constant83<>+0(SB), Y7
+	VFMADD231PD  Y4, Y1, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VFMADD231PD  Y6, Y3, Y5
 	VMOVUPS      Y1, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VADDPD       constant84<>+0(SB), Y2, Y2
@@ -2878,15 +2865,15 @@ at200:
 	VFMADD231PD  Y3, Y1, Y4
 	VMULPD       Y1, Y1, Y3
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant80<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant82<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant83<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
+	VFMADD231PD  constant80<>+0(SB), Y1, Y5
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFMADD231PD  constant82<>+0(SB), Y1, Y6
+	VMOVUPS      constant83<>+0(SB), Y7
+	VFMADD231PD  Y4, Y1, Y7
+	VMOVUPS      Y6, Y4
+	VFMADD231PD  Y7, Y3, Y4
+	VMOVUPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
 	VMOVUPS      Y1, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VADDPD       constant84<>+0(SB), Y2, Y2
@@ -2984,15 +2971,15 @@ at202:
 	VFMADD231PD  Y3, Y1, Y4
 	VMULPD       Y1, Y1, Y3
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant80<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant82<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant83<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
+	VFMADD231PD  constant80<>+0(SB), Y1, Y5
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFMADD231PD  constant82<>+0(SB), Y1, Y6
+	VMOVUPS      constant83<>+0(SB), Y7
+	VFMADD231PD  Y4, Y1, Y7
+	VMOVUPS      Y6, Y4
+	VFMADD231PD  Y7, Y3, Y4
+	VMOVUPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
 	VMOVUPS      Y1, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VADDPD       constant84<>+0(SB), Y2, Y2
@@ -3231,16 +3218,16 @@ DATA constant78<>+16(SB)/8, $0x3f2a01a01a01a01a
 DATA constant78<>+24(SB)/8, $0x3f2a01a01a01a01a
 GLOBL constant78<>(SB), RODATA|NOPTR, $32
 
-DATA constant79<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA constant79<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA constant79<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA constant79<>+24(SB)/8, $0x3f56c16c16c16c17
+DATA constant79<>+0(SB)/8, $0x3fe0000000000000
+DATA constant79<>+8(SB)/8, $0x3fe0000000000000
+DATA constant79<>+16(SB)/8, $0x3fe0000000000000
+DATA constant79<>+24(SB)/8, $0x3fe0000000000000
 GLOBL constant79<>(SB), RODATA|NOPTR, $32
 
-DATA constant80<>+0(SB)/8, $0x3f81111111111111
-DATA constant80<>+8(SB)/8, $0x3f81111111111111
-DATA constant80<>+16(SB)/8, $0x3f81111111111111
-DATA constant80<>+24(SB)/8, $0x3f81111111111111
+DATA constant80<>+0(SB)/8, $0x3fc5555555555555
+DATA constant80<>+8(SB)/8, $0x3fc5555555555555
+DATA constant80<>+16(SB)/8, $0x3fc5555555555555
+DATA constant80<>+24(SB)/8, $0x3fc5555555555555
 GLOBL constant80<>(SB), RODATA|NOPTR, $32
 
 DATA constant81<>+0(SB)/8, $0x3fa5555555555555
@@ -3249,16 +3236,16 @@ DATA constant81<>+16(SB)/8, $0x3fa5555555555555
 DATA constant81<>+24(SB)/8, $0x3fa5555555555555
 GLOBL constant81<>(SB), RODATA|NOPTR, $32
 
-DATA constant82<>+0(SB)/8, $0x3fc5555555555555
-DATA constant82<>+8(SB)/8, $0x3fc5555555555555
-DATA constant82<>+16(SB)/8, $0x3fc5555555555555
-DATA constant82<>+24(SB)/8, $0x3fc5555555555555
+DATA constant82<>+0(SB)/8, $0x3f81111111111111
+DATA constant82<>+8(SB)/8, $0x3f81111111111111
+DATA constant82<>+16(SB)/8, $0x3f81111111111111
+DATA constant82<>+24(SB)/8, $0x3f81111111111111
 GLOBL constant82<>(SB), RODATA|NOPTR, $32
 
-DATA constant83<>+0(SB)/8, $0x3fe0000000000000
-DATA constant83<>+8(SB)/8, $0x3fe0000000000000
-DATA constant83<>+16(SB)/8, $0x3fe0000000000000
-DATA constant83<>+24(SB)/8, $0x3fe0000000000000
+DATA constant83<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+24(SB)/8, $0x3f56c16c16c16c17
 GLOBL constant83<>(SB), RODATA|NOPTR, $32
 
 DATA constant84<>+0(SB)/8, $0x43300000000003ff
@@ -3302,18 +3289,16 @@ at204:
 	VFMADD231PD  Y2, Y0, Y3
 	VMULPD       Y0, Y0, Y2
 	VMOVUPS      constant79<>+0(SB), Y4
-	VFMADD231PD  Y3, Y0, Y4
-	VMOVUPS      constant80<>+0(SB), Y3
-	VFMADD231PD  Y4, Y0, Y3
-	VMOVUPS      constant81<>+0(SB), Y4
-	VFMADD231PD  Y3, Y0, Y4
-	VMOVUPS      constant82<>+0(SB), Y3
-	VFMADD231PD  Y4, Y0, Y3
-	VMOVUPS      constant83<>+0(SB), Y4
-	VFMADD231PD  Y3, Y0, Y4
+	VFMADD231PD  constant80<>+0(SB), Y0, Y4
+	VMOVUPS      constant81<>+0(SB), Y5
+	VFMADD231PD  constant82<>+0(SB), Y0, Y5
+	VMOVUPS      constant83<>+0(SB), Y6
+	VFMADD231PD  Y3, Y0, Y6
+	VFMADD231PD  Y6, Y2, Y5
+	VFMADD231PD  Y5, Y2, Y4
 	VMOVUPS      Y0, Y0
 	VFMADD231PD  Y4, Y2, Y0
-	VMULPD       constant83<>+0(SB), Y1, Y2
+	VMULPD       constant79<>+0(SB), Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
 	VADDPD       constant84<>+0(SB), Y2, Y3
 	VPSLLQ       $0x34, Y3, Y3
@@ -3360,18 +3345,18 @@ at206:
 	VFMADD231PD  Y2, Y0, Y3
 	VMULPD       Y0, Y0, Y2
 	VMOVUPS      constant79<>+0(SB), Y4
-	VFMADD231PD  Y3, Y0, Y4
-	VMOVUPS      constant80<>+0(SB), Y3
-	VFMADD231PD  Y4, Y0, Y3
-	VMOVUPS      constant81<>+0(SB), Y4
-	VFMADD231PD  Y3, Y0, Y4
-	VMOVUPS      constant82<>+0(SB), Y3
-	VFMADD231PD  Y4, Y0, Y3
-	VMOVUPS      constant83<>+0(SB), Y4
-	VFMADD231PD  Y3, Y0, Y4
+	VFMADD231PD  constant80<>+0(SB), Y0, Y4
+	VMOVUPS      constant81<>+0(SB), Y5
+	VFMADD231PD  constant82<>+0(SB), Y0, Y5
+	VMOVUPS      constant83<>+0(SB), Y6
+	VFMADD231PD  Y3, Y0, Y6
+	VMOVUPS      Y5, Y3
+	VFMADD231PD  Y6, Y2, Y3
+	VMOVUPS      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      Y0, Y0
 	VFMADD231PD  Y4, Y2, Y0
-	VMULPD       constant83<>+0(SB), Y1, Y2
+	VMULPD       constant79<>+0(SB), Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
 	VADDPD       constant84<>+0(SB), Y2, Y3
 	VPSLLQ       $0x34, Y3, Y3
@@ -3417,18 +3402,18 @@ at208:
 	VFMADD231PD  Y2, Y0, Y3
 	VMULPD       Y0, Y0, Y2
 	VMOVUPS      constant79<>+0(SB), Y4
-	VFMADD231PD  Y3, Y0, Y4
-	VMOVUPS      constant80<>+0(SB), Y3
-	VFMADD231PD  Y4, Y0, Y3
-	VMOVUPS      constant81<>+0(SB), Y4
-	VFMADD231PD  Y3, Y0, Y4
-	VMOVUPS      constant82<>+0(SB), Y3
-	VFMADD231PD  Y4, Y0, Y3
-	VMOVUPS      constant83<>+0(SB), Y4
-	VFMADD231PD  Y3, Y0, Y4
+	VFMADD231PD  constant80<>+0(SB), Y0, Y4
+	VMOVUPS      constant81<>+0(SB), Y5
+	VFMADD231PD  constant82<>+0(SB), Y0, Y5
+	VMOVUPS      constant83<>+0(SB), Y6
+	VFMADD231PD  Y3, Y0, Y6
+	VMOVUPS      Y5, Y3
+	VFMADD231PD  Y6, Y2, Y3
+	VMOVUPS      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      Y0, Y0
 	VFMADD231PD  Y4, Y2, Y0
-	VMULPD       constant83<>+0(SB), Y1, Y2
+	VMULPD       constant79<>+0(SB), Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
 	VADDPD       constant84<>+0(SB), Y2, Y3
 	VPSLLQ       $0x34, Y3, Y3
@@ -3764,7 +3749,7 @@ at240:
 	VCMPPD       $0x00, constant23<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant90<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y6, Y1, Y3
-	VMULPD       constant83<>+0(SB), Y4, Y1
+	VMULPD       constant79<>+0(SB), Y4, Y1
 	VBLENDVPS    Y5, Y1, Y4, Y1
 	VSUBPD       constant42<>+0(SB), Y1, Y1
 	VADDPD       constant94<>+0(SB), Y1, Y2
@@ -3828,7 +3813,7 @@ at242:
 	VCMPPD       $0x00, constant23<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant90<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMULPD       constant83<>+0(SB), Y4, Y2
+	VMULPD       constant79<>+0(SB), Y4, Y2
 	VBLENDVPS    Y5, Y2, Y4, Y2
 	VSUBPD       constant42<>+0(SB), Y2, Y2
 	VADDPD       constant94<>+0(SB), Y2, Y3
@@ -3893,7 +3878,7 @@ at244:
 	VCMPPD       $0x00, constant23<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant90<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMULPD       constant83<>+0(SB), Y4, Y2
+	VMULPD       constant79<>+0(SB), Y4, Y2
 	VBLENDVPS    Y5, Y2, Y4, Y2
 	VSUBPD       constant42<>+0(SB), Y2, Y2
 	VADDPD       constant94<>+0(SB), Y2, Y3
@@ -4433,9 +4418,9 @@ TEXT ·Sigmoid64(SB), $0-48
 at288:
 	VMOVUPS      (CX)(DX*8), Y0
 	VANDPS       constant41<>+0(SB), Y0, Y1
+	VMOVUPS      constant86<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
 	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMOVUPS      constant85<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
 	VMULPD       constant69<>+0(SB), Y1, Y2
 	VROUNDPD     $0x08, Y2, Y2
 	VMOVUPS      Y1, Y1
@@ -4455,15 +4440,13 @@ at288:
 	VFMADD231PD  Y3, Y1, Y4
 	VMULPD       Y1, Y1, Y3
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant80<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant82<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant83<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
+	VFMADD231PD  constant80<>+0(SB), Y1, Y5
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFMADD231PD  constant82<>+0(SB), Y1, Y6
+	VMOVUPS      constant83<>+0(SB), Y7
+	VFMADD231PD  Y4, Y1, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VFMADD231PD  Y6, Y3, Y5
 	VMOVUPS      Y1, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VADDPD       constant105<>+0(SB), Y2, Y2
@@ -4471,11 +4454,10 @@ at288:
 	VPSLLQ       $0x34, Y2, Y2
 	VMOVUPS      Y2, Y3
 	VFMADD231PD  Y1, Y2, Y3
-	VMULPD       constant106<>+0(SB), Y3, Y1
 	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant42<>+0(SB), Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VADDPD       constant42<>+0(SB), Y1, Y1
+	VMOVUPS      constant106<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VADDPD       constant106<>+0(SB), Y3, Y1
 	VDIVPD       Y1, Y0, Y0
 	VMOVUPS      Y0, (AX)(DX*8)
 	ADDQ         $0x04, DX
@@ -4491,9 +4473,9 @@ at287:
 at290:
 	VMOVUPS      (CX)(DX*8), X0
 	VANDPS       constant41<>+0(SB), Y0, Y1
+	VMOVUPS      constant86<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
 	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMOVUPS      constant85<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
 	VMULPD       constant69<>+0(SB), Y1, Y2
 	VROUNDPD     $0x08, Y2, Y2
 	VMOVUPS      Y1, Y1
@@ -4514,15 +4496,15 @@ at290:
 	VFMADD231PD  Y3, Y1, Y4
 	VMULPD       Y1, Y1, Y3
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant80<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant82<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant83<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
+	VFMADD231PD  constant80<>+0(SB), Y1, Y5
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFMADD231PD  constant82<>+0(SB), Y1, Y6
+	VMOVUPS      constant83<>+0(SB), Y7
+	VFMADD231PD  Y4, Y1, Y7
+	VMOVUPS      Y6, Y4
+	VFMADD231PD  Y7, Y3, Y4
+	VMOVUPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
 	VMOVUPS      Y1, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VADDPD       constant105<>+0(SB), Y2, Y2
@@ -4530,11 +4512,10 @@ at290:
 	VPSLLQ       $0x34, Y2, Y2
 	VMOVUPS      Y2, Y3
 	VFMADD231PD  Y1, Y2, Y3
-	VMULPD       constant106<>+0(SB), Y3, Y1
 	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant42<>+0(SB), Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VADDPD       constant42<>+0(SB), Y1, Y1
+	VMOVUPS      constant106<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VADDPD       constant106<>+0(SB), Y3, Y1
 	VDIVPD       Y1, Y0, Y0
 	VMOVUPS      X0, (AX)(DX*8)
 	ADDQ         $0x02, DX
@@ -4549,9 +4530,9 @@ at289:
 at292:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VANDPS       constant41<>+0(SB), Y0, Y1
+	VMOVUPS      constant86<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
 	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMOVUPS      constant85<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
 	VMULPD       constant69<>+0(SB), Y1, Y2
 	VROUNDPD     $0x08, Y2, Y2
 	VMOVUPS      Y1, Y1
@@ -4572,15 +4553,15 @@ at292:
 	VFMADD231PD  Y3, Y1, Y4
 	VMULPD       Y1, Y1, Y3
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant80<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant82<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant83<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
+	VFMADD231PD  constant80<>+0(SB), Y1, Y5
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFMADD231PD  constant82<>+0(SB), Y1, Y6
+	VMOVUPS      constant83<>+0(SB), Y7
+	VFMADD231PD  Y4, Y1, Y7
+	VMOVUPS      Y6, Y4
+	VFMADD231PD  Y7, Y3, Y4
+	VMOVUPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
 	VMOVUPS      Y1, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VADDPD       constant105<>+0(SB), Y2, Y2
@@ -4588,11 +4569,10 @@ at292:
 	VPSLLQ       $0x34, Y2, Y2
 	VMOVUPS      Y2, Y3
 	VFMADD231PD  Y1, Y2, Y3
-	VMULPD       constant106<>+0(SB), Y3, Y1
 	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant42<>+0(SB), Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VADDPD       constant42<>+0(SB), Y1, Y1
+	VMOVUPS      constant106<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VADDPD       constant106<>+0(SB), Y3, Y1
 	VDIVPD       Y1, Y0, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
@@ -4609,10 +4589,10 @@ DATA constant105<>+16(SB)/8, $0x4050000000000000
 DATA constant105<>+24(SB)/8, $0x4050000000000000
 GLOBL constant105<>(SB), RODATA|NOPTR, $32
 
-DATA constant106<>+0(SB)/8, $0x3bf0000000000000
-DATA constant106<>+8(SB)/8, $0x3bf0000000000000
-DATA constant106<>+16(SB)/8, $0x3bf0000000000000
-DATA constant106<>+24(SB)/8, $0x3bf0000000000000
+DATA constant106<>+0(SB)/8, $0x43f0000000000000
+DATA constant106<>+8(SB)/8, $0x43f0000000000000
+DATA constant106<>+16(SB)/8, $0x43f0000000000000
+DATA constant106<>+24(SB)/8, $0x43f0000000000000
 GLOBL constant106<>(SB), RODATA|NOPTR, $32
 
 // func Sign64(y []float64, x []float64)
@@ -4822,15 +4802,13 @@ at312:
 	VFMADD231PD  Y3, Y1, Y4
 	VMULPD       Y1, Y1, Y3
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant80<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant82<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant83<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
+	VFMADD231PD  constant80<>+0(SB), Y1, Y5
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFMADD231PD  constant82<>+0(SB), Y1, Y6
+	VMOVUPS      constant83<>+0(SB), Y7
+	VFMADD231PD  Y4, Y1, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VFMADD231PD  Y6, Y3, Y5
 	VMOVUPS      Y1, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VADDPD       constant84<>+0(SB), Y2, Y2
@@ -4884,15 +4862,15 @@ at314:
 	VFMADD231PD  Y3, Y1, Y4
 	VMULPD       Y1, Y1, Y3
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant80<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant82<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant83<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
+	VFMADD231PD  constant80<>+0(SB), Y1, Y5
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFMADD231PD  constant82<>+0(SB), Y1, Y6
+	VMOVUPS      constant83<>+0(SB), Y7
+	VFMADD231PD  Y4, Y1, Y7
+	VMOVUPS      Y6, Y4
+	VFMADD231PD  Y7, Y3, Y4
+	VMOVUPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
 	VMOVUPS      Y1, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VADDPD       constant84<>+0(SB), Y2, Y2
@@ -4946,15 +4924,15 @@ at316:
 	VFMADD231PD  Y3, Y1, Y4
 	VMULPD       Y1, Y1, Y3
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant80<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VMOVUPS      constant82<>+0(SB), Y4
-	VFMADD231PD  Y5, Y1, Y4
-	VMOVUPS      constant83<>+0(SB), Y5
-	VFMADD231PD  Y4, Y1, Y5
+	VFMADD231PD  constant80<>+0(SB), Y1, Y5
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFMADD231PD  constant82<>+0(SB), Y1, Y6
+	VMOVUPS      constant83<>+0(SB), Y7
+	VFMADD231PD  Y4, Y1, Y7
+	VMOVUPS      Y6, Y4
+	VFMADD231PD  Y7, Y3, Y4
+	VMOVUPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
 	VMOVUPS      Y1, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VADDPD       constant84<>+0(SB), Y2, Y2

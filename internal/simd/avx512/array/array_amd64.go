@@ -231,8 +231,11 @@ func Scale32(y []float32, factor float32)
 //
 //	func sigmoid[T Float](y, x []T) {
 //		for i := range y {
-//			e := decay(-lane.Abs(x[i]))
-//			y[i] = lane.Choose(x[i] < 0, e, 1) / (1 + e)
+//			const one = 0x1p64 // so that only the quotient can be subnormal
+//			k, q := splitPower(-lane.AtMost(lane.Abs(x[i]), reach[T]()))
+//			power := lane.TwoTo(k + 64)
+//			e := power + power*q
+//			y[i] = lane.Choose(x[i] < 0, e, one) / (one + e)
 //		}
 //	}
 //
@@ -558,8 +561,11 @@ func Scale64(y []float64, factor float64)
 //
 //	func sigmoid[T Float](y, x []T) {
 //		for i := range y {
-//			e := decay(-lane.Abs(x[i]))
-//			y[i] = lane.Choose(x[i] < 0, e, 1) / (1 + e)
+//			const one = 0x1p64 // so that only the quotient can be subnormal
+//			k, q := splitPower(-lane.AtMost(lane.Abs(x[i]), reach[T]()))
+//			power := lane.TwoTo(k + 64)
+//			e := power + power*q
+//			y[i] = lane.Choose(x[i] < 0, e, one) / (one + e)
 //		}
 //	}
 //

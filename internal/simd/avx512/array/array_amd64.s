@@ -9,7 +9,7 @@
 TEXT ·Abs32(SB), $0-48
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	VBROADCASTSD constant0<>+0(SB), Z0
+	VBROADCASTSS constant0<>+0(SB), Z0
 	XORL         DX, DX
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x0f, BX
@@ -221,7 +221,7 @@ TEXT ·Eq32(SB), $0-72
 	MOVQ         y_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
-	VBROADCASTSD constant1<>+0(SB), Z0
+	VBROADCASTSS constant1<>+0(SB), Z0
 	XORL         BX, BX
 	MOVQ         y_len+8(FP), SI
 	SUBQ         $0x0f, SI
@@ -315,49 +315,57 @@ TEXT ·Erf32(SB), $0-48
 
 at34:
 	VMOVUPS      (CX)(DX*4), Z0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant2<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSD constant3<>+0(SB), Z2
-	VFMADD231PS  constant4<>+0(SB), Z1, Z2
-	VBROADCASTSD constant5<>+0(SB), Z9
-	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSD constant6<>+0(SB), Z2
+	VBROADCASTSS constant3<>+0(SB), Z2
+	VBROADCASTSS constant4<>+0(SB), Z9
 	VFMADD231PS  Z9, Z1, Z2
-	VBROADCASTSD constant7<>+0(SB), Z9
+	VBROADCASTSS constant5<>+0(SB), Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSD constant8<>+0(SB), Z2
+	VBROADCASTSS constant6<>+0(SB), Z2
 	VFMADD231PS  Z9, Z1, Z2
-	VBROADCASTSD constant9<>+0(SB), Z9
+	VBROADCASTSS constant7<>+0(SB), Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSD constant10<>+0(SB), Z2
+	VBROADCASTSS constant8<>+0(SB), Z2
+	VFMADD231PS  Z9, Z1, Z2
+	VBROADCASTSS constant9<>+0(SB), Z9
+	VFMADD231PS  Z2, Z1, Z9
+	VBROADCASTSS constant10<>+0(SB), Z2
 	VFMADD231PS  Z9, Z1, Z2
 	VMOVUPS      Z1, Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSD constant11<>+0(SB), Z1
+	VBROADCASTSS constant11<>+0(SB), Z1
 	VMINPS       Z9, Z1, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z2
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z2, Z1
-	VFNMADD231PS constant15<>+0(SB), Z2, Z1
+	VBROADCASTSS constant14<>+0(SB), Z9
+	VFNMADD231PS Z9, Z2, Z1
+	VBROADCASTSS constant15<>+0(SB), Z9
+	VFNMADD231PS Z9, Z2, Z1
 	VMULPS       Z1, Z1, Z9
-	VBROADCASTSD constant16<>+0(SB), Z10
-	VFMADD231PS  constant17<>+0(SB), Z1, Z10
-	VBROADCASTSD constant18<>+0(SB), Z11
-	VFMADD231PS  Z10, Z1, Z11
-	VBROADCASTSD constant19<>+0(SB), Z10
+	VBROADCASTSS constant16<>+0(SB), Z10
+	VBROADCASTSS constant17<>+0(SB), Z11
 	VFMADD231PS  Z11, Z1, Z10
-	VBROADCASTSD constant20<>+0(SB), Z11
-	VFMADD231PS  Z10, Z1, Z11
-	VBROADCASTSD constant21<>+0(SB), Z10
-	VFMADD231PS  Z11, Z1, Z10
+	VBROADCASTSS constant18<>+0(SB), Z11
+	VBROADCASTSS constant19<>+0(SB), Z12
+	VFMADD231PS  Z12, Z1, Z11
+	VBROADCASTSS constant20<>+0(SB), Z12
+	VBROADCASTSS constant21<>+0(SB), Z13
+	VFMADD231PS  Z13, Z1, Z12
+	VFMADD231PS  Z12, Z9, Z11
+	VFMADD231PS  Z11, Z9, Z10
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z10, Z9, Z1
-	VADDPS       constant22<>+0(SB), Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z9
+	VADDPS       Z9, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant1<>+0(SB), Z9
+	VBROADCASTSS constant1<>+0(SB), Z9
 	VSUBPS       Z2, Z9, Z9
 	VFNMADD231PS Z1, Z2, Z9
 	VXORPS       Z1, Z1, Z1
@@ -365,7 +373,8 @@ at34:
 	VPMOVM2D     K1, Z1
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z2
-	VXORPS       constant12<>+0(SB), Z9, Z10
+	VBROADCASTSS constant12<>+0(SB), Z10
+	VXORPS       Z10, Z9, Z10
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z10, Z0, K1, Z2
 	VPMOVD2M     Z1, K1
@@ -383,50 +392,60 @@ at33:
 
 at36:
 	VMOVUPS      (CX)(DX*4), Y0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant2<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSD constant3<>+0(SB), Z2
-	VFMADD231PS  constant4<>+0(SB), Z1, Z2
-	VBROADCASTSD constant5<>+0(SB), Z9
-	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSD constant6<>+0(SB), Z2
+	VBROADCASTSS constant3<>+0(SB), Z2
+	VBROADCASTSS constant4<>+0(SB), Z9
 	VFMADD231PS  Z9, Z1, Z2
-	VBROADCASTSD constant7<>+0(SB), Z9
+	VBROADCASTSS constant5<>+0(SB), Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSD constant8<>+0(SB), Z2
+	VBROADCASTSS constant6<>+0(SB), Z2
 	VFMADD231PS  Z9, Z1, Z2
-	VBROADCASTSD constant9<>+0(SB), Z9
+	VBROADCASTSS constant7<>+0(SB), Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSD constant10<>+0(SB), Z2
+	VBROADCASTSS constant8<>+0(SB), Z2
+	VFMADD231PS  Z9, Z1, Z2
+	VBROADCASTSS constant9<>+0(SB), Z9
+	VFMADD231PS  Z2, Z1, Z9
+	VBROADCASTSS constant10<>+0(SB), Z2
 	VFMADD231PS  Z9, Z1, Z2
 	VMOVUPS      Z1, Z9
 	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSD constant11<>+0(SB), Z1
+	VBROADCASTSS constant11<>+0(SB), Z1
 	VMINPS       Z9, Z1, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z2
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z2, Z1
+	VBROADCASTSS constant14<>+0(SB), Z9
+	VFNMADD231PS Z9, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant15<>+0(SB), Z2, Z1
+	VBROADCASTSS constant15<>+0(SB), Z9
+	VFNMADD231PS Z9, Z2, Z1
 	VMULPS       Z1, Z1, Z9
-	VBROADCASTSD constant16<>+0(SB), Z10
-	VFMADD231PS  constant17<>+0(SB), Z1, Z10
-	VBROADCASTSD constant18<>+0(SB), Z11
-	VFMADD231PS  Z10, Z1, Z11
-	VBROADCASTSD constant19<>+0(SB), Z10
+	VBROADCASTSS constant16<>+0(SB), Z10
+	VBROADCASTSS constant17<>+0(SB), Z11
 	VFMADD231PS  Z11, Z1, Z10
-	VBROADCASTSD constant20<>+0(SB), Z11
-	VFMADD231PS  Z10, Z1, Z11
-	VBROADCASTSD constant21<>+0(SB), Z10
-	VFMADD231PS  Z11, Z1, Z10
+	VBROADCASTSS constant18<>+0(SB), Z11
+	VBROADCASTSS constant19<>+0(SB), Z12
+	VFMADD231PS  Z12, Z1, Z11
+	VBROADCASTSS constant20<>+0(SB), Z12
+	VBROADCASTSS constant21<>+0(SB), Z13
+	VFMADD231PS  Z13, Z1, Z12
+	VMOVUPS      Z11, Z11
+	VFMADD231PS  Z12, Z9, Z11
+	VMOVUPS      Z10, Z10
+	VFMADD231PS  Z11, Z9, Z10
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z10, Z9, Z1
-	VADDPS       constant22<>+0(SB), Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z9
+	VADDPS       Z9, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant1<>+0(SB), Z9
+	VBROADCASTSS constant1<>+0(SB), Z9
 	VSUBPS       Z2, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VFNMADD231PS Z1, Z2, Z9
@@ -435,7 +454,8 @@ at36:
 	VPMOVM2D     K1, Z1
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z2
-	VXORPS       constant12<>+0(SB), Z9, Z10
+	VBROADCASTSS constant12<>+0(SB), Z10
+	VXORPS       Z10, Z9, Z10
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z10, Z0, K1, Z3
 	VPMOVD2M     Z1, K1
@@ -453,50 +473,60 @@ at35:
 
 at38:
 	VMOVUPS      (CX)(DX*4), X0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant2<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSD constant3<>+0(SB), Z2
-	VFMADD231PS  constant4<>+0(SB), Z1, Z2
-	VBROADCASTSD constant5<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSD constant6<>+0(SB), Z2
+	VBROADCASTSS constant3<>+0(SB), Z2
+	VBROADCASTSS constant4<>+0(SB), Z3
 	VFMADD231PS  Z3, Z1, Z2
-	VBROADCASTSD constant7<>+0(SB), Z3
+	VBROADCASTSS constant5<>+0(SB), Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSD constant8<>+0(SB), Z2
+	VBROADCASTSS constant6<>+0(SB), Z2
 	VFMADD231PS  Z3, Z1, Z2
-	VBROADCASTSD constant9<>+0(SB), Z3
+	VBROADCASTSS constant7<>+0(SB), Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSD constant10<>+0(SB), Z2
+	VBROADCASTSS constant8<>+0(SB), Z2
+	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSS constant9<>+0(SB), Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constant10<>+0(SB), Z2
 	VFMADD231PS  Z3, Z1, Z2
 	VMOVUPS      Z1, Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSD constant11<>+0(SB), Z1
+	VBROADCASTSS constant11<>+0(SB), Z1
 	VMINPS       Z3, Z1, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z2
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z2, Z1
+	VBROADCASTSS constant14<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant15<>+0(SB), Z2, Z1
+	VBROADCASTSS constant15<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMULPS       Z1, Z1, Z3
-	VBROADCASTSD constant16<>+0(SB), Z4
-	VFMADD231PS  constant17<>+0(SB), Z1, Z4
-	VBROADCASTSD constant18<>+0(SB), Z9
-	VFMADD231PS  Z4, Z1, Z9
-	VBROADCASTSD constant19<>+0(SB), Z4
+	VBROADCASTSS constant16<>+0(SB), Z4
+	VBROADCASTSS constant17<>+0(SB), Z9
 	VFMADD231PS  Z9, Z1, Z4
-	VBROADCASTSD constant20<>+0(SB), Z9
-	VFMADD231PS  Z4, Z1, Z9
-	VBROADCASTSD constant21<>+0(SB), Z4
-	VFMADD231PS  Z9, Z1, Z4
+	VBROADCASTSS constant18<>+0(SB), Z9
+	VBROADCASTSS constant19<>+0(SB), Z10
+	VFMADD231PS  Z10, Z1, Z9
+	VBROADCASTSS constant20<>+0(SB), Z10
+	VBROADCASTSS constant21<>+0(SB), Z11
+	VFMADD231PS  Z11, Z1, Z10
+	VMOVUPS      Z9, Z9
+	VFMADD231PS  Z10, Z3, Z9
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z9, Z3, Z4
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z4, Z3, Z1
-	VADDPS       constant22<>+0(SB), Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant1<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z3
 	VSUBPS       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PS Z1, Z2, Z3
@@ -505,7 +535,8 @@ at38:
 	VPMOVM2D     K1, Z1
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z2
-	VXORPS       constant12<>+0(SB), Z3, Z4
+	VBROADCASTSS constant12<>+0(SB), Z4
+	VXORPS       Z4, Z3, Z4
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z4, Z0, K1, Z5
 	VPMOVD2M     Z1, K1
@@ -522,50 +553,60 @@ at37:
 
 at40:
 	VBROADCASTSS (CX)(DX*4), Z0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant2<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSD constant3<>+0(SB), Z2
-	VFMADD231PS  constant4<>+0(SB), Z1, Z2
-	VBROADCASTSD constant5<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSD constant6<>+0(SB), Z2
+	VBROADCASTSS constant3<>+0(SB), Z2
+	VBROADCASTSS constant4<>+0(SB), Z3
 	VFMADD231PS  Z3, Z1, Z2
-	VBROADCASTSD constant7<>+0(SB), Z3
+	VBROADCASTSS constant5<>+0(SB), Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSD constant8<>+0(SB), Z2
+	VBROADCASTSS constant6<>+0(SB), Z2
 	VFMADD231PS  Z3, Z1, Z2
-	VBROADCASTSD constant9<>+0(SB), Z3
+	VBROADCASTSS constant7<>+0(SB), Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSD constant10<>+0(SB), Z2
+	VBROADCASTSS constant8<>+0(SB), Z2
+	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSS constant9<>+0(SB), Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constant10<>+0(SB), Z2
 	VFMADD231PS  Z3, Z1, Z2
 	VMOVUPS      Z1, Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSD constant11<>+0(SB), Z1
+	VBROADCASTSS constant11<>+0(SB), Z1
 	VMINPS       Z3, Z1, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z2
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z2, Z1
+	VBROADCASTSS constant14<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant15<>+0(SB), Z2, Z1
+	VBROADCASTSS constant15<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMULPS       Z1, Z1, Z3
-	VBROADCASTSD constant16<>+0(SB), Z4
-	VFMADD231PS  constant17<>+0(SB), Z1, Z4
-	VBROADCASTSD constant18<>+0(SB), Z5
-	VFMADD231PS  Z4, Z1, Z5
-	VBROADCASTSD constant19<>+0(SB), Z4
+	VBROADCASTSS constant16<>+0(SB), Z4
+	VBROADCASTSS constant17<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant20<>+0(SB), Z5
-	VFMADD231PS  Z4, Z1, Z5
-	VBROADCASTSD constant21<>+0(SB), Z4
-	VFMADD231PS  Z5, Z1, Z4
+	VBROADCASTSS constant18<>+0(SB), Z5
+	VBROADCASTSS constant19<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constant20<>+0(SB), Z6
+	VBROADCASTSS constant21<>+0(SB), Z9
+	VFMADD231PS  Z9, Z1, Z6
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z4, Z3, Z1
-	VADDPS       constant22<>+0(SB), Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant1<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z3
 	VSUBPS       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PS Z1, Z2, Z3
@@ -574,7 +615,8 @@ at40:
 	VPMOVM2D     K1, Z1
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z2
-	VXORPS       constant12<>+0(SB), Z3, Z4
+	VBROADCASTSS constant12<>+0(SB), Z4
+	VXORPS       Z4, Z3, Z4
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z4, Z0, K1, Z7
 	VPMOVD2M     Z1, K1
@@ -728,64 +770,64 @@ DATA constant15<>+48(SB)/8, $0x35bfbe8e35bfbe8e
 DATA constant15<>+56(SB)/8, $0x35bfbe8e35bfbe8e
 GLOBL constant15<>(SB), RODATA|NOPTR, $64
 
-DATA constant16<>+0(SB)/8, $0x3ab60b613ab60b61
-DATA constant16<>+8(SB)/8, $0x3ab60b613ab60b61
-DATA constant16<>+16(SB)/8, $0x3ab60b613ab60b61
-DATA constant16<>+24(SB)/8, $0x3ab60b613ab60b61
-DATA constant16<>+32(SB)/8, $0x3ab60b613ab60b61
-DATA constant16<>+40(SB)/8, $0x3ab60b613ab60b61
-DATA constant16<>+48(SB)/8, $0x3ab60b613ab60b61
-DATA constant16<>+56(SB)/8, $0x3ab60b613ab60b61
+DATA constant16<>+0(SB)/8, $0x3f0000003f000000
+DATA constant16<>+8(SB)/8, $0x3f0000003f000000
+DATA constant16<>+16(SB)/8, $0x3f0000003f000000
+DATA constant16<>+24(SB)/8, $0x3f0000003f000000
+DATA constant16<>+32(SB)/8, $0x3f0000003f000000
+DATA constant16<>+40(SB)/8, $0x3f0000003f000000
+DATA constant16<>+48(SB)/8, $0x3f0000003f000000
+DATA constant16<>+56(SB)/8, $0x3f0000003f000000
 GLOBL constant16<>(SB), RODATA|NOPTR, $64
 
-DATA constant17<>+0(SB)/8, $0x39500d0139500d01
-DATA constant17<>+8(SB)/8, $0x39500d0139500d01
-DATA constant17<>+16(SB)/8, $0x39500d0139500d01
-DATA constant17<>+24(SB)/8, $0x39500d0139500d01
-DATA constant17<>+32(SB)/8, $0x39500d0139500d01
-DATA constant17<>+40(SB)/8, $0x39500d0139500d01
-DATA constant17<>+48(SB)/8, $0x39500d0139500d01
-DATA constant17<>+56(SB)/8, $0x39500d0139500d01
+DATA constant17<>+0(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+8(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+16(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+24(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+32(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+40(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+48(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+56(SB)/8, $0x3e2aaaab3e2aaaab
 GLOBL constant17<>(SB), RODATA|NOPTR, $64
 
-DATA constant18<>+0(SB)/8, $0x3c0888893c088889
-DATA constant18<>+8(SB)/8, $0x3c0888893c088889
-DATA constant18<>+16(SB)/8, $0x3c0888893c088889
-DATA constant18<>+24(SB)/8, $0x3c0888893c088889
-DATA constant18<>+32(SB)/8, $0x3c0888893c088889
-DATA constant18<>+40(SB)/8, $0x3c0888893c088889
-DATA constant18<>+48(SB)/8, $0x3c0888893c088889
-DATA constant18<>+56(SB)/8, $0x3c0888893c088889
+DATA constant18<>+0(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+8(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+16(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+24(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+32(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+40(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+48(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+56(SB)/8, $0x3d2aaaab3d2aaaab
 GLOBL constant18<>(SB), RODATA|NOPTR, $64
 
-DATA constant19<>+0(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant19<>+8(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant19<>+16(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant19<>+24(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant19<>+32(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant19<>+40(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant19<>+48(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant19<>+56(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant19<>+0(SB)/8, $0x3c0888893c088889
+DATA constant19<>+8(SB)/8, $0x3c0888893c088889
+DATA constant19<>+16(SB)/8, $0x3c0888893c088889
+DATA constant19<>+24(SB)/8, $0x3c0888893c088889
+DATA constant19<>+32(SB)/8, $0x3c0888893c088889
+DATA constant19<>+40(SB)/8, $0x3c0888893c088889
+DATA constant19<>+48(SB)/8, $0x3c0888893c088889
+DATA constant19<>+56(SB)/8, $0x3c0888893c088889
 GLOBL constant19<>(SB), RODATA|NOPTR, $64
 
-DATA constant20<>+0(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant20<>+8(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant20<>+16(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant20<>+24(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant20<>+32(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant20<>+40(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant20<>+48(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant20<>+56(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant20<>+0(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+8(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+16(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+24(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+32(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+40(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+48(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+56(SB)/8, $0x3ab60b613ab60b61
 GLOBL constant20<>(SB), RODATA|NOPTR, $64
 
-DATA constant21<>+0(SB)/8, $0x3f0000003f000000
-DATA constant21<>+8(SB)/8, $0x3f0000003f000000
-DATA constant21<>+16(SB)/8, $0x3f0000003f000000
-DATA constant21<>+24(SB)/8, $0x3f0000003f000000
-DATA constant21<>+32(SB)/8, $0x3f0000003f000000
-DATA constant21<>+40(SB)/8, $0x3f0000003f000000
-DATA constant21<>+48(SB)/8, $0x3f0000003f000000
-DATA constant21<>+56(SB)/8, $0x3f0000003f000000
+DATA constant21<>+0(SB)/8, $0x39500d0139500d01
+DATA constant21<>+8(SB)/8, $0x39500d0139500d01
+DATA constant21<>+16(SB)/8, $0x39500d0139500d01
+DATA constant21<>+24(SB)/8, $0x39500d0139500d01
+DATA constant21<>+32(SB)/8, $0x39500d0139500d01
+DATA constant21<>+40(SB)/8, $0x39500d0139500d01
+DATA constant21<>+48(SB)/8, $0x39500d0139500d01
+DATA constant21<>+56(SB)/8, $0x39500d0139500d01
 GLOBL constant21<>(SB), RODATA|NOPTR, $64
 
 DATA constant22<>+0(SB)/8, $0x4b00007f4b00007f
@@ -820,36 +862,43 @@ TEXT ·Exp32(SB), $0-48
 	JGE  at41
 
 at42:
-	VBROADCASTSD constant24<>+0(SB), Z0
+	VBROADCASTSS constant24<>+0(SB), Z0
 	VMAXPS       (CX)(DX*4), Z0, Z0
-	VBROADCASTSD constant25<>+0(SB), Z1
+	VBROADCASTSS constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VMULPS       constant13<>+0(SB), Z0, Z1
+	VBROADCASTSS constant13<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
 	VMOVUPS      Z0, Z0
-	VFNMADD231PS constant14<>+0(SB), Z1, Z0
-	VFNMADD231PS constant15<>+0(SB), Z1, Z0
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VFNMADD231PS Z2, Z1, Z0
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VFNMADD231PS Z2, Z1, Z0
 	VMULPS       Z0, Z0, Z2
-	VBROADCASTSD constant16<>+0(SB), Z3
-	VFMADD231PS  constant17<>+0(SB), Z0, Z3
-	VBROADCASTSD constant18<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSD constant19<>+0(SB), Z3
+	VBROADCASTSS constant16<>+0(SB), Z3
+	VBROADCASTSS constant17<>+0(SB), Z4
 	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSD constant20<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSD constant21<>+0(SB), Z3
-	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS constant18<>+0(SB), Z4
+	VBROADCASTSS constant19<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSS constant20<>+0(SB), Z5
+	VBROADCASTSS constant21<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VFMADD231PS  Z5, Z2, Z4
+	VFMADD231PS  Z4, Z2, Z3
 	VMOVUPS      Z0, Z0
 	VFMADD231PS  Z3, Z2, Z0
-	VMULPS       constant21<>+0(SB), Z1, Z2
+	VBROADCASTSS constant16<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x09, Z2, Z2
-	VADDPS       constant22<>+0(SB), Z2, Z3
+	VBROADCASTSS constant22<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z3
 	VPSLLD       $0x17, Z3, Z3
 	VMOVUPS      Z3, Z4
 	VFMADD231PS  Z0, Z3, Z4
 	VSUBPS       Z2, Z1, Z0
-	VADDPS       constant22<>+0(SB), Z0, Z0
+	VBROADCASTSS constant22<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z0
 	VPSLLD       $0x17, Z0, Z0
 	VMULPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (AX)(DX*4)
@@ -865,37 +914,46 @@ at41:
 
 at44:
 	VMOVUPS      (CX)(DX*4), Y0
-	VBROADCASTSD constant24<>+0(SB), Z1
+	VBROADCASTSS constant24<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSD constant25<>+0(SB), Z1
+	VBROADCASTSS constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VMULPS       constant13<>+0(SB), Z0, Z1
+	VBROADCASTSS constant13<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
 	VMOVUPS      Z0, Z0
-	VFNMADD231PS constant14<>+0(SB), Z1, Z0
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VFNMADD231PS Z2, Z1, Z0
 	VMOVUPS      Z0, Z0
-	VFNMADD231PS constant15<>+0(SB), Z1, Z0
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VFNMADD231PS Z2, Z1, Z0
 	VMULPS       Z0, Z0, Z2
-	VBROADCASTSD constant16<>+0(SB), Z3
-	VFMADD231PS  constant17<>+0(SB), Z0, Z3
-	VBROADCASTSD constant18<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSD constant19<>+0(SB), Z3
+	VBROADCASTSS constant16<>+0(SB), Z3
+	VBROADCASTSS constant17<>+0(SB), Z4
 	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSD constant20<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSD constant21<>+0(SB), Z3
-	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS constant18<>+0(SB), Z4
+	VBROADCASTSS constant19<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSS constant20<>+0(SB), Z5
+	VBROADCASTSS constant21<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z2, Z4
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
 	VMOVUPS      Z0, Z0
 	VFMADD231PS  Z3, Z2, Z0
-	VMULPS       constant21<>+0(SB), Z1, Z2
+	VBROADCASTSS constant16<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x09, Z2, Z2
-	VADDPS       constant22<>+0(SB), Z2, Z3
+	VBROADCASTSS constant22<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z3
 	VPSLLD       $0x17, Z3, Z3
 	VMOVUPS      Z3, Z4
 	VFMADD231PS  Z0, Z3, Z4
 	VSUBPS       Z2, Z1, Z0
-	VADDPS       constant22<>+0(SB), Z0, Z0
+	VBROADCASTSS constant22<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z0
 	VPSLLD       $0x17, Z0, Z0
 	VMULPS       Z0, Z4, Z0
 	VMOVUPS      Y0, (AX)(DX*4)
@@ -911,37 +969,46 @@ at43:
 
 at46:
 	VMOVUPS      (CX)(DX*4), X0
-	VBROADCASTSD constant24<>+0(SB), Z1
+	VBROADCASTSS constant24<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSD constant25<>+0(SB), Z1
+	VBROADCASTSS constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VMULPS       constant13<>+0(SB), Z0, Z1
+	VBROADCASTSS constant13<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
 	VMOVUPS      Z0, Z0
-	VFNMADD231PS constant14<>+0(SB), Z1, Z0
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VFNMADD231PS Z2, Z1, Z0
 	VMOVUPS      Z0, Z0
-	VFNMADD231PS constant15<>+0(SB), Z1, Z0
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VFNMADD231PS Z2, Z1, Z0
 	VMULPS       Z0, Z0, Z2
-	VBROADCASTSD constant16<>+0(SB), Z3
-	VFMADD231PS  constant17<>+0(SB), Z0, Z3
-	VBROADCASTSD constant18<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSD constant19<>+0(SB), Z3
+	VBROADCASTSS constant16<>+0(SB), Z3
+	VBROADCASTSS constant17<>+0(SB), Z4
 	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSD constant20<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSD constant21<>+0(SB), Z3
-	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS constant18<>+0(SB), Z4
+	VBROADCASTSS constant19<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSS constant20<>+0(SB), Z5
+	VBROADCASTSS constant21<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z2, Z4
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
 	VMOVUPS      Z0, Z0
 	VFMADD231PS  Z3, Z2, Z0
-	VMULPS       constant21<>+0(SB), Z1, Z2
+	VBROADCASTSS constant16<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x09, Z2, Z2
-	VADDPS       constant22<>+0(SB), Z2, Z3
+	VBROADCASTSS constant22<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z3
 	VPSLLD       $0x17, Z3, Z3
 	VMOVUPS      Z3, Z4
 	VFMADD231PS  Z0, Z3, Z4
 	VSUBPS       Z2, Z1, Z0
-	VADDPS       constant22<>+0(SB), Z0, Z0
+	VBROADCASTSS constant22<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z0
 	VPSLLD       $0x17, Z0, Z0
 	VMULPS       Z0, Z4, Z0
 	VMOVUPS      X0, (AX)(DX*4)
@@ -956,37 +1023,46 @@ at45:
 
 at48:
 	VBROADCASTSS (CX)(DX*4), Z0
-	VBROADCASTSD constant24<>+0(SB), Z1
+	VBROADCASTSS constant24<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSD constant25<>+0(SB), Z1
+	VBROADCASTSS constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VMULPS       constant13<>+0(SB), Z0, Z1
+	VBROADCASTSS constant13<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
 	VMOVUPS      Z0, Z0
-	VFNMADD231PS constant14<>+0(SB), Z1, Z0
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VFNMADD231PS Z2, Z1, Z0
 	VMOVUPS      Z0, Z0
-	VFNMADD231PS constant15<>+0(SB), Z1, Z0
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VFNMADD231PS Z2, Z1, Z0
 	VMULPS       Z0, Z0, Z2
-	VBROADCASTSD constant16<>+0(SB), Z3
-	VFMADD231PS  constant17<>+0(SB), Z0, Z3
-	VBROADCASTSD constant18<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSD constant19<>+0(SB), Z3
+	VBROADCASTSS constant16<>+0(SB), Z3
+	VBROADCASTSS constant17<>+0(SB), Z4
 	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSD constant20<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSD constant21<>+0(SB), Z3
-	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS constant18<>+0(SB), Z4
+	VBROADCASTSS constant19<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSS constant20<>+0(SB), Z5
+	VBROADCASTSS constant21<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z2, Z4
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
 	VMOVUPS      Z0, Z0
 	VFMADD231PS  Z3, Z2, Z0
-	VMULPS       constant21<>+0(SB), Z1, Z2
+	VBROADCASTSS constant16<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x09, Z2, Z2
-	VADDPS       constant22<>+0(SB), Z2, Z3
+	VBROADCASTSS constant22<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z3
 	VPSLLD       $0x17, Z3, Z3
 	VMOVUPS      Z3, Z4
 	VFMADD231PS  Z0, Z3, Z4
 	VSUBPS       Z2, Z1, Z0
-	VADDPS       constant22<>+0(SB), Z0, Z0
+	VBROADCASTSS constant22<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z0
 	VPSLLD       $0x17, Z0, Z0
 	VMULPS       Z0, Z4, Z0
 	VMOVSS       X0, (AX)(DX*4)
@@ -1379,8 +1455,9 @@ at87:
 TEXT ·Ln32(SB), $0-48
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	VBROADCASTSD constant26<>+0(SB), Z0
-	VSUBPS       constant26<>+0(SB), Z0, Z0
+	VBROADCASTSS constant26<>+0(SB), Z0
+	VBROADCASTSS constant26<>+0(SB), Z1
+	VSUBPS       Z1, Z0, Z0
 	XORL         DX, DX
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x0f, BX
@@ -1389,58 +1466,72 @@ TEXT ·Ln32(SB), $0-48
 
 at90:
 	VMOVUPS      (CX)(DX*4), Z1
-	VCMPPS       $0x11, constant27<>+0(SB), Z1, K1
+	VBROADCASTSS constant27<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K1
 	VPMOVM2D     K1, Z2
-	VMULPS       constant28<>+0(SB), Z1, Z3
+	VBROADCASTSS constant28<>+0(SB), Z3
+	VMULPS       Z3, Z1, Z3
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z3, Z1, K1, Z4
-	VBROADCASTSD constant29<>+0(SB), Z3
+	VBROADCASTSS constant29<>+0(SB), Z3
 	VANDNPS      Z4, Z3, Z3
-	VORPS        constant1<>+0(SB), Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z21
+	VORPS        Z21, Z3, Z3
 	VPSRLD       $0x17, Z4, Z21
-	VORPS        constant30<>+0(SB), Z21, Z21
-	VSUBPS       constant22<>+0(SB), Z21, Z21
-	VBROADCASTSD constant31<>+0(SB), Z22
+	VBROADCASTSS constant30<>+0(SB), Z22
+	VORPS        Z22, Z21, Z21
+	VBROADCASTSS constant22<>+0(SB), Z22
+	VSUBPS       Z22, Z21, Z21
+	VBROADCASTSS constant31<>+0(SB), Z22
 	VCMPPS       $0x11, Z3, Z22, K1
 	VPMOVM2D     K1, Z22
-	VANDPS       constant1<>+0(SB), Z22, Z23
-	VANDPS       constant32<>+0(SB), Z2, Z2
+	VBROADCASTSS constant1<>+0(SB), Z23
+	VANDPS       Z23, Z22, Z23
+	VBROADCASTSS constant32<>+0(SB), Z24
+	VANDPS       Z24, Z2, Z2
 	VSUBPS       Z2, Z23, Z2
 	VADDPS       Z2, Z21, Z2
 	VXORPS       Z21, Z21, Z21
 	VCMPPS       $0x11, Z1, Z21, K1
 	VPMOVM2D     K1, Z21
-	VCMPPS       $0x11, constant26<>+0(SB), Z1, K1
+	VBROADCASTSS constant26<>+0(SB), Z23
+	VCMPPS       $0x11, Z23, Z1, K1
 	VPMOVM2D     K1, Z23
-	VBROADCASTSD constant26<>+0(SB), Z24
+	VBROADCASTSS constant26<>+0(SB), Z24
 	VPMOVD2M     Z23, K1
 	VBLENDMPS    Z2, Z24, K1, Z23
 	VCMPPS       $0x00, constant23<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z1
+	VBROADCASTSS constant29<>+0(SB), Z2
 	VPMOVD2M     Z1, K1
-	VBLENDMPS    constant29<>+0(SB), Z0, K1, Z1
+	VBLENDMPS    Z2, Z0, K1, Z1
 	VPMOVD2M     Z21, K1
 	VBLENDMPS    Z23, Z1, K1, Z21
-	VMULPS       constant21<>+0(SB), Z3, Z1
+	VBROADCASTSS constant16<>+0(SB), Z1
+	VMULPS       Z1, Z3, Z1
 	VPMOVD2M     Z22, K1
 	VBLENDMPS    Z1, Z3, K1, Z5
-	VSUBPS       constant1<>+0(SB), Z5, Z1
-	VBROADCASTSD constant33<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z1
+	VSUBPS       Z1, Z5, Z1
+	VBROADCASTSS constant33<>+0(SB), Z2
 	VADDPS       Z1, Z2, Z2
 	VDIVPS       Z2, Z1, Z2
 	VMULPS       Z2, Z2, Z3
-	VBROADCASTSD constant34<>+0(SB), Z22
-	VFMADD231PS  constant35<>+0(SB), Z3, Z22
-	VBROADCASTSD constant36<>+0(SB), Z23
+	VBROADCASTSS constant34<>+0(SB), Z22
+	VBROADCASTSS constant35<>+0(SB), Z23
+	VFMADD231PS  Z23, Z3, Z22
+	VBROADCASTSS constant36<>+0(SB), Z23
 	VFMADD231PS  Z22, Z3, Z23
-	VBROADCASTSD constant37<>+0(SB), Z22
+	VBROADCASTSS constant37<>+0(SB), Z22
 	VFMADD231PS  Z23, Z3, Z22
 	VMOVUPS      Z1, Z23
 	VFNMADD231PS Z22, Z3, Z23
 	VMULPS       Z23, Z2, Z2
-	VFNMADD231PS constant15<>+0(SB), Z21, Z2
+	VBROADCASTSS constant15<>+0(SB), Z3
+	VFNMADD231PS Z3, Z21, Z2
 	VSUBPS       Z2, Z1, Z1
-	VFMADD231PS  constant14<>+0(SB), Z21, Z1
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VFMADD231PS  Z2, Z21, Z1
 	VMOVUPS      Z1, (AX)(DX*4)
 	ADDQ         $0x10, DX
 	CMPQ         DX, BX
@@ -1454,60 +1545,74 @@ at89:
 
 at92:
 	VMOVUPS      (CX)(DX*4), Y1
-	VCMPPS       $0x11, constant27<>+0(SB), Z1, K1
+	VBROADCASTSS constant27<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K1
 	VPMOVM2D     K1, Z2
-	VMULPS       constant28<>+0(SB), Z1, Z3
+	VBROADCASTSS constant28<>+0(SB), Z3
+	VMULPS       Z3, Z1, Z3
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z3, Z1, K1, Z6
-	VBROADCASTSD constant29<>+0(SB), Z3
+	VBROADCASTSS constant29<>+0(SB), Z3
 	VANDNPS      Z6, Z3, Z3
-	VORPS        constant1<>+0(SB), Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VORPS        Z4, Z3, Z3
 	VPSRLD       $0x17, Z6, Z4
-	VORPS        constant30<>+0(SB), Z4, Z4
-	VSUBPS       constant22<>+0(SB), Z4, Z4
-	VBROADCASTSD constant31<>+0(SB), Z5
+	VBROADCASTSS constant30<>+0(SB), Z5
+	VORPS        Z5, Z4, Z4
+	VBROADCASTSS constant22<>+0(SB), Z5
+	VSUBPS       Z5, Z4, Z4
+	VBROADCASTSS constant31<>+0(SB), Z5
 	VCMPPS       $0x11, Z3, Z5, K1
 	VPMOVM2D     K1, Z5
-	VANDPS       constant1<>+0(SB), Z5, Z21
-	VANDPS       constant32<>+0(SB), Z2, Z2
+	VBROADCASTSS constant1<>+0(SB), Z21
+	VANDPS       Z21, Z5, Z21
+	VBROADCASTSS constant32<>+0(SB), Z22
+	VANDPS       Z22, Z2, Z2
 	VSUBPS       Z2, Z21, Z2
 	VADDPS       Z2, Z4, Z2
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x11, Z1, Z4, K1
 	VPMOVM2D     K1, Z4
-	VCMPPS       $0x11, constant26<>+0(SB), Z1, K1
+	VBROADCASTSS constant26<>+0(SB), Z21
+	VCMPPS       $0x11, Z21, Z1, K1
 	VPMOVM2D     K1, Z21
-	VBROADCASTSD constant26<>+0(SB), Z22
+	VBROADCASTSS constant26<>+0(SB), Z22
 	VPMOVD2M     Z21, K1
 	VBLENDMPS    Z2, Z22, K1, Z7
 	VCMPPS       $0x00, constant23<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z1
+	VBROADCASTSS constant29<>+0(SB), Z2
 	VPMOVD2M     Z1, K1
-	VBLENDMPS    constant29<>+0(SB), Z0, K1, Z8
+	VBLENDMPS    Z2, Z0, K1, Z8
 	VPMOVD2M     Z4, K1
 	VBLENDMPS    Z7, Z8, K1, Z9
-	VMULPS       constant21<>+0(SB), Z3, Z1
+	VBROADCASTSS constant16<>+0(SB), Z1
+	VMULPS       Z1, Z3, Z1
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z1, Z3, K1, Z10
-	VSUBPS       constant1<>+0(SB), Z10, Z1
-	VBROADCASTSD constant33<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z1
+	VSUBPS       Z1, Z10, Z1
+	VBROADCASTSS constant33<>+0(SB), Z2
 	VADDPS       Z1, Z2, Z2
 	VDIVPS       Z2, Z1, Z2
 	VMULPS       Z2, Z2, Z3
-	VBROADCASTSD constant34<>+0(SB), Z4
-	VFMADD231PS  constant35<>+0(SB), Z3, Z4
-	VBROADCASTSD constant36<>+0(SB), Z5
+	VBROADCASTSS constant34<>+0(SB), Z4
+	VBROADCASTSS constant35<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS constant36<>+0(SB), Z5
 	VFMADD231PS  Z4, Z3, Z5
-	VBROADCASTSD constant37<>+0(SB), Z4
+	VBROADCASTSS constant37<>+0(SB), Z4
 	VFMADD231PS  Z5, Z3, Z4
 	VMOVUPS      Z1, Z5
 	VFNMADD231PS Z4, Z3, Z5
 	VMULPS       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VFNMADD231PS constant15<>+0(SB), Z9, Z2
+	VBROADCASTSS constant15<>+0(SB), Z3
+	VFNMADD231PS Z3, Z9, Z2
 	VSUBPS       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VFMADD231PS  constant14<>+0(SB), Z9, Z1
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VFMADD231PS  Z2, Z9, Z1
 	VMOVUPS      Y1, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
@@ -1521,60 +1626,74 @@ at91:
 
 at94:
 	VMOVUPS      (CX)(DX*4), X1
-	VCMPPS       $0x11, constant27<>+0(SB), Z1, K1
+	VBROADCASTSS constant27<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K1
 	VPMOVM2D     K1, Z2
-	VMULPS       constant28<>+0(SB), Z1, Z3
+	VBROADCASTSS constant28<>+0(SB), Z3
+	VMULPS       Z3, Z1, Z3
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z3, Z1, K1, Z11
-	VBROADCASTSD constant29<>+0(SB), Z3
+	VBROADCASTSS constant29<>+0(SB), Z3
 	VANDNPS      Z11, Z3, Z3
-	VORPS        constant1<>+0(SB), Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VORPS        Z4, Z3, Z3
 	VPSRLD       $0x17, Z11, Z4
-	VORPS        constant30<>+0(SB), Z4, Z4
-	VSUBPS       constant22<>+0(SB), Z4, Z4
-	VBROADCASTSD constant31<>+0(SB), Z5
+	VBROADCASTSS constant30<>+0(SB), Z5
+	VORPS        Z5, Z4, Z4
+	VBROADCASTSS constant22<>+0(SB), Z5
+	VSUBPS       Z5, Z4, Z4
+	VBROADCASTSS constant31<>+0(SB), Z5
 	VCMPPS       $0x11, Z3, Z5, K1
 	VPMOVM2D     K1, Z5
-	VANDPS       constant1<>+0(SB), Z5, Z6
-	VANDPS       constant32<>+0(SB), Z2, Z2
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSS constant32<>+0(SB), Z7
+	VANDPS       Z7, Z2, Z2
 	VSUBPS       Z2, Z6, Z2
 	VADDPS       Z2, Z4, Z2
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x11, Z1, Z4, K1
 	VPMOVM2D     K1, Z4
-	VCMPPS       $0x11, constant26<>+0(SB), Z1, K1
+	VBROADCASTSS constant26<>+0(SB), Z6
+	VCMPPS       $0x11, Z6, Z1, K1
 	VPMOVM2D     K1, Z6
-	VBROADCASTSD constant26<>+0(SB), Z7
+	VBROADCASTSS constant26<>+0(SB), Z7
 	VPMOVD2M     Z6, K1
 	VBLENDMPS    Z2, Z7, K1, Z12
 	VCMPPS       $0x00, constant23<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z1
+	VBROADCASTSS constant29<>+0(SB), Z2
 	VPMOVD2M     Z1, K1
-	VBLENDMPS    constant29<>+0(SB), Z0, K1, Z13
+	VBLENDMPS    Z2, Z0, K1, Z13
 	VPMOVD2M     Z4, K1
 	VBLENDMPS    Z12, Z13, K1, Z14
-	VMULPS       constant21<>+0(SB), Z3, Z1
+	VBROADCASTSS constant16<>+0(SB), Z1
+	VMULPS       Z1, Z3, Z1
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z1, Z3, K1, Z15
-	VSUBPS       constant1<>+0(SB), Z15, Z1
-	VBROADCASTSD constant33<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z1
+	VSUBPS       Z1, Z15, Z1
+	VBROADCASTSS constant33<>+0(SB), Z2
 	VADDPS       Z1, Z2, Z2
 	VDIVPS       Z2, Z1, Z2
 	VMULPS       Z2, Z2, Z3
-	VBROADCASTSD constant34<>+0(SB), Z4
-	VFMADD231PS  constant35<>+0(SB), Z3, Z4
-	VBROADCASTSD constant36<>+0(SB), Z5
+	VBROADCASTSS constant34<>+0(SB), Z4
+	VBROADCASTSS constant35<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS constant36<>+0(SB), Z5
 	VFMADD231PS  Z4, Z3, Z5
-	VBROADCASTSD constant37<>+0(SB), Z4
+	VBROADCASTSS constant37<>+0(SB), Z4
 	VFMADD231PS  Z5, Z3, Z4
 	VMOVUPS      Z1, Z5
 	VFNMADD231PS Z4, Z3, Z5
 	VMULPS       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VFNMADD231PS constant15<>+0(SB), Z14, Z2
+	VBROADCASTSS constant15<>+0(SB), Z3
+	VFNMADD231PS Z3, Z14, Z2
 	VSUBPS       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VFMADD231PS  constant14<>+0(SB), Z14, Z1
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VFMADD231PS  Z2, Z14, Z1
 	VMOVUPS      X1, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
@@ -1587,60 +1706,74 @@ at93:
 
 at96:
 	VBROADCASTSS (CX)(DX*4), Z1
-	VCMPPS       $0x11, constant27<>+0(SB), Z1, K1
+	VBROADCASTSS constant27<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K1
 	VPMOVM2D     K1, Z2
-	VMULPS       constant28<>+0(SB), Z1, Z3
+	VBROADCASTSS constant28<>+0(SB), Z3
+	VMULPS       Z3, Z1, Z3
 	VPMOVD2M     Z2, K1
 	VBLENDMPS    Z3, Z1, K1, Z16
-	VBROADCASTSD constant29<>+0(SB), Z3
+	VBROADCASTSS constant29<>+0(SB), Z3
 	VANDNPS      Z16, Z3, Z3
-	VORPS        constant1<>+0(SB), Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VORPS        Z4, Z3, Z3
 	VPSRLD       $0x17, Z16, Z4
-	VORPS        constant30<>+0(SB), Z4, Z4
-	VSUBPS       constant22<>+0(SB), Z4, Z4
-	VBROADCASTSD constant31<>+0(SB), Z5
+	VBROADCASTSS constant30<>+0(SB), Z5
+	VORPS        Z5, Z4, Z4
+	VBROADCASTSS constant22<>+0(SB), Z5
+	VSUBPS       Z5, Z4, Z4
+	VBROADCASTSS constant31<>+0(SB), Z5
 	VCMPPS       $0x11, Z3, Z5, K1
 	VPMOVM2D     K1, Z5
-	VANDPS       constant1<>+0(SB), Z5, Z6
-	VANDPS       constant32<>+0(SB), Z2, Z2
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSS constant32<>+0(SB), Z7
+	VANDPS       Z7, Z2, Z2
 	VSUBPS       Z2, Z6, Z2
 	VADDPS       Z2, Z4, Z2
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x11, Z1, Z4, K1
 	VPMOVM2D     K1, Z4
-	VCMPPS       $0x11, constant26<>+0(SB), Z1, K1
+	VBROADCASTSS constant26<>+0(SB), Z6
+	VCMPPS       $0x11, Z6, Z1, K1
 	VPMOVM2D     K1, Z6
-	VBROADCASTSD constant26<>+0(SB), Z7
+	VBROADCASTSS constant26<>+0(SB), Z7
 	VPMOVD2M     Z6, K1
 	VBLENDMPS    Z2, Z7, K1, Z17
 	VCMPPS       $0x00, constant23<>+0(SB), Z1, K1
 	VPMOVM2D     K1, Z1
+	VBROADCASTSS constant29<>+0(SB), Z2
 	VPMOVD2M     Z1, K1
-	VBLENDMPS    constant29<>+0(SB), Z0, K1, Z18
+	VBLENDMPS    Z2, Z0, K1, Z18
 	VPMOVD2M     Z4, K1
 	VBLENDMPS    Z17, Z18, K1, Z19
-	VMULPS       constant21<>+0(SB), Z3, Z1
+	VBROADCASTSS constant16<>+0(SB), Z1
+	VMULPS       Z1, Z3, Z1
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z1, Z3, K1, Z20
-	VSUBPS       constant1<>+0(SB), Z20, Z1
-	VBROADCASTSD constant33<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z1
+	VSUBPS       Z1, Z20, Z1
+	VBROADCASTSS constant33<>+0(SB), Z2
 	VADDPS       Z1, Z2, Z2
 	VDIVPS       Z2, Z1, Z2
 	VMULPS       Z2, Z2, Z3
-	VBROADCASTSD constant34<>+0(SB), Z4
-	VFMADD231PS  constant35<>+0(SB), Z3, Z4
-	VBROADCASTSD constant36<>+0(SB), Z5
+	VBROADCASTSS constant34<>+0(SB), Z4
+	VBROADCASTSS constant35<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS constant36<>+0(SB), Z5
 	VFMADD231PS  Z4, Z3, Z5
-	VBROADCASTSD constant37<>+0(SB), Z4
+	VBROADCASTSS constant37<>+0(SB), Z4
 	VFMADD231PS  Z5, Z3, Z4
 	VMOVUPS      Z1, Z5
 	VFNMADD231PS Z4, Z3, Z5
 	VMULPS       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VFNMADD231PS constant15<>+0(SB), Z19, Z2
+	VBROADCASTSS constant15<>+0(SB), Z3
+	VFNMADD231PS Z3, Z19, Z2
 	VSUBPS       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VFMADD231PS  constant14<>+0(SB), Z19, Z1
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VFMADD231PS  Z2, Z19, Z1
 	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
@@ -1841,7 +1974,7 @@ TEXT ·Lt32(SB), $0-72
 	MOVQ         y_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
-	VBROADCASTSD constant1<>+0(SB), Z0
+	VBROADCASTSS constant1<>+0(SB), Z0
 	XORL         BX, BX
 	MOVQ         y_len+8(FP), SI
 	SUBQ         $0x0f, SI
@@ -1918,7 +2051,7 @@ TEXT ·Lte32(SB), $0-72
 	MOVQ         y_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
-	VBROADCASTSD constant1<>+0(SB), Z0
+	VBROADCASTSS constant1<>+0(SB), Z0
 	XORL         BX, BX
 	MOVQ         y_len+8(FP), SI
 	SUBQ         $0x0f, SI
@@ -2062,7 +2195,7 @@ at127:
 TEXT ·Neg32(SB), $0-48
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	VBROADCASTSD constant12<>+0(SB), Z0
+	VBROADCASTSS constant12<>+0(SB), Z0
 	XORL         DX, DX
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x0f, BX
@@ -2284,41 +2417,48 @@ TEXT ·Sigmoid32(SB), $0-48
 
 at154:
 	VMOVUPS      (CX)(DX*4), Z0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VBROADCASTSD constant24<>+0(SB), Z5
-	VMAXPS       Z1, Z5, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z5
-	VRNDSCALEPS  $0x08, Z5, Z5
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant25<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
+	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z5, Z1
-	VFNMADD231PS constant15<>+0(SB), Z5, Z1
+	VBROADCASTSS constant14<>+0(SB), Z6
+	VFNMADD231PS Z6, Z2, Z1
+	VBROADCASTSS constant15<>+0(SB), Z6
+	VFNMADD231PS Z6, Z2, Z1
 	VMULPS       Z1, Z1, Z6
-	VBROADCASTSD constant16<>+0(SB), Z7
-	VFMADD231PS  constant17<>+0(SB), Z1, Z7
-	VBROADCASTSD constant18<>+0(SB), Z8
-	VFMADD231PS  Z7, Z1, Z8
-	VBROADCASTSD constant19<>+0(SB), Z7
+	VBROADCASTSS constant16<>+0(SB), Z7
+	VBROADCASTSS constant17<>+0(SB), Z8
 	VFMADD231PS  Z8, Z1, Z7
-	VBROADCASTSD constant20<>+0(SB), Z8
-	VFMADD231PS  Z7, Z1, Z8
-	VBROADCASTSD constant21<>+0(SB), Z7
-	VFMADD231PS  Z8, Z1, Z7
+	VBROADCASTSS constant18<>+0(SB), Z8
+	VBROADCASTSS constant19<>+0(SB), Z9
+	VFMADD231PS  Z9, Z1, Z8
+	VBROADCASTSS constant20<>+0(SB), Z9
+	VBROADCASTSS constant21<>+0(SB), Z10
+	VFMADD231PS  Z10, Z1, Z9
+	VFMADD231PS  Z9, Z6, Z8
+	VFMADD231PS  Z8, Z6, Z7
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z7, Z6, Z1
-	VADDPS       constant38<>+0(SB), Z5, Z5
-	VADDPS       constant22<>+0(SB), Z5, Z5
-	VPSLLD       $0x17, Z5, Z5
-	VMOVUPS      Z5, Z6
-	VFMADD231PS  Z1, Z5, Z6
-	VMULPS       constant39<>+0(SB), Z6, Z1
+	VBROADCASTSS constant38<>+0(SB), Z6
+	VADDPS       Z6, Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z6
+	VADDPS       Z6, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VMOVUPS      Z2, Z6
+	VFMADD231PS  Z1, Z2, Z6
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z0
-	VBROADCASTSD constant1<>+0(SB), Z5
+	VBROADCASTSS constant39<>+0(SB), Z1
 	VPMOVD2M     Z0, K1
-	VBLENDMPS    Z1, Z5, K1, Z0
-	VBROADCASTSD constant1<>+0(SB), Z5
-	VADDPS       Z1, Z5, Z1
+	VBLENDMPS    Z6, Z1, K1, Z0
+	VBROADCASTSS constant39<>+0(SB), Z1
+	VADDPS       Z6, Z1, Z1
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (AX)(DX*4)
 	ADDQ         $0x10, DX
@@ -2333,43 +2473,52 @@ at153:
 
 at156:
 	VMOVUPS      (CX)(DX*4), Y0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VBROADCASTSD constant24<>+0(SB), Z5
-	VMAXPS       Z1, Z5, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z5
-	VRNDSCALEPS  $0x08, Z5, Z5
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant25<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
+	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z5, Z1
+	VBROADCASTSS constant14<>+0(SB), Z6
+	VFNMADD231PS Z6, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant15<>+0(SB), Z5, Z1
+	VBROADCASTSS constant15<>+0(SB), Z6
+	VFNMADD231PS Z6, Z2, Z1
 	VMULPS       Z1, Z1, Z6
-	VBROADCASTSD constant16<>+0(SB), Z7
-	VFMADD231PS  constant17<>+0(SB), Z1, Z7
-	VBROADCASTSD constant18<>+0(SB), Z8
-	VFMADD231PS  Z7, Z1, Z8
-	VBROADCASTSD constant19<>+0(SB), Z7
+	VBROADCASTSS constant16<>+0(SB), Z7
+	VBROADCASTSS constant17<>+0(SB), Z8
 	VFMADD231PS  Z8, Z1, Z7
-	VBROADCASTSD constant20<>+0(SB), Z8
-	VFMADD231PS  Z7, Z1, Z8
-	VBROADCASTSD constant21<>+0(SB), Z7
-	VFMADD231PS  Z8, Z1, Z7
+	VBROADCASTSS constant18<>+0(SB), Z8
+	VBROADCASTSS constant19<>+0(SB), Z9
+	VFMADD231PS  Z9, Z1, Z8
+	VBROADCASTSS constant20<>+0(SB), Z9
+	VBROADCASTSS constant21<>+0(SB), Z10
+	VFMADD231PS  Z10, Z1, Z9
+	VMOVUPS      Z8, Z8
+	VFMADD231PS  Z9, Z6, Z8
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z8, Z6, Z7
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z7, Z6, Z1
-	VADDPS       constant38<>+0(SB), Z5, Z5
-	VADDPS       constant22<>+0(SB), Z5, Z5
-	VPSLLD       $0x17, Z5, Z5
-	VMOVUPS      Z5, Z6
-	VFMADD231PS  Z1, Z5, Z6
-	VMULPS       constant39<>+0(SB), Z6, Z1
+	VBROADCASTSS constant38<>+0(SB), Z6
+	VADDPS       Z6, Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z6
+	VADDPS       Z6, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VMOVUPS      Z2, Z6
+	VFMADD231PS  Z1, Z2, Z6
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z0
-	VBROADCASTSD constant1<>+0(SB), Z5
+	VBROADCASTSS constant39<>+0(SB), Z1
 	VPMOVD2M     Z0, K1
-	VBLENDMPS    Z1, Z5, K1, Z2
-	VBROADCASTSD constant1<>+0(SB), Z0
-	VADDPS       Z1, Z0, Z0
-	VDIVPS       Z0, Z2, Z0
+	VBLENDMPS    Z6, Z1, K1, Z3
+	VBROADCASTSS constant39<>+0(SB), Z0
+	VADDPS       Z6, Z0, Z0
+	VDIVPS       Z0, Z3, Z0
 	VMOVUPS      Y0, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
@@ -2383,43 +2532,52 @@ at155:
 
 at158:
 	VMOVUPS      (CX)(DX*4), X0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VBROADCASTSD constant24<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z2
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant25<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z2, Z1
+	VBROADCASTSS constant14<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant15<>+0(SB), Z2, Z1
-	VMULPS       Z1, Z1, Z5
-	VBROADCASTSD constant16<>+0(SB), Z6
-	VFMADD231PS  constant17<>+0(SB), Z1, Z6
-	VBROADCASTSD constant18<>+0(SB), Z7
-	VFMADD231PS  Z6, Z1, Z7
-	VBROADCASTSD constant19<>+0(SB), Z6
+	VBROADCASTSS constant15<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
+	VMULPS       Z1, Z1, Z3
+	VBROADCASTSS constant16<>+0(SB), Z6
+	VBROADCASTSS constant17<>+0(SB), Z7
 	VFMADD231PS  Z7, Z1, Z6
-	VBROADCASTSD constant20<>+0(SB), Z7
-	VFMADD231PS  Z6, Z1, Z7
-	VBROADCASTSD constant21<>+0(SB), Z6
-	VFMADD231PS  Z7, Z1, Z6
+	VBROADCASTSS constant18<>+0(SB), Z7
+	VBROADCASTSS constant19<>+0(SB), Z8
+	VFMADD231PS  Z8, Z1, Z7
+	VBROADCASTSS constant20<>+0(SB), Z8
+	VBROADCASTSS constant21<>+0(SB), Z9
+	VFMADD231PS  Z9, Z1, Z8
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z8, Z3, Z7
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z3, Z6
 	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z6, Z5, Z1
-	VADDPS       constant38<>+0(SB), Z2, Z2
-	VADDPS       constant22<>+0(SB), Z2, Z2
+	VFMADD231PS  Z6, Z3, Z1
+	VBROADCASTSS constant38<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      Z2, Z5
-	VFMADD231PS  Z1, Z2, Z5
-	VMULPS       constant39<>+0(SB), Z5, Z1
+	VMOVUPS      Z2, Z3
+	VFMADD231PS  Z1, Z2, Z3
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z0
-	VBROADCASTSD constant1<>+0(SB), Z2
+	VBROADCASTSS constant39<>+0(SB), Z1
 	VPMOVD2M     Z0, K1
-	VBLENDMPS    Z1, Z2, K1, Z3
-	VBROADCASTSD constant1<>+0(SB), Z0
-	VADDPS       Z1, Z0, Z0
-	VDIVPS       Z0, Z3, Z0
+	VBLENDMPS    Z3, Z1, K1, Z4
+	VBROADCASTSS constant39<>+0(SB), Z0
+	VADDPS       Z3, Z0, Z0
+	VDIVPS       Z0, Z4, Z0
 	VMOVUPS      X0, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
@@ -2432,43 +2590,52 @@ at157:
 
 at160:
 	VBROADCASTSS (CX)(DX*4), Z0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VBROADCASTSD constant24<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z2
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant25<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z2, Z1
+	VBROADCASTSS constant14<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant15<>+0(SB), Z2, Z1
+	VBROADCASTSS constant15<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMULPS       Z1, Z1, Z3
-	VBROADCASTSD constant16<>+0(SB), Z5
-	VFMADD231PS  constant17<>+0(SB), Z1, Z5
-	VBROADCASTSD constant18<>+0(SB), Z6
-	VFMADD231PS  Z5, Z1, Z6
-	VBROADCASTSD constant19<>+0(SB), Z5
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant20<>+0(SB), Z6
-	VFMADD231PS  Z5, Z1, Z6
-	VBROADCASTSD constant21<>+0(SB), Z5
-	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constant16<>+0(SB), Z4
+	VBROADCASTSS constant17<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z4
+	VBROADCASTSS constant18<>+0(SB), Z6
+	VBROADCASTSS constant19<>+0(SB), Z7
+	VFMADD231PS  Z7, Z1, Z6
+	VBROADCASTSS constant20<>+0(SB), Z7
+	VBROADCASTSS constant21<>+0(SB), Z8
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z3, Z6
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z6, Z3, Z4
 	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VADDPS       constant38<>+0(SB), Z2, Z2
-	VADDPS       constant22<>+0(SB), Z2, Z2
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS constant38<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
 	VMOVUPS      Z2, Z3
 	VFMADD231PS  Z1, Z2, Z3
-	VMULPS       constant39<>+0(SB), Z3, Z1
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z0
-	VBROADCASTSD constant1<>+0(SB), Z2
+	VBROADCASTSS constant39<>+0(SB), Z1
 	VPMOVD2M     Z0, K1
-	VBLENDMPS    Z1, Z2, K1, Z4
-	VBROADCASTSD constant1<>+0(SB), Z0
-	VADDPS       Z1, Z0, Z0
-	VDIVPS       Z0, Z4, Z0
+	VBLENDMPS    Z3, Z1, K1, Z5
+	VBROADCASTSS constant39<>+0(SB), Z0
+	VADDPS       Z3, Z0, Z0
+	VDIVPS       Z0, Z5, Z0
 	VMOVSS       X0, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
@@ -2488,14 +2655,14 @@ DATA constant38<>+48(SB)/8, $0x4280000042800000
 DATA constant38<>+56(SB)/8, $0x4280000042800000
 GLOBL constant38<>(SB), RODATA|NOPTR, $64
 
-DATA constant39<>+0(SB)/8, $0x1f8000001f800000
-DATA constant39<>+8(SB)/8, $0x1f8000001f800000
-DATA constant39<>+16(SB)/8, $0x1f8000001f800000
-DATA constant39<>+24(SB)/8, $0x1f8000001f800000
-DATA constant39<>+32(SB)/8, $0x1f8000001f800000
-DATA constant39<>+40(SB)/8, $0x1f8000001f800000
-DATA constant39<>+48(SB)/8, $0x1f8000001f800000
-DATA constant39<>+56(SB)/8, $0x1f8000001f800000
+DATA constant39<>+0(SB)/8, $0x5f8000005f800000
+DATA constant39<>+8(SB)/8, $0x5f8000005f800000
+DATA constant39<>+16(SB)/8, $0x5f8000005f800000
+DATA constant39<>+24(SB)/8, $0x5f8000005f800000
+DATA constant39<>+32(SB)/8, $0x5f8000005f800000
+DATA constant39<>+40(SB)/8, $0x5f8000005f800000
+DATA constant39<>+48(SB)/8, $0x5f8000005f800000
+DATA constant39<>+56(SB)/8, $0x5f8000005f800000
 GLOBL constant39<>(SB), RODATA|NOPTR, $64
 
 // func Sign32(y []float32, x []float32)
@@ -2503,9 +2670,9 @@ GLOBL constant39<>(SB), RODATA|NOPTR, $64
 TEXT ·Sign32(SB), $0-48
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	VBROADCASTSD constant1<>+0(SB), Z0
+	VBROADCASTSS constant1<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
-	VBROADCASTSD constant40<>+0(SB), Z2
+	VBROADCASTSS constant40<>+0(SB), Z2
 	XORL         DX, DX
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x0f, BX
@@ -2747,36 +2914,43 @@ TEXT ·Tanh32(SB), $0-48
 
 at186:
 	VMOVUPS      (CX)(DX*4), Z0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VBROADCASTSD constant33<>+0(SB), Z2
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant33<>+0(SB), Z2
 	VMULPS       Z1, Z2, Z1
-	VBROADCASTSD constant11<>+0(SB), Z2
+	VBROADCASTSS constant11<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z2
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z2, Z1
-	VFNMADD231PS constant15<>+0(SB), Z2, Z1
+	VBROADCASTSS constant14<>+0(SB), Z9
+	VFNMADD231PS Z9, Z2, Z1
+	VBROADCASTSS constant15<>+0(SB), Z9
+	VFNMADD231PS Z9, Z2, Z1
 	VMULPS       Z1, Z1, Z9
-	VBROADCASTSD constant16<>+0(SB), Z10
-	VFMADD231PS  constant17<>+0(SB), Z1, Z10
-	VBROADCASTSD constant18<>+0(SB), Z11
-	VFMADD231PS  Z10, Z1, Z11
-	VBROADCASTSD constant19<>+0(SB), Z10
+	VBROADCASTSS constant16<>+0(SB), Z10
+	VBROADCASTSS constant17<>+0(SB), Z11
 	VFMADD231PS  Z11, Z1, Z10
-	VBROADCASTSD constant20<>+0(SB), Z11
-	VFMADD231PS  Z10, Z1, Z11
-	VBROADCASTSD constant21<>+0(SB), Z10
-	VFMADD231PS  Z11, Z1, Z10
+	VBROADCASTSS constant18<>+0(SB), Z11
+	VBROADCASTSS constant19<>+0(SB), Z12
+	VFMADD231PS  Z12, Z1, Z11
+	VBROADCASTSS constant20<>+0(SB), Z12
+	VBROADCASTSS constant21<>+0(SB), Z13
+	VFMADD231PS  Z13, Z1, Z12
+	VFMADD231PS  Z12, Z9, Z11
+	VFMADD231PS  Z11, Z9, Z10
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z10, Z9, Z1
-	VADDPS       constant22<>+0(SB), Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z9
+	VADDPS       Z9, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant1<>+0(SB), Z9
+	VBROADCASTSS constant1<>+0(SB), Z9
 	VSUBPS       Z2, Z9, Z9
 	VFNMADD231PS Z1, Z2, Z9
-	VBROADCASTSD constant33<>+0(SB), Z1
+	VBROADCASTSS constant33<>+0(SB), Z1
 	VSUBPS       Z9, Z1, Z1
 	VDIVPS       Z1, Z9, Z1
 	VXORPS       Z2, Z2, Z2
@@ -2784,7 +2958,8 @@ at186:
 	VPMOVM2D     K1, Z2
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z9
-	VXORPS       constant12<>+0(SB), Z1, Z10
+	VBROADCASTSS constant12<>+0(SB), Z10
+	VXORPS       Z10, Z1, Z10
 	VPMOVD2M     Z9, K1
 	VBLENDMPS    Z10, Z0, K1, Z9
 	VPMOVD2M     Z2, K1
@@ -2802,38 +2977,47 @@ at185:
 
 at188:
 	VMOVUPS      (CX)(DX*4), Y0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VBROADCASTSD constant33<>+0(SB), Z2
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant33<>+0(SB), Z2
 	VMULPS       Z1, Z2, Z1
-	VBROADCASTSD constant11<>+0(SB), Z2
+	VBROADCASTSS constant11<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z2
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z2, Z1
+	VBROADCASTSS constant14<>+0(SB), Z9
+	VFNMADD231PS Z9, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant15<>+0(SB), Z2, Z1
+	VBROADCASTSS constant15<>+0(SB), Z9
+	VFNMADD231PS Z9, Z2, Z1
 	VMULPS       Z1, Z1, Z9
-	VBROADCASTSD constant16<>+0(SB), Z10
-	VFMADD231PS  constant17<>+0(SB), Z1, Z10
-	VBROADCASTSD constant18<>+0(SB), Z11
-	VFMADD231PS  Z10, Z1, Z11
-	VBROADCASTSD constant19<>+0(SB), Z10
+	VBROADCASTSS constant16<>+0(SB), Z10
+	VBROADCASTSS constant17<>+0(SB), Z11
 	VFMADD231PS  Z11, Z1, Z10
-	VBROADCASTSD constant20<>+0(SB), Z11
-	VFMADD231PS  Z10, Z1, Z11
-	VBROADCASTSD constant21<>+0(SB), Z10
-	VFMADD231PS  Z11, Z1, Z10
+	VBROADCASTSS constant18<>+0(SB), Z11
+	VBROADCASTSS constant19<>+0(SB), Z12
+	VFMADD231PS  Z12, Z1, Z11
+	VBROADCASTSS constant20<>+0(SB), Z12
+	VBROADCASTSS constant21<>+0(SB), Z13
+	VFMADD231PS  Z13, Z1, Z12
+	VMOVUPS      Z11, Z11
+	VFMADD231PS  Z12, Z9, Z11
+	VMOVUPS      Z10, Z10
+	VFMADD231PS  Z11, Z9, Z10
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z10, Z9, Z1
-	VADDPS       constant22<>+0(SB), Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z9
+	VADDPS       Z9, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant1<>+0(SB), Z9
+	VBROADCASTSS constant1<>+0(SB), Z9
 	VSUBPS       Z2, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VFNMADD231PS Z1, Z2, Z9
-	VBROADCASTSD constant33<>+0(SB), Z1
+	VBROADCASTSS constant33<>+0(SB), Z1
 	VSUBPS       Z9, Z1, Z1
 	VDIVPS       Z1, Z9, Z1
 	VXORPS       Z2, Z2, Z2
@@ -2841,7 +3025,8 @@ at188:
 	VPMOVM2D     K1, Z2
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z9
-	VXORPS       constant12<>+0(SB), Z1, Z10
+	VBROADCASTSS constant12<>+0(SB), Z10
+	VXORPS       Z10, Z1, Z10
 	VPMOVD2M     Z9, K1
 	VBLENDMPS    Z10, Z0, K1, Z3
 	VPMOVD2M     Z2, K1
@@ -2859,38 +3044,47 @@ at187:
 
 at190:
 	VMOVUPS      (CX)(DX*4), X0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VBROADCASTSD constant33<>+0(SB), Z2
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant33<>+0(SB), Z2
 	VMULPS       Z1, Z2, Z1
-	VBROADCASTSD constant11<>+0(SB), Z2
+	VBROADCASTSS constant11<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z2
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z2, Z1
+	VBROADCASTSS constant14<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant15<>+0(SB), Z2, Z1
+	VBROADCASTSS constant15<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMULPS       Z1, Z1, Z3
-	VBROADCASTSD constant16<>+0(SB), Z4
-	VFMADD231PS  constant17<>+0(SB), Z1, Z4
-	VBROADCASTSD constant18<>+0(SB), Z9
-	VFMADD231PS  Z4, Z1, Z9
-	VBROADCASTSD constant19<>+0(SB), Z4
+	VBROADCASTSS constant16<>+0(SB), Z4
+	VBROADCASTSS constant17<>+0(SB), Z9
 	VFMADD231PS  Z9, Z1, Z4
-	VBROADCASTSD constant20<>+0(SB), Z9
-	VFMADD231PS  Z4, Z1, Z9
-	VBROADCASTSD constant21<>+0(SB), Z4
-	VFMADD231PS  Z9, Z1, Z4
+	VBROADCASTSS constant18<>+0(SB), Z9
+	VBROADCASTSS constant19<>+0(SB), Z10
+	VFMADD231PS  Z10, Z1, Z9
+	VBROADCASTSS constant20<>+0(SB), Z10
+	VBROADCASTSS constant21<>+0(SB), Z11
+	VFMADD231PS  Z11, Z1, Z10
+	VMOVUPS      Z9, Z9
+	VFMADD231PS  Z10, Z3, Z9
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z9, Z3, Z4
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z4, Z3, Z1
-	VADDPS       constant22<>+0(SB), Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant1<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z3
 	VSUBPS       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PS Z1, Z2, Z3
-	VBROADCASTSD constant33<>+0(SB), Z1
+	VBROADCASTSS constant33<>+0(SB), Z1
 	VSUBPS       Z3, Z1, Z1
 	VDIVPS       Z1, Z3, Z1
 	VXORPS       Z2, Z2, Z2
@@ -2898,7 +3092,8 @@ at190:
 	VPMOVM2D     K1, Z2
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z3
-	VXORPS       constant12<>+0(SB), Z1, Z4
+	VBROADCASTSS constant12<>+0(SB), Z4
+	VXORPS       Z4, Z1, Z4
 	VPMOVD2M     Z3, K1
 	VBLENDMPS    Z4, Z0, K1, Z5
 	VPMOVD2M     Z2, K1
@@ -2915,38 +3110,47 @@ at189:
 
 at192:
 	VBROADCASTSS (CX)(DX*4), Z0
-	VANDPS       constant0<>+0(SB), Z0, Z1
-	VBROADCASTSD constant33<>+0(SB), Z2
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constant33<>+0(SB), Z2
 	VMULPS       Z1, Z2, Z1
-	VBROADCASTSD constant11<>+0(SB), Z2
+	VBROADCASTSS constant11<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VXORPS       constant12<>+0(SB), Z1, Z1
-	VMULPS       constant13<>+0(SB), Z1, Z2
+	VBROADCASTSS constant12<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant14<>+0(SB), Z2, Z1
+	VBROADCASTSS constant14<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PS constant15<>+0(SB), Z2, Z1
+	VBROADCASTSS constant15<>+0(SB), Z3
+	VFNMADD231PS Z3, Z2, Z1
 	VMULPS       Z1, Z1, Z3
-	VBROADCASTSD constant16<>+0(SB), Z4
-	VFMADD231PS  constant17<>+0(SB), Z1, Z4
-	VBROADCASTSD constant18<>+0(SB), Z5
-	VFMADD231PS  Z4, Z1, Z5
-	VBROADCASTSD constant19<>+0(SB), Z4
+	VBROADCASTSS constant16<>+0(SB), Z4
+	VBROADCASTSS constant17<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant20<>+0(SB), Z5
-	VFMADD231PS  Z4, Z1, Z5
-	VBROADCASTSD constant21<>+0(SB), Z4
-	VFMADD231PS  Z5, Z1, Z4
+	VBROADCASTSS constant18<>+0(SB), Z5
+	VBROADCASTSS constant19<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constant20<>+0(SB), Z6
+	VBROADCASTSS constant21<>+0(SB), Z9
+	VFMADD231PS  Z9, Z1, Z6
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z4, Z3, Z1
-	VADDPS       constant22<>+0(SB), Z2, Z2
+	VBROADCASTSS constant22<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant1<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z3
 	VSUBPS       Z2, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VFNMADD231PS Z1, Z2, Z3
-	VBROADCASTSD constant33<>+0(SB), Z1
+	VBROADCASTSS constant33<>+0(SB), Z1
 	VSUBPS       Z3, Z1, Z1
 	VDIVPS       Z1, Z3, Z1
 	VXORPS       Z2, Z2, Z2
@@ -2954,7 +3158,8 @@ at192:
 	VPMOVM2D     K1, Z2
 	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2D     K1, Z3
-	VXORPS       constant12<>+0(SB), Z1, Z4
+	VBROADCASTSS constant12<>+0(SB), Z4
+	VXORPS       Z4, Z1, Z4
 	VPMOVD2M     Z3, K1
 	VBLENDMPS    Z4, Z0, K1, Z7
 	VPMOVD2M     Z2, K1
@@ -3584,11 +3789,13 @@ TEXT ·Erf64(SB), $0-48
 
 at252:
 	VMOVUPS      (CX)(DX*8), Z0
-	VANDPS       constant41<>+0(SB), Z0, Z1
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
 	VBROADCASTSD constant43<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VBROADCASTSD constant44<>+0(SB), Z2
-	VFMADD231PD  constant45<>+0(SB), Z1, Z2
+	VBROADCASTSD constant45<>+0(SB), Z9
+	VFMADD231PD  Z9, Z1, Z2
 	VBROADCASTSD constant46<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
 	VBROADCASTSD constant47<>+0(SB), Z2
@@ -3635,14 +3842,19 @@ at252:
 	VFMADD231PD  Z9, Z1, Z2
 	VBROADCASTSD constant67<>+0(SB), Z1
 	VMINPD       Z2, Z1, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z2
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z2, Z1
-	VFNMADD231PD constant71<>+0(SB), Z2, Z1
+	VBROADCASTSD constant70<>+0(SB), Z9
+	VFNMADD231PD Z9, Z2, Z1
+	VBROADCASTSD constant71<>+0(SB), Z9
+	VFNMADD231PD Z9, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z9
-	VFMADD231PD  constant73<>+0(SB), Z1, Z9
+	VBROADCASTSD constant73<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
 	VBROADCASTSD constant74<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
 	VBROADCASTSD constant75<>+0(SB), Z9
@@ -3655,18 +3867,19 @@ at252:
 	VFMADD231PD  Z9, Z1, Z10
 	VMULPD       Z1, Z1, Z9
 	VBROADCASTSD constant79<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
-	VBROADCASTSD constant80<>+0(SB), Z10
-	VFMADD231PD  Z11, Z1, Z10
-	VBROADCASTSD constant81<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
-	VBROADCASTSD constant82<>+0(SB), Z10
-	VFMADD231PD  Z11, Z1, Z10
-	VBROADCASTSD constant83<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
+	VBROADCASTSD constant80<>+0(SB), Z12
+	VFMADD231PD  Z12, Z1, Z11
+	VBROADCASTSD constant81<>+0(SB), Z12
+	VBROADCASTSD constant82<>+0(SB), Z13
+	VFMADD231PD  Z13, Z1, Z12
+	VBROADCASTSD constant83<>+0(SB), Z13
+	VFMADD231PD  Z10, Z1, Z13
+	VFMADD231PD  Z13, Z9, Z12
+	VFMADD231PD  Z12, Z9, Z11
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z11, Z9, Z1
-	VADDPD       constant84<>+0(SB), Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z9
+	VADDPD       Z9, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
 	VBROADCASTSD constant42<>+0(SB), Z9
 	VSUBPD       Z2, Z9, Z9
@@ -3676,7 +3889,8 @@ at252:
 	VPMOVM2Q     K1, Z1
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z2
-	VXORPS       constant68<>+0(SB), Z9, Z10
+	VBROADCASTSD constant68<>+0(SB), Z10
+	VXORPS       Z10, Z9, Z10
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z10, Z0, K1, Z2
 	VPMOVQ2M     Z1, K1
@@ -3694,11 +3908,13 @@ at251:
 
 at254:
 	VMOVUPS      (CX)(DX*8), Y0
-	VANDPS       constant41<>+0(SB), Z0, Z1
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
 	VBROADCASTSD constant43<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VBROADCASTSD constant44<>+0(SB), Z2
-	VFMADD231PD  constant45<>+0(SB), Z1, Z2
+	VBROADCASTSD constant45<>+0(SB), Z9
+	VFMADD231PD  Z9, Z1, Z2
 	VBROADCASTSD constant46<>+0(SB), Z9
 	VFMADD231PD  Z2, Z1, Z9
 	VBROADCASTSD constant47<>+0(SB), Z2
@@ -3745,15 +3961,20 @@ at254:
 	VFMADD231PD  Z9, Z1, Z2
 	VBROADCASTSD constant67<>+0(SB), Z1
 	VMINPD       Z2, Z1, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z2
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z2, Z1
+	VBROADCASTSD constant70<>+0(SB), Z9
+	VFNMADD231PD Z9, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant71<>+0(SB), Z2, Z1
+	VBROADCASTSD constant71<>+0(SB), Z9
+	VFNMADD231PD Z9, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z9
-	VFMADD231PD  constant73<>+0(SB), Z1, Z9
+	VBROADCASTSD constant73<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
 	VBROADCASTSD constant74<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
 	VBROADCASTSD constant75<>+0(SB), Z9
@@ -3766,18 +3987,21 @@ at254:
 	VFMADD231PD  Z9, Z1, Z10
 	VMULPD       Z1, Z1, Z9
 	VBROADCASTSD constant79<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
-	VBROADCASTSD constant80<>+0(SB), Z10
-	VFMADD231PD  Z11, Z1, Z10
-	VBROADCASTSD constant81<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
-	VBROADCASTSD constant82<>+0(SB), Z10
-	VFMADD231PD  Z11, Z1, Z10
-	VBROADCASTSD constant83<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
+	VBROADCASTSD constant80<>+0(SB), Z12
+	VFMADD231PD  Z12, Z1, Z11
+	VBROADCASTSD constant81<>+0(SB), Z12
+	VBROADCASTSD constant82<>+0(SB), Z13
+	VFMADD231PD  Z13, Z1, Z12
+	VBROADCASTSD constant83<>+0(SB), Z13
+	VFMADD231PD  Z10, Z1, Z13
+	VMOVUPS      Z12, Z10
+	VFMADD231PD  Z13, Z9, Z10
+	VMOVUPS      Z11, Z11
+	VFMADD231PD  Z10, Z9, Z11
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z11, Z9, Z1
-	VADDPD       constant84<>+0(SB), Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z9
+	VADDPD       Z9, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
 	VBROADCASTSD constant42<>+0(SB), Z9
 	VSUBPD       Z2, Z9, Z9
@@ -3788,7 +4012,8 @@ at254:
 	VPMOVM2Q     K1, Z1
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z2
-	VXORPS       constant68<>+0(SB), Z9, Z10
+	VBROADCASTSD constant68<>+0(SB), Z10
+	VXORPS       Z10, Z9, Z10
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z10, Z0, K1, Z3
 	VPMOVQ2M     Z1, K1
@@ -3806,11 +4031,13 @@ at253:
 
 at256:
 	VMOVUPS      (CX)(DX*8), X0
-	VANDPS       constant41<>+0(SB), Z0, Z1
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
 	VBROADCASTSD constant43<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VBROADCASTSD constant44<>+0(SB), Z2
-	VFMADD231PD  constant45<>+0(SB), Z1, Z2
+	VBROADCASTSD constant45<>+0(SB), Z3
+	VFMADD231PD  Z3, Z1, Z2
 	VBROADCASTSD constant46<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
 	VBROADCASTSD constant47<>+0(SB), Z2
@@ -3857,15 +4084,20 @@ at256:
 	VFMADD231PD  Z3, Z1, Z2
 	VBROADCASTSD constant67<>+0(SB), Z1
 	VMINPD       Z2, Z1, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z2
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z2, Z1
+	VBROADCASTSD constant70<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant71<>+0(SB), Z2, Z1
+	VBROADCASTSD constant71<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z3
-	VFMADD231PD  constant73<>+0(SB), Z1, Z3
+	VBROADCASTSD constant73<>+0(SB), Z4
+	VFMADD231PD  Z4, Z1, Z3
 	VBROADCASTSD constant74<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VBROADCASTSD constant75<>+0(SB), Z3
@@ -3878,18 +4110,21 @@ at256:
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z1, Z1, Z3
 	VBROADCASTSD constant79<>+0(SB), Z9
-	VFMADD231PD  Z4, Z1, Z9
-	VBROADCASTSD constant80<>+0(SB), Z4
-	VFMADD231PD  Z9, Z1, Z4
-	VBROADCASTSD constant81<>+0(SB), Z9
-	VFMADD231PD  Z4, Z1, Z9
-	VBROADCASTSD constant82<>+0(SB), Z4
-	VFMADD231PD  Z9, Z1, Z4
-	VBROADCASTSD constant83<>+0(SB), Z9
-	VFMADD231PD  Z4, Z1, Z9
+	VBROADCASTSD constant80<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant81<>+0(SB), Z10
+	VBROADCASTSD constant82<>+0(SB), Z11
+	VFMADD231PD  Z11, Z1, Z10
+	VBROADCASTSD constant83<>+0(SB), Z11
+	VFMADD231PD  Z4, Z1, Z11
+	VMOVUPS      Z10, Z4
+	VFMADD231PD  Z11, Z3, Z4
+	VMOVUPS      Z9, Z9
+	VFMADD231PD  Z4, Z3, Z9
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z9, Z3, Z1
-	VADDPD       constant84<>+0(SB), Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
 	VBROADCASTSD constant42<>+0(SB), Z3
 	VSUBPD       Z2, Z3, Z3
@@ -3900,7 +4135,8 @@ at256:
 	VPMOVM2Q     K1, Z1
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z2
-	VXORPS       constant68<>+0(SB), Z3, Z4
+	VBROADCASTSD constant68<>+0(SB), Z4
+	VXORPS       Z4, Z3, Z4
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z4, Z0, K1, Z5
 	VPMOVQ2M     Z1, K1
@@ -3917,11 +4153,13 @@ at255:
 
 at258:
 	VBROADCASTSD (CX)(DX*8), Z0
-	VANDPS       constant41<>+0(SB), Z0, Z1
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
 	VBROADCASTSD constant43<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VBROADCASTSD constant44<>+0(SB), Z2
-	VFMADD231PD  constant45<>+0(SB), Z1, Z2
+	VBROADCASTSD constant45<>+0(SB), Z3
+	VFMADD231PD  Z3, Z1, Z2
 	VBROADCASTSD constant46<>+0(SB), Z3
 	VFMADD231PD  Z2, Z1, Z3
 	VBROADCASTSD constant47<>+0(SB), Z2
@@ -3968,15 +4206,20 @@ at258:
 	VFMADD231PD  Z3, Z1, Z2
 	VBROADCASTSD constant67<>+0(SB), Z1
 	VMINPD       Z2, Z1, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z2
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z2, Z1
+	VBROADCASTSD constant70<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant71<>+0(SB), Z2, Z1
+	VBROADCASTSD constant71<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z3
-	VFMADD231PD  constant73<>+0(SB), Z1, Z3
+	VBROADCASTSD constant73<>+0(SB), Z4
+	VFMADD231PD  Z4, Z1, Z3
 	VBROADCASTSD constant74<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VBROADCASTSD constant75<>+0(SB), Z3
@@ -3989,18 +4232,21 @@ at258:
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z1, Z1, Z3
 	VBROADCASTSD constant79<>+0(SB), Z5
-	VFMADD231PD  Z4, Z1, Z5
-	VBROADCASTSD constant80<>+0(SB), Z4
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD constant81<>+0(SB), Z5
-	VFMADD231PD  Z4, Z1, Z5
-	VBROADCASTSD constant82<>+0(SB), Z4
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD constant83<>+0(SB), Z5
-	VFMADD231PD  Z4, Z1, Z5
+	VBROADCASTSD constant80<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VBROADCASTSD constant81<>+0(SB), Z6
+	VBROADCASTSD constant82<>+0(SB), Z9
+	VFMADD231PD  Z9, Z1, Z6
+	VBROADCASTSD constant83<>+0(SB), Z9
+	VFMADD231PD  Z4, Z1, Z9
+	VMOVUPS      Z6, Z4
+	VFMADD231PD  Z9, Z3, Z4
+	VMOVUPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z5, Z3, Z1
-	VADDPD       constant84<>+0(SB), Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
 	VBROADCASTSD constant42<>+0(SB), Z3
 	VSUBPD       Z2, Z3, Z3
@@ -4011,7 +4257,8 @@ at258:
 	VPMOVM2Q     K1, Z1
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z2
-	VXORPS       constant68<>+0(SB), Z3, Z4
+	VBROADCASTSD constant68<>+0(SB), Z4
+	VXORPS       Z4, Z3, Z4
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z4, Z0, K1, Z7
 	VPMOVQ2M     Z1, K1
@@ -4385,24 +4632,24 @@ DATA constant78<>+48(SB)/8, $0x3f2a01a01a01a01a
 DATA constant78<>+56(SB)/8, $0x3f2a01a01a01a01a
 GLOBL constant78<>(SB), RODATA|NOPTR, $64
 
-DATA constant79<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA constant79<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA constant79<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA constant79<>+24(SB)/8, $0x3f56c16c16c16c17
-DATA constant79<>+32(SB)/8, $0x3f56c16c16c16c17
-DATA constant79<>+40(SB)/8, $0x3f56c16c16c16c17
-DATA constant79<>+48(SB)/8, $0x3f56c16c16c16c17
-DATA constant79<>+56(SB)/8, $0x3f56c16c16c16c17
+DATA constant79<>+0(SB)/8, $0x3fe0000000000000
+DATA constant79<>+8(SB)/8, $0x3fe0000000000000
+DATA constant79<>+16(SB)/8, $0x3fe0000000000000
+DATA constant79<>+24(SB)/8, $0x3fe0000000000000
+DATA constant79<>+32(SB)/8, $0x3fe0000000000000
+DATA constant79<>+40(SB)/8, $0x3fe0000000000000
+DATA constant79<>+48(SB)/8, $0x3fe0000000000000
+DATA constant79<>+56(SB)/8, $0x3fe0000000000000
 GLOBL constant79<>(SB), RODATA|NOPTR, $64
 
-DATA constant80<>+0(SB)/8, $0x3f81111111111111
-DATA constant80<>+8(SB)/8, $0x3f81111111111111
-DATA constant80<>+16(SB)/8, $0x3f81111111111111
-DATA constant80<>+24(SB)/8, $0x3f81111111111111
-DATA constant80<>+32(SB)/8, $0x3f81111111111111
-DATA constant80<>+40(SB)/8, $0x3f81111111111111
-DATA constant80<>+48(SB)/8, $0x3f81111111111111
-DATA constant80<>+56(SB)/8, $0x3f81111111111111
+DATA constant80<>+0(SB)/8, $0x3fc5555555555555
+DATA constant80<>+8(SB)/8, $0x3fc5555555555555
+DATA constant80<>+16(SB)/8, $0x3fc5555555555555
+DATA constant80<>+24(SB)/8, $0x3fc5555555555555
+DATA constant80<>+32(SB)/8, $0x3fc5555555555555
+DATA constant80<>+40(SB)/8, $0x3fc5555555555555
+DATA constant80<>+48(SB)/8, $0x3fc5555555555555
+DATA constant80<>+56(SB)/8, $0x3fc5555555555555
 GLOBL constant80<>(SB), RODATA|NOPTR, $64
 
 DATA constant81<>+0(SB)/8, $0x3fa5555555555555
@@ -4415,24 +4662,24 @@ DATA constant81<>+48(SB)/8, $0x3fa5555555555555
 DATA constant81<>+56(SB)/8, $0x3fa5555555555555
 GLOBL constant81<>(SB), RODATA|NOPTR, $64
 
-DATA constant82<>+0(SB)/8, $0x3fc5555555555555
-DATA constant82<>+8(SB)/8, $0x3fc5555555555555
-DATA constant82<>+16(SB)/8, $0x3fc5555555555555
-DATA constant82<>+24(SB)/8, $0x3fc5555555555555
-DATA constant82<>+32(SB)/8, $0x3fc5555555555555
-DATA constant82<>+40(SB)/8, $0x3fc5555555555555
-DATA constant82<>+48(SB)/8, $0x3fc5555555555555
-DATA constant82<>+56(SB)/8, $0x3fc5555555555555
+DATA constant82<>+0(SB)/8, $0x3f81111111111111
+DATA constant82<>+8(SB)/8, $0x3f81111111111111
+DATA constant82<>+16(SB)/8, $0x3f81111111111111
+DATA constant82<>+24(SB)/8, $0x3f81111111111111
+DATA constant82<>+32(SB)/8, $0x3f81111111111111
+DATA constant82<>+40(SB)/8, $0x3f81111111111111
+DATA constant82<>+48(SB)/8, $0x3f81111111111111
+DATA constant82<>+56(SB)/8, $0x3f81111111111111
 GLOBL constant82<>(SB), RODATA|NOPTR, $64
 
-DATA constant83<>+0(SB)/8, $0x3fe0000000000000
-DATA constant83<>+8(SB)/8, $0x3fe0000000000000
-DATA constant83<>+16(SB)/8, $0x3fe0000000000000
-DATA constant83<>+24(SB)/8, $0x3fe0000000000000
-DATA constant83<>+32(SB)/8, $0x3fe0000000000000
-DATA constant83<>+40(SB)/8, $0x3fe0000000000000
-DATA constant83<>+48(SB)/8, $0x3fe0000000000000
-DATA constant83<>+56(SB)/8, $0x3fe0000000000000
+DATA constant83<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+24(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+32(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+40(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+48(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+56(SB)/8, $0x3f56c16c16c16c17
 GLOBL constant83<>(SB), RODATA|NOPTR, $64
 
 DATA constant84<>+0(SB)/8, $0x43300000000003ff
@@ -4461,13 +4708,17 @@ at260:
 	VMAXPD       (CX)(DX*8), Z0, Z0
 	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VMULPD       constant69<>+0(SB), Z0, Z1
+	VBROADCASTSD constant69<>+0(SB), Z1
+	VMULPD       Z1, Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
 	VMOVUPS      Z0, Z0
-	VFNMADD231PD constant70<>+0(SB), Z1, Z0
-	VFNMADD231PD constant71<>+0(SB), Z1, Z0
+	VBROADCASTSD constant70<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
+	VBROADCASTSD constant71<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
 	VBROADCASTSD constant72<>+0(SB), Z2
-	VFMADD231PD  constant73<>+0(SB), Z0, Z2
+	VBROADCASTSD constant73<>+0(SB), Z3
+	VFMADD231PD  Z3, Z0, Z2
 	VBROADCASTSD constant74<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VBROADCASTSD constant75<>+0(SB), Z2
@@ -4480,25 +4731,28 @@ at260:
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z0, Z0, Z2
 	VBROADCASTSD constant79<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD constant80<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constant81<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD constant82<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constant83<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
+	VBROADCASTSD constant80<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant81<>+0(SB), Z5
+	VBROADCASTSD constant82<>+0(SB), Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant83<>+0(SB), Z6
+	VFMADD231PD  Z3, Z0, Z6
+	VFMADD231PD  Z6, Z2, Z5
+	VFMADD231PD  Z5, Z2, Z4
 	VMOVUPS      Z0, Z0
 	VFMADD231PD  Z4, Z2, Z0
-	VMULPD       constant83<>+0(SB), Z1, Z2
+	VBROADCASTSD constant79<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x09, Z2, Z2
-	VADDPD       constant84<>+0(SB), Z2, Z3
+	VBROADCASTSD constant84<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z3
 	VPSLLQ       $0x34, Z3, Z3
 	VMOVUPS      Z3, Z4
 	VFMADD231PD  Z0, Z3, Z4
 	VSUBPD       Z2, Z1, Z0
-	VADDPD       constant84<>+0(SB), Z0, Z0
+	VBROADCASTSD constant84<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z0
 	VPSLLQ       $0x34, Z0, Z0
 	VMULPD       Z0, Z4, Z0
 	VMOVUPS      Z0, (AX)(DX*8)
@@ -4518,14 +4772,18 @@ at262:
 	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VMULPD       constant69<>+0(SB), Z0, Z1
+	VBROADCASTSD constant69<>+0(SB), Z1
+	VMULPD       Z1, Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
 	VMOVUPS      Z0, Z0
-	VFNMADD231PD constant70<>+0(SB), Z1, Z0
+	VBROADCASTSD constant70<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
 	VMOVUPS      Z0, Z0
-	VFNMADD231PD constant71<>+0(SB), Z1, Z0
+	VBROADCASTSD constant71<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
 	VBROADCASTSD constant72<>+0(SB), Z2
-	VFMADD231PD  constant73<>+0(SB), Z0, Z2
+	VBROADCASTSD constant73<>+0(SB), Z3
+	VFMADD231PD  Z3, Z0, Z2
 	VBROADCASTSD constant74<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VBROADCASTSD constant75<>+0(SB), Z2
@@ -4538,25 +4796,30 @@ at262:
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z0, Z0, Z2
 	VBROADCASTSD constant79<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD constant80<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constant81<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD constant82<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constant83<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
+	VBROADCASTSD constant80<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant81<>+0(SB), Z5
+	VBROADCASTSD constant82<>+0(SB), Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant83<>+0(SB), Z6
+	VFMADD231PD  Z3, Z0, Z6
+	VMOVUPS      Z5, Z3
+	VFMADD231PD  Z6, Z2, Z3
+	VMOVUPS      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VMOVUPS      Z0, Z0
 	VFMADD231PD  Z4, Z2, Z0
-	VMULPD       constant83<>+0(SB), Z1, Z2
+	VBROADCASTSD constant79<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x09, Z2, Z2
-	VADDPD       constant84<>+0(SB), Z2, Z3
+	VBROADCASTSD constant84<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z3
 	VPSLLQ       $0x34, Z3, Z3
 	VMOVUPS      Z3, Z4
 	VFMADD231PD  Z0, Z3, Z4
 	VSUBPD       Z2, Z1, Z0
-	VADDPD       constant84<>+0(SB), Z0, Z0
+	VBROADCASTSD constant84<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z0
 	VPSLLQ       $0x34, Z0, Z0
 	VMULPD       Z0, Z4, Z0
 	VMOVUPS      Y0, (AX)(DX*8)
@@ -4576,14 +4839,18 @@ at264:
 	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VMULPD       constant69<>+0(SB), Z0, Z1
+	VBROADCASTSD constant69<>+0(SB), Z1
+	VMULPD       Z1, Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
 	VMOVUPS      Z0, Z0
-	VFNMADD231PD constant70<>+0(SB), Z1, Z0
+	VBROADCASTSD constant70<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
 	VMOVUPS      Z0, Z0
-	VFNMADD231PD constant71<>+0(SB), Z1, Z0
+	VBROADCASTSD constant71<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
 	VBROADCASTSD constant72<>+0(SB), Z2
-	VFMADD231PD  constant73<>+0(SB), Z0, Z2
+	VBROADCASTSD constant73<>+0(SB), Z3
+	VFMADD231PD  Z3, Z0, Z2
 	VBROADCASTSD constant74<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VBROADCASTSD constant75<>+0(SB), Z2
@@ -4596,25 +4863,30 @@ at264:
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z0, Z0, Z2
 	VBROADCASTSD constant79<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD constant80<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constant81<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD constant82<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constant83<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
+	VBROADCASTSD constant80<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant81<>+0(SB), Z5
+	VBROADCASTSD constant82<>+0(SB), Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant83<>+0(SB), Z6
+	VFMADD231PD  Z3, Z0, Z6
+	VMOVUPS      Z5, Z3
+	VFMADD231PD  Z6, Z2, Z3
+	VMOVUPS      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VMOVUPS      Z0, Z0
 	VFMADD231PD  Z4, Z2, Z0
-	VMULPD       constant83<>+0(SB), Z1, Z2
+	VBROADCASTSD constant79<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x09, Z2, Z2
-	VADDPD       constant84<>+0(SB), Z2, Z3
+	VBROADCASTSD constant84<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z3
 	VPSLLQ       $0x34, Z3, Z3
 	VMOVUPS      Z3, Z4
 	VFMADD231PD  Z0, Z3, Z4
 	VSUBPD       Z2, Z1, Z0
-	VADDPD       constant84<>+0(SB), Z0, Z0
+	VBROADCASTSD constant84<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z0
 	VPSLLQ       $0x34, Z0, Z0
 	VMULPD       Z0, Z4, Z0
 	VMOVUPS      X0, (AX)(DX*8)
@@ -4633,14 +4905,18 @@ at266:
 	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VMULPD       constant69<>+0(SB), Z0, Z1
+	VBROADCASTSD constant69<>+0(SB), Z1
+	VMULPD       Z1, Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
 	VMOVUPS      Z0, Z0
-	VFNMADD231PD constant70<>+0(SB), Z1, Z0
+	VBROADCASTSD constant70<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
 	VMOVUPS      Z0, Z0
-	VFNMADD231PD constant71<>+0(SB), Z1, Z0
+	VBROADCASTSD constant71<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
 	VBROADCASTSD constant72<>+0(SB), Z2
-	VFMADD231PD  constant73<>+0(SB), Z0, Z2
+	VBROADCASTSD constant73<>+0(SB), Z3
+	VFMADD231PD  Z3, Z0, Z2
 	VBROADCASTSD constant74<>+0(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VBROADCASTSD constant75<>+0(SB), Z2
@@ -4653,25 +4929,30 @@ at266:
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z0, Z0, Z2
 	VBROADCASTSD constant79<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD constant80<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constant81<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD constant82<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constant83<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
+	VBROADCASTSD constant80<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant81<>+0(SB), Z5
+	VBROADCASTSD constant82<>+0(SB), Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant83<>+0(SB), Z6
+	VFMADD231PD  Z3, Z0, Z6
+	VMOVUPS      Z5, Z3
+	VFMADD231PD  Z6, Z2, Z3
+	VMOVUPS      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VMOVUPS      Z0, Z0
 	VFMADD231PD  Z4, Z2, Z0
-	VMULPD       constant83<>+0(SB), Z1, Z2
+	VBROADCASTSD constant79<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x09, Z2, Z2
-	VADDPD       constant84<>+0(SB), Z2, Z3
+	VBROADCASTSD constant84<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z3
 	VPSLLQ       $0x34, Z3, Z3
 	VMOVUPS      Z3, Z4
 	VFMADD231PD  Z0, Z3, Z4
 	VSUBPD       Z2, Z1, Z0
-	VADDPD       constant84<>+0(SB), Z0, Z0
+	VBROADCASTSD constant84<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z0
 	VPSLLQ       $0x34, Z0, Z0
 	VMULPD       Z0, Z4, Z0
 	VMOVSD       X0, (AX)(DX*8)
@@ -5065,7 +5346,8 @@ TEXT ·Ln64(SB), $0-48
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	VBROADCASTSD constant87<>+0(SB), Z0
-	VSUBPD       constant87<>+0(SB), Z0, Z0
+	VBROADCASTSD constant87<>+0(SB), Z1
+	VSUBPD       Z1, Z0, Z0
 	XORL         DX, DX
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x07, BX
@@ -5074,48 +5356,60 @@ TEXT ·Ln64(SB), $0-48
 
 at308:
 	VMOVUPS      (CX)(DX*8), Z1
-	VCMPPD       $0x11, constant88<>+0(SB), Z1, K1
+	VBROADCASTSD constant88<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z1, K1
 	VPMOVM2Q     K1, Z2
-	VMULPD       constant89<>+0(SB), Z1, Z3
+	VBROADCASTSD constant89<>+0(SB), Z3
+	VMULPD       Z3, Z1, Z3
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z3, Z1, K1, Z4
 	VBROADCASTSD constant90<>+0(SB), Z3
 	VANDNPS      Z4, Z3, Z3
-	VORPS        constant42<>+0(SB), Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z21
+	VORPS        Z21, Z3, Z3
 	VPSRLQ       $0x34, Z4, Z21
-	VORPS        constant91<>+0(SB), Z21, Z21
-	VSUBPD       constant84<>+0(SB), Z21, Z21
+	VBROADCASTSD constant91<>+0(SB), Z22
+	VORPS        Z22, Z21, Z21
+	VBROADCASTSD constant84<>+0(SB), Z22
+	VSUBPD       Z22, Z21, Z21
 	VBROADCASTSD constant92<>+0(SB), Z22
 	VCMPPD       $0x11, Z3, Z22, K1
 	VPMOVM2Q     K1, Z22
-	VANDPS       constant42<>+0(SB), Z22, Z23
-	VANDPS       constant93<>+0(SB), Z2, Z2
+	VBROADCASTSD constant42<>+0(SB), Z23
+	VANDPS       Z23, Z22, Z23
+	VBROADCASTSD constant93<>+0(SB), Z24
+	VANDPS       Z24, Z2, Z2
 	VSUBPD       Z2, Z23, Z2
 	VADDPD       Z2, Z21, Z2
 	VXORPS       Z21, Z21, Z21
 	VCMPPD       $0x11, Z1, Z21, K1
 	VPMOVM2Q     K1, Z21
-	VCMPPD       $0x11, constant87<>+0(SB), Z1, K1
+	VBROADCASTSD constant87<>+0(SB), Z23
+	VCMPPD       $0x11, Z23, Z1, K1
 	VPMOVM2Q     K1, Z23
 	VBROADCASTSD constant87<>+0(SB), Z24
 	VPMOVQ2M     Z23, K1
 	VBLENDMPD    Z2, Z24, K1, Z23
 	VCMPPD       $0x00, constant23<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z1
+	VBROADCASTSD constant90<>+0(SB), Z2
 	VPMOVQ2M     Z1, K1
-	VBLENDMPD    constant90<>+0(SB), Z0, K1, Z1
+	VBLENDMPD    Z2, Z0, K1, Z1
 	VPMOVQ2M     Z21, K1
 	VBLENDMPD    Z23, Z1, K1, Z21
-	VMULPD       constant83<>+0(SB), Z3, Z1
+	VBROADCASTSD constant79<>+0(SB), Z1
+	VMULPD       Z1, Z3, Z1
 	VPMOVQ2M     Z22, K1
 	VBLENDMPD    Z1, Z3, K1, Z5
-	VSUBPD       constant42<>+0(SB), Z5, Z1
+	VBROADCASTSD constant42<>+0(SB), Z1
+	VSUBPD       Z1, Z5, Z1
 	VBROADCASTSD constant94<>+0(SB), Z2
 	VADDPD       Z1, Z2, Z2
 	VDIVPD       Z2, Z1, Z2
 	VMULPD       Z2, Z2, Z3
 	VBROADCASTSD constant95<>+0(SB), Z22
-	VFMADD231PD  constant96<>+0(SB), Z3, Z22
+	VBROADCASTSD constant96<>+0(SB), Z23
+	VFMADD231PD  Z23, Z3, Z22
 	VBROADCASTSD constant97<>+0(SB), Z23
 	VFMADD231PD  Z22, Z3, Z23
 	VBROADCASTSD constant98<>+0(SB), Z22
@@ -5135,9 +5429,11 @@ at308:
 	VMOVUPS      Z1, Z23
 	VFNMADD231PD Z22, Z3, Z23
 	VMULPD       Z23, Z2, Z2
-	VFNMADD231PD constant71<>+0(SB), Z21, Z2
+	VBROADCASTSD constant71<>+0(SB), Z3
+	VFNMADD231PD Z3, Z21, Z2
 	VSUBPD       Z2, Z1, Z1
-	VFMADD231PD  constant70<>+0(SB), Z21, Z1
+	VBROADCASTSD constant70<>+0(SB), Z2
+	VFMADD231PD  Z2, Z21, Z1
 	VMOVUPS      Z1, (AX)(DX*8)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
@@ -5151,48 +5447,60 @@ at307:
 
 at310:
 	VMOVUPS      (CX)(DX*8), Y1
-	VCMPPD       $0x11, constant88<>+0(SB), Z1, K1
+	VBROADCASTSD constant88<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z1, K1
 	VPMOVM2Q     K1, Z2
-	VMULPD       constant89<>+0(SB), Z1, Z3
+	VBROADCASTSD constant89<>+0(SB), Z3
+	VMULPD       Z3, Z1, Z3
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z3, Z1, K1, Z6
 	VBROADCASTSD constant90<>+0(SB), Z3
 	VANDNPS      Z6, Z3, Z3
-	VORPS        constant42<>+0(SB), Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z4
+	VORPS        Z4, Z3, Z3
 	VPSRLQ       $0x34, Z6, Z4
-	VORPS        constant91<>+0(SB), Z4, Z4
-	VSUBPD       constant84<>+0(SB), Z4, Z4
+	VBROADCASTSD constant91<>+0(SB), Z5
+	VORPS        Z5, Z4, Z4
+	VBROADCASTSD constant84<>+0(SB), Z5
+	VSUBPD       Z5, Z4, Z4
 	VBROADCASTSD constant92<>+0(SB), Z5
 	VCMPPD       $0x11, Z3, Z5, K1
 	VPMOVM2Q     K1, Z5
-	VANDPS       constant42<>+0(SB), Z5, Z21
-	VANDPS       constant93<>+0(SB), Z2, Z2
+	VBROADCASTSD constant42<>+0(SB), Z21
+	VANDPS       Z21, Z5, Z21
+	VBROADCASTSD constant93<>+0(SB), Z22
+	VANDPS       Z22, Z2, Z2
 	VSUBPD       Z2, Z21, Z2
 	VADDPD       Z2, Z4, Z2
 	VXORPS       Z4, Z4, Z4
 	VCMPPD       $0x11, Z1, Z4, K1
 	VPMOVM2Q     K1, Z4
-	VCMPPD       $0x11, constant87<>+0(SB), Z1, K1
+	VBROADCASTSD constant87<>+0(SB), Z21
+	VCMPPD       $0x11, Z21, Z1, K1
 	VPMOVM2Q     K1, Z21
 	VBROADCASTSD constant87<>+0(SB), Z22
 	VPMOVQ2M     Z21, K1
 	VBLENDMPD    Z2, Z22, K1, Z7
 	VCMPPD       $0x00, constant23<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z1
+	VBROADCASTSD constant90<>+0(SB), Z2
 	VPMOVQ2M     Z1, K1
-	VBLENDMPD    constant90<>+0(SB), Z0, K1, Z8
+	VBLENDMPD    Z2, Z0, K1, Z8
 	VPMOVQ2M     Z4, K1
 	VBLENDMPD    Z7, Z8, K1, Z9
-	VMULPD       constant83<>+0(SB), Z3, Z1
+	VBROADCASTSD constant79<>+0(SB), Z1
+	VMULPD       Z1, Z3, Z1
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z1, Z3, K1, Z10
-	VSUBPD       constant42<>+0(SB), Z10, Z1
+	VBROADCASTSD constant42<>+0(SB), Z1
+	VSUBPD       Z1, Z10, Z1
 	VBROADCASTSD constant94<>+0(SB), Z2
 	VADDPD       Z1, Z2, Z2
 	VDIVPD       Z2, Z1, Z2
 	VMULPD       Z2, Z2, Z3
 	VBROADCASTSD constant95<>+0(SB), Z4
-	VFMADD231PD  constant96<>+0(SB), Z3, Z4
+	VBROADCASTSD constant96<>+0(SB), Z5
+	VFMADD231PD  Z5, Z3, Z4
 	VBROADCASTSD constant97<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
 	VBROADCASTSD constant98<>+0(SB), Z4
@@ -5213,10 +5521,12 @@ at310:
 	VFNMADD231PD Z4, Z3, Z5
 	VMULPD       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VFNMADD231PD constant71<>+0(SB), Z9, Z2
+	VBROADCASTSD constant71<>+0(SB), Z3
+	VFNMADD231PD Z3, Z9, Z2
 	VSUBPD       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VFMADD231PD  constant70<>+0(SB), Z9, Z1
+	VBROADCASTSD constant70<>+0(SB), Z2
+	VFMADD231PD  Z2, Z9, Z1
 	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
@@ -5230,48 +5540,60 @@ at309:
 
 at312:
 	VMOVUPS      (CX)(DX*8), X1
-	VCMPPD       $0x11, constant88<>+0(SB), Z1, K1
+	VBROADCASTSD constant88<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z1, K1
 	VPMOVM2Q     K1, Z2
-	VMULPD       constant89<>+0(SB), Z1, Z3
+	VBROADCASTSD constant89<>+0(SB), Z3
+	VMULPD       Z3, Z1, Z3
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z3, Z1, K1, Z11
 	VBROADCASTSD constant90<>+0(SB), Z3
 	VANDNPS      Z11, Z3, Z3
-	VORPS        constant42<>+0(SB), Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z4
+	VORPS        Z4, Z3, Z3
 	VPSRLQ       $0x34, Z11, Z4
-	VORPS        constant91<>+0(SB), Z4, Z4
-	VSUBPD       constant84<>+0(SB), Z4, Z4
+	VBROADCASTSD constant91<>+0(SB), Z5
+	VORPS        Z5, Z4, Z4
+	VBROADCASTSD constant84<>+0(SB), Z5
+	VSUBPD       Z5, Z4, Z4
 	VBROADCASTSD constant92<>+0(SB), Z5
 	VCMPPD       $0x11, Z3, Z5, K1
 	VPMOVM2Q     K1, Z5
-	VANDPS       constant42<>+0(SB), Z5, Z6
-	VANDPS       constant93<>+0(SB), Z2, Z2
+	VBROADCASTSD constant42<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSD constant93<>+0(SB), Z7
+	VANDPS       Z7, Z2, Z2
 	VSUBPD       Z2, Z6, Z2
 	VADDPD       Z2, Z4, Z2
 	VXORPS       Z4, Z4, Z4
 	VCMPPD       $0x11, Z1, Z4, K1
 	VPMOVM2Q     K1, Z4
-	VCMPPD       $0x11, constant87<>+0(SB), Z1, K1
+	VBROADCASTSD constant87<>+0(SB), Z6
+	VCMPPD       $0x11, Z6, Z1, K1
 	VPMOVM2Q     K1, Z6
 	VBROADCASTSD constant87<>+0(SB), Z7
 	VPMOVQ2M     Z6, K1
 	VBLENDMPD    Z2, Z7, K1, Z12
 	VCMPPD       $0x00, constant23<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z1
+	VBROADCASTSD constant90<>+0(SB), Z2
 	VPMOVQ2M     Z1, K1
-	VBLENDMPD    constant90<>+0(SB), Z0, K1, Z13
+	VBLENDMPD    Z2, Z0, K1, Z13
 	VPMOVQ2M     Z4, K1
 	VBLENDMPD    Z12, Z13, K1, Z14
-	VMULPD       constant83<>+0(SB), Z3, Z1
+	VBROADCASTSD constant79<>+0(SB), Z1
+	VMULPD       Z1, Z3, Z1
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z1, Z3, K1, Z15
-	VSUBPD       constant42<>+0(SB), Z15, Z1
+	VBROADCASTSD constant42<>+0(SB), Z1
+	VSUBPD       Z1, Z15, Z1
 	VBROADCASTSD constant94<>+0(SB), Z2
 	VADDPD       Z1, Z2, Z2
 	VDIVPD       Z2, Z1, Z2
 	VMULPD       Z2, Z2, Z3
 	VBROADCASTSD constant95<>+0(SB), Z4
-	VFMADD231PD  constant96<>+0(SB), Z3, Z4
+	VBROADCASTSD constant96<>+0(SB), Z5
+	VFMADD231PD  Z5, Z3, Z4
 	VBROADCASTSD constant97<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
 	VBROADCASTSD constant98<>+0(SB), Z4
@@ -5292,10 +5614,12 @@ at312:
 	VFNMADD231PD Z4, Z3, Z5
 	VMULPD       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VFNMADD231PD constant71<>+0(SB), Z14, Z2
+	VBROADCASTSD constant71<>+0(SB), Z3
+	VFNMADD231PD Z3, Z14, Z2
 	VSUBPD       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VFMADD231PD  constant70<>+0(SB), Z14, Z1
+	VBROADCASTSD constant70<>+0(SB), Z2
+	VFMADD231PD  Z2, Z14, Z1
 	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
@@ -5308,48 +5632,60 @@ at311:
 
 at314:
 	VBROADCASTSD (CX)(DX*8), Z1
-	VCMPPD       $0x11, constant88<>+0(SB), Z1, K1
+	VBROADCASTSD constant88<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z1, K1
 	VPMOVM2Q     K1, Z2
-	VMULPD       constant89<>+0(SB), Z1, Z3
+	VBROADCASTSD constant89<>+0(SB), Z3
+	VMULPD       Z3, Z1, Z3
 	VPMOVQ2M     Z2, K1
 	VBLENDMPD    Z3, Z1, K1, Z16
 	VBROADCASTSD constant90<>+0(SB), Z3
 	VANDNPS      Z16, Z3, Z3
-	VORPS        constant42<>+0(SB), Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z4
+	VORPS        Z4, Z3, Z3
 	VPSRLQ       $0x34, Z16, Z4
-	VORPS        constant91<>+0(SB), Z4, Z4
-	VSUBPD       constant84<>+0(SB), Z4, Z4
+	VBROADCASTSD constant91<>+0(SB), Z5
+	VORPS        Z5, Z4, Z4
+	VBROADCASTSD constant84<>+0(SB), Z5
+	VSUBPD       Z5, Z4, Z4
 	VBROADCASTSD constant92<>+0(SB), Z5
 	VCMPPD       $0x11, Z3, Z5, K1
 	VPMOVM2Q     K1, Z5
-	VANDPS       constant42<>+0(SB), Z5, Z6
-	VANDPS       constant93<>+0(SB), Z2, Z2
+	VBROADCASTSD constant42<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSD constant93<>+0(SB), Z7
+	VANDPS       Z7, Z2, Z2
 	VSUBPD       Z2, Z6, Z2
 	VADDPD       Z2, Z4, Z2
 	VXORPS       Z4, Z4, Z4
 	VCMPPD       $0x11, Z1, Z4, K1
 	VPMOVM2Q     K1, Z4
-	VCMPPD       $0x11, constant87<>+0(SB), Z1, K1
+	VBROADCASTSD constant87<>+0(SB), Z6
+	VCMPPD       $0x11, Z6, Z1, K1
 	VPMOVM2Q     K1, Z6
 	VBROADCASTSD constant87<>+0(SB), Z7
 	VPMOVQ2M     Z6, K1
 	VBLENDMPD    Z2, Z7, K1, Z17
 	VCMPPD       $0x00, constant23<>+0(SB), Z1, K1
 	VPMOVM2Q     K1, Z1
+	VBROADCASTSD constant90<>+0(SB), Z2
 	VPMOVQ2M     Z1, K1
-	VBLENDMPD    constant90<>+0(SB), Z0, K1, Z18
+	VBLENDMPD    Z2, Z0, K1, Z18
 	VPMOVQ2M     Z4, K1
 	VBLENDMPD    Z17, Z18, K1, Z19
-	VMULPD       constant83<>+0(SB), Z3, Z1
+	VBROADCASTSD constant79<>+0(SB), Z1
+	VMULPD       Z1, Z3, Z1
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z1, Z3, K1, Z20
-	VSUBPD       constant42<>+0(SB), Z20, Z1
+	VBROADCASTSD constant42<>+0(SB), Z1
+	VSUBPD       Z1, Z20, Z1
 	VBROADCASTSD constant94<>+0(SB), Z2
 	VADDPD       Z1, Z2, Z2
 	VDIVPD       Z2, Z1, Z2
 	VMULPD       Z2, Z2, Z3
 	VBROADCASTSD constant95<>+0(SB), Z4
-	VFMADD231PD  constant96<>+0(SB), Z3, Z4
+	VBROADCASTSD constant96<>+0(SB), Z5
+	VFMADD231PD  Z5, Z3, Z4
 	VBROADCASTSD constant97<>+0(SB), Z5
 	VFMADD231PD  Z4, Z3, Z5
 	VBROADCASTSD constant98<>+0(SB), Z4
@@ -5370,10 +5706,12 @@ at314:
 	VFNMADD231PD Z4, Z3, Z5
 	VMULPD       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VFNMADD231PD constant71<>+0(SB), Z19, Z2
+	VBROADCASTSD constant71<>+0(SB), Z3
+	VFNMADD231PD Z3, Z19, Z2
 	VSUBPD       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VFMADD231PD  constant70<>+0(SB), Z19, Z1
+	VBROADCASTSD constant70<>+0(SB), Z2
+	VFMADD231PD  Z2, Z19, Z1
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
@@ -6077,17 +6415,23 @@ TEXT ·Sigmoid64(SB), $0-48
 
 at372:
 	VMOVUPS      (CX)(DX*8), Z0
-	VANDPS       constant41<>+0(SB), Z0, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VBROADCASTSD constant85<>+0(SB), Z5
-	VMAXPD       Z1, Z5, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z5
-	VRNDSCALEPD  $0x08, Z5, Z5
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSD constant86<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z5, Z1
-	VFNMADD231PD constant71<>+0(SB), Z5, Z1
+	VBROADCASTSD constant70<>+0(SB), Z6
+	VFNMADD231PD Z6, Z2, Z1
+	VBROADCASTSD constant71<>+0(SB), Z6
+	VFNMADD231PD Z6, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z6
-	VFMADD231PD  constant73<>+0(SB), Z1, Z6
+	VBROADCASTSD constant73<>+0(SB), Z7
+	VFMADD231PD  Z7, Z1, Z6
 	VBROADCASTSD constant74<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
 	VBROADCASTSD constant75<>+0(SB), Z6
@@ -6100,30 +6444,31 @@ at372:
 	VFMADD231PD  Z6, Z1, Z7
 	VMULPD       Z1, Z1, Z6
 	VBROADCASTSD constant79<>+0(SB), Z8
-	VFMADD231PD  Z7, Z1, Z8
-	VBROADCASTSD constant80<>+0(SB), Z7
-	VFMADD231PD  Z8, Z1, Z7
-	VBROADCASTSD constant81<>+0(SB), Z8
-	VFMADD231PD  Z7, Z1, Z8
-	VBROADCASTSD constant82<>+0(SB), Z7
-	VFMADD231PD  Z8, Z1, Z7
-	VBROADCASTSD constant83<>+0(SB), Z8
-	VFMADD231PD  Z7, Z1, Z8
+	VBROADCASTSD constant80<>+0(SB), Z9
+	VFMADD231PD  Z9, Z1, Z8
+	VBROADCASTSD constant81<>+0(SB), Z9
+	VBROADCASTSD constant82<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant83<>+0(SB), Z10
+	VFMADD231PD  Z7, Z1, Z10
+	VFMADD231PD  Z10, Z6, Z9
+	VFMADD231PD  Z9, Z6, Z8
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z8, Z6, Z1
-	VADDPD       constant105<>+0(SB), Z5, Z5
-	VADDPD       constant84<>+0(SB), Z5, Z5
-	VPSLLQ       $0x34, Z5, Z5
-	VMOVUPS      Z5, Z6
-	VFMADD231PD  Z1, Z5, Z6
-	VMULPD       constant106<>+0(SB), Z6, Z1
+	VBROADCASTSD constant105<>+0(SB), Z6
+	VADDPD       Z6, Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z6
+	VADDPD       Z6, Z2, Z2
+	VPSLLQ       $0x34, Z2, Z2
+	VMOVUPS      Z2, Z6
+	VFMADD231PD  Z1, Z2, Z6
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z0
-	VBROADCASTSD constant42<>+0(SB), Z5
+	VBROADCASTSD constant106<>+0(SB), Z1
 	VPMOVQ2M     Z0, K1
-	VBLENDMPD    Z1, Z5, K1, Z0
-	VBROADCASTSD constant42<>+0(SB), Z5
-	VADDPD       Z1, Z5, Z1
+	VBLENDMPD    Z6, Z1, K1, Z0
+	VBROADCASTSD constant106<>+0(SB), Z1
+	VADDPD       Z6, Z1, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (AX)(DX*8)
 	ADDQ         $0x08, DX
@@ -6138,18 +6483,24 @@ at371:
 
 at374:
 	VMOVUPS      (CX)(DX*8), Y0
-	VANDPS       constant41<>+0(SB), Z0, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VBROADCASTSD constant85<>+0(SB), Z5
-	VMAXPD       Z1, Z5, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z5
-	VRNDSCALEPD  $0x08, Z5, Z5
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSD constant86<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z5, Z1
+	VBROADCASTSD constant70<>+0(SB), Z6
+	VFNMADD231PD Z6, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant71<>+0(SB), Z5, Z1
+	VBROADCASTSD constant71<>+0(SB), Z6
+	VFNMADD231PD Z6, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z6
-	VFMADD231PD  constant73<>+0(SB), Z1, Z6
+	VBROADCASTSD constant73<>+0(SB), Z7
+	VFMADD231PD  Z7, Z1, Z6
 	VBROADCASTSD constant74<>+0(SB), Z7
 	VFMADD231PD  Z6, Z1, Z7
 	VBROADCASTSD constant75<>+0(SB), Z6
@@ -6162,31 +6513,34 @@ at374:
 	VFMADD231PD  Z6, Z1, Z7
 	VMULPD       Z1, Z1, Z6
 	VBROADCASTSD constant79<>+0(SB), Z8
-	VFMADD231PD  Z7, Z1, Z8
-	VBROADCASTSD constant80<>+0(SB), Z7
-	VFMADD231PD  Z8, Z1, Z7
-	VBROADCASTSD constant81<>+0(SB), Z8
-	VFMADD231PD  Z7, Z1, Z8
-	VBROADCASTSD constant82<>+0(SB), Z7
-	VFMADD231PD  Z8, Z1, Z7
-	VBROADCASTSD constant83<>+0(SB), Z8
-	VFMADD231PD  Z7, Z1, Z8
+	VBROADCASTSD constant80<>+0(SB), Z9
+	VFMADD231PD  Z9, Z1, Z8
+	VBROADCASTSD constant81<>+0(SB), Z9
+	VBROADCASTSD constant82<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant83<>+0(SB), Z10
+	VFMADD231PD  Z7, Z1, Z10
+	VMOVUPS      Z9, Z7
+	VFMADD231PD  Z10, Z6, Z7
+	VMOVUPS      Z8, Z8
+	VFMADD231PD  Z7, Z6, Z8
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z8, Z6, Z1
-	VADDPD       constant105<>+0(SB), Z5, Z5
-	VADDPD       constant84<>+0(SB), Z5, Z5
-	VPSLLQ       $0x34, Z5, Z5
-	VMOVUPS      Z5, Z6
-	VFMADD231PD  Z1, Z5, Z6
-	VMULPD       constant106<>+0(SB), Z6, Z1
+	VBROADCASTSD constant105<>+0(SB), Z6
+	VADDPD       Z6, Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z6
+	VADDPD       Z6, Z2, Z2
+	VPSLLQ       $0x34, Z2, Z2
+	VMOVUPS      Z2, Z6
+	VFMADD231PD  Z1, Z2, Z6
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z0
-	VBROADCASTSD constant42<>+0(SB), Z5
+	VBROADCASTSD constant106<>+0(SB), Z1
 	VPMOVQ2M     Z0, K1
-	VBLENDMPD    Z1, Z5, K1, Z2
-	VBROADCASTSD constant42<>+0(SB), Z0
-	VADDPD       Z1, Z0, Z0
-	VDIVPD       Z0, Z2, Z0
+	VBLENDMPD    Z6, Z1, K1, Z3
+	VBROADCASTSD constant106<>+0(SB), Z0
+	VADDPD       Z6, Z0, Z0
+	VDIVPD       Z0, Z3, Z0
 	VMOVUPS      Y0, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
@@ -6200,55 +6554,64 @@ at373:
 
 at376:
 	VMOVUPS      (CX)(DX*8), X0
-	VANDPS       constant41<>+0(SB), Z0, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VBROADCASTSD constant85<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z2
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSD constant86<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z2, Z1
+	VBROADCASTSD constant70<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant71<>+0(SB), Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z5
-	VFMADD231PD  constant73<>+0(SB), Z1, Z5
+	VBROADCASTSD constant71<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
+	VBROADCASTSD constant72<>+0(SB), Z3
+	VBROADCASTSD constant73<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z3
 	VBROADCASTSD constant74<>+0(SB), Z6
-	VFMADD231PD  Z5, Z1, Z6
-	VBROADCASTSD constant75<>+0(SB), Z5
-	VFMADD231PD  Z6, Z1, Z5
+	VFMADD231PD  Z3, Z1, Z6
+	VBROADCASTSD constant75<>+0(SB), Z3
+	VFMADD231PD  Z6, Z1, Z3
 	VBROADCASTSD constant76<>+0(SB), Z6
-	VFMADD231PD  Z5, Z1, Z6
-	VBROADCASTSD constant77<>+0(SB), Z5
-	VFMADD231PD  Z6, Z1, Z5
+	VFMADD231PD  Z3, Z1, Z6
+	VBROADCASTSD constant77<>+0(SB), Z3
+	VFMADD231PD  Z6, Z1, Z3
 	VBROADCASTSD constant78<>+0(SB), Z6
-	VFMADD231PD  Z5, Z1, Z6
-	VMULPD       Z1, Z1, Z5
+	VFMADD231PD  Z3, Z1, Z6
+	VMULPD       Z1, Z1, Z3
 	VBROADCASTSD constant79<>+0(SB), Z7
-	VFMADD231PD  Z6, Z1, Z7
-	VBROADCASTSD constant80<>+0(SB), Z6
-	VFMADD231PD  Z7, Z1, Z6
-	VBROADCASTSD constant81<>+0(SB), Z7
-	VFMADD231PD  Z6, Z1, Z7
-	VBROADCASTSD constant82<>+0(SB), Z6
-	VFMADD231PD  Z7, Z1, Z6
-	VBROADCASTSD constant83<>+0(SB), Z7
-	VFMADD231PD  Z6, Z1, Z7
+	VBROADCASTSD constant80<>+0(SB), Z8
+	VFMADD231PD  Z8, Z1, Z7
+	VBROADCASTSD constant81<>+0(SB), Z8
+	VBROADCASTSD constant82<>+0(SB), Z9
+	VFMADD231PD  Z9, Z1, Z8
+	VBROADCASTSD constant83<>+0(SB), Z9
+	VFMADD231PD  Z6, Z1, Z9
+	VMOVUPS      Z8, Z6
+	VFMADD231PD  Z9, Z3, Z6
+	VMOVUPS      Z7, Z7
+	VFMADD231PD  Z6, Z3, Z7
 	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z7, Z5, Z1
-	VADDPD       constant105<>+0(SB), Z2, Z2
-	VADDPD       constant84<>+0(SB), Z2, Z2
+	VFMADD231PD  Z7, Z3, Z1
+	VBROADCASTSD constant105<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      Z2, Z5
-	VFMADD231PD  Z1, Z2, Z5
-	VMULPD       constant106<>+0(SB), Z5, Z1
+	VMOVUPS      Z2, Z3
+	VFMADD231PD  Z1, Z2, Z3
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z0
-	VBROADCASTSD constant42<>+0(SB), Z2
+	VBROADCASTSD constant106<>+0(SB), Z1
 	VPMOVQ2M     Z0, K1
-	VBLENDMPD    Z1, Z2, K1, Z3
-	VBROADCASTSD constant42<>+0(SB), Z0
-	VADDPD       Z1, Z0, Z0
-	VDIVPD       Z0, Z3, Z0
+	VBLENDMPD    Z3, Z1, K1, Z4
+	VBROADCASTSD constant106<>+0(SB), Z0
+	VADDPD       Z3, Z0, Z0
+	VDIVPD       Z0, Z4, Z0
 	VMOVUPS      X0, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
@@ -6261,55 +6624,64 @@ at375:
 
 at378:
 	VBROADCASTSD (CX)(DX*8), Z0
-	VANDPS       constant41<>+0(SB), Z0, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VBROADCASTSD constant85<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z2
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSD constant86<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z2, Z1
+	VBROADCASTSD constant70<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant71<>+0(SB), Z2, Z1
+	VBROADCASTSD constant71<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z3
-	VFMADD231PD  constant73<>+0(SB), Z1, Z3
-	VBROADCASTSD constant74<>+0(SB), Z5
-	VFMADD231PD  Z3, Z1, Z5
+	VBROADCASTSD constant73<>+0(SB), Z4
+	VFMADD231PD  Z4, Z1, Z3
+	VBROADCASTSD constant74<>+0(SB), Z4
+	VFMADD231PD  Z3, Z1, Z4
 	VBROADCASTSD constant75<>+0(SB), Z3
-	VFMADD231PD  Z5, Z1, Z3
-	VBROADCASTSD constant76<>+0(SB), Z5
-	VFMADD231PD  Z3, Z1, Z5
+	VFMADD231PD  Z4, Z1, Z3
+	VBROADCASTSD constant76<>+0(SB), Z4
+	VFMADD231PD  Z3, Z1, Z4
 	VBROADCASTSD constant77<>+0(SB), Z3
-	VFMADD231PD  Z5, Z1, Z3
-	VBROADCASTSD constant78<>+0(SB), Z5
-	VFMADD231PD  Z3, Z1, Z5
+	VFMADD231PD  Z4, Z1, Z3
+	VBROADCASTSD constant78<>+0(SB), Z4
+	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z1, Z1, Z3
 	VBROADCASTSD constant79<>+0(SB), Z6
-	VFMADD231PD  Z5, Z1, Z6
-	VBROADCASTSD constant80<>+0(SB), Z5
-	VFMADD231PD  Z6, Z1, Z5
-	VBROADCASTSD constant81<>+0(SB), Z6
-	VFMADD231PD  Z5, Z1, Z6
-	VBROADCASTSD constant82<>+0(SB), Z5
-	VFMADD231PD  Z6, Z1, Z5
-	VBROADCASTSD constant83<>+0(SB), Z6
-	VFMADD231PD  Z5, Z1, Z6
+	VBROADCASTSD constant80<>+0(SB), Z7
+	VFMADD231PD  Z7, Z1, Z6
+	VBROADCASTSD constant81<>+0(SB), Z7
+	VBROADCASTSD constant82<>+0(SB), Z8
+	VFMADD231PD  Z8, Z1, Z7
+	VBROADCASTSD constant83<>+0(SB), Z8
+	VFMADD231PD  Z4, Z1, Z8
+	VMOVUPS      Z7, Z4
+	VFMADD231PD  Z8, Z3, Z4
+	VMOVUPS      Z6, Z6
+	VFMADD231PD  Z4, Z3, Z6
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z6, Z3, Z1
-	VADDPD       constant105<>+0(SB), Z2, Z2
-	VADDPD       constant84<>+0(SB), Z2, Z2
+	VBROADCASTSD constant105<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
 	VMOVUPS      Z2, Z3
 	VFMADD231PD  Z1, Z2, Z3
-	VMULPD       constant106<>+0(SB), Z3, Z1
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z0
-	VBROADCASTSD constant42<>+0(SB), Z2
+	VBROADCASTSD constant106<>+0(SB), Z1
 	VPMOVQ2M     Z0, K1
-	VBLENDMPD    Z1, Z2, K1, Z4
-	VBROADCASTSD constant42<>+0(SB), Z0
-	VADDPD       Z1, Z0, Z0
-	VDIVPD       Z0, Z4, Z0
+	VBLENDMPD    Z3, Z1, K1, Z5
+	VBROADCASTSD constant106<>+0(SB), Z0
+	VADDPD       Z3, Z0, Z0
+	VDIVPD       Z0, Z5, Z0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
@@ -6329,14 +6701,14 @@ DATA constant105<>+48(SB)/8, $0x4050000000000000
 DATA constant105<>+56(SB)/8, $0x4050000000000000
 GLOBL constant105<>(SB), RODATA|NOPTR, $64
 
-DATA constant106<>+0(SB)/8, $0x3bf0000000000000
-DATA constant106<>+8(SB)/8, $0x3bf0000000000000
-DATA constant106<>+16(SB)/8, $0x3bf0000000000000
-DATA constant106<>+24(SB)/8, $0x3bf0000000000000
-DATA constant106<>+32(SB)/8, $0x3bf0000000000000
-DATA constant106<>+40(SB)/8, $0x3bf0000000000000
-DATA constant106<>+48(SB)/8, $0x3bf0000000000000
-DATA constant106<>+56(SB)/8, $0x3bf0000000000000
+DATA constant106<>+0(SB)/8, $0x43f0000000000000
+DATA constant106<>+8(SB)/8, $0x43f0000000000000
+DATA constant106<>+16(SB)/8, $0x43f0000000000000
+DATA constant106<>+24(SB)/8, $0x43f0000000000000
+DATA constant106<>+32(SB)/8, $0x43f0000000000000
+DATA constant106<>+40(SB)/8, $0x43f0000000000000
+DATA constant106<>+48(SB)/8, $0x43f0000000000000
+DATA constant106<>+56(SB)/8, $0x43f0000000000000
 GLOBL constant106<>(SB), RODATA|NOPTR, $64
 
 // func Sign64(y []float64, x []float64)
@@ -6588,19 +6960,25 @@ TEXT ·Tanh64(SB), $0-48
 
 at404:
 	VMOVUPS      (CX)(DX*8), Z0
-	VANDPS       constant41<>+0(SB), Z0, Z1
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
 	VBROADCASTSD constant94<>+0(SB), Z2
 	VMULPD       Z1, Z2, Z1
 	VBROADCASTSD constant67<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z2
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z2, Z1
-	VFNMADD231PD constant71<>+0(SB), Z2, Z1
+	VBROADCASTSD constant70<>+0(SB), Z9
+	VFNMADD231PD Z9, Z2, Z1
+	VBROADCASTSD constant71<>+0(SB), Z9
+	VFNMADD231PD Z9, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z9
-	VFMADD231PD  constant73<>+0(SB), Z1, Z9
+	VBROADCASTSD constant73<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
 	VBROADCASTSD constant74<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
 	VBROADCASTSD constant75<>+0(SB), Z9
@@ -6613,18 +6991,19 @@ at404:
 	VFMADD231PD  Z9, Z1, Z10
 	VMULPD       Z1, Z1, Z9
 	VBROADCASTSD constant79<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
-	VBROADCASTSD constant80<>+0(SB), Z10
-	VFMADD231PD  Z11, Z1, Z10
-	VBROADCASTSD constant81<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
-	VBROADCASTSD constant82<>+0(SB), Z10
-	VFMADD231PD  Z11, Z1, Z10
-	VBROADCASTSD constant83<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
+	VBROADCASTSD constant80<>+0(SB), Z12
+	VFMADD231PD  Z12, Z1, Z11
+	VBROADCASTSD constant81<>+0(SB), Z12
+	VBROADCASTSD constant82<>+0(SB), Z13
+	VFMADD231PD  Z13, Z1, Z12
+	VBROADCASTSD constant83<>+0(SB), Z13
+	VFMADD231PD  Z10, Z1, Z13
+	VFMADD231PD  Z13, Z9, Z12
+	VFMADD231PD  Z12, Z9, Z11
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z11, Z9, Z1
-	VADDPD       constant84<>+0(SB), Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z9
+	VADDPD       Z9, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
 	VBROADCASTSD constant42<>+0(SB), Z9
 	VSUBPD       Z2, Z9, Z9
@@ -6637,7 +7016,8 @@ at404:
 	VPMOVM2Q     K1, Z2
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z9
-	VXORPS       constant68<>+0(SB), Z1, Z10
+	VBROADCASTSD constant68<>+0(SB), Z10
+	VXORPS       Z10, Z1, Z10
 	VPMOVQ2M     Z9, K1
 	VBLENDMPD    Z10, Z0, K1, Z9
 	VPMOVQ2M     Z2, K1
@@ -6655,20 +7035,26 @@ at403:
 
 at406:
 	VMOVUPS      (CX)(DX*8), Y0
-	VANDPS       constant41<>+0(SB), Z0, Z1
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
 	VBROADCASTSD constant94<>+0(SB), Z2
 	VMULPD       Z1, Z2, Z1
 	VBROADCASTSD constant67<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z2
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z2, Z1
+	VBROADCASTSD constant70<>+0(SB), Z9
+	VFNMADD231PD Z9, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant71<>+0(SB), Z2, Z1
+	VBROADCASTSD constant71<>+0(SB), Z9
+	VFNMADD231PD Z9, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z9
-	VFMADD231PD  constant73<>+0(SB), Z1, Z9
+	VBROADCASTSD constant73<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
 	VBROADCASTSD constant74<>+0(SB), Z10
 	VFMADD231PD  Z9, Z1, Z10
 	VBROADCASTSD constant75<>+0(SB), Z9
@@ -6681,18 +7067,21 @@ at406:
 	VFMADD231PD  Z9, Z1, Z10
 	VMULPD       Z1, Z1, Z9
 	VBROADCASTSD constant79<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
-	VBROADCASTSD constant80<>+0(SB), Z10
-	VFMADD231PD  Z11, Z1, Z10
-	VBROADCASTSD constant81<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
-	VBROADCASTSD constant82<>+0(SB), Z10
-	VFMADD231PD  Z11, Z1, Z10
-	VBROADCASTSD constant83<>+0(SB), Z11
-	VFMADD231PD  Z10, Z1, Z11
+	VBROADCASTSD constant80<>+0(SB), Z12
+	VFMADD231PD  Z12, Z1, Z11
+	VBROADCASTSD constant81<>+0(SB), Z12
+	VBROADCASTSD constant82<>+0(SB), Z13
+	VFMADD231PD  Z13, Z1, Z12
+	VBROADCASTSD constant83<>+0(SB), Z13
+	VFMADD231PD  Z10, Z1, Z13
+	VMOVUPS      Z12, Z10
+	VFMADD231PD  Z13, Z9, Z10
+	VMOVUPS      Z11, Z11
+	VFMADD231PD  Z10, Z9, Z11
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z11, Z9, Z1
-	VADDPD       constant84<>+0(SB), Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z9
+	VADDPD       Z9, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
 	VBROADCASTSD constant42<>+0(SB), Z9
 	VSUBPD       Z2, Z9, Z9
@@ -6706,7 +7095,8 @@ at406:
 	VPMOVM2Q     K1, Z2
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z9
-	VXORPS       constant68<>+0(SB), Z1, Z10
+	VBROADCASTSD constant68<>+0(SB), Z10
+	VXORPS       Z10, Z1, Z10
 	VPMOVQ2M     Z9, K1
 	VBLENDMPD    Z10, Z0, K1, Z3
 	VPMOVQ2M     Z2, K1
@@ -6724,20 +7114,26 @@ at405:
 
 at408:
 	VMOVUPS      (CX)(DX*8), X0
-	VANDPS       constant41<>+0(SB), Z0, Z1
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
 	VBROADCASTSD constant94<>+0(SB), Z2
 	VMULPD       Z1, Z2, Z1
 	VBROADCASTSD constant67<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z2
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z2, Z1
+	VBROADCASTSD constant70<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant71<>+0(SB), Z2, Z1
+	VBROADCASTSD constant71<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z3
-	VFMADD231PD  constant73<>+0(SB), Z1, Z3
+	VBROADCASTSD constant73<>+0(SB), Z4
+	VFMADD231PD  Z4, Z1, Z3
 	VBROADCASTSD constant74<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VBROADCASTSD constant75<>+0(SB), Z3
@@ -6750,18 +7146,21 @@ at408:
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z1, Z1, Z3
 	VBROADCASTSD constant79<>+0(SB), Z9
-	VFMADD231PD  Z4, Z1, Z9
-	VBROADCASTSD constant80<>+0(SB), Z4
-	VFMADD231PD  Z9, Z1, Z4
-	VBROADCASTSD constant81<>+0(SB), Z9
-	VFMADD231PD  Z4, Z1, Z9
-	VBROADCASTSD constant82<>+0(SB), Z4
-	VFMADD231PD  Z9, Z1, Z4
-	VBROADCASTSD constant83<>+0(SB), Z9
-	VFMADD231PD  Z4, Z1, Z9
+	VBROADCASTSD constant80<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant81<>+0(SB), Z10
+	VBROADCASTSD constant82<>+0(SB), Z11
+	VFMADD231PD  Z11, Z1, Z10
+	VBROADCASTSD constant83<>+0(SB), Z11
+	VFMADD231PD  Z4, Z1, Z11
+	VMOVUPS      Z10, Z4
+	VFMADD231PD  Z11, Z3, Z4
+	VMOVUPS      Z9, Z9
+	VFMADD231PD  Z4, Z3, Z9
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z9, Z3, Z1
-	VADDPD       constant84<>+0(SB), Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
 	VBROADCASTSD constant42<>+0(SB), Z3
 	VSUBPD       Z2, Z3, Z3
@@ -6775,7 +7174,8 @@ at408:
 	VPMOVM2Q     K1, Z2
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z3
-	VXORPS       constant68<>+0(SB), Z1, Z4
+	VBROADCASTSD constant68<>+0(SB), Z4
+	VXORPS       Z4, Z1, Z4
 	VPMOVQ2M     Z3, K1
 	VBLENDMPD    Z4, Z0, K1, Z5
 	VPMOVQ2M     Z2, K1
@@ -6792,20 +7192,26 @@ at407:
 
 at410:
 	VBROADCASTSD (CX)(DX*8), Z0
-	VANDPS       constant41<>+0(SB), Z0, Z1
+	VBROADCASTSD constant41<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
 	VBROADCASTSD constant94<>+0(SB), Z2
 	VMULPD       Z1, Z2, Z1
 	VBROADCASTSD constant67<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VXORPS       constant68<>+0(SB), Z1, Z1
-	VMULPD       constant69<>+0(SB), Z1, Z2
+	VBROADCASTSD constant68<>+0(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD constant69<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x08, Z2, Z2
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant70<>+0(SB), Z2, Z1
+	VBROADCASTSD constant70<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VMOVUPS      Z1, Z1
-	VFNMADD231PD constant71<>+0(SB), Z2, Z1
+	VBROADCASTSD constant71<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
 	VBROADCASTSD constant72<>+0(SB), Z3
-	VFMADD231PD  constant73<>+0(SB), Z1, Z3
+	VBROADCASTSD constant73<>+0(SB), Z4
+	VFMADD231PD  Z4, Z1, Z3
 	VBROADCASTSD constant74<>+0(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VBROADCASTSD constant75<>+0(SB), Z3
@@ -6818,18 +7224,21 @@ at410:
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z1, Z1, Z3
 	VBROADCASTSD constant79<>+0(SB), Z5
-	VFMADD231PD  Z4, Z1, Z5
-	VBROADCASTSD constant80<>+0(SB), Z4
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD constant81<>+0(SB), Z5
-	VFMADD231PD  Z4, Z1, Z5
-	VBROADCASTSD constant82<>+0(SB), Z4
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD constant83<>+0(SB), Z5
-	VFMADD231PD  Z4, Z1, Z5
+	VBROADCASTSD constant80<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VBROADCASTSD constant81<>+0(SB), Z6
+	VBROADCASTSD constant82<>+0(SB), Z9
+	VFMADD231PD  Z9, Z1, Z6
+	VBROADCASTSD constant83<>+0(SB), Z9
+	VFMADD231PD  Z4, Z1, Z9
+	VMOVUPS      Z6, Z4
+	VFMADD231PD  Z9, Z3, Z4
+	VMOVUPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
 	VMOVUPS      Z1, Z1
 	VFMADD231PD  Z5, Z3, Z1
-	VADDPD       constant84<>+0(SB), Z2, Z2
+	VBROADCASTSD constant84<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
 	VBROADCASTSD constant42<>+0(SB), Z3
 	VSUBPD       Z2, Z3, Z3
@@ -6843,7 +7252,8 @@ at410:
 	VPMOVM2Q     K1, Z2
 	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
 	VPMOVM2Q     K1, Z3
-	VXORPS       constant68<>+0(SB), Z1, Z4
+	VBROADCASTSD constant68<>+0(SB), Z4
+	VXORPS       Z4, Z1, Z4
 	VPMOVQ2M     Z3, K1
 	VBLENDMPD    Z4, Z0, K1, Z7
 	VPMOVQ2M     Z2, K1

@@ -21,7 +21,7 @@ TEXT ·ActivateRows32(SB), $0-88
 	VBROADCASTSS bias+80(FP), Z0
 	VBROADCASTSS slope+84(FP), Z1
 	VXORPS       Z8, Z8, Z8
-	VBROADCASTSD constant0<>+0(SB), Z9
+	VBROADCASTSS constant0<>+0(SB), Z9
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
 	JGE          at3
@@ -362,37 +362,37 @@ at34:
 	VMOVUPS      (R10), Z0
 	VMOVUPS      (R10)(DX*1), Z1
 	VMOVUPS      (R10)(DX*2), Z2
-	VBROADCASTSD constant1<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z3
 	VMULPS       Z0, Z3, Z3
 	VMOVUPS      Z3, (R9)
 	VMOVUPS      Z2, (R9)(BX*1)
 	VMOVUPS      Z0, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSS constant2<>+0(SB), Z4
 	VFMADD231PS  Z2, Z4, Z3
 	VMOVUPS      Z3, Z4
-	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSS constant3<>+0(SB), Z5
 	VFMADD231PS  Z1, Z5, Z4
-	VBROADCASTSD constant4<>+0(SB), Z5
+	VBROADCASTSS constant4<>+0(SB), Z5
 	VMULPS       Z4, Z5, Z4
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSS constant3<>+0(SB), Z5
 	VFNMADD231PS Z1, Z5, Z3
-	VBROADCASTSD constant4<>+0(SB), Z5
+	VBROADCASTSS constant4<>+0(SB), Z5
 	VMULPS       Z3, Z5, Z3
 	VMOVUPS      Z4, (R9)(SI*1)
 	VMOVUPS      Z3, (R9)(SI*2)
 	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSS constant5<>+0(SB), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, Z2
-	VBROADCASTSD constant6<>+0(SB), Z3
+	VBROADCASTSS constant6<>+0(SB), Z3
 	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSD constant7<>+0(SB), Z3
+	VBROADCASTSS constant7<>+0(SB), Z3
 	VMULPS       Z2, Z3, Z2
 	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant6<>+0(SB), Z3
+	VBROADCASTSS constant6<>+0(SB), Z3
 	VFNMADD231PS Z1, Z3, Z0
-	VBROADCASTSD constant7<>+0(SB), Z1
+	VBROADCASTSS constant7<>+0(SB), Z1
 	VMULPS       Z0, Z1, Z0
 	VMOVUPS      Z2, (R9)(DI*1)
 	VMOVUPS      Z0, (R9)(SI*4)
@@ -515,21 +515,21 @@ at36:
 	VADDPS       Z4, Z5, Z5
 	VMOVUPS      Z5, (R11)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSS constant3<>+0(SB), Z6
 	VFMADD231PS  Z0, Z6, Z5
-	VBROADCASTSD constant6<>+0(SB), Z6
+	VBROADCASTSS constant6<>+0(SB), Z6
 	VFMADD231PS  Z1, Z6, Z5
 	VMOVUPS      Z5, (R11)(DI*1)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSS constant2<>+0(SB), Z6
 	VFMADD231PS  Z2, Z6, Z5
-	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSS constant5<>+0(SB), Z2
 	VFMADD231PS  Z4, Z2, Z5
 	VMOVUPS      Z5, (R11)(DI*2)
 	VADDPS       (R12)(R8*1), Z3, Z2
-	VBROADCASTSD constant8<>+0(SB), Z3
+	VBROADCASTSS constant8<>+0(SB), Z3
 	VFMADD231PS  Z0, Z3, Z2
-	VBROADCASTSD constant9<>+0(SB), Z0
+	VBROADCASTSS constant9<>+0(SB), Z0
 	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      Z2, (R11)(R9*1)
 	ADDQ         $0x01, R10
@@ -594,42 +594,42 @@ at38:
 	VMOVUPS      (R12)(DX*4), Z3
 	VMOVUPS      (R12)(SI*1), Z4
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant10<>+0(SB), Z6
+	VBROADCASTSS constant10<>+0(SB), Z6
 	VFNMADD231PS Z1, Z6, Z5
-	VBROADCASTSD constant11<>+0(SB), Z6
+	VBROADCASTSS constant11<>+0(SB), Z6
 	VFMADD231PS  (R12), Z6, Z5
 	VMOVUPS      Z5, (R11)
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSS constant5<>+0(SB), Z6
 	VFNMADD231PS Z1, Z6, Z5
 	VMOVUPS      Z2, Z6
-	VBROADCASTSD constant5<>+0(SB), Z7
+	VBROADCASTSS constant5<>+0(SB), Z7
 	VFNMADD231PS Z0, Z7, Z6
 	VMOVUPS      Z5, Z7
-	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSS constant3<>+0(SB), Z8
 	VFMADD231PS  Z6, Z8, Z7
 	VMOVUPS      Z5, Z5
-	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSS constant3<>+0(SB), Z8
 	VFNMADD231PS Z6, Z8, Z5
 	VMOVUPS      Z7, (R11)(DI*1)
 	VMOVUPS      Z5, (R11)(DI*2)
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant2<>+0(SB), Z5
+	VBROADCASTSS constant2<>+0(SB), Z5
 	VFNMADD231PS Z1, Z5, Z3
 	VMOVUPS      Z2, Z1
-	VBROADCASTSD constant2<>+0(SB), Z5
+	VBROADCASTSS constant2<>+0(SB), Z5
 	VFNMADD231PS Z0, Z5, Z1
 	VMOVUPS      Z3, Z5
-	VBROADCASTSD constant6<>+0(SB), Z6
+	VBROADCASTSS constant6<>+0(SB), Z6
 	VFMADD231PS  Z1, Z6, Z5
 	VMOVUPS      Z3, Z3
-	VBROADCASTSD constant6<>+0(SB), Z6
+	VBROADCASTSS constant6<>+0(SB), Z6
 	VFNMADD231PS Z1, Z6, Z3
 	VMOVUPS      Z5, (R11)(R8*1)
 	VMOVUPS      Z3, (R11)(DI*4)
-	VBROADCASTSD constant10<>+0(SB), Z1
+	VBROADCASTSS constant10<>+0(SB), Z1
 	VFNMADD231PS Z2, Z1, Z4
-	VBROADCASTSD constant11<>+0(SB), Z1
+	VBROADCASTSS constant11<>+0(SB), Z1
 	VFMADD231PS  Z0, Z1, Z4
 	VMOVUPS      Z4, (R11)(R9*1)
 	ADDQ         $0x01, R10
@@ -2721,12 +2721,12 @@ at129:
 	MOVQ BX, DX
 
 at133:
-	VBROADCASTSD constant14<>+0(SB), Z0
-	VBROADCASTSD constant14<>+0(SB), Z1
-	VBROADCASTSD constant14<>+0(SB), Z2
-	VBROADCASTSD constant14<>+0(SB), Z3
-	VBROADCASTSD constant14<>+0(SB), Z4
-	VBROADCASTSD constant14<>+0(SB), Z5
+	VBROADCASTSS constant14<>+0(SB), Z0
+	VBROADCASTSS constant14<>+0(SB), Z1
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VBROADCASTSS constant14<>+0(SB), Z3
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VBROADCASTSS constant14<>+0(SB), Z5
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -2797,11 +2797,11 @@ at132:
 	MOVQ BX, DX
 
 at136:
-	VBROADCASTSD constant14<>+0(SB), Z0
-	VBROADCASTSD constant14<>+0(SB), Z1
-	VBROADCASTSD constant14<>+0(SB), Z2
-	VBROADCASTSD constant14<>+0(SB), Z3
-	VBROADCASTSD constant14<>+0(SB), Z4
+	VBROADCASTSS constant14<>+0(SB), Z0
+	VBROADCASTSS constant14<>+0(SB), Z1
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VBROADCASTSS constant14<>+0(SB), Z3
+	VBROADCASTSS constant14<>+0(SB), Z4
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -2866,10 +2866,10 @@ at135:
 	MOVQ BX, DX
 
 at139:
-	VBROADCASTSD constant14<>+0(SB), Z0
-	VBROADCASTSD constant14<>+0(SB), Z1
-	VBROADCASTSD constant14<>+0(SB), Z2
-	VBROADCASTSD constant14<>+0(SB), Z3
+	VBROADCASTSS constant14<>+0(SB), Z0
+	VBROADCASTSS constant14<>+0(SB), Z1
+	VBROADCASTSS constant14<>+0(SB), Z2
+	VBROADCASTSS constant14<>+0(SB), Z3
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -2928,9 +2928,9 @@ at138:
 	MOVQ BX, DX
 
 at142:
-	VBROADCASTSD constant14<>+0(SB), Z0
-	VBROADCASTSD constant14<>+0(SB), Z1
-	VBROADCASTSD constant14<>+0(SB), Z2
+	VBROADCASTSS constant14<>+0(SB), Z0
+	VBROADCASTSS constant14<>+0(SB), Z1
+	VBROADCASTSS constant14<>+0(SB), Z2
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -2983,8 +2983,8 @@ at141:
 	MOVQ BX, DX
 
 at145:
-	VBROADCASTSD constant14<>+0(SB), Z0
-	VBROADCASTSD constant14<>+0(SB), Z1
+	VBROADCASTSS constant14<>+0(SB), Z0
+	VBROADCASTSS constant14<>+0(SB), Z1
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -3028,7 +3028,7 @@ at144:
 	MOVQ BX, DX
 
 at147:
-	VBROADCASTSD constant14<>+0(SB), Z0
+	VBROADCASTSS constant14<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -3075,7 +3075,7 @@ at150:
 	MOVQ BX, DX
 
 at152:
-	VBROADCASTSD constant14<>+0(SB), Z0
+	VBROADCASTSS constant14<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -3120,7 +3120,7 @@ at155:
 	MOVQ BX, DX
 
 at157:
-	VBROADCASTSD constant14<>+0(SB), Z0
+	VBROADCASTSS constant14<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -3163,7 +3163,7 @@ at159:
 	MOVQ BX, DX
 
 at161:
-	VBROADCASTSD constant14<>+0(SB), Z0
+	VBROADCASTSS constant14<>+0(SB), Z0
 	MOVQ         b_base+24(FP), BX
 	MOVQ         AX, SI
 	IMULQ        bRow+96(FP), SI
@@ -3779,7 +3779,8 @@ at189:
 	SUBQ         $0x03, R11
 	JGT          at188
 	VBROADCASTSS slope+192(FP), Z8
-	VCMPPS       $0x00, constant0<>+0(SB), Z8, K1
+	VBROADCASTSS constant0<>+0(SB), Z9
+	VCMPPS       $0x00, Z9, Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
@@ -4198,7 +4199,8 @@ at201:
 	SUBQ         $0x03, R11
 	JGT          at200
 	VBROADCASTSS slope+192(FP), Z7
-	VCMPPS       $0x00, constant0<>+0(SB), Z7, K1
+	VBROADCASTSS constant0<>+0(SB), Z8
+	VCMPPS       $0x00, Z8, Z7, K1
 	VPMOVM2D     K1, Z8
 	VPMOVD2M     Z8, K1
 	KMOVW        K1, DI
@@ -4583,7 +4585,8 @@ at213:
 	SUBQ         $0x03, R11
 	JGT          at212
 	VBROADCASTSS slope+192(FP), Z6
-	VCMPPS       $0x00, constant0<>+0(SB), Z6, K1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VCMPPS       $0x00, Z7, Z6, K1
 	VPMOVM2D     K1, Z7
 	VPMOVD2M     Z7, K1
 	KMOVW        K1, DI
@@ -4934,7 +4937,8 @@ at225:
 	SUBQ         $0x03, R11
 	JGT          at224
 	VBROADCASTSS slope+192(FP), Z5
-	VCMPPS       $0x00, constant0<>+0(SB), Z5, K1
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VCMPPS       $0x00, Z6, Z5, K1
 	VPMOVM2D     K1, Z6
 	VPMOVD2M     Z6, K1
 	KMOVW        K1, DI
@@ -5251,7 +5255,8 @@ at237:
 	SUBQ         $0x03, R11
 	JGT          at236
 	VBROADCASTSS slope+192(FP), Z4
-	VCMPPS       $0x00, constant0<>+0(SB), Z4, K1
+	VBROADCASTSS constant0<>+0(SB), Z5
+	VCMPPS       $0x00, Z5, Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
@@ -5534,7 +5539,8 @@ at249:
 	SUBQ         $0x03, R11
 	JGT          at248
 	VBROADCASTSS slope+192(FP), Z3
-	VCMPPS       $0x00, constant0<>+0(SB), Z3, K1
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VCMPPS       $0x00, Z4, Z3, K1
 	VPMOVM2D     K1, Z4
 	VPMOVD2M     Z4, K1
 	KMOVW        K1, DI
@@ -5783,7 +5789,8 @@ at261:
 	SUBQ         $0x03, R11
 	JGT          at260
 	VBROADCASTSS slope+192(FP), Z2
-	VCMPPS       $0x00, constant0<>+0(SB), Z2, K1
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VCMPPS       $0x00, Z3, Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
@@ -5996,7 +6003,8 @@ at272:
 	SUBQ         $0x03, R11
 	JGT          at271
 	VBROADCASTSS slope+192(FP), Z1
-	VCMPPS       $0x00, constant0<>+0(SB), Z1, K1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z1, K1
 	VPMOVM2D     K1, Z2
 	VPMOVD2M     Z2, K1
 	KMOVW        K1, DI
@@ -10287,7 +10295,8 @@ at468:
 	SUBQ         $0x03, R11
 	JGT          at467
 	VBROADCASTSD slope+192(FP), Z8
-	VCMPPD       $0x00, constant16<>+0(SB), Z8, K1
+	VBROADCASTSD constant16<>+0(SB), Z9
+	VCMPPD       $0x00, Z9, Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
@@ -10706,7 +10715,8 @@ at480:
 	SUBQ         $0x03, R11
 	JGT          at479
 	VBROADCASTSD slope+192(FP), Z7
-	VCMPPD       $0x00, constant16<>+0(SB), Z7, K1
+	VBROADCASTSD constant16<>+0(SB), Z8
+	VCMPPD       $0x00, Z8, Z7, K1
 	VPMOVM2Q     K1, Z8
 	VPMOVQ2M     Z8, K1
 	KMOVW        K1, DI
@@ -11091,7 +11101,8 @@ at492:
 	SUBQ         $0x03, R11
 	JGT          at491
 	VBROADCASTSD slope+192(FP), Z6
-	VCMPPD       $0x00, constant16<>+0(SB), Z6, K1
+	VBROADCASTSD constant16<>+0(SB), Z7
+	VCMPPD       $0x00, Z7, Z6, K1
 	VPMOVM2Q     K1, Z7
 	VPMOVQ2M     Z7, K1
 	KMOVW        K1, DI
@@ -11442,7 +11453,8 @@ at504:
 	SUBQ         $0x03, R11
 	JGT          at503
 	VBROADCASTSD slope+192(FP), Z5
-	VCMPPD       $0x00, constant16<>+0(SB), Z5, K1
+	VBROADCASTSD constant16<>+0(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
 	VPMOVM2Q     K1, Z6
 	VPMOVQ2M     Z6, K1
 	KMOVW        K1, DI
@@ -11759,7 +11771,8 @@ at516:
 	SUBQ         $0x03, R11
 	JGT          at515
 	VBROADCASTSD slope+192(FP), Z4
-	VCMPPD       $0x00, constant16<>+0(SB), Z4, K1
+	VBROADCASTSD constant16<>+0(SB), Z5
+	VCMPPD       $0x00, Z5, Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
@@ -12042,7 +12055,8 @@ at528:
 	SUBQ         $0x03, R11
 	JGT          at527
 	VBROADCASTSD slope+192(FP), Z3
-	VCMPPD       $0x00, constant16<>+0(SB), Z3, K1
+	VBROADCASTSD constant16<>+0(SB), Z4
+	VCMPPD       $0x00, Z4, Z3, K1
 	VPMOVM2Q     K1, Z4
 	VPMOVQ2M     Z4, K1
 	KMOVW        K1, DI
@@ -12291,7 +12305,8 @@ at540:
 	SUBQ         $0x03, R11
 	JGT          at539
 	VBROADCASTSD slope+192(FP), Z2
-	VCMPPD       $0x00, constant16<>+0(SB), Z2, K1
+	VBROADCASTSD constant16<>+0(SB), Z3
+	VCMPPD       $0x00, Z3, Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
@@ -12504,7 +12519,8 @@ at551:
 	SUBQ         $0x03, R11
 	JGT          at550
 	VBROADCASTSD slope+192(FP), Z1
-	VCMPPD       $0x00, constant16<>+0(SB), Z1, K1
+	VBROADCASTSD constant16<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI

@@ -366,7 +366,8 @@ at27:
 
 at29:
 	VBROADCASTSS slope+168(FP), Z24
-	VCMPPS       $0x00, constant1<>+0(SB), Z24, K1
+	VBROADCASTSS constant1<>+0(SB), Z25
+	VCMPPS       $0x00, Z25, Z24, K1
 	VPMOVM2D     K1, Z25
 	VPMOVD2M     Z25, K1
 	KMOVW        K1, DI
@@ -753,7 +754,8 @@ at35:
 
 at37:
 	VBROADCASTSS slope+168(FP), Z16
-	VCMPPS       $0x00, constant1<>+0(SB), Z16, K1
+	VBROADCASTSS constant1<>+0(SB), Z17
+	VCMPPS       $0x00, Z17, Z16, K1
 	VPMOVM2D     K1, Z17
 	VPMOVD2M     Z17, K1
 	KMOVW        K1, DI
@@ -1037,7 +1039,8 @@ at42:
 
 at44:
 	VBROADCASTSS slope+168(FP), Z8
-	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VBROADCASTSS constant1<>+0(SB), Z9
+	VCMPPS       $0x00, Z9, Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
@@ -1275,7 +1278,8 @@ at52:
 
 at54:
 	VBROADCASTSS slope+168(FP), Z8
-	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VBROADCASTSS constant1<>+0(SB), Z9
+	VCMPPS       $0x00, Z9, Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
@@ -1511,7 +1515,8 @@ at62:
 
 at64:
 	VBROADCASTSS slope+168(FP), Z8
-	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VBROADCASTSS constant1<>+0(SB), Z9
+	VCMPPS       $0x00, Z9, Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
@@ -1745,7 +1750,8 @@ at71:
 
 at73:
 	VBROADCASTSS slope+168(FP), Z8
-	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VBROADCASTSS constant1<>+0(SB), Z9
+	VCMPPS       $0x00, Z9, Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
@@ -2026,7 +2032,8 @@ at87:
 
 at89:
 	VBROADCASTSS slope+168(FP), Z16
-	VCMPPS       $0x00, constant1<>+0(SB), Z16, K1
+	VBROADCASTSS constant1<>+0(SB), Z17
+	VCMPPS       $0x00, Z17, Z16, K1
 	VPMOVM2D     K1, Z17
 	VPMOVD2M     Z17, K1
 	KMOVW        K1, DI
@@ -2311,7 +2318,8 @@ at95:
 
 at97:
 	VBROADCASTSS slope+168(FP), Z12
-	VCMPPS       $0x00, constant1<>+0(SB), Z12, K1
+	VBROADCASTSS constant1<>+0(SB), Z13
+	VCMPPS       $0x00, Z13, Z12, K1
 	VPMOVM2D     K1, Z13
 	VPMOVD2M     Z13, K1
 	KMOVW        K1, DI
@@ -2547,7 +2555,8 @@ at103:
 
 at105:
 	VBROADCASTSS slope+168(FP), Z8
-	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VBROADCASTSS constant1<>+0(SB), Z9
+	VCMPPS       $0x00, Z9, Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
@@ -2728,7 +2737,8 @@ at110:
 
 at112:
 	VBROADCASTSS slope+168(FP), Z4
-	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VCMPPS       $0x00, Z5, Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
@@ -2891,7 +2901,8 @@ at120:
 
 at122:
 	VBROADCASTSS slope+168(FP), Z4
-	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VCMPPS       $0x00, Z5, Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
@@ -3052,7 +3063,8 @@ at130:
 
 at132:
 	VBROADCASTSS slope+168(FP), Z4
-	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VCMPPS       $0x00, Z5, Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
@@ -3211,7 +3223,8 @@ at139:
 
 at141:
 	VBROADCASTSS slope+168(FP), Z4
-	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VCMPPS       $0x00, Z5, Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
@@ -3407,7 +3420,8 @@ at155:
 
 at157:
 	VBROADCASTSS slope+168(FP), Z8
-	VCMPPS       $0x00, constant1<>+0(SB), Z8, K1
+	VBROADCASTSS constant1<>+0(SB), Z9
+	VCMPPS       $0x00, Z9, Z8, K1
 	VPMOVM2D     K1, Z9
 	VPMOVD2M     Z9, K1
 	KMOVW        K1, DI
@@ -3591,7 +3605,8 @@ at163:
 
 at165:
 	VBROADCASTSS slope+168(FP), Z6
-	VCMPPS       $0x00, constant1<>+0(SB), Z6, K1
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VCMPPS       $0x00, Z7, Z6, K1
 	VPMOVM2D     K1, Z7
 	VPMOVD2M     Z7, K1
 	KMOVW        K1, DI
@@ -3750,7 +3765,8 @@ at171:
 
 at173:
 	VBROADCASTSS slope+168(FP), Z4
-	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VCMPPS       $0x00, Z5, Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
@@ -3878,7 +3894,8 @@ at178:
 
 at180:
 	VBROADCASTSS slope+168(FP), Z2
-	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VCMPPS       $0x00, Z3, Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
@@ -4002,7 +4019,8 @@ at188:
 
 at190:
 	VBROADCASTSS slope+168(FP), Z2
-	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VCMPPS       $0x00, Z3, Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
@@ -4124,7 +4142,8 @@ at198:
 
 at200:
 	VBROADCASTSS slope+168(FP), Z2
-	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VCMPPS       $0x00, Z3, Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
@@ -4244,7 +4263,8 @@ at207:
 
 at209:
 	VBROADCASTSS slope+168(FP), Z2
-	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VCMPPS       $0x00, Z3, Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
@@ -4398,7 +4418,8 @@ at223:
 
 at225:
 	VBROADCASTSS slope+168(FP), Z4
-	VCMPPS       $0x00, constant1<>+0(SB), Z4, K1
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VCMPPS       $0x00, Z5, Z4, K1
 	VPMOVM2D     K1, Z5
 	VPMOVD2M     Z5, K1
 	KMOVW        K1, DI
@@ -4533,7 +4554,8 @@ at231:
 
 at233:
 	VBROADCASTSS slope+168(FP), Z3
-	VCMPPS       $0x00, constant1<>+0(SB), Z3, K1
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VCMPPS       $0x00, Z4, Z3, K1
 	VPMOVM2D     K1, Z4
 	VPMOVD2M     Z4, K1
 	KMOVW        K1, DI
@@ -4655,7 +4677,8 @@ at239:
 
 at241:
 	VBROADCASTSS slope+168(FP), Z2
-	VCMPPS       $0x00, constant1<>+0(SB), Z2, K1
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VCMPPS       $0x00, Z3, Z2, K1
 	VPMOVM2D     K1, Z3
 	VPMOVD2M     Z3, K1
 	KMOVW        K1, DI
@@ -4758,7 +4781,8 @@ at246:
 
 at248:
 	VBROADCASTSS slope+168(FP), Z1
-	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
+	VBROADCASTSS constant1<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z1, K1
 	VPMOVM2D     K1, Z2
 	VPMOVD2M     Z2, K1
 	KMOVW        K1, DI
@@ -4864,7 +4888,8 @@ at256:
 
 at258:
 	VBROADCASTSS slope+168(FP), Z1
-	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
+	VBROADCASTSS constant1<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z1, K1
 	VPMOVM2D     K1, Z2
 	VPMOVD2M     Z2, K1
 	KMOVW        K1, DI
@@ -4968,7 +4993,8 @@ at266:
 
 at268:
 	VBROADCASTSS slope+168(FP), Z1
-	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
+	VBROADCASTSS constant1<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z1, K1
 	VPMOVM2D     K1, Z2
 	VPMOVD2M     Z2, K1
 	KMOVW        K1, DI
@@ -5070,7 +5096,8 @@ at275:
 
 at277:
 	VBROADCASTSS slope+168(FP), Z1
-	VCMPPS       $0x00, constant1<>+0(SB), Z1, K1
+	VBROADCASTSS constant1<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z1, K1
 	VPMOVM2D     K1, Z2
 	VPMOVD2M     Z2, K1
 	KMOVW        K1, DI
@@ -5690,7 +5717,8 @@ at310:
 
 at312:
 	VBROADCASTSD slope+168(FP), Z24
-	VCMPPD       $0x00, constant4<>+0(SB), Z24, K1
+	VBROADCASTSD constant4<>+0(SB), Z25
+	VCMPPD       $0x00, Z25, Z24, K1
 	VPMOVM2Q     K1, Z25
 	VPMOVQ2M     Z25, K1
 	KMOVW        K1, DI
@@ -6077,7 +6105,8 @@ at318:
 
 at320:
 	VBROADCASTSD slope+168(FP), Z16
-	VCMPPD       $0x00, constant4<>+0(SB), Z16, K1
+	VBROADCASTSD constant4<>+0(SB), Z17
+	VCMPPD       $0x00, Z17, Z16, K1
 	VPMOVM2Q     K1, Z17
 	VPMOVQ2M     Z17, K1
 	KMOVW        K1, DI
@@ -6361,7 +6390,8 @@ at325:
 
 at327:
 	VBROADCASTSD slope+168(FP), Z8
-	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VBROADCASTSD constant4<>+0(SB), Z9
+	VCMPPD       $0x00, Z9, Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
@@ -6599,7 +6629,8 @@ at335:
 
 at337:
 	VBROADCASTSD slope+168(FP), Z8
-	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VBROADCASTSD constant4<>+0(SB), Z9
+	VCMPPD       $0x00, Z9, Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
@@ -6835,7 +6866,8 @@ at345:
 
 at347:
 	VBROADCASTSD slope+168(FP), Z8
-	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VBROADCASTSD constant4<>+0(SB), Z9
+	VCMPPD       $0x00, Z9, Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
@@ -7069,7 +7101,8 @@ at354:
 
 at356:
 	VBROADCASTSD slope+168(FP), Z8
-	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VBROADCASTSD constant4<>+0(SB), Z9
+	VCMPPD       $0x00, Z9, Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
@@ -7350,7 +7383,8 @@ at370:
 
 at372:
 	VBROADCASTSD slope+168(FP), Z16
-	VCMPPD       $0x00, constant4<>+0(SB), Z16, K1
+	VBROADCASTSD constant4<>+0(SB), Z17
+	VCMPPD       $0x00, Z17, Z16, K1
 	VPMOVM2Q     K1, Z17
 	VPMOVQ2M     Z17, K1
 	KMOVW        K1, DI
@@ -7635,7 +7669,8 @@ at378:
 
 at380:
 	VBROADCASTSD slope+168(FP), Z12
-	VCMPPD       $0x00, constant4<>+0(SB), Z12, K1
+	VBROADCASTSD constant4<>+0(SB), Z13
+	VCMPPD       $0x00, Z13, Z12, K1
 	VPMOVM2Q     K1, Z13
 	VPMOVQ2M     Z13, K1
 	KMOVW        K1, DI
@@ -7871,7 +7906,8 @@ at386:
 
 at388:
 	VBROADCASTSD slope+168(FP), Z8
-	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VBROADCASTSD constant4<>+0(SB), Z9
+	VCMPPD       $0x00, Z9, Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
@@ -8052,7 +8088,8 @@ at393:
 
 at395:
 	VBROADCASTSD slope+168(FP), Z4
-	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VCMPPD       $0x00, Z5, Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
@@ -8215,7 +8252,8 @@ at403:
 
 at405:
 	VBROADCASTSD slope+168(FP), Z4
-	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VCMPPD       $0x00, Z5, Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
@@ -8376,7 +8414,8 @@ at413:
 
 at415:
 	VBROADCASTSD slope+168(FP), Z4
-	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VCMPPD       $0x00, Z5, Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
@@ -8535,7 +8574,8 @@ at422:
 
 at424:
 	VBROADCASTSD slope+168(FP), Z4
-	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VCMPPD       $0x00, Z5, Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
@@ -8731,7 +8771,8 @@ at438:
 
 at440:
 	VBROADCASTSD slope+168(FP), Z8
-	VCMPPD       $0x00, constant4<>+0(SB), Z8, K1
+	VBROADCASTSD constant4<>+0(SB), Z9
+	VCMPPD       $0x00, Z9, Z8, K1
 	VPMOVM2Q     K1, Z9
 	VPMOVQ2M     Z9, K1
 	KMOVW        K1, DI
@@ -8915,7 +8956,8 @@ at446:
 
 at448:
 	VBROADCASTSD slope+168(FP), Z6
-	VCMPPD       $0x00, constant4<>+0(SB), Z6, K1
+	VBROADCASTSD constant4<>+0(SB), Z7
+	VCMPPD       $0x00, Z7, Z6, K1
 	VPMOVM2Q     K1, Z7
 	VPMOVQ2M     Z7, K1
 	KMOVW        K1, DI
@@ -9074,7 +9116,8 @@ at454:
 
 at456:
 	VBROADCASTSD slope+168(FP), Z4
-	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VCMPPD       $0x00, Z5, Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
@@ -9202,7 +9245,8 @@ at461:
 
 at463:
 	VBROADCASTSD slope+168(FP), Z2
-	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
+	VBROADCASTSD constant4<>+0(SB), Z3
+	VCMPPD       $0x00, Z3, Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
@@ -9326,7 +9370,8 @@ at471:
 
 at473:
 	VBROADCASTSD slope+168(FP), Z2
-	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
+	VBROADCASTSD constant4<>+0(SB), Z3
+	VCMPPD       $0x00, Z3, Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
@@ -9448,7 +9493,8 @@ at481:
 
 at483:
 	VBROADCASTSD slope+168(FP), Z2
-	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
+	VBROADCASTSD constant4<>+0(SB), Z3
+	VCMPPD       $0x00, Z3, Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
@@ -9568,7 +9614,8 @@ at490:
 
 at492:
 	VBROADCASTSD slope+168(FP), Z2
-	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
+	VBROADCASTSD constant4<>+0(SB), Z3
+	VCMPPD       $0x00, Z3, Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
@@ -9722,7 +9769,8 @@ at506:
 
 at508:
 	VBROADCASTSD slope+168(FP), Z4
-	VCMPPD       $0x00, constant4<>+0(SB), Z4, K1
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VCMPPD       $0x00, Z5, Z4, K1
 	VPMOVM2Q     K1, Z5
 	VPMOVQ2M     Z5, K1
 	KMOVW        K1, DI
@@ -9857,7 +9905,8 @@ at514:
 
 at516:
 	VBROADCASTSD slope+168(FP), Z3
-	VCMPPD       $0x00, constant4<>+0(SB), Z3, K1
+	VBROADCASTSD constant4<>+0(SB), Z4
+	VCMPPD       $0x00, Z4, Z3, K1
 	VPMOVM2Q     K1, Z4
 	VPMOVQ2M     Z4, K1
 	KMOVW        K1, DI
@@ -9979,7 +10028,8 @@ at522:
 
 at524:
 	VBROADCASTSD slope+168(FP), Z2
-	VCMPPD       $0x00, constant4<>+0(SB), Z2, K1
+	VBROADCASTSD constant4<>+0(SB), Z3
+	VCMPPD       $0x00, Z3, Z2, K1
 	VPMOVM2Q     K1, Z3
 	VPMOVQ2M     Z3, K1
 	KMOVW        K1, DI
@@ -10082,7 +10132,8 @@ at529:
 
 at531:
 	VBROADCASTSD slope+168(FP), Z1
-	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
+	VBROADCASTSD constant4<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
@@ -10188,7 +10239,8 @@ at539:
 
 at541:
 	VBROADCASTSD slope+168(FP), Z1
-	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
+	VBROADCASTSD constant4<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
@@ -10292,7 +10344,8 @@ at549:
 
 at551:
 	VBROADCASTSD slope+168(FP), Z1
-	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
+	VBROADCASTSD constant4<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI
@@ -10394,7 +10447,8 @@ at558:
 
 at560:
 	VBROADCASTSD slope+168(FP), Z1
-	VCMPPD       $0x00, constant4<>+0(SB), Z1, K1
+	VBROADCASTSD constant4<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z1, K1
 	VPMOVM2Q     K1, Z2
 	VPMOVQ2M     Z2, K1
 	KMOVW        K1, DI

@@ -82,6 +82,18 @@ func (m machine) Apply(op vec.Op, to vec.Vec, from ...vec.Operand) vec.Vec {
 	if to == nil {
 		to = build.ZMM()
 	}
+	from = slices.Clone(from)
+	for i, x := range from {
+		// Go aligns data to 32 bytes, so a whole constant may take two loads.
+		if c, ok := x.(vec.Constant); ok && len(c) == m.Size && !vec.IsZero(c) {
+			if from[i] = build.ZMM(); op == vec.Copy {
+				from[i] = to
+			}
+			if do(m.Typed(build.VBROADCASTSS, build.VBROADCASTSD), c, from[i]); op == vec.Copy {
+				return to
+			}
+		}
+	}
 	a, b := from[0], from[len(from)-1]
 	switch op {
 	case vec.Floor, vec.Round:

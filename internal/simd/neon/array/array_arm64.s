@@ -273,33 +273,31 @@ at2:
 	WORD $0x4eb4ce71 // fmls v17.4s, v19.4s, v20.4s
 	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
 	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
-	MOVD $985008993, R0
-	WORD $0x4e040c16 // dup v22.4s, w0
-	VMOV V22.B16, V23.B16
-	MOVD $961547521, R0
-	WORD $0x4e040c18 // dup v24.4s, w0
-	WORD $0x4e38ce17 // fmla v23.4s, v16.4s, v24.4s
-	WORD $0x4e38ce36 // fmla v22.4s, v17.4s, v24.4s
-	MOVD $1007192201, R0
-	WORD $0x4e040c18 // dup v24.4s, w0
-	VMOV V24.B16, V25.B16
-	WORD $0x4e37ce19 // fmla v25.4s, v16.4s, v23.4s
-	WORD $0x4e36ce38 // fmla v24.4s, v17.4s, v22.4s
-	MOVD $1026206379, R0
-	WORD $0x4e040c16 // dup v22.4s, w0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e39ce17 // fmla v23.4s, v16.4s, v25.4s
-	WORD $0x4e38ce36 // fmla v22.4s, v17.4s, v24.4s
-	MOVD $1042983595, R0
-	WORD $0x4e040c18 // dup v24.4s, w0
-	VMOV V24.B16, V25.B16
-	WORD $0x4e37ce19 // fmla v25.4s, v16.4s, v23.4s
-	WORD $0x4e36ce38 // fmla v24.4s, v17.4s, v22.4s
 	MOVD $1056964608, R0
 	WORD $0x4e040c16 // dup v22.4s, w0
 	VMOV V22.B16, V23.B16
-	WORD $0x4e39ce17 // fmla v23.4s, v16.4s, v25.4s
+	MOVD $1042983595, R0
+	WORD $0x4e040c18 // dup v24.4s, w0
+	WORD $0x4e38ce17 // fmla v23.4s, v16.4s, v24.4s
 	WORD $0x4e38ce36 // fmla v22.4s, v17.4s, v24.4s
+	MOVD $1026206379, R0
+	WORD $0x4e040c18 // dup v24.4s, w0
+	VMOV V24.B16, V25.B16
+	MOVD $1007192201, R0
+	WORD $0x4e040c1a // dup v26.4s, w0
+	WORD $0x4e3ace19 // fmla v25.4s, v16.4s, v26.4s
+	WORD $0x4e3ace38 // fmla v24.4s, v17.4s, v26.4s
+	MOVD $985008993, R0
+	WORD $0x4e040c1a // dup v26.4s, w0
+	VMOV V26.B16, V27.B16
+	MOVD $961547521, R0
+	WORD $0x4e040c1c // dup v28.4s, w0
+	WORD $0x4e3cce1b // fmla v27.4s, v16.4s, v28.4s
+	WORD $0x4e3cce3a // fmla v26.4s, v17.4s, v28.4s
+	WORD $0x4e3bce99 // fmla v25.4s, v20.4s, v27.4s
+	WORD $0x4e3aceb8 // fmla v24.4s, v21.4s, v26.4s
+	WORD $0x4e39ce97 // fmla v23.4s, v20.4s, v25.4s
+	WORD $0x4e38ceb6 // fmla v22.4s, v21.4s, v24.4s
 	WORD $0x4e37ce90 // fmla v16.4s, v20.4s, v23.4s
 	WORD $0x4e36ceb1 // fmla v17.4s, v21.4s, v22.4s
 	MOVD $1258291327, R0
@@ -387,33 +385,31 @@ at4:
 	WORD $0x4eb3ce50 // fmls v16.4s, v18.4s, v19.4s
 	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
 	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	MOVD $985008993, R0
-	WORD $0x4e040c15 // dup v21.4s, w0
-	VMOV V21.B16, V22.B16
-	MOVD $961547521, R0
-	WORD $0x4e040c17 // dup v23.4s, w0
-	WORD $0x4e37cdf6 // fmla v22.4s, v15.4s, v23.4s
-	WORD $0x4e37ce15 // fmla v21.4s, v16.4s, v23.4s
-	MOVD $1007192201, R0
-	WORD $0x4e040c17 // dup v23.4s, w0
-	VMOV V23.B16, V24.B16
-	WORD $0x4e36cdf8 // fmla v24.4s, v15.4s, v22.4s
-	WORD $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
-	MOVD $1026206379, R0
-	WORD $0x4e040c15 // dup v21.4s, w0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e38cdf6 // fmla v22.4s, v15.4s, v24.4s
-	WORD $0x4e37ce15 // fmla v21.4s, v16.4s, v23.4s
-	MOVD $1042983595, R0
-	WORD $0x4e040c17 // dup v23.4s, w0
-	VMOV V23.B16, V24.B16
-	WORD $0x4e36cdf8 // fmla v24.4s, v15.4s, v22.4s
-	WORD $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
 	MOVD $1056964608, R0
 	WORD $0x4e040c15 // dup v21.4s, w0
 	VMOV V21.B16, V22.B16
-	WORD $0x4e38cdf6 // fmla v22.4s, v15.4s, v24.4s
+	MOVD $1042983595, R0
+	WORD $0x4e040c17 // dup v23.4s, w0
+	WORD $0x4e37cdf6 // fmla v22.4s, v15.4s, v23.4s
 	WORD $0x4e37ce15 // fmla v21.4s, v16.4s, v23.4s
+	MOVD $1026206379, R0
+	WORD $0x4e040c17 // dup v23.4s, w0
+	VMOV V23.B16, V24.B16
+	MOVD $1007192201, R0
+	WORD $0x4e040c19 // dup v25.4s, w0
+	WORD $0x4e39cdf8 // fmla v24.4s, v15.4s, v25.4s
+	WORD $0x4e39ce17 // fmla v23.4s, v16.4s, v25.4s
+	MOVD $985008993, R0
+	WORD $0x4e040c19 // dup v25.4s, w0
+	VMOV V25.B16, V26.B16
+	MOVD $961547521, R0
+	WORD $0x4e040c1b // dup v27.4s, w0
+	WORD $0x4e3bcdfa // fmla v26.4s, v15.4s, v27.4s
+	WORD $0x4e3bce19 // fmla v25.4s, v16.4s, v27.4s
+	WORD $0x4e3ace78 // fmla v24.4s, v19.4s, v26.4s
+	WORD $0x4e39ce97 // fmla v23.4s, v20.4s, v25.4s
+	WORD $0x4e38ce76 // fmla v22.4s, v19.4s, v24.4s
+	WORD $0x4e37ce95 // fmla v21.4s, v20.4s, v23.4s
 	WORD $0x4e36ce6f // fmla v15.4s, v19.4s, v22.4s
 	WORD $0x4e35ce90 // fmla v16.4s, v20.4s, v21.4s
 	MOVD $1258291327, R0
@@ -501,33 +497,31 @@ at6:
 	WORD $0x4eb3ce50 // fmls v16.4s, v18.4s, v19.4s
 	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
 	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	MOVD $985008993, R0
-	WORD $0x4e040c15 // dup v21.4s, w0
-	VMOV V21.B16, V22.B16
-	MOVD $961547521, R0
-	WORD $0x4e040c17 // dup v23.4s, w0
-	WORD $0x4e37cdf6 // fmla v22.4s, v15.4s, v23.4s
-	WORD $0x4e37ce15 // fmla v21.4s, v16.4s, v23.4s
-	MOVD $1007192201, R0
-	WORD $0x4e040c17 // dup v23.4s, w0
-	VMOV V23.B16, V24.B16
-	WORD $0x4e36cdf8 // fmla v24.4s, v15.4s, v22.4s
-	WORD $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
-	MOVD $1026206379, R0
-	WORD $0x4e040c15 // dup v21.4s, w0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e38cdf6 // fmla v22.4s, v15.4s, v24.4s
-	WORD $0x4e37ce15 // fmla v21.4s, v16.4s, v23.4s
-	MOVD $1042983595, R0
-	WORD $0x4e040c17 // dup v23.4s, w0
-	VMOV V23.B16, V24.B16
-	WORD $0x4e36cdf8 // fmla v24.4s, v15.4s, v22.4s
-	WORD $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
 	MOVD $1056964608, R0
 	WORD $0x4e040c15 // dup v21.4s, w0
 	VMOV V21.B16, V22.B16
-	WORD $0x4e38cdf6 // fmla v22.4s, v15.4s, v24.4s
+	MOVD $1042983595, R0
+	WORD $0x4e040c17 // dup v23.4s, w0
+	WORD $0x4e37cdf6 // fmla v22.4s, v15.4s, v23.4s
 	WORD $0x4e37ce15 // fmla v21.4s, v16.4s, v23.4s
+	MOVD $1026206379, R0
+	WORD $0x4e040c17 // dup v23.4s, w0
+	VMOV V23.B16, V24.B16
+	MOVD $1007192201, R0
+	WORD $0x4e040c19 // dup v25.4s, w0
+	WORD $0x4e39cdf8 // fmla v24.4s, v15.4s, v25.4s
+	WORD $0x4e39ce17 // fmla v23.4s, v16.4s, v25.4s
+	MOVD $985008993, R0
+	WORD $0x4e040c19 // dup v25.4s, w0
+	VMOV V25.B16, V26.B16
+	MOVD $961547521, R0
+	WORD $0x4e040c1b // dup v27.4s, w0
+	WORD $0x4e3bcdfa // fmla v26.4s, v15.4s, v27.4s
+	WORD $0x4e3bce19 // fmla v25.4s, v16.4s, v27.4s
+	WORD $0x4e3ace78 // fmla v24.4s, v19.4s, v26.4s
+	WORD $0x4e39ce97 // fmla v23.4s, v20.4s, v25.4s
+	WORD $0x4e38ce76 // fmla v22.4s, v19.4s, v24.4s
+	WORD $0x4e37ce95 // fmla v21.4s, v20.4s, v23.4s
 	WORD $0x4e36ce6f // fmla v15.4s, v19.4s, v22.4s
 	WORD $0x4e35ce90 // fmla v16.4s, v20.4s, v21.4s
 	MOVD $1258291327, R0
@@ -574,17 +568,17 @@ TEXT ·Exp32(SB), NOSPLIT, $0-48
 	WORD $0x4e040c03 // dup v3.4s, w0
 	MOVD $901758606, R0
 	WORD $0x4e040c04 // dup v4.4s, w0
-	MOVD $985008993, R0
-	WORD $0x4e040c05 // dup v5.4s, w0
-	MOVD $961547521, R0
-	WORD $0x4e040c06 // dup v6.4s, w0
-	MOVD $1007192201, R0
-	WORD $0x4e040c07 // dup v7.4s, w0
-	MOVD $1026206379, R0
-	WORD $0x4e040c08 // dup v8.4s, w0
-	MOVD $1042983595, R0
-	WORD $0x4e040c09 // dup v9.4s, w0
 	MOVD $1056964608, R0
+	WORD $0x4e040c05 // dup v5.4s, w0
+	MOVD $1042983595, R0
+	WORD $0x4e040c06 // dup v6.4s, w0
+	MOVD $1026206379, R0
+	WORD $0x4e040c07 // dup v7.4s, w0
+	MOVD $1007192201, R0
+	WORD $0x4e040c08 // dup v8.4s, w0
+	MOVD $985008993, R0
+	WORD $0x4e040c09 // dup v9.4s, w0
+	MOVD $961547521, R0
 	WORD $0x4e040c0a // dup v10.4s, w0
 	MOVD $1258291327, R0
 	WORD $0x4e040c0b // dup v11.4s, w0
@@ -617,24 +611,20 @@ at2:
 	WORD $0x4e26cdb3 // fmla v19.4s, v13.4s, v6.4s
 	VMOV V7.B16, V20.B16
 	VMOV V7.B16, V21.B16
-	WORD $0x4e32cd94 // fmla v20.4s, v12.4s, v18.4s
-	WORD $0x4e33cdb5 // fmla v21.4s, v13.4s, v19.4s
-	VMOV V8.B16, V18.B16
-	VMOV V8.B16, V19.B16
-	WORD $0x4e34cd92 // fmla v18.4s, v12.4s, v20.4s
-	WORD $0x4e35cdb3 // fmla v19.4s, v13.4s, v21.4s
-	VMOV V9.B16, V20.B16
-	VMOV V9.B16, V21.B16
-	WORD $0x4e32cd94 // fmla v20.4s, v12.4s, v18.4s
-	WORD $0x4e33cdb5 // fmla v21.4s, v13.4s, v19.4s
-	VMOV V10.B16, V18.B16
-	VMOV V10.B16, V19.B16
-	WORD $0x4e34cd92 // fmla v18.4s, v12.4s, v20.4s
-	WORD $0x4e35cdb3 // fmla v19.4s, v13.4s, v21.4s
+	WORD $0x4e28cd94 // fmla v20.4s, v12.4s, v8.4s
+	WORD $0x4e28cdb5 // fmla v21.4s, v13.4s, v8.4s
+	VMOV V9.B16, V22.B16
+	VMOV V9.B16, V23.B16
+	WORD $0x4e2acd96 // fmla v22.4s, v12.4s, v10.4s
+	WORD $0x4e2acdb7 // fmla v23.4s, v13.4s, v10.4s
+	WORD $0x4e36ce14 // fmla v20.4s, v16.4s, v22.4s
+	WORD $0x4e37ce35 // fmla v21.4s, v17.4s, v23.4s
+	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
+	WORD $0x4e35ce33 // fmla v19.4s, v17.4s, v21.4s
 	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
 	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
-	WORD $0x6e2addd0 // fmul v16.4s, v14.4s, v10.4s
-	WORD $0x6e2addf1 // fmul v17.4s, v15.4s, v10.4s
+	WORD $0x6e25ddd0 // fmul v16.4s, v14.4s, v5.4s
+	WORD $0x6e25ddf1 // fmul v17.4s, v15.4s, v5.4s
 	WORD $0x4e219a10 // frintm v16.4s, v16.4s
 	WORD $0x4e219a31 // frintm v17.4s, v17.4s
 	WORD $0x4e2bd612 // fadd v18.4s, v16.4s, v11.4s
@@ -679,23 +669,19 @@ at4:
 	WORD $0x4e26cd92 // fmla v18.4s, v12.4s, v6.4s
 	VMOV V7.B16, V19.B16
 	VMOV V7.B16, V20.B16
-	WORD $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
-	WORD $0x4e32cd94 // fmla v20.4s, v12.4s, v18.4s
-	VMOV V8.B16, V17.B16
-	VMOV V8.B16, V18.B16
-	WORD $0x4e33cdd1 // fmla v17.4s, v14.4s, v19.4s
-	WORD $0x4e34cd92 // fmla v18.4s, v12.4s, v20.4s
-	VMOV V9.B16, V19.B16
-	VMOV V9.B16, V20.B16
-	WORD $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
-	WORD $0x4e32cd94 // fmla v20.4s, v12.4s, v18.4s
-	VMOV V10.B16, V17.B16
-	VMOV V10.B16, V18.B16
-	WORD $0x4e33cdd1 // fmla v17.4s, v14.4s, v19.4s
-	WORD $0x4e34cd92 // fmla v18.4s, v12.4s, v20.4s
+	WORD $0x4e28cdd3 // fmla v19.4s, v14.4s, v8.4s
+	WORD $0x4e28cd94 // fmla v20.4s, v12.4s, v8.4s
+	VMOV V9.B16, V21.B16
+	VMOV V9.B16, V22.B16
+	WORD $0x4e2acdd5 // fmla v21.4s, v14.4s, v10.4s
+	WORD $0x4e2acd96 // fmla v22.4s, v12.4s, v10.4s
+	WORD $0x4e35cdf3 // fmla v19.4s, v15.4s, v21.4s
+	WORD $0x4e36ce14 // fmla v20.4s, v16.4s, v22.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
+	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
 	WORD $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
 	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
-	WORD $0x6e2addaf // fmul v15.4s, v13.4s, v10.4s
+	WORD $0x6e25ddaf // fmul v15.4s, v13.4s, v5.4s
 	WORD $0x4e2199ef // frintm v15.4s, v15.4s
 	WORD $0x4e2bd5f0 // fadd v16.4s, v15.4s, v11.4s
 	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
@@ -734,23 +720,19 @@ at6:
 	WORD $0x4e26cd92 // fmla v18.4s, v12.4s, v6.4s
 	VMOV V7.B16, V19.B16
 	VMOV V7.B16, V20.B16
-	WORD $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
-	WORD $0x4e32cd94 // fmla v20.4s, v12.4s, v18.4s
-	VMOV V8.B16, V17.B16
-	VMOV V8.B16, V18.B16
-	WORD $0x4e33cdd1 // fmla v17.4s, v14.4s, v19.4s
-	WORD $0x4e34cd92 // fmla v18.4s, v12.4s, v20.4s
-	VMOV V9.B16, V19.B16
-	VMOV V9.B16, V20.B16
-	WORD $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
-	WORD $0x4e32cd94 // fmla v20.4s, v12.4s, v18.4s
-	VMOV V10.B16, V17.B16
-	VMOV V10.B16, V18.B16
-	WORD $0x4e33cdd1 // fmla v17.4s, v14.4s, v19.4s
-	WORD $0x4e34cd92 // fmla v18.4s, v12.4s, v20.4s
+	WORD $0x4e28cdd3 // fmla v19.4s, v14.4s, v8.4s
+	WORD $0x4e28cd94 // fmla v20.4s, v12.4s, v8.4s
+	VMOV V9.B16, V21.B16
+	VMOV V9.B16, V22.B16
+	WORD $0x4e2acdd5 // fmla v21.4s, v14.4s, v10.4s
+	WORD $0x4e2acd96 // fmla v22.4s, v12.4s, v10.4s
+	WORD $0x4e35cdf3 // fmla v19.4s, v15.4s, v21.4s
+	WORD $0x4e36ce14 // fmla v20.4s, v16.4s, v22.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
+	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
 	WORD $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
 	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
-	WORD $0x6e2addaf // fmul v15.4s, v13.4s, v10.4s
+	WORD $0x6e25ddaf // fmul v15.4s, v13.4s, v5.4s
 	WORD $0x4e2199ef // frintm v15.4s, v15.4s
 	WORD $0x4e2bd5f0 // fadd v16.4s, v15.4s, v11.4s
 	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
@@ -1567,9 +1549,9 @@ at5:
 TEXT ·Sigmoid32(SB), NOSPLIT, $0-48
 	MOVD $2147483647, R0
 	WORD $0x4e040c00 // dup v0.4s, w0
-	MOVD $2147483648, R0
+	MOVD $1120927744, R0
 	WORD $0x4e040c01 // dup v1.4s, w0
-	MOVD $3268411392, R0
+	MOVD $2147483648, R0
 	WORD $0x4e040c02 // dup v2.4s, w0
 	MOVD $1069066811, R0
 	WORD $0x4e040c03 // dup v3.4s, w0
@@ -1577,17 +1559,17 @@ TEXT ·Sigmoid32(SB), NOSPLIT, $0-48
 	WORD $0x4e040c04 // dup v4.4s, w0
 	MOVD $901758606, R0
 	WORD $0x4e040c05 // dup v5.4s, w0
-	MOVD $985008993, R0
-	WORD $0x4e040c06 // dup v6.4s, w0
-	MOVD $961547521, R0
-	WORD $0x4e040c07 // dup v7.4s, w0
-	MOVD $1007192201, R0
-	WORD $0x4e040c08 // dup v8.4s, w0
-	MOVD $1026206379, R0
-	WORD $0x4e040c09 // dup v9.4s, w0
-	MOVD $1042983595, R0
-	WORD $0x4e040c0a // dup v10.4s, w0
 	MOVD $1056964608, R0
+	WORD $0x4e040c06 // dup v6.4s, w0
+	MOVD $1042983595, R0
+	WORD $0x4e040c07 // dup v7.4s, w0
+	MOVD $1026206379, R0
+	WORD $0x4e040c08 // dup v8.4s, w0
+	MOVD $1007192201, R0
+	WORD $0x4e040c09 // dup v9.4s, w0
+	MOVD $985008993, R0
+	WORD $0x4e040c0a // dup v10.4s, w0
+	MOVD $961547521, R0
 	WORD $0x4e040c0b // dup v11.4s, w0
 	MOVD $1115684864, R0
 	WORD $0x4e040c0c // dup v12.4s, w0
@@ -1604,10 +1586,10 @@ at2:
 	WORD $0xacc13c6e // ldp q14, q15, [x3], #32
 	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
 	WORD $0x4e201df1 // and v17.16b, v15.16b, v0.16b
-	WORD $0x6e211e10 // eor v16.16b, v16.16b, v1.16b
-	WORD $0x6e211e31 // eor v17.16b, v17.16b, v1.16b
-	WORD $0x4e22f610 // fmax v16.4s, v16.4s, v2.4s
-	WORD $0x4e22f631 // fmax v17.4s, v17.4s, v2.4s
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x6e221e10 // eor v16.16b, v16.16b, v2.16b
+	WORD $0x6e221e31 // eor v17.16b, v17.16b, v2.16b
 	WORD $0x6e23de12 // fmul v18.4s, v16.4s, v3.4s
 	WORD $0x6e23de33 // fmul v19.4s, v17.4s, v3.4s
 	WORD $0x4e218a52 // frintn v18.4s, v18.4s
@@ -1624,20 +1606,16 @@ at2:
 	WORD $0x4e27ce37 // fmla v23.4s, v17.4s, v7.4s
 	VMOV V8.B16, V24.B16
 	VMOV V8.B16, V25.B16
-	WORD $0x4e36ce18 // fmla v24.4s, v16.4s, v22.4s
-	WORD $0x4e37ce39 // fmla v25.4s, v17.4s, v23.4s
-	VMOV V9.B16, V22.B16
-	VMOV V9.B16, V23.B16
-	WORD $0x4e38ce16 // fmla v22.4s, v16.4s, v24.4s
-	WORD $0x4e39ce37 // fmla v23.4s, v17.4s, v25.4s
-	VMOV V10.B16, V24.B16
-	VMOV V10.B16, V25.B16
-	WORD $0x4e36ce18 // fmla v24.4s, v16.4s, v22.4s
-	WORD $0x4e37ce39 // fmla v25.4s, v17.4s, v23.4s
-	VMOV V11.B16, V22.B16
-	VMOV V11.B16, V23.B16
-	WORD $0x4e38ce16 // fmla v22.4s, v16.4s, v24.4s
-	WORD $0x4e39ce37 // fmla v23.4s, v17.4s, v25.4s
+	WORD $0x4e29ce18 // fmla v24.4s, v16.4s, v9.4s
+	WORD $0x4e29ce39 // fmla v25.4s, v17.4s, v9.4s
+	VMOV V10.B16, V26.B16
+	VMOV V10.B16, V27.B16
+	WORD $0x4e2bce1a // fmla v26.4s, v16.4s, v11.4s
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	WORD $0x4e3ace98 // fmla v24.4s, v20.4s, v26.4s
+	WORD $0x4e3bceb9 // fmla v25.4s, v21.4s, v27.4s
+	WORD $0x4e38ce96 // fmla v22.4s, v20.4s, v24.4s
+	WORD $0x4e39ceb7 // fmla v23.4s, v21.4s, v25.4s
 	WORD $0x4e36ce90 // fmla v16.4s, v20.4s, v22.4s
 	WORD $0x4e37ceb1 // fmla v17.4s, v21.4s, v23.4s
 	WORD $0x4e2cd652 // fadd v18.4s, v18.4s, v12.4s
@@ -1650,22 +1628,18 @@ at2:
 	VMOV V19.B16, V21.B16
 	WORD $0x4e30ce54 // fmla v20.4s, v18.4s, v16.4s
 	WORD $0x4e31ce75 // fmla v21.4s, v19.4s, v17.4s
-	MOVD $528482304, R0
-	WORD $0x4e040c10 // dup v16.4s, w0
-	WORD $0x6e30de91 // fmul v17.4s, v20.4s, v16.4s
-	WORD $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
 	MOVD $0, R0
-	WORD $0x4e040c12 // dup v18.4s, w0
-	WORD $0x6eaee64e // fcmgt v14.4s, v18.4s, v14.4s
-	WORD $0x6eafe64f // fcmgt v15.4s, v18.4s, v15.4s
-	MOVD $1065353216, R0
-	WORD $0x4e040c12 // dup v18.4s, w0
-	WORD $0x6e721e2e // bsl v14.16b, v17.16b, v18.16b
-	WORD $0x6e721e0f // bsl v15.16b, v16.16b, v18.16b
-	MOVD $1065353216, R0
-	WORD $0x4e040c12 // dup v18.4s, w0
-	WORD $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
-	WORD $0x4e30d650 // fadd v16.4s, v18.4s, v16.4s
+	WORD $0x4e040c10 // dup v16.4s, w0
+	WORD $0x6eaee60e // fcmgt v14.4s, v16.4s, v14.4s
+	WORD $0x6eafe60f // fcmgt v15.4s, v16.4s, v15.4s
+	MOVD $1602224128, R0
+	WORD $0x4e040c10 // dup v16.4s, w0
+	WORD $0x6e701e8e // bsl v14.16b, v20.16b, v16.16b
+	WORD $0x6e701eaf // bsl v15.16b, v21.16b, v16.16b
+	MOVD $1602224128, R0
+	WORD $0x4e040c10 // dup v16.4s, w0
+	WORD $0x4e34d611 // fadd v17.4s, v16.4s, v20.4s
+	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
 	WORD $0x6e31fdce // fdiv v14.4s, v14.4s, v17.4s
 	WORD $0x6e30fdef // fdiv v15.4s, v15.4s, v16.4s
 	WORD $0xac813c2e // stp q14, q15, [x1], #32
@@ -1678,8 +1652,8 @@ at1:
 at4:
 	WORD $0x3cc1046e // ldr q14, [x3], #16
 	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x6e211def // eor v15.16b, v15.16b, v1.16b
-	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
+	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
 	WORD $0x6e23ddf0 // fmul v16.4s, v15.4s, v3.4s
 	WORD $0x4e218a10 // frintn v16.4s, v16.4s
 	VMOV V15.B16, V17.B16
@@ -1695,20 +1669,16 @@ at4:
 	WORD $0x4e27cdf5 // fmla v21.4s, v15.4s, v7.4s
 	VMOV V8.B16, V22.B16
 	VMOV V8.B16, V23.B16
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	WORD $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
-	VMOV V9.B16, V20.B16
-	VMOV V9.B16, V21.B16
-	WORD $0x4e36ce34 // fmla v20.4s, v17.4s, v22.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
-	VMOV V10.B16, V22.B16
-	VMOV V10.B16, V23.B16
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	WORD $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
-	VMOV V11.B16, V20.B16
-	VMOV V11.B16, V21.B16
-	WORD $0x4e36ce34 // fmla v20.4s, v17.4s, v22.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
+	WORD $0x4e29ce36 // fmla v22.4s, v17.4s, v9.4s
+	WORD $0x4e29cdf7 // fmla v23.4s, v15.4s, v9.4s
+	VMOV V10.B16, V24.B16
+	VMOV V10.B16, V25.B16
+	WORD $0x4e2bce38 // fmla v24.4s, v17.4s, v11.4s
+	WORD $0x4e2bcdf9 // fmla v25.4s, v15.4s, v11.4s
+	WORD $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
+	WORD $0x4e39ce77 // fmla v23.4s, v19.4s, v25.4s
+	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
+	WORD $0x4e37ce75 // fmla v21.4s, v19.4s, v23.4s
 	WORD $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
 	WORD $0x4e35ce6f // fmla v15.4s, v19.4s, v21.4s
 	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
@@ -1718,23 +1688,19 @@ at4:
 	VMOV V16.B16, V19.B16
 	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
 	WORD $0x4e2fce13 // fmla v19.4s, v16.4s, v15.4s
-	MOVD $528482304, R0
-	WORD $0x4e040c0f // dup v15.4s, w0
-	WORD $0x6e2fde50 // fmul v16.4s, v18.4s, v15.4s
-	WORD $0x6e2fde6f // fmul v15.4s, v19.4s, v15.4s
 	MOVD $0, R0
-	WORD $0x4e040c11 // dup v17.4s, w0
-	WORD $0x6eaee62e // fcmgt v14.4s, v17.4s, v14.4s
-	MOVD $1065353216, R0
-	WORD $0x4e040c11 // dup v17.4s, w0
-	VMOV V14.B16, V18.B16
-	WORD $0x6e711e12 // bsl v18.16b, v16.16b, v17.16b
-	WORD $0x6e711dee // bsl v14.16b, v15.16b, v17.16b
-	MOVD $1065353216, R0
-	WORD $0x4e040c11 // dup v17.4s, w0
-	WORD $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
-	WORD $0x4e2fd62f // fadd v15.4s, v17.4s, v15.4s
-	WORD $0x6e30fe50 // fdiv v16.4s, v18.4s, v16.4s
+	WORD $0x4e040c0f // dup v15.4s, w0
+	WORD $0x6eaee5ee // fcmgt v14.4s, v15.4s, v14.4s
+	MOVD $1602224128, R0
+	WORD $0x4e040c0f // dup v15.4s, w0
+	VMOV V14.B16, V16.B16
+	WORD $0x6e6f1e50 // bsl v16.16b, v18.16b, v15.16b
+	WORD $0x6e6f1e6e // bsl v14.16b, v19.16b, v15.16b
+	MOVD $1602224128, R0
+	WORD $0x4e040c0f // dup v15.4s, w0
+	WORD $0x4e32d5f1 // fadd v17.4s, v15.4s, v18.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD $0x6e31fe10 // fdiv v16.4s, v16.4s, v17.4s
 	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
 	WORD $0x3c810430 // str q16, [x1], #16
 	SUBS $4, R2
@@ -1746,8 +1712,8 @@ at3:
 at6:
 	WORD $0x4ddfc86e // ld1r {v14.4s}, [x3], #4
 	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x6e211def // eor v15.16b, v15.16b, v1.16b
-	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
+	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
 	WORD $0x6e23ddf0 // fmul v16.4s, v15.4s, v3.4s
 	WORD $0x4e218a10 // frintn v16.4s, v16.4s
 	VMOV V15.B16, V17.B16
@@ -1763,20 +1729,16 @@ at6:
 	WORD $0x4e27cdf5 // fmla v21.4s, v15.4s, v7.4s
 	VMOV V8.B16, V22.B16
 	VMOV V8.B16, V23.B16
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	WORD $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
-	VMOV V9.B16, V20.B16
-	VMOV V9.B16, V21.B16
-	WORD $0x4e36ce34 // fmla v20.4s, v17.4s, v22.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
-	VMOV V10.B16, V22.B16
-	VMOV V10.B16, V23.B16
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	WORD $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
-	VMOV V11.B16, V20.B16
-	VMOV V11.B16, V21.B16
-	WORD $0x4e36ce34 // fmla v20.4s, v17.4s, v22.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
+	WORD $0x4e29ce36 // fmla v22.4s, v17.4s, v9.4s
+	WORD $0x4e29cdf7 // fmla v23.4s, v15.4s, v9.4s
+	VMOV V10.B16, V24.B16
+	VMOV V10.B16, V25.B16
+	WORD $0x4e2bce38 // fmla v24.4s, v17.4s, v11.4s
+	WORD $0x4e2bcdf9 // fmla v25.4s, v15.4s, v11.4s
+	WORD $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
+	WORD $0x4e39ce77 // fmla v23.4s, v19.4s, v25.4s
+	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
+	WORD $0x4e37ce75 // fmla v21.4s, v19.4s, v23.4s
 	WORD $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
 	WORD $0x4e35ce6f // fmla v15.4s, v19.4s, v21.4s
 	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
@@ -1786,23 +1748,19 @@ at6:
 	VMOV V16.B16, V19.B16
 	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
 	WORD $0x4e2fce13 // fmla v19.4s, v16.4s, v15.4s
-	MOVD $528482304, R0
-	WORD $0x4e040c0f // dup v15.4s, w0
-	WORD $0x6e2fde50 // fmul v16.4s, v18.4s, v15.4s
-	WORD $0x6e2fde6f // fmul v15.4s, v19.4s, v15.4s
 	MOVD $0, R0
-	WORD $0x4e040c11 // dup v17.4s, w0
-	WORD $0x6eaee62e // fcmgt v14.4s, v17.4s, v14.4s
-	MOVD $1065353216, R0
-	WORD $0x4e040c11 // dup v17.4s, w0
-	VMOV V14.B16, V18.B16
-	WORD $0x6e711e12 // bsl v18.16b, v16.16b, v17.16b
-	WORD $0x6e711dee // bsl v14.16b, v15.16b, v17.16b
-	MOVD $1065353216, R0
-	WORD $0x4e040c11 // dup v17.4s, w0
-	WORD $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
-	WORD $0x4e2fd62f // fadd v15.4s, v17.4s, v15.4s
-	WORD $0x6e30fe50 // fdiv v16.4s, v18.4s, v16.4s
+	WORD $0x4e040c0f // dup v15.4s, w0
+	WORD $0x6eaee5ee // fcmgt v14.4s, v15.4s, v14.4s
+	MOVD $1602224128, R0
+	WORD $0x4e040c0f // dup v15.4s, w0
+	VMOV V14.B16, V16.B16
+	WORD $0x6e6f1e50 // bsl v16.16b, v18.16b, v15.16b
+	WORD $0x6e6f1e6e // bsl v14.16b, v19.16b, v15.16b
+	MOVD $1602224128, R0
+	WORD $0x4e040c0f // dup v15.4s, w0
+	WORD $0x4e32d5f1 // fadd v17.4s, v15.4s, v18.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD $0x6e31fe10 // fdiv v16.4s, v16.4s, v17.4s
 	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
 	WORD $0xbc004430 // str s16, [x1], #4
 	SUBS $1, R2
@@ -1968,17 +1926,17 @@ TEXT ·Tanh32(SB), NOSPLIT, $0-48
 	WORD $0x4e040c05 // dup v5.4s, w0
 	MOVD $901758606, R0
 	WORD $0x4e040c06 // dup v6.4s, w0
-	MOVD $985008993, R0
-	WORD $0x4e040c07 // dup v7.4s, w0
-	MOVD $961547521, R0
-	WORD $0x4e040c08 // dup v8.4s, w0
-	MOVD $1007192201, R0
-	WORD $0x4e040c09 // dup v9.4s, w0
-	MOVD $1026206379, R0
-	WORD $0x4e040c0a // dup v10.4s, w0
-	MOVD $1042983595, R0
-	WORD $0x4e040c0b // dup v11.4s, w0
 	MOVD $1056964608, R0
+	WORD $0x4e040c07 // dup v7.4s, w0
+	MOVD $1042983595, R0
+	WORD $0x4e040c08 // dup v8.4s, w0
+	MOVD $1026206379, R0
+	WORD $0x4e040c09 // dup v9.4s, w0
+	MOVD $1007192201, R0
+	WORD $0x4e040c0a // dup v10.4s, w0
+	MOVD $985008993, R0
+	WORD $0x4e040c0b // dup v11.4s, w0
+	MOVD $961547521, R0
 	WORD $0x4e040c0c // dup v12.4s, w0
 	MOVD $1258291327, R0
 	WORD $0x4e040c0d // dup v13.4s, w0
@@ -2015,20 +1973,16 @@ at2:
 	WORD $0x4e28ce37 // fmla v23.4s, v17.4s, v8.4s
 	VMOV V9.B16, V24.B16
 	VMOV V9.B16, V25.B16
-	WORD $0x4e36ce18 // fmla v24.4s, v16.4s, v22.4s
-	WORD $0x4e37ce39 // fmla v25.4s, v17.4s, v23.4s
-	VMOV V10.B16, V22.B16
-	VMOV V10.B16, V23.B16
-	WORD $0x4e38ce16 // fmla v22.4s, v16.4s, v24.4s
-	WORD $0x4e39ce37 // fmla v23.4s, v17.4s, v25.4s
-	VMOV V11.B16, V24.B16
-	VMOV V11.B16, V25.B16
-	WORD $0x4e36ce18 // fmla v24.4s, v16.4s, v22.4s
-	WORD $0x4e37ce39 // fmla v25.4s, v17.4s, v23.4s
-	VMOV V12.B16, V22.B16
-	VMOV V12.B16, V23.B16
-	WORD $0x4e38ce16 // fmla v22.4s, v16.4s, v24.4s
-	WORD $0x4e39ce37 // fmla v23.4s, v17.4s, v25.4s
+	WORD $0x4e2ace18 // fmla v24.4s, v16.4s, v10.4s
+	WORD $0x4e2ace39 // fmla v25.4s, v17.4s, v10.4s
+	VMOV V11.B16, V26.B16
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2cce1a // fmla v26.4s, v16.4s, v12.4s
+	WORD $0x4e2cce3b // fmla v27.4s, v17.4s, v12.4s
+	WORD $0x4e3ace98 // fmla v24.4s, v20.4s, v26.4s
+	WORD $0x4e3bceb9 // fmla v25.4s, v21.4s, v27.4s
+	WORD $0x4e38ce96 // fmla v22.4s, v20.4s, v24.4s
+	WORD $0x4e39ceb7 // fmla v23.4s, v21.4s, v25.4s
 	WORD $0x4e36ce90 // fmla v16.4s, v20.4s, v22.4s
 	WORD $0x4e37ceb1 // fmla v17.4s, v21.4s, v23.4s
 	WORD $0x4e2dd652 // fadd v18.4s, v18.4s, v13.4s
@@ -2087,20 +2041,16 @@ at4:
 	WORD $0x4e28cdf5 // fmla v21.4s, v15.4s, v8.4s
 	VMOV V9.B16, V22.B16
 	VMOV V9.B16, V23.B16
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	WORD $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
-	VMOV V10.B16, V20.B16
-	VMOV V10.B16, V21.B16
-	WORD $0x4e36ce34 // fmla v20.4s, v17.4s, v22.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
-	VMOV V11.B16, V22.B16
-	VMOV V11.B16, V23.B16
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	WORD $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
-	VMOV V12.B16, V20.B16
-	VMOV V12.B16, V21.B16
-	WORD $0x4e36ce34 // fmla v20.4s, v17.4s, v22.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
+	WORD $0x4e2ace36 // fmla v22.4s, v17.4s, v10.4s
+	WORD $0x4e2acdf7 // fmla v23.4s, v15.4s, v10.4s
+	VMOV V11.B16, V24.B16
+	VMOV V11.B16, V25.B16
+	WORD $0x4e2cce38 // fmla v24.4s, v17.4s, v12.4s
+	WORD $0x4e2ccdf9 // fmla v25.4s, v15.4s, v12.4s
+	WORD $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
+	WORD $0x4e39ce77 // fmla v23.4s, v19.4s, v25.4s
+	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
+	WORD $0x4e37ce75 // fmla v21.4s, v19.4s, v23.4s
 	WORD $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
 	WORD $0x4e35ce6f // fmla v15.4s, v19.4s, v21.4s
 	WORD $0x4e2dd610 // fadd v16.4s, v16.4s, v13.4s
@@ -2157,20 +2107,16 @@ at6:
 	WORD $0x4e28cdf5 // fmla v21.4s, v15.4s, v8.4s
 	VMOV V9.B16, V22.B16
 	VMOV V9.B16, V23.B16
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	WORD $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
-	VMOV V10.B16, V20.B16
-	VMOV V10.B16, V21.B16
-	WORD $0x4e36ce34 // fmla v20.4s, v17.4s, v22.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
-	VMOV V11.B16, V22.B16
-	VMOV V11.B16, V23.B16
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	WORD $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
-	VMOV V12.B16, V20.B16
-	VMOV V12.B16, V21.B16
-	WORD $0x4e36ce34 // fmla v20.4s, v17.4s, v22.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
+	WORD $0x4e2ace36 // fmla v22.4s, v17.4s, v10.4s
+	WORD $0x4e2acdf7 // fmla v23.4s, v15.4s, v10.4s
+	VMOV V11.B16, V24.B16
+	VMOV V11.B16, V25.B16
+	WORD $0x4e2cce38 // fmla v24.4s, v17.4s, v12.4s
+	WORD $0x4e2ccdf9 // fmla v25.4s, v15.4s, v12.4s
+	WORD $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
+	WORD $0x4e39ce77 // fmla v23.4s, v19.4s, v25.4s
+	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
+	WORD $0x4e37ce75 // fmla v21.4s, v19.4s, v23.4s
 	WORD $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
 	WORD $0x4e35ce6f // fmla v15.4s, v19.4s, v21.4s
 	WORD $0x4e2dd610 // fadd v16.4s, v16.4s, v13.4s
@@ -3010,41 +2956,39 @@ at2:
 	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
 	WORD $0x6e71de34 // fmul v20.2d, v17.2d, v17.2d
 	WORD $0x6e70de15 // fmul v21.2d, v16.2d, v16.2d
-	MOVD $4564047942368979991, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
-	MOVD $4564047942368979991, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
-	WORD $0x4e77ce39 // fmla v25.2d, v17.2d, v23.2d
-	WORD $0x4e76ce18 // fmla v24.2d, v16.2d, v22.2d
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e79ce37 // fmla v23.2d, v17.2d, v25.2d
-	WORD $0x4e78ce16 // fmla v22.2d, v16.2d, v24.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
-	WORD $0x4e77ce39 // fmla v25.2d, v17.2d, v23.2d
-	WORD $0x4e76ce18 // fmla v24.2d, v16.2d, v22.2d
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e79ce37 // fmla v23.2d, v17.2d, v25.2d
-	WORD $0x4e78ce16 // fmla v22.2d, v16.2d, v24.2d
 	MOVD $4602678819172646912, R0
 	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4602678819172646912, R0
 	WORD $0x4e181c18 // mov v24.d[1], x0
 	VMOV V24.B16, V25.B16
-	WORD $0x4e77ce39 // fmla v25.2d, v17.2d, v23.2d
-	WORD $0x4e76ce18 // fmla v24.2d, v16.2d, v22.2d
+	MOVD $4595172819793696085, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4595172819793696085, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
+	WORD $0x4e7ace18 // fmla v24.2d, v16.2d, v26.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	VMOV V26.B16, V27.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1c // mov v28.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1c // mov v28.d[1], x0
+	WORD $0x4e7cce3b // fmla v27.2d, v17.2d, v28.2d
+	WORD $0x4e7cce1a // fmla v26.2d, v16.2d, v28.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1c // mov v28.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1c // mov v28.d[1], x0
+	VMOV V28.B16, V29.B16
+	WORD $0x4e77ce3d // fmla v29.2d, v17.2d, v23.2d
+	WORD $0x4e76ce1c // fmla v28.2d, v16.2d, v22.2d
+	WORD $0x4e7dce9b // fmla v27.2d, v20.2d, v29.2d
+	WORD $0x4e7cceba // fmla v26.2d, v21.2d, v28.2d
+	WORD $0x4e7bce99 // fmla v25.2d, v20.2d, v27.2d
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
 	WORD $0x4e79ce91 // fmla v17.2d, v20.2d, v25.2d
 	WORD $0x4e78ceb0 // fmla v16.2d, v21.2d, v24.2d
 	MOVD $4841369599423284223, R0
@@ -3301,41 +3245,41 @@ at4:
 	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
 	WORD $0x6e70de13 // fmul v19.2d, v16.2d, v16.2d
 	WORD $0x6e6fddf4 // fmul v20.2d, v15.2d, v15.2d
-	MOVD $4564047942368979991, R0
-	WORD $0x4e081c17 // mov v23.d[0], x0
-	MOVD $4564047942368979991, R0
-	WORD $0x4e181c17 // mov v23.d[1], x0
-	VMOV V23.B16, V24.B16
-	WORD $0x4e76ce18 // fmla v24.2d, v16.2d, v22.2d
-	WORD $0x4e75cdf7 // fmla v23.2d, v15.2d, v21.2d
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e78ce16 // fmla v22.2d, v16.2d, v24.2d
-	WORD $0x4e77cdf5 // fmla v21.2d, v15.2d, v23.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c17 // mov v23.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c17 // mov v23.d[1], x0
-	VMOV V23.B16, V24.B16
-	WORD $0x4e76ce18 // fmla v24.2d, v16.2d, v22.2d
-	WORD $0x4e75cdf7 // fmla v23.2d, v15.2d, v21.2d
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e78ce16 // fmla v22.2d, v16.2d, v24.2d
-	WORD $0x4e77cdf5 // fmla v21.2d, v15.2d, v23.2d
 	MOVD $4602678819172646912, R0
 	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4602678819172646912, R0
 	WORD $0x4e181c17 // mov v23.d[1], x0
 	VMOV V23.B16, V24.B16
-	WORD $0x4e76ce18 // fmla v24.2d, v16.2d, v22.2d
-	WORD $0x4e75cdf7 // fmla v23.2d, v15.2d, v21.2d
+	MOVD $4595172819793696085, R0
+	WORD $0x4e081c19 // mov v25.d[0], x0
+	MOVD $4595172819793696085, R0
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	WORD $0x4e79ce18 // fmla v24.2d, v16.2d, v25.2d
+	WORD $0x4e79cdf7 // fmla v23.2d, v15.2d, v25.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c19 // mov v25.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	VMOV V25.B16, V26.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1b // mov v27.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	WORD $0x4e7bce1a // fmla v26.2d, v16.2d, v27.2d
+	WORD $0x4e7bcdf9 // fmla v25.2d, v15.2d, v27.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1b // mov v27.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	VMOV V27.B16, V28.B16
+	WORD $0x4e76ce1c // fmla v28.2d, v16.2d, v22.2d
+	WORD $0x4e75cdfb // fmla v27.2d, v15.2d, v21.2d
+	VMOV V26.B16, V21.B16
+	VMOV V25.B16, V22.B16
+	WORD $0x4e7cce75 // fmla v21.2d, v19.2d, v28.2d
+	WORD $0x4e7bce96 // fmla v22.2d, v20.2d, v27.2d
+	WORD $0x4e75ce78 // fmla v24.2d, v19.2d, v21.2d
+	WORD $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
 	WORD $0x4e78ce70 // fmla v16.2d, v19.2d, v24.2d
 	WORD $0x4e77ce8f // fmla v15.2d, v20.2d, v23.2d
 	MOVD $4841369599423284223, R0
@@ -3592,41 +3536,41 @@ at6:
 	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
 	WORD $0x6e70de13 // fmul v19.2d, v16.2d, v16.2d
 	WORD $0x6e6fddf4 // fmul v20.2d, v15.2d, v15.2d
-	MOVD $4564047942368979991, R0
-	WORD $0x4e081c17 // mov v23.d[0], x0
-	MOVD $4564047942368979991, R0
-	WORD $0x4e181c17 // mov v23.d[1], x0
-	VMOV V23.B16, V24.B16
-	WORD $0x4e76ce18 // fmla v24.2d, v16.2d, v22.2d
-	WORD $0x4e75cdf7 // fmla v23.2d, v15.2d, v21.2d
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e78ce16 // fmla v22.2d, v16.2d, v24.2d
-	WORD $0x4e77cdf5 // fmla v21.2d, v15.2d, v23.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c17 // mov v23.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c17 // mov v23.d[1], x0
-	VMOV V23.B16, V24.B16
-	WORD $0x4e76ce18 // fmla v24.2d, v16.2d, v22.2d
-	WORD $0x4e75cdf7 // fmla v23.2d, v15.2d, v21.2d
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e78ce16 // fmla v22.2d, v16.2d, v24.2d
-	WORD $0x4e77cdf5 // fmla v21.2d, v15.2d, v23.2d
 	MOVD $4602678819172646912, R0
 	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4602678819172646912, R0
 	WORD $0x4e181c17 // mov v23.d[1], x0
 	VMOV V23.B16, V24.B16
-	WORD $0x4e76ce18 // fmla v24.2d, v16.2d, v22.2d
-	WORD $0x4e75cdf7 // fmla v23.2d, v15.2d, v21.2d
+	MOVD $4595172819793696085, R0
+	WORD $0x4e081c19 // mov v25.d[0], x0
+	MOVD $4595172819793696085, R0
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	WORD $0x4e79ce18 // fmla v24.2d, v16.2d, v25.2d
+	WORD $0x4e79cdf7 // fmla v23.2d, v15.2d, v25.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c19 // mov v25.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	VMOV V25.B16, V26.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1b // mov v27.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	WORD $0x4e7bce1a // fmla v26.2d, v16.2d, v27.2d
+	WORD $0x4e7bcdf9 // fmla v25.2d, v15.2d, v27.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1b // mov v27.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	VMOV V27.B16, V28.B16
+	WORD $0x4e76ce1c // fmla v28.2d, v16.2d, v22.2d
+	WORD $0x4e75cdfb // fmla v27.2d, v15.2d, v21.2d
+	VMOV V26.B16, V21.B16
+	VMOV V25.B16, V22.B16
+	WORD $0x4e7cce75 // fmla v21.2d, v19.2d, v28.2d
+	WORD $0x4e7bce96 // fmla v22.2d, v20.2d, v27.2d
+	WORD $0x4e75ce78 // fmla v24.2d, v19.2d, v21.2d
+	WORD $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
 	WORD $0x4e78ce70 // fmla v16.2d, v19.2d, v24.2d
 	WORD $0x4e77ce8f // fmla v15.2d, v20.2d, v23.2d
 	MOVD $4841369599423284223, R0
@@ -3723,13 +3667,13 @@ TEXT ·Exp64(SB), NOSPLIT, $0-48
 	WORD $0x4e081c0b // mov v11.d[0], x0
 	MOVD $4551452160554016794, R0
 	WORD $0x4e181c0b // mov v11.d[1], x0
-	MOVD $4564047942368979991, R0
+	MOVD $4602678819172646912, R0
 	WORD $0x4e081c0c // mov v12.d[0], x0
-	MOVD $4564047942368979991, R0
+	MOVD $4602678819172646912, R0
 	WORD $0x4e181c0c // mov v12.d[1], x0
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e081c0d // mov v13.d[0], x0
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e181c0d // mov v13.d[1], x0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
@@ -3780,57 +3724,50 @@ at2:
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
 	VMOV V12.B16, V22.B16
 	VMOV V12.B16, V23.B16
-	WORD $0x4e74cdd6 // fmla v22.2d, v14.2d, v20.2d
-	WORD $0x4e75cdf7 // fmla v23.2d, v15.2d, v21.2d
-	VMOV V13.B16, V20.B16
-	VMOV V13.B16, V21.B16
-	WORD $0x4e76cdd4 // fmla v20.2d, v14.2d, v22.2d
-	WORD $0x4e77cdf5 // fmla v21.2d, v15.2d, v23.2d
+	WORD $0x4e6dcdd6 // fmla v22.2d, v14.2d, v13.2d
+	WORD $0x4e6dcdf7 // fmla v23.2d, v15.2d, v13.2d
 	MOVD $4586165620538955093, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
+	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4586165620538955093, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e74cdd7 // fmla v23.2d, v14.2d, v20.2d
-	WORD $0x4e75cdf6 // fmla v22.2d, v15.2d, v21.2d
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e77cdd5 // fmla v21.2d, v14.2d, v23.2d
-	WORD $0x4e76cdf4 // fmla v20.2d, v15.2d, v22.2d
-	MOVD $4602678819172646912, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4602678819172646912, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e75cdd7 // fmla v23.2d, v14.2d, v21.2d
-	WORD $0x4e74cdf6 // fmla v22.2d, v15.2d, v20.2d
-	WORD $0x4e77ce4e // fmla v14.2d, v18.2d, v23.2d
-	WORD $0x4e76ce6f // fmla v15.2d, v19.2d, v22.2d
-	MOVD $4602678819172646912, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4602678819172646912, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x6e72de13 // fmul v19.2d, v16.2d, v18.2d
-	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
-	WORD $0x4e619a73 // frintm v19.2d, v19.2d
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	VMOV V24.B16, V25.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	WORD $0x4e7acdd9 // fmla v25.2d, v14.2d, v26.2d
+	WORD $0x4e7acdf8 // fmla v24.2d, v15.2d, v26.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	VMOV V26.B16, V27.B16
+	WORD $0x4e74cddb // fmla v27.2d, v14.2d, v20.2d
+	WORD $0x4e75cdfa // fmla v26.2d, v15.2d, v21.2d
+	WORD $0x4e7bce59 // fmla v25.2d, v18.2d, v27.2d
+	WORD $0x4e7ace78 // fmla v24.2d, v19.2d, v26.2d
+	WORD $0x4e79ce56 // fmla v22.2d, v18.2d, v25.2d
+	WORD $0x4e78ce77 // fmla v23.2d, v19.2d, v24.2d
+	WORD $0x4e76ce4e // fmla v14.2d, v18.2d, v22.2d
+	WORD $0x4e77ce6f // fmla v15.2d, v19.2d, v23.2d
+	WORD $0x6e6cde12 // fmul v18.2d, v16.2d, v12.2d
+	WORD $0x6e6cde33 // fmul v19.2d, v17.2d, v12.2d
 	WORD $0x4e619a52 // frintm v18.2d, v18.2d
+	WORD $0x4e619a73 // frintm v19.2d, v19.2d
 	MOVD $4841369599423284223, R0
 	WORD $0x4e081c14 // mov v20.d[0], x0
 	MOVD $4841369599423284223, R0
 	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x4e74d675 // fadd v21.2d, v19.2d, v20.2d
-	WORD $0x4e74d654 // fadd v20.2d, v18.2d, v20.2d
+	WORD $0x4e74d655 // fadd v21.2d, v18.2d, v20.2d
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
 	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
 	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
 	VMOV V21.B16, V22.B16
 	VMOV V20.B16, V23.B16
 	WORD $0x4e6eceb6 // fmla v22.2d, v21.2d, v14.2d
 	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
-	WORD $0x4ef3d60e // fsub v14.2d, v16.2d, v19.2d
-	WORD $0x4ef2d62f // fsub v15.2d, v17.2d, v18.2d
+	WORD $0x4ef2d60e // fsub v14.2d, v16.2d, v18.2d
+	WORD $0x4ef3d62f // fsub v15.2d, v17.2d, v19.2d
 	MOVD $4841369599423284223, R0
 	WORD $0x4e081c10 // mov v16.d[0], x0
 	MOVD $4841369599423284223, R0
@@ -3887,40 +3824,35 @@ at4:
 	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
 	VMOV V12.B16, V21.B16
 	VMOV V12.B16, V22.B16
-	WORD $0x4e73ce15 // fmla v21.2d, v16.2d, v19.2d
-	WORD $0x4e74cdd6 // fmla v22.2d, v14.2d, v20.2d
-	VMOV V13.B16, V19.B16
-	VMOV V13.B16, V20.B16
-	WORD $0x4e75ce13 // fmla v19.2d, v16.2d, v21.2d
-	WORD $0x4e76cdd4 // fmla v20.2d, v14.2d, v22.2d
+	WORD $0x4e6dce15 // fmla v21.2d, v16.2d, v13.2d
+	WORD $0x4e6dcdd6 // fmla v22.2d, v14.2d, v13.2d
 	MOVD $4586165620538955093, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4586165620538955093, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e73ce16 // fmla v22.2d, v16.2d, v19.2d
-	WORD $0x4e74cdd5 // fmla v21.2d, v14.2d, v20.2d
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c13 // mov v19.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c13 // mov v19.d[1], x0
-	VMOV V19.B16, V20.B16
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
-	WORD $0x4e75cdd3 // fmla v19.2d, v14.2d, v21.2d
-	MOVD $4602678819172646912, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
-	MOVD $4602678819172646912, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e73cdd5 // fmla v21.2d, v14.2d, v19.2d
-	WORD $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	WORD $0x4e75ce4e // fmla v14.2d, v18.2d, v21.2d
-	MOVD $4602678819172646912, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
-	MOVD $4602678819172646912, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x6e71ddf1 // fmul v17.2d, v15.2d, v17.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c19 // mov v25.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	WORD $0x4e79ce18 // fmla v24.2d, v16.2d, v25.2d
+	WORD $0x4e79cdd7 // fmla v23.2d, v14.2d, v25.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c19 // mov v25.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	VMOV V25.B16, V26.B16
+	WORD $0x4e73ce1a // fmla v26.2d, v16.2d, v19.2d
+	WORD $0x4e74cdd9 // fmla v25.2d, v14.2d, v20.2d
+	VMOV V24.B16, V19.B16
+	VMOV V23.B16, V20.B16
+	WORD $0x4e7ace33 // fmla v19.2d, v17.2d, v26.2d
+	WORD $0x4e79ce54 // fmla v20.2d, v18.2d, v25.2d
+	WORD $0x4e73ce35 // fmla v21.2d, v17.2d, v19.2d
+	WORD $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
+	WORD $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	WORD $0x4e76ce4e // fmla v14.2d, v18.2d, v22.2d
+	WORD $0x6e6cddf1 // fmul v17.2d, v15.2d, v12.2d
 	WORD $0x4e619a31 // frintm v17.2d, v17.2d
 	MOVD $4841369599423284223, R0
 	WORD $0x4e081c12 // mov v18.d[0], x0
@@ -3987,40 +3919,35 @@ at6:
 	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
 	VMOV V12.B16, V21.B16
 	VMOV V12.B16, V22.B16
-	WORD $0x4e73ce15 // fmla v21.2d, v16.2d, v19.2d
-	WORD $0x4e74cdd6 // fmla v22.2d, v14.2d, v20.2d
-	VMOV V13.B16, V19.B16
-	VMOV V13.B16, V20.B16
-	WORD $0x4e75ce13 // fmla v19.2d, v16.2d, v21.2d
-	WORD $0x4e76cdd4 // fmla v20.2d, v14.2d, v22.2d
+	WORD $0x4e6dce15 // fmla v21.2d, v16.2d, v13.2d
+	WORD $0x4e6dcdd6 // fmla v22.2d, v14.2d, v13.2d
 	MOVD $4586165620538955093, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4586165620538955093, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e73ce16 // fmla v22.2d, v16.2d, v19.2d
-	WORD $0x4e74cdd5 // fmla v21.2d, v14.2d, v20.2d
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c13 // mov v19.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c13 // mov v19.d[1], x0
-	VMOV V19.B16, V20.B16
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
-	WORD $0x4e75cdd3 // fmla v19.2d, v14.2d, v21.2d
-	MOVD $4602678819172646912, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
-	MOVD $4602678819172646912, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e73cdd5 // fmla v21.2d, v14.2d, v19.2d
-	WORD $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	WORD $0x4e75ce4e // fmla v14.2d, v18.2d, v21.2d
-	MOVD $4602678819172646912, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
-	MOVD $4602678819172646912, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x6e71ddf1 // fmul v17.2d, v15.2d, v17.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c19 // mov v25.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	WORD $0x4e79ce18 // fmla v24.2d, v16.2d, v25.2d
+	WORD $0x4e79cdd7 // fmla v23.2d, v14.2d, v25.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c19 // mov v25.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	VMOV V25.B16, V26.B16
+	WORD $0x4e73ce1a // fmla v26.2d, v16.2d, v19.2d
+	WORD $0x4e74cdd9 // fmla v25.2d, v14.2d, v20.2d
+	VMOV V24.B16, V19.B16
+	VMOV V23.B16, V20.B16
+	WORD $0x4e7ace33 // fmla v19.2d, v17.2d, v26.2d
+	WORD $0x4e79ce54 // fmla v20.2d, v18.2d, v25.2d
+	WORD $0x4e73ce35 // fmla v21.2d, v17.2d, v19.2d
+	WORD $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
+	WORD $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	WORD $0x4e76ce4e // fmla v14.2d, v18.2d, v22.2d
+	WORD $0x6e6cddf1 // fmul v17.2d, v15.2d, v12.2d
 	WORD $0x4e619a31 // frintm v17.2d, v17.2d
 	MOVD $4841369599423284223, R0
 	WORD $0x4e081c12 // mov v18.d[0], x0
@@ -5035,13 +4962,13 @@ TEXT ·Sigmoid64(SB), NOSPLIT, $0-48
 	WORD $0x4e081c00 // mov v0.d[0], x0
 	MOVD $9223372036854775807, R0
 	WORD $0x4e181c00 // mov v0.d[1], x0
-	MOVD $-9223372036854775808, R0
+	MOVD $4649773101213548544, R0
 	WORD $0x4e081c01 // mov v1.d[0], x0
-	MOVD $-9223372036854775808, R0
+	MOVD $4649773101213548544, R0
 	WORD $0x4e181c01 // mov v1.d[1], x0
-	MOVD $-4573598935641227264, R0
+	MOVD $-9223372036854775808, R0
 	WORD $0x4e081c02 // mov v2.d[0], x0
-	MOVD $-4573598935641227264, R0
+	MOVD $-9223372036854775808, R0
 	WORD $0x4e181c02 // mov v2.d[1], x0
 	MOVD $4609176140021203710, R0
 	WORD $0x4e081c03 // mov v3.d[0], x0
@@ -5083,9 +5010,9 @@ TEXT ·Sigmoid64(SB), NOSPLIT, $0-48
 	WORD $0x4e081c0c // mov v12.d[0], x0
 	MOVD $4551452160554016794, R0
 	WORD $0x4e181c0c // mov v12.d[1], x0
-	MOVD $4564047942368979991, R0
+	MOVD $4602678819172646912, R0
 	WORD $0x4e081c0d // mov v13.d[0], x0
-	MOVD $4564047942368979991, R0
+	MOVD $4602678819172646912, R0
 	WORD $0x4e181c0d // mov v13.d[1], x0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
@@ -5098,10 +5025,10 @@ at2:
 	WORD $0xacc13c6e // ldp q14, q15, [x3], #32
 	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
 	WORD $0x4e201df1 // and v17.16b, v15.16b, v0.16b
-	WORD $0x6e211e10 // eor v16.16b, v16.16b, v1.16b
-	WORD $0x6e211e31 // eor v17.16b, v17.16b, v1.16b
-	WORD $0x4e62f610 // fmax v16.2d, v16.2d, v2.2d
-	WORD $0x4e62f631 // fmax v17.2d, v17.2d, v2.2d
+	WORD $0x4ee1f610 // fmin v16.2d, v16.2d, v1.2d
+	WORD $0x4ee1f631 // fmin v17.2d, v17.2d, v1.2d
+	WORD $0x6e221e10 // eor v16.16b, v16.16b, v2.16b
+	WORD $0x6e221e31 // eor v17.16b, v17.16b, v2.16b
 	WORD $0x6e63de12 // fmul v18.2d, v16.2d, v3.2d
 	WORD $0x6e63de33 // fmul v19.2d, v17.2d, v3.2d
 	WORD $0x4e618a52 // frintn v18.2d, v18.2d
@@ -5138,38 +5065,36 @@ at2:
 	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
 	VMOV V13.B16, V24.B16
 	VMOV V13.B16, V25.B16
-	WORD $0x4e76ce18 // fmla v24.2d, v16.2d, v22.2d
-	WORD $0x4e77ce39 // fmla v25.2d, v17.2d, v23.2d
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e78ce17 // fmla v23.2d, v16.2d, v24.2d
-	WORD $0x4e79ce36 // fmla v22.2d, v17.2d, v25.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
-	WORD $0x4e77ce19 // fmla v25.2d, v16.2d, v23.2d
-	WORD $0x4e76ce38 // fmla v24.2d, v17.2d, v22.2d
 	MOVD $4595172819793696085, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
+	WORD $0x4e081c1a // mov v26.d[0], x0
 	MOVD $4595172819793696085, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e79ce17 // fmla v23.2d, v16.2d, v25.2d
-	WORD $0x4e78ce36 // fmla v22.2d, v17.2d, v24.2d
-	MOVD $4602678819172646912, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
-	MOVD $4602678819172646912, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
-	WORD $0x4e77ce19 // fmla v25.2d, v16.2d, v23.2d
-	WORD $0x4e76ce38 // fmla v24.2d, v17.2d, v22.2d
-	WORD $0x4e79ce90 // fmla v16.2d, v20.2d, v25.2d
-	WORD $0x4e78ceb1 // fmla v17.2d, v21.2d, v24.2d
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	WORD $0x4e7ace18 // fmla v24.2d, v16.2d, v26.2d
+	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	VMOV V26.B16, V27.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1c // mov v28.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1c // mov v28.d[1], x0
+	WORD $0x4e7cce1b // fmla v27.2d, v16.2d, v28.2d
+	WORD $0x4e7cce3a // fmla v26.2d, v17.2d, v28.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1c // mov v28.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1c // mov v28.d[1], x0
+	VMOV V28.B16, V29.B16
+	WORD $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
+	WORD $0x4e77ce3c // fmla v28.2d, v17.2d, v23.2d
+	WORD $0x4e7dce9b // fmla v27.2d, v20.2d, v29.2d
+	WORD $0x4e7cceba // fmla v26.2d, v21.2d, v28.2d
+	WORD $0x4e7bce98 // fmla v24.2d, v20.2d, v27.2d
+	WORD $0x4e7aceb9 // fmla v25.2d, v21.2d, v26.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
 	MOVD $4634204016564240384, R0
 	WORD $0x4e081c14 // mov v20.d[0], x0
 	MOVD $4634204016564240384, R0
@@ -5188,30 +5113,24 @@ at2:
 	VMOV V19.B16, V21.B16
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce75 // fmla v21.2d, v19.2d, v17.2d
-	MOVD $4318952042648305664, R0
+	MOVD $0, R0
 	WORD $0x4e081c10 // mov v16.d[0], x0
-	MOVD $4318952042648305664, R0
+	MOVD $0, R0
 	WORD $0x4e181c10 // mov v16.d[1], x0
-	WORD $0x6e70de91 // fmul v17.2d, v20.2d, v16.2d
-	WORD $0x6e70deb0 // fmul v16.2d, v21.2d, v16.2d
-	MOVD $0, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x6eeee64e // fcmgt v14.2d, v18.2d, v14.2d
-	WORD $0x6eefe64f // fcmgt v15.2d, v18.2d, v15.2d
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x6e721e2e // bsl v14.16b, v17.16b, v18.16b
-	WORD $0x6e721e0f // bsl v15.16b, v16.16b, v18.16b
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
-	WORD $0x4e70d650 // fadd v16.2d, v18.2d, v16.2d
+	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
+	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
+	MOVD $4895412794951729152, R0
+	WORD $0x4e081c10 // mov v16.d[0], x0
+	MOVD $4895412794951729152, R0
+	WORD $0x4e181c10 // mov v16.d[1], x0
+	WORD $0x6e701e8e // bsl v14.16b, v20.16b, v16.16b
+	WORD $0x6e701eaf // bsl v15.16b, v21.16b, v16.16b
+	MOVD $4895412794951729152, R0
+	WORD $0x4e081c10 // mov v16.d[0], x0
+	MOVD $4895412794951729152, R0
+	WORD $0x4e181c10 // mov v16.d[1], x0
+	WORD $0x4e74d611 // fadd v17.2d, v16.2d, v20.2d
+	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
 	WORD $0x6e71fdce // fdiv v14.2d, v14.2d, v17.2d
 	WORD $0x6e70fdef // fdiv v15.2d, v15.2d, v16.2d
 	WORD $0xac813c2e // stp q14, q15, [x1], #32
@@ -5224,8 +5143,8 @@ at1:
 at4:
 	WORD $0x3cc1046e // ldr q14, [x3], #16
 	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x6e211def // eor v15.16b, v15.16b, v1.16b
-	WORD $0x4e62f5ef // fmax v15.2d, v15.2d, v2.2d
+	WORD $0x4ee1f5ef // fmin v15.2d, v15.2d, v1.2d
+	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
 	WORD $0x6e63ddf0 // fmul v16.2d, v15.2d, v3.2d
 	WORD $0x4e618a10 // frintn v16.2d, v16.2d
 	VMOV V15.B16, V17.B16
@@ -5261,38 +5180,38 @@ at4:
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
 	VMOV V13.B16, V22.B16
 	VMOV V13.B16, V23.B16
-	WORD $0x4e74ce36 // fmla v22.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf7 // fmla v23.2d, v15.2d, v21.2d
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e76ce35 // fmla v21.2d, v17.2d, v22.2d
-	WORD $0x4e77cdf4 // fmla v20.2d, v15.2d, v23.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74cdf6 // fmla v22.2d, v15.2d, v20.2d
 	MOVD $4595172819793696085, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
+	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4595172819793696085, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	WORD $0x4e76cdf4 // fmla v20.2d, v15.2d, v22.2d
-	MOVD $4602678819172646912, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4602678819172646912, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74cdf6 // fmla v22.2d, v15.2d, v20.2d
-	WORD $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	WORD $0x4e76ce6f // fmla v15.2d, v19.2d, v22.2d
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	WORD $0x4e78ce36 // fmla v22.2d, v17.2d, v24.2d
+	WORD $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c18 // mov v24.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	VMOV V24.B16, V25.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
+	WORD $0x4e7acdf8 // fmla v24.2d, v15.2d, v26.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	VMOV V26.B16, V27.B16
+	WORD $0x4e74ce3b // fmla v27.2d, v17.2d, v20.2d
+	WORD $0x4e75cdfa // fmla v26.2d, v15.2d, v21.2d
+	VMOV V25.B16, V20.B16
+	VMOV V24.B16, V21.B16
+	WORD $0x4e7bce54 // fmla v20.2d, v18.2d, v27.2d
+	WORD $0x4e7ace75 // fmla v21.2d, v19.2d, v26.2d
+	WORD $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
+	WORD $0x4e75ce77 // fmla v23.2d, v19.2d, v21.2d
+	WORD $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	WORD $0x4e77ce6f // fmla v15.2d, v19.2d, v23.2d
 	MOVD $4634204016564240384, R0
 	WORD $0x4e081c12 // mov v18.d[0], x0
 	MOVD $4634204016564240384, R0
@@ -5308,31 +5227,25 @@ at4:
 	VMOV V16.B16, V19.B16
 	WORD $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
 	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	MOVD $4318952042648305664, R0
+	MOVD $0, R0
 	WORD $0x4e081c0f // mov v15.d[0], x0
-	MOVD $4318952042648305664, R0
+	MOVD $0, R0
 	WORD $0x4e181c0f // mov v15.d[1], x0
-	WORD $0x6e6fde50 // fmul v16.2d, v18.2d, v15.2d
-	WORD $0x6e6fde6f // fmul v15.2d, v19.2d, v15.2d
-	MOVD $0, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x6eeee62e // fcmgt v14.2d, v17.2d, v14.2d
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	VMOV V14.B16, V18.B16
-	WORD $0x6e711e12 // bsl v18.16b, v16.16b, v17.16b
-	WORD $0x6e711dee // bsl v14.16b, v15.16b, v17.16b
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x4e70d630 // fadd v16.2d, v17.2d, v16.2d
-	WORD $0x4e6fd62f // fadd v15.2d, v17.2d, v15.2d
-	WORD $0x6e70fe50 // fdiv v16.2d, v18.2d, v16.2d
+	WORD $0x6eeee5ee // fcmgt v14.2d, v15.2d, v14.2d
+	MOVD $4895412794951729152, R0
+	WORD $0x4e081c0f // mov v15.d[0], x0
+	MOVD $4895412794951729152, R0
+	WORD $0x4e181c0f // mov v15.d[1], x0
+	VMOV V14.B16, V16.B16
+	WORD $0x6e6f1e50 // bsl v16.16b, v18.16b, v15.16b
+	WORD $0x6e6f1e6e // bsl v14.16b, v19.16b, v15.16b
+	MOVD $4895412794951729152, R0
+	WORD $0x4e081c0f // mov v15.d[0], x0
+	MOVD $4895412794951729152, R0
+	WORD $0x4e181c0f // mov v15.d[1], x0
+	WORD $0x4e72d5f1 // fadd v17.2d, v15.2d, v18.2d
+	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x6e71fe10 // fdiv v16.2d, v16.2d, v17.2d
 	WORD $0x6e6ffdce // fdiv v14.2d, v14.2d, v15.2d
 	WORD $0x3c810430 // str q16, [x1], #16
 	SUBS $2, R2
@@ -5344,8 +5257,8 @@ at3:
 at6:
 	WORD $0x4ddfcc6e // ld1r {v14.2d}, [x3], #8
 	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x6e211def // eor v15.16b, v15.16b, v1.16b
-	WORD $0x4e62f5ef // fmax v15.2d, v15.2d, v2.2d
+	WORD $0x4ee1f5ef // fmin v15.2d, v15.2d, v1.2d
+	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
 	WORD $0x6e63ddf0 // fmul v16.2d, v15.2d, v3.2d
 	WORD $0x4e618a10 // frintn v16.2d, v16.2d
 	VMOV V15.B16, V17.B16
@@ -5381,38 +5294,38 @@ at6:
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
 	VMOV V13.B16, V22.B16
 	VMOV V13.B16, V23.B16
-	WORD $0x4e74ce36 // fmla v22.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf7 // fmla v23.2d, v15.2d, v21.2d
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e76ce35 // fmla v21.2d, v17.2d, v22.2d
-	WORD $0x4e77cdf4 // fmla v20.2d, v15.2d, v23.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74cdf6 // fmla v22.2d, v15.2d, v20.2d
 	MOVD $4595172819793696085, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
+	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4595172819793696085, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	WORD $0x4e76cdf4 // fmla v20.2d, v15.2d, v22.2d
-	MOVD $4602678819172646912, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4602678819172646912, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74cdf6 // fmla v22.2d, v15.2d, v20.2d
-	WORD $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	WORD $0x4e76ce6f // fmla v15.2d, v19.2d, v22.2d
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	WORD $0x4e78ce36 // fmla v22.2d, v17.2d, v24.2d
+	WORD $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c18 // mov v24.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	VMOV V24.B16, V25.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
+	WORD $0x4e7acdf8 // fmla v24.2d, v15.2d, v26.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	VMOV V26.B16, V27.B16
+	WORD $0x4e74ce3b // fmla v27.2d, v17.2d, v20.2d
+	WORD $0x4e75cdfa // fmla v26.2d, v15.2d, v21.2d
+	VMOV V25.B16, V20.B16
+	VMOV V24.B16, V21.B16
+	WORD $0x4e7bce54 // fmla v20.2d, v18.2d, v27.2d
+	WORD $0x4e7ace75 // fmla v21.2d, v19.2d, v26.2d
+	WORD $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
+	WORD $0x4e75ce77 // fmla v23.2d, v19.2d, v21.2d
+	WORD $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	WORD $0x4e77ce6f // fmla v15.2d, v19.2d, v23.2d
 	MOVD $4634204016564240384, R0
 	WORD $0x4e081c12 // mov v18.d[0], x0
 	MOVD $4634204016564240384, R0
@@ -5428,31 +5341,25 @@ at6:
 	VMOV V16.B16, V19.B16
 	WORD $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
 	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	MOVD $4318952042648305664, R0
+	MOVD $0, R0
 	WORD $0x4e081c0f // mov v15.d[0], x0
-	MOVD $4318952042648305664, R0
+	MOVD $0, R0
 	WORD $0x4e181c0f // mov v15.d[1], x0
-	WORD $0x6e6fde50 // fmul v16.2d, v18.2d, v15.2d
-	WORD $0x6e6fde6f // fmul v15.2d, v19.2d, v15.2d
-	MOVD $0, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x6eeee62e // fcmgt v14.2d, v17.2d, v14.2d
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	VMOV V14.B16, V18.B16
-	WORD $0x6e711e12 // bsl v18.16b, v16.16b, v17.16b
-	WORD $0x6e711dee // bsl v14.16b, v15.16b, v17.16b
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x4e70d630 // fadd v16.2d, v17.2d, v16.2d
-	WORD $0x4e6fd62f // fadd v15.2d, v17.2d, v15.2d
-	WORD $0x6e70fe50 // fdiv v16.2d, v18.2d, v16.2d
+	WORD $0x6eeee5ee // fcmgt v14.2d, v15.2d, v14.2d
+	MOVD $4895412794951729152, R0
+	WORD $0x4e081c0f // mov v15.d[0], x0
+	MOVD $4895412794951729152, R0
+	WORD $0x4e181c0f // mov v15.d[1], x0
+	VMOV V14.B16, V16.B16
+	WORD $0x6e6f1e50 // bsl v16.16b, v18.16b, v15.16b
+	WORD $0x6e6f1e6e // bsl v14.16b, v19.16b, v15.16b
+	MOVD $4895412794951729152, R0
+	WORD $0x4e081c0f // mov v15.d[0], x0
+	MOVD $4895412794951729152, R0
+	WORD $0x4e181c0f // mov v15.d[1], x0
+	WORD $0x4e72d5f1 // fadd v17.2d, v15.2d, v18.2d
+	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x6e71fe10 // fdiv v16.2d, v16.2d, v17.2d
 	WORD $0x6e6ffdce // fdiv v14.2d, v14.2d, v15.2d
 	WORD $0xfc008430 // str d16, [x1], #8
 	SUBS $1, R2
@@ -5717,41 +5624,39 @@ at2:
 	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
 	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
 	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
-	MOVD $4564047942368979991, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
-	MOVD $4564047942368979991, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
-	WORD $0x4e76ce19 // fmla v25.2d, v16.2d, v22.2d
-	WORD $0x4e77ce38 // fmla v24.2d, v17.2d, v23.2d
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e79ce17 // fmla v23.2d, v16.2d, v25.2d
-	WORD $0x4e78ce36 // fmla v22.2d, v17.2d, v24.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
-	WORD $0x4e77ce19 // fmla v25.2d, v16.2d, v23.2d
-	WORD $0x4e76ce38 // fmla v24.2d, v17.2d, v22.2d
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e79ce17 // fmla v23.2d, v16.2d, v25.2d
-	WORD $0x4e78ce36 // fmla v22.2d, v17.2d, v24.2d
 	MOVD $4602678819172646912, R0
 	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4602678819172646912, R0
 	WORD $0x4e181c18 // mov v24.d[1], x0
 	VMOV V24.B16, V25.B16
-	WORD $0x4e77ce19 // fmla v25.2d, v16.2d, v23.2d
-	WORD $0x4e76ce38 // fmla v24.2d, v17.2d, v22.2d
+	MOVD $4595172819793696085, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4595172819793696085, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	WORD $0x4e7ace19 // fmla v25.2d, v16.2d, v26.2d
+	WORD $0x4e7ace38 // fmla v24.2d, v17.2d, v26.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	VMOV V26.B16, V27.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1c // mov v28.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1c // mov v28.d[1], x0
+	WORD $0x4e7cce1b // fmla v27.2d, v16.2d, v28.2d
+	WORD $0x4e7cce3a // fmla v26.2d, v17.2d, v28.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1c // mov v28.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1c // mov v28.d[1], x0
+	VMOV V28.B16, V29.B16
+	WORD $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
+	WORD $0x4e77ce3c // fmla v28.2d, v17.2d, v23.2d
+	WORD $0x4e7dce9b // fmla v27.2d, v20.2d, v29.2d
+	WORD $0x4e7cceba // fmla v26.2d, v21.2d, v28.2d
+	WORD $0x4e7bce99 // fmla v25.2d, v20.2d, v27.2d
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
 	WORD $0x4e79ce90 // fmla v16.2d, v20.2d, v25.2d
 	WORD $0x4e78ceb1 // fmla v17.2d, v21.2d, v24.2d
 	MOVD $4841369599423284223, R0
@@ -5838,41 +5743,41 @@ at4:
 	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
 	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
-	MOVD $4564047942368979991, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4564047942368979991, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e74ce37 // fmla v23.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf6 // fmla v22.2d, v15.2d, v21.2d
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	WORD $0x4e76cdf4 // fmla v20.2d, v15.2d, v22.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74cdf6 // fmla v22.2d, v15.2d, v20.2d
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	WORD $0x4e76cdf4 // fmla v20.2d, v15.2d, v22.2d
 	MOVD $4602678819172646912, R0
 	WORD $0x4e081c16 // mov v22.d[0], x0
 	MOVD $4602678819172646912, R0
 	WORD $0x4e181c16 // mov v22.d[1], x0
 	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74cdf6 // fmla v22.2d, v15.2d, v20.2d
+	MOVD $4595172819793696085, R0
+	WORD $0x4e081c18 // mov v24.d[0], x0
+	MOVD $4595172819793696085, R0
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	WORD $0x4e78ce37 // fmla v23.2d, v17.2d, v24.2d
+	WORD $0x4e78cdf6 // fmla v22.2d, v15.2d, v24.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c18 // mov v24.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	VMOV V24.B16, V25.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
+	WORD $0x4e7acdf8 // fmla v24.2d, v15.2d, v26.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	VMOV V26.B16, V27.B16
+	WORD $0x4e74ce3b // fmla v27.2d, v17.2d, v20.2d
+	WORD $0x4e75cdfa // fmla v26.2d, v15.2d, v21.2d
+	VMOV V25.B16, V20.B16
+	VMOV V24.B16, V21.B16
+	WORD $0x4e7bce54 // fmla v20.2d, v18.2d, v27.2d
+	WORD $0x4e7ace75 // fmla v21.2d, v19.2d, v26.2d
+	WORD $0x4e74ce57 // fmla v23.2d, v18.2d, v20.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
 	WORD $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
 	WORD $0x4e76ce6f // fmla v15.2d, v19.2d, v22.2d
 	MOVD $4841369599423284223, R0
@@ -5957,41 +5862,41 @@ at6:
 	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
 	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
-	MOVD $4564047942368979991, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4564047942368979991, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e74ce37 // fmla v23.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf6 // fmla v22.2d, v15.2d, v21.2d
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	WORD $0x4e76cdf4 // fmla v20.2d, v15.2d, v22.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74cdf6 // fmla v22.2d, v15.2d, v20.2d
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	WORD $0x4e76cdf4 // fmla v20.2d, v15.2d, v22.2d
 	MOVD $4602678819172646912, R0
 	WORD $0x4e081c16 // mov v22.d[0], x0
 	MOVD $4602678819172646912, R0
 	WORD $0x4e181c16 // mov v22.d[1], x0
 	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74cdf6 // fmla v22.2d, v15.2d, v20.2d
+	MOVD $4595172819793696085, R0
+	WORD $0x4e081c18 // mov v24.d[0], x0
+	MOVD $4595172819793696085, R0
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	WORD $0x4e78ce37 // fmla v23.2d, v17.2d, v24.2d
+	WORD $0x4e78cdf6 // fmla v22.2d, v15.2d, v24.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c18 // mov v24.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	VMOV V24.B16, V25.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
+	WORD $0x4e7acdf8 // fmla v24.2d, v15.2d, v26.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1a // mov v26.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1a // mov v26.d[1], x0
+	VMOV V26.B16, V27.B16
+	WORD $0x4e74ce3b // fmla v27.2d, v17.2d, v20.2d
+	WORD $0x4e75cdfa // fmla v26.2d, v15.2d, v21.2d
+	VMOV V25.B16, V20.B16
+	VMOV V24.B16, V21.B16
+	WORD $0x4e7bce54 // fmla v20.2d, v18.2d, v27.2d
+	WORD $0x4e7ace75 // fmla v21.2d, v19.2d, v26.2d
+	WORD $0x4e74ce57 // fmla v23.2d, v18.2d, v20.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
 	WORD $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
 	WORD $0x4e76ce6f // fmla v15.2d, v19.2d, v22.2d
 	MOVD $4841369599423284223, R0
