@@ -126,7 +126,7 @@ func TestApplyStopsBeforeShapesOfTheData(t *testing.T) {
 
 func TestGridBeforeSamplerBecomesWarp(t *testing.T) {
 	var steps []string
-	_, err := replay(t, filepath.Join(smallCases(t), "transformer"), Options{Timed: func(step string, _ time.Duration) { steps = append(steps, step) }})
+	_, err := replay(t, filepath.Join(smallCases(t), "transformer"), Options{Timed: func(step string, _ time.Duration) { steps = append(steps, step) }}, errorOf)
 	require.NoError(t, err)
 	assert.Contains(t, fmt.Sprint(steps), "GridSample")
 	assert.NotContains(t, fmt.Sprint(steps), "AffineGrid")

@@ -45,6 +45,12 @@ def calibrate(model: nn.Module, run: Callable[[], object]) -> None:
     model.eval()
 
 
+def spread_scores(conv: Any, _: object, logits: Tensor) -> None:
+    """Let some boxes score well, and none so well that it ties with another at 1."""
+    conv.weight *= 6 / (logits - conv.bias[:, None, None]).max()
+    conv.bias.fill_(-4.5)
+
+
 def make_counts_lists(path: Path) -> None:
     """ONNX Runtime refuses the scalar k that the rotated head's export gives a TopK."""
     model = onnx.load(path)
@@ -62,11 +68,13 @@ def ultralytics(design: str, size: int, path: Path, **options: Any) -> list[Inpu
 
     model = (RTDETR if "detr" in design else YOLO)(design + ".yaml")
     net = model.model
-    calibrate(net, lambda: net(picture(2, 3, size, size)))
+    batch = picture(2, 3, size, size)
+    for branch in getattr(net.model[-1], "cv3", []):
+        branch[-1].register_forward_hook(spread_scores)
+    calibrate(net, lambda: net(batch))
+    for module in net.modules():
+        module._forward_hooks.clear()
     with torch.no_grad():
-        for branch in getattr(net.model[-1], "cv3", []):  # so that a few boxes score well
-            branch[-1].weight *= 4
-            branch[-1].bias.fill_(-4)
         for name, weight in net.named_parameters():
             if "detr" in design and weight.dim() == 2 and not weight.any():
                 weight.normal_(std=0.02)
@@ -74,7 +82,7 @@ def ultralytics(design: str, size: int, path: Path, **options: Any) -> list[Inpu
     shutil.move(model.export(format="onnx", imgsz=size, simplify=False, **options), path)
     if "obb" in design:
         make_counts_lists(path)
-    x = picture(1, 3, size, size)
+    x = batch[:1]
     return [(x,), (picture(2, 3, size + 32, size - 32),)] if options.get("dynamic") else [(x,)]
 
 

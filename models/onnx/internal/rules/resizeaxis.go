@@ -118,7 +118,7 @@ func positionOf[T kernels.Float](a resizedAxis, x T) T {
 	case "tf_half_pixel_for_nn":
 		return (x + 0.5) / scale
 	case "half_pixel_symmetric":
-		return T(in/2*(1-out/(scale*in))) + (x+0.5)/scale - 0.5
+		return T(float64(T(in/2*(1-out/(scale*in)))) + float64(x+0.5)/float64(scale) - 0.5)
 	case "align_corners":
 		return x * (in - 1) / max(out-1, 1)
 	case "tf_crop_and_resize":
