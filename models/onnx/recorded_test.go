@@ -131,7 +131,7 @@ func TestWholeModels(t *testing.T) {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			swaps := 0
 			worst, err := replay(t, folder, Options{}, func(got, want []Tensor) (float64, error) {
-				if gap, err := errorOf(got, want); err == nil && gap > tolerance && filepath.Base(folder) == "rtdetr" {
+				if gap, err := errorOf(got, want); err == nil && gap > tolerance && len(want[0].Shape) == 3 {
 					swaps += matchRows(got[0], want[0])
 				}
 				return errorOf(got, want)
@@ -143,8 +143,8 @@ func TestWholeModels(t *testing.T) {
 	}
 }
 
-// matchRows swaps neighbouring rows where that brings them nearer to the wanted ones. RT-DETR
-// sorts its queries by scores that it does not give out, and that may differ by a rounding error.
+// matchRows swaps neighbouring rows where that brings them nearer to the wanted ones. A detector
+// sorts its boxes by scores, of which two may differ by less than a rounding error.
 func matchRows(got, want Tensor) (swaps int) {
 	width := want.Shape[len(want.Shape)-1]
 	ours, theirs := slices.Collect(slices.Chunk(got.Data.([]float32), width)), slices.Collect(slices.Chunk(want.Data.([]float32), width))

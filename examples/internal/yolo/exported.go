@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gorgonia-spatial/spatial/imageview"
+	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/models/onnx"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
@@ -49,10 +49,7 @@ func (e *Exported) NeedsNMS() bool { return e.layout == packed }
 
 // Detect returns the objects in a picture, best first. s has a MinScore.
 func (e *Exported) Detect(img image.Image, iou float64, s kernels.Suppression) ([]Object, error) {
-	input, toPicture, err := e.prepare(img)
-	if err != nil {
-		return nil, err
-	}
+	input, toPicture := e.prepare(img)
 	outputs, err := e.session.Run(context.Background(), input)
 	if err != nil {
 		return nil, err
@@ -68,32 +65,29 @@ func (e *Exported) Detect(img image.Image, iou float64, s kernels.Suppression) (
 }
 
 // prepare returns the input, and the way back for a box.
-func (e *Exported) prepare(img image.Image) (onnx.Tensor, func([4]float64) [4]float64, error) {
-	const grey = 114
-	size, source := e.size, img.Bounds().Size()
-	sides := [2]float64{float64(source.X), float64(source.Y)}
+func (e *Exported) prepare(img image.Image) (onnx.Tensor, func([4]float64) [4]float64) {
+	const grey = 114.0 / 255
+	size, fitted, sides := e.size, e.size, [2]float64{float64(img.Bounds().Dx()), float64(img.Bounds().Dy())}
 	gain := min(float64(size.X)/sides[0], float64(size.Y)/sides[1])
-	if e.stride > 0 && e.layout != queries { // the bars are as thin as the stride allows
-		fitted := image.Pt(int(math.RoundToEven(gain*sides[0])), int(math.RoundToEven(gain*sides[1])))
-		size = image.Pt(max(1, fitted.X)+(size.X-max(1, fitted.X))%e.stride, max(1, fitted.Y)+(size.Y-max(1, fitted.Y))%e.stride)
+	if e.layout != queries {
+		fitted = image.Pt(max(1, int(math.RoundToEven(gain*sides[0]))), max(1, int(math.RoundToEven(gain*sides[1]))))
 	}
-	data := make([]float32, e.batch*3*size.Y*size.X)
-	first := kernels.ViewOf(data[:len(data)/e.batch], 1, 3, size.Y, size.X)
-	frame, err := imageview.Prepare(first, img, imageview.Preparation{Letterbox: e.layout != queries, Fill: grey})
-	for i, v := range first.Data { // OpenCV resizes to bytes
-		first.Data[i] = float32(int(v*255+0.5)) / 255
+	if e.stride > 0 { // the bars are as thin as the stride allows
+		size = fitted.Add(image.Pt((size.X-fitted.X)%e.stride, (size.Y-fitted.Y)%e.stride))
 	}
-	corner := [2]float64{float64(frame.Window.Min.X), float64(frame.Window.Min.Y)}
+	corner, data := size.Sub(fitted).Div(2), slices.Repeat([]float32{grey}, e.batch*3*size.Y*size.X)
+	resizeAsOpenCV(data, size, image.Rectangle{Max: fitted}.Add(corner), picture.Canvas(img))
+	bars := [2]float64{float64(corner.X), float64(corner.Y)}
 	return onnx.Tensor{Data: data, Shape: []int{e.batch, 3, size.Y, size.X}}, func(box [4]float64) [4]float64 {
 		for i, v := range box {
 			if e.layout == queries {
 				box[i] = v * sides[i%2]
 			} else {
-				box[i] = min(max((v-corner[i%2])/gain, 0), sides[i%2])
+				box[i] = min(max((v-bars[i%2])/gain, 0), sides[i%2])
 			}
 		}
 		return box
-	}, err
+	}
 }
 
 // decode returns the objects of the first picture, in the network's units.

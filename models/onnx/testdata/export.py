@@ -69,12 +69,13 @@ def ultralytics(design: str, size: int, path: Path, **options: Any) -> list[Inpu
     model = (RTDETR if "detr" in design else YOLO)(design + ".yaml")
     net = model.model
     batch = picture(2, 3, size, size)
-    for branch in getattr(net.model[-1], "cv3", []):
-        branch[-1].register_forward_hook(spread_scores)
     calibrate(net, lambda: net(batch))
-    for module in net.modules():
-        module._forward_hooks.clear()
+    branches = getattr(net.model[-1], "cv3", [])
+    hooks = [branch[-1].register_forward_hook(spread_scores) for branch in branches]
     with torch.no_grad():
+        net(batch)
+        for hook in hooks:
+            hook.remove()
         for name, weight in net.named_parameters():
             if "detr" in design and weight.dim() == 2 and not weight.any():
                 weight.normal_(std=0.02)
