@@ -126,7 +126,7 @@ func lowerWhole(w *lower.Walk) (results []*op.Term, err error) {
 		var values []op.Tensor
 		if slices.ContainsFunc(op.Below(awaited[0]), func(t *op.Term) bool { return t.Node != nil }) {
 			err = errVaries
-		} else if err = lower.CheckMemory(awaited[:1], DefaultMemory); err == nil {
+		} else if err = w.CheckMemory(awaited[:1], DefaultMemory); err == nil {
 			values, err = op.Evaluate(awaited[0])
 		}
 		if err != nil {

@@ -13,12 +13,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/models/onnx/internal/file"
 	"github.com/gorgonia-spatial/spatial/models/onnx/internal/rules"
 )
@@ -130,15 +132,24 @@ func TestWholeModels(t *testing.T) {
 	for _, folder := range casesIn(t, folderIn(t, "SPATIAL_ONNX_MODELS", "test-onnx-models")) {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			swaps := 0
-			worst, err := replay(t, folder, Options{}, func(got, want []Tensor) (float64, error) {
+			measure := func(got, want []Tensor) (float64, error) {
 				if gap, err := errorOf(got, want); err == nil && gap > tolerance && len(want[0].Shape) == 3 {
 					swaps += matchRows(got[0], want[0])
 				}
 				return errorOf(got, want)
-			})
+			}
+			worst, err := replay(t, folder, Options{}, measure)
 			require.NoError(t, err)
 			t.Logf("%s: %.1e of the largest output, with %d rows swapped", filepath.Base(folder), worst, swaps)
 			assert.LessOrEqual(t, worst, tolerance)
+
+			trial := trialsOf(t, folder)[0]
+			if n, err := applied(t, folder, nodesOf(G.NewGraph(), trial.inputs)); !errors.Is(err, errVaries) {
+				require.NoError(t, err)
+				worst, err = measure(valuesOf(t, n.Outputs, func(g *G.ExprGraph) G.VM { return graphtest.Machine(t, g, nil) }), trial.outputs)
+				require.NoError(t, err)
+				assert.LessOrEqual(t, worst, tolerance, "in a graph")
+			}
 		})
 	}
 }

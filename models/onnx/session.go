@@ -70,6 +70,7 @@ func (m *Model) Open(o Options) (_ *Session, err error) {
 	if _, err := start.Advance(context.Background()); err != nil {
 		return nil, err
 	}
+	start.MergeNorms()
 	start.Forget()
 	return &Session{model: m, options: o, start: start}, nil
 }

@@ -43,7 +43,7 @@ func (s *Session) firstStage(ctx context.Context, forms []op.Form) (*stage, erro
 	return first, nil
 }
 
-func (s *Session) nextStage(ctx context.Context, w *lower.Walk, d machine.Device) (*stage, error) {
+func (s *Session) nextStage(ctx context.Context, w *lower.Walk, d machine.Device) (_ *stage, err error) {
 	if _, err := w.Advance(ctx); err != nil {
 		return nil, err
 	}
@@ -55,19 +55,19 @@ func (s *Session) nextStage(ctx context.Context, w *lower.Walk, d machine.Device
 			results = append(results, t)
 		}
 	}
+	if err := w.CheckMemory(results, s.options.Memory); err != nil {
+		return nil, err
+	}
 	if len(w.Pending()) > 0 {
 		if next.rest = w; len(results) == 0 {
 			return nil, errors.New("no node can go on") // Load has ruled that out
 		}
 		for _, v := range next.frontier {
-			w.Bind(v, nil)
+			w.Bind(v, nil) // until it is settled, so that an idle stage holds no terms
 		}
 		w.Forget()
 	}
-	err := lower.CheckMemory(results, s.options.Memory)
-	if err == nil {
-		next.plan, err = plan.New(plan.Goal{Results: results}, plan.Options{Device: d, Shared: &s.shared, Timed: s.options.Timed})
-	}
+	next.plan, err = plan.New(plan.Goal{Results: results}, plan.Options{Device: d, Shared: &s.shared, Timed: s.options.Timed})
 	return next, err
 }
 

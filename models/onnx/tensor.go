@@ -15,7 +15,7 @@ import (
 // A Tensor is an input or an output of a run. An empty Shape is a scalar, and an axis may be 0 long.
 type Tensor struct {
 	// Data is row-major: a []float32, []float64, []int64, []int32, []uint8 or []bool,
-	// or a slice of another integer type with a stated size.
+	// or else a []int8, []int16, []uint16 or []uint32.
 	Data  any
 	Shape []int
 }
@@ -23,7 +23,7 @@ type Tensor struct {
 // view returns the same memory as the kernels take it.
 func (t Tensor) view() (op.Tensor, error) {
 	switch t.Data.(type) {
-	case []float32, []float64, []bool, []int8, []int16, []int32, []int64, []uint8, []uint16, []uint32, []uint64:
+	case []float32, []float64, []bool, []int8, []int16, []int32, []int64, []uint8, []uint16, []uint32:
 	default:
 		return op.Tensor{}, fmt.Errorf("%w: Data is %T, want a slice such as []float32 or []int64", op.ErrType, t.Data)
 	}

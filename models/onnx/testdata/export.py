@@ -87,7 +87,9 @@ def ultralytics(design: str, size: int, path: Path, **options: Any) -> list[Inpu
     return [(x,), (picture(2, 3, size + 32, size - 32),)] if options.get("dynamic") else [(x,)]
 
 
-def export(model: nn.Module, inputs: Inputs, path: Path, dynamo: bool, **options: Any) -> list[Inputs]:
+def export(
+    model: nn.Module, inputs: Inputs, path: Path, dynamo: bool, **options: Any
+) -> list[Inputs]:
     options.setdefault("opset_version", 20)
     torch.onnx.export(model.eval(), inputs, path, dynamo=dynamo, external_data=False, **options)
     return [inputs]
@@ -123,7 +125,11 @@ def ssdlite(path: Path) -> list[Inputs]:
 
 def faster_rcnn(path: Path) -> list[Inputs]:
     model = torchvision.models.detection.fasterrcnn_mobilenet_v3_large_320_fpn(
-        weights_backbone=None, num_classes=5, rpn_post_nms_top_n_test=30, box_detections_per_img=10, box_score_thresh=0.21
+        weights_backbone=None,
+        num_classes=5,
+        rpn_post_nms_top_n_test=30,
+        box_detections_per_img=10,
+        box_score_thresh=0.21,
     )
     calibrate(model, lambda: model(picture(4, 3, 320, 320)))
     return export(model, (picture(1, 3, 240, 320),), path, dynamo=False, opset_version=17)
@@ -136,18 +142,30 @@ class Transformer(nn.Module):
         super().__init__()
         conv, pool = (nn.Conv2d, nn.MaxPool2d) if rank == 2 else (nn.Conv3d, nn.MaxPool3d)
         self.rank = rank
-        self.features = nn.Sequential(conv(1, 8, 3, padding=1), pool(2), nn.PReLU(8), conv(8, 8, 3, padding=2, dilation=2), nn.GELU())
+        self.features = nn.Sequential(
+            conv(1, 8, 3, padding=1),
+            pool(2),
+            nn.PReLU(8),
+            conv(8, 8, 3, padding=2, dilation=2),
+            nn.GELU(),
+        )
         self.theta = nn.Sequential(nn.LayerNorm(8), nn.Linear(8, rank * (rank + 1)))
         self.field = conv(8, rank, 3, padding=1, padding_mode="reflect")
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         features = self.features(x)
         change = self.theta(features.flatten(2).mean(2)).view(-1, self.rank, self.rank + 1)
-        grid = functional.affine_grid(torch.eye(self.rank, self.rank + 1) + 0.2 * change, list(x.shape), align_corners=False)
+        grid = functional.affine_grid(
+            torch.eye(self.rank, self.rank + 1) + 0.2 * change, list(x.shape), align_corners=False
+        )
         moved = functional.grid_sample(x, grid, align_corners=False)
         mode = "bilinear" if self.rank == 2 else "trilinear"
-        field = functional.interpolate(self.field(features), scale_factor=2, mode=mode, align_corners=True)
-        return moved, functional.grid_sample(moved, grid + 0.1 * field.movedim(1, -1), padding_mode="border", align_corners=True)
+        field = functional.interpolate(
+            self.field(features), scale_factor=2, mode=mode, align_corners=True
+        )
+        return moved, functional.grid_sample(
+            moved, grid + 0.1 * field.movedim(1, -1), padding_mode="border", align_corners=True
+        )
 
 
 def transformer(shape: tuple[int, ...], path: Path, dynamo: bool) -> list[Inputs]:
@@ -185,12 +203,16 @@ def record(path: Path, trials: list[Inputs]) -> None:
     session = onnxruntime.InferenceSession(path)
     for trial, tensors in enumerate(trials):
         inputs = [x.numpy() for x in tensors]
-        outputs = session.run(None, {port.name: x for port, x in zip(session.get_inputs(), inputs, strict=True)})
+        outputs = session.run(
+            None, {port.name: x for port, x in zip(session.get_inputs(), inputs, strict=True)}
+        )
         folder = path.with_name(f"test_data_set_{trial}")
         folder.mkdir()
         for kind, arrays in ("input", inputs), ("output", outputs):
             for i, array in enumerate(arrays):
-                onnx.save_tensor(onnx.numpy_helper.from_array(np.asarray(array)), folder / f"{kind}_{i}.pb")
+                onnx.save_tensor(
+                    onnx.numpy_helper.from_array(np.asarray(array)), folder / f"{kind}_{i}.pb"
+                )
 
 
 def main() -> None:

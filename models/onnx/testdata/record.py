@@ -69,7 +69,9 @@ class Graph:
     def graph(self, outputs: list[str], fixed: bool = False) -> Any:
         inputs = [
             helper.make_tensor_value_info(
-                name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape if fixed else [None] * x.ndim
+                name,
+                helper.np_dtype_to_tensor_dtype(x.dtype),
+                x.shape if fixed else [None] * x.ndim,
             )
             for name, x in self.feed.items()
         ]
@@ -195,7 +197,9 @@ def geometry() -> Iterator[Case]:
     yield node("Resize", image, None, f32([1, 1, 2, 3]))
     yield node("Resize", Fed(np.arange(12, dtype=np.uint8).reshape(3, 4)), None, None, [5, 3])
     yield node("Resize", volume, None, None, [1, 1, 4, 3, 3], mode="linear")
-    yield node("Resize", image, None, None, [3, 3], axes=[2, 3], keep_aspect_ratio_policy="not_larger")
+    yield node(
+        "Resize", image, None, None, [3, 3], axes=[2, 3], keep_aspect_ratio_policy="not_larger"
+    )
     coordinates = "coordinate_transformation_mode"
     for rounding in "round_prefer_floor", "round_prefer_ceil", "floor", "ceil":
         options = {coordinates: "asymmetric", "nearest_mode": rounding}
@@ -208,7 +212,9 @@ def geometry() -> Iterator[Case]:
         {"mode": "linear", coordinates: "tf_crop_and_resize", "extrapolation_value": 9.0},
     ]
     for variant in variants:
-        yield node("Resize", image, f32([0, 0, 0.2, 0.3, 1, 1, 0.9, 1.3]), None, [1, 1, 5, 3], **variant)
+        yield node(
+            "Resize", image, f32([0, 0, 0.2, 0.3, 1, 1, 0.9, 1.3]), None, [1, 1, 5, 3], **variant
+        )
     boxes = Fed(f32([[0.3, 0.6, 4.1, 2.9], [2.2, 1.1, 3.4, 3.3]]))
     for opset in 11, 16:
         yield node("RoiAlign", image, boxes, Fed([0, 0]), opset=opset, output_width=2)
@@ -264,6 +270,16 @@ def free_axes() -> Case:
     return "free_axes", g.model([y]), [g.feed, {x: weights(2, 2, 3, 5)}, {x: weights(1, 2, 6, 8)}]
 
 
+def normed() -> Case:
+    """The first batch norm can be folded into its convolution, and the second cannot."""
+    g = Graph()
+    x = g.name(floats(1, 2, 3, 3))
+    for bias in weights(2), None:
+        inner = g.Conv(x, weights(2, 2, 2, 2), bias)
+        x = g.BatchNormalization(inner, weights(2), weights(2), weights(2), f32([0.5, 2]))
+    return "normed", g.model([x, inner]), [g.feed]
+
+
 def transformer() -> Case:
     g = Graph()
     x = g.name(floats(2, 1, 4, 5))
@@ -307,7 +323,7 @@ def main() -> None:
     root = Path(sys.argv[1])
     cases = [*arithmetic(), *moves(), *reductions(), *layers(), *geometry(), *empties()]
     names = [f"{case[0]}_{sum(c[0] == case[0] for c in cases[:i])}" for i, case in enumerate(cases)]
-    for case in two_stages(), free_axes(), transformer():
+    for case in two_stages(), free_axes(), normed(), transformer():
         cases, names = [*cases, case], [*names, case[0]]
     with zipfile.ZipFile(root / "models/onnx/testdata/cases.zip", "w") as archive:
         for name, case in zip(names, cases, strict=True):

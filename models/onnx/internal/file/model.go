@@ -20,6 +20,7 @@ const (
 	MaxParts       = 1 << 20                 // nodes, attributes, names and the numbers in lists, together
 	MaxDepth       = 32                      // of graphs within graphs
 	MaxRank        = 16
+	MaxReuse       = 4 // the bytes of external data, for each byte of their file
 )
 
 // ErrFormat is the error for a file that breaks the format's rules.
@@ -56,7 +57,8 @@ type Tensor struct {
 
 type reader struct {
 	*Model
-	folder string // of external data, or empty to allow none
+	folder string           // of external data, or empty to allow none
+	taken  map[string]int64 // bytes, by external file
 	parts  int
 }
 
@@ -80,7 +82,7 @@ func Load(path string) (*Model, error) {
 
 // Parse reads a ModelProto, and keeps none of its memory.
 func Parse(data []byte, folder string) (_ *Model, err error) {
-	r := &reader{Model: &Model{Metadata: map[string]string{}}, folder: folder}
+	r := &reader{Model: &Model{Metadata: map[string]string{}}, folder: folder, taken: map[string]int64{}}
 	defer r.finish(&err)
 	var graph []byte
 	imports := 0

@@ -91,7 +91,7 @@ func listed(message []byte, d tensor.Dtype, bytes int) (raw []byte) {
 		list = 7
 	case tensor.Float64:
 		list, kind = 10, protowire.Fixed64Type
-	case tensor.Uint32, tensor.Uint64:
+	case tensor.Uint32:
 		list = 11
 	}
 	for number, f := range fields(message) {

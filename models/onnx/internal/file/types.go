@@ -19,13 +19,13 @@ const (
 
 var (
 	typeNames = map[Type]string{
-		0: "undefined", 8: "string", 10: "float16", 14: "complex64", 15: "complex128", 16: "bfloat16",
+		0: "undefined", 8: "string", 10: "float16", 13: "uint64", 14: "complex64", 15: "complex128", 16: "bfloat16",
 		17: "float8e4m3fn", 18: "float8e4m3fnuz", 19: "float8e5m2", 20: "float8e5m2fnuz", 21: "uint4", 22: "int4",
 		23: "float4e2m1", 24: "float8e8m0", 25: "uint2", 26: "int2", sparse: "sparse tensor", container: "sequence, map or optional",
 	}
 	dtypes = map[Type]tensor.Dtype{
 		1: tensor.Float32, 2: tensor.Uint8, 3: tensor.Int8, 4: tensor.Uint16, 5: tensor.Int16, 6: tensor.Int32,
-		7: tensor.Int64, 9: tensor.Bool, 11: tensor.Float64, 12: tensor.Uint32, 13: tensor.Uint64,
+		7: tensor.Int64, 9: tensor.Bool, 11: tensor.Float64, 12: tensor.Uint32,
 	}
 )
 

@@ -68,9 +68,9 @@ func (w *Walk) Forget() {
 	w.terms, w.known = terms, known
 }
 
-// CheckMemory refuses results for which more than so many bytes would be held at once. It goes
-// by the terms as they are, before a plan takes any memory, and counts no inputs or literals.
-func CheckMemory(results []*op.Term, limit int64) error {
+// CheckMemory refuses results for which more than so many bytes would be held at once. It goes by the terms as
+// they are, before a plan takes any memory. It counts what earlier stages have left, but no inputs or literals.
+func (w *Walk) CheckMemory(results []*op.Term, limit int64) error {
 	order, lastReader, varies := op.Below(results...), map[*op.Term]*op.Term{}, map[*op.Term]bool{}
 	for _, t := range order {
 		varies[t] = t.Input != nil
@@ -88,6 +88,9 @@ func CheckMemory(results []*op.Term, limit int64) error {
 		return sizeOf(t) * float64(t.Dtype.Size())
 	}
 	held := 0.0
+	for _, elements := range w.known {
+		held += float64(elements.Bytes())
+	}
 	for _, t := range order {
 		if held += bytes(t); held > float64(limit) {
 			return fmt.Errorf("%s: %w: with its result %v the run would hold %.0f bytes, want at most %d", t.Name, kernels.ErrSize, t.Form, held, limit)

@@ -69,27 +69,31 @@ func (w *Walk) Pending() []*file.Node { return w.pending }
 
 // Advance lowers every node that it can, and returns the terms whose elements the others wait for.
 func (w *Walk) Advance(ctx context.Context) (awaited []*op.Term, err error) {
-	queue := w.pending
+	nodes := w.pending
 	w.pending = nil
-	for len(queue) > 0 {
+	err = w.advance(ctx, nodes, &awaited)
+	return awaited, err
+}
+
+func (w *Walk) advance(ctx context.Context, nodes []*file.Node, awaited *[]*op.Term) error {
+	for _, n := range nodes {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return err
 		}
-		n, wait := queue[0], rules.Wait{}
-		if queue = queue[1:]; slices.ContainsFunc(n.Reads, func(v *file.Value) bool { return w.terms[v.ID] == nil }) {
+		if slices.ContainsFunc(n.Reads, func(v *file.Value) bool { return w.terms[v.ID] == nil }) {
 			w.pending = append(w.pending, n)
 			continue
 		}
-		switch instead, err := w.lower(n); {
-		case errors.As(err, &wait):
-			w.pending, awaited = append(w.pending, n), append(awaited, wait.For)
-		case err != nil:
-			return nil, fmt.Errorf("%v: %w", n, err)
-		case instead != nil:
-			queue = append(instead, queue...)
+		instead, err := w.lower(n)
+		if wait, waits := errors.AsType[rules.Wait](err); waits {
+			w.pending, *awaited = append(w.pending, n), append(*awaited, wait.For)
+		} else if err != nil {
+			return fmt.Errorf("%v: %w", n, err)
+		} else if err := w.advance(ctx, instead, awaited); err != nil {
+			return err
 		}
 	}
-	return awaited, nil
+	return nil
 }
 
 // lower gives n's outputs their terms, or returns other nodes that will.
@@ -97,12 +101,7 @@ func (w *Walk) lower(n *file.Node) (instead []*file.Node, err error) {
 	if w.Timed != nil {
 		defer func(start time.Time) { w.Timed(n.String(), time.Since(start)) }(time.Now())
 	}
-	c := &rules.Call{Model: w.model, Node: n, In: make([]*op.Term, len(n.In)), Known: w.known}
-	for i, v := range n.In {
-		if v != nil {
-			c.In[i] = w.terms[v.ID]
-		}
-	}
+	c := w.call(n)
 	if n.Op == "If" {
 		return branch(c)
 	}
@@ -113,6 +112,16 @@ func (w *Walk) lower(n *file.Node) (instead []*file.Node, err error) {
 		}
 	}
 	return nil, err
+}
+
+func (w *Walk) call(n *file.Node) *rules.Call {
+	c := &rules.Call{Model: w.model, Node: n, In: make([]*op.Term, len(n.In)), Known: w.known}
+	for i, v := range n.In {
+		if v != nil {
+			c.In[i] = w.terms[v.ID]
+		}
+	}
+	return c
 }
 
 // branch returns the nodes of the branch that an If takes, and then those that pass its results on.

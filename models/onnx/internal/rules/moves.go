@@ -176,14 +176,19 @@ func triangle(c *Call) term {
 	if x.Size() == 0 {
 		return x
 	}
-	diagonal := array.Sub.Of(index.Count(x.Shape[rank-1]), index.Count(x.Shape[rank-2]).Shaped(x.Shape[rank-2], 1))
 	side, k := array.GreaterOrEqual, indices([]int{0})
 	if c.int("upper", 1) == 0 {
 		side = array.LessOrEqual
 	}
 	if c.in(1) != nil {
 		want(c.In[1].Size() == 1, "k is %v, want one number", c.In[1].Form)
-		k = array.Convert(c.In[1].Shaped(), tensor.Int64)
+		k = c.In[1].Shaped()
 	}
-	return array.Where(side.Of(diagonal, k), x, scalar(x, 0))
+	// In x's own type the mask costs no pass of its own.
+	rows, columns, counts := x.Shape[rank-2], x.Shape[rank-1], tensor.Int64
+	if x.IsFloat() && max(rows, columns) < 1<<24 {
+		counts = x.Dtype
+	}
+	diagonal := array.Sub.Of(array.Convert(index.Count(columns), counts), array.Convert(index.Count(rows), counts).Shaped(rows, 1))
+	return array.Keep.Of(array.Convert(side.Of(diagonal, array.Convert(k, counts)), x.Dtype), x)
 }
