@@ -12,17 +12,22 @@ import (
 	"github.com/gorgonia-spatial/spatial/imageview"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 )
 
-// From returns a picture as a tensor (1,C,H,W), from 0 for black to 255 for white.
+// From returns a picture as a tensor (1,C,H,W), with the levels of [imageview.From].
 // With channels of 1 the picture must be grey; 3 lays it over black and repeats grey;
 // 4 needs a picture in colour, and gives it premultiplied.
 //
-// A float tensor is a row-major copy. A uint8 tensor is a strided view of img's
+// A uint16 tensor is a copy, strided if in colour, and Gorgonia has none of Float16. Those of
+// int16 and floats are row-major copies. A uint8 tensor is a strided view of img's
 // memory where [imageview.From] gives one, unless grey is repeated.
 func From[T kernels.Element](img image.Image, channels int) (*tensor.Dense, error) {
 	if img == nil || img.Bounds().Empty() {
 		return nil, fmt.Errorf("From: %w: img is empty, want at least one pixel", kernels.ErrShape)
+	}
+	if element.IsHalf[T]() {
+		return nil, fmt.Errorf("From: %w: a tensor cannot hold Float16, want float32", kernels.ErrType)
 	}
 	v := imageview.From[T](img)
 	has := v.Shape[1]
@@ -52,7 +57,7 @@ func From[T kernels.Element](img image.Image, channels int) (*tensor.Dense, erro
 }
 
 // Image returns item n of t (N,C,H,W) as a picture, by the rules of
-// [imageview.Image]. t holds uint8, float32 or float64, and may be sliced,
+// [imageview.Image]. t holds uint8, uint16, int16, float32 or float64, and may be sliced,
 // transposed or column-major.
 func Image(t *tensor.Dense, n int, model color.Model) (image.Image, error) {
 	if t == nil {
@@ -65,10 +70,14 @@ func Image(t *tensor.Dense, n int, model color.Model) (image.Image, error) {
 	switch t.Dtype() {
 	case tensor.Uint8:
 		return imageview.Image(op.View[uint8](memory), n, model)
+	case tensor.Uint16:
+		return imageview.Image(op.View[uint16](memory), n, model)
+	case tensor.Int16:
+		return imageview.Image(op.View[int16](memory), n, model)
 	case tensor.Float32:
 		return imageview.Image(op.View[float32](memory), n, model)
 	case tensor.Float64:
 		return imageview.Image(op.View[float64](memory), n, model)
 	}
-	return nil, fmt.Errorf("Image: %w: t holds %v, want uint8, float32 or float64", kernels.ErrType, t.Dtype())
+	return nil, fmt.Errorf("Image: %w: t holds %v, want uint8, uint16, int16, float32 or float64", kernels.ErrType, t.Dtype())
 }

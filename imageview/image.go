@@ -8,16 +8,17 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
 // Image returns item n of v (N,C,H,W) as a picture that starts at (0,0). C is 1
 // (grey), 3 (red, green, blue) or 4 (those premultiplied, as [From] gives them, and alpha).
 //
-// With a nil model the picture is an *image.Gray or, for colour, an *image.RGBA. To undo
-// [From], pass the original's ColorModel: NRGBAModel and NRGBA64Model divide the colours by
-// alpha again, the 16-bit models give 16-bit pictures, and the alpha models give masks. Any
-// other model counts as nil.
+// With a nil model the picture is an *image.Gray or, for colour, an *image.RGBA; of uint16 or int16 it
+// is a Gray16 or an RGBA64. To undo [From], pass the original's ColorModel: NRGBAModel and NRGBA64Model
+// divide the colours by alpha again, the models of 8 and 16 bits give pictures of that depth, and the
+// alpha models give masks. Any other model counts as nil.
 //
 // The picture shares v's memory if v is uint8 laid out as the picture is, and nothing needs
 // dividing: one channel or four interleaved ones, with neighbouring pixels adjacent. Otherwise
@@ -34,6 +35,9 @@ func Image[T kernels.Element](v kernels.View[T], n int, model color.Model) (imag
 		p.channels = 1
 	}
 	p.deep = slices.Contains([]color.Model{color.Gray16Model, color.Alpha16Model, color.RGBA64Model, color.NRGBA64Model}, model)
+	if element.IsDeep[T]() {
+		p.deep = !slices.Contains([]color.Model{color.GrayModel, color.AlphaModel, color.RGBAModel, color.NRGBAModel}, model)
+	}
 	p.straight = channels == 4 && (model == color.NRGBAModel || model == color.NRGBA64Model)
 	p.stride = p.offset(0, 0, w)
 
@@ -47,13 +51,19 @@ func Image[T kernels.Element](v kernels.View[T], n int, model color.Model) (imag
 		}
 	}
 
+	if words, ok := any(item).([]uint16); ok && p.deep {
+		p.setWords(words, a)
+		return p.image(model), nil
+	}
+
 	p.pix = make([]uint8, h*p.stride)
+	perUnit := 1 / unitOf[T]()
 	channelStride, rowStride, pixelStride := a.Stride(1), a.Stride(2), a.Stride(3)
 	for y := range h {
 		for x := range w {
 			levels := [4]float64{alpha: 255}
 			for c := range channels {
-				levels[c] = float64(item[c*channelStride+y*rowStride+x*pixelStride])
+				levels[c] = perUnit * element.Widen[float64](item[c*channelStride+y*rowStride+x*pixelStride])
 			}
 			if channels == 4 {
 				p.setColour(y, x, levels)

@@ -3,8 +3,8 @@
 // of any picture.
 //
 // A picture's view is (1,C,H,W), and its pixel (0,0) is the corner of the
-// picture's bounds, so sub-images work. Black is 0 and white is 255 whatever the
-// element type, because the kernels never rescale between types. Colours are always
+// picture's bounds, so sub-images work. Black is 0. White is 255 in bytes and in floats,
+// 65,535 in uint16 and 32,767 in int16; the kernels never rescale between types. Colours are always
 // premultiplied by alpha, so that hidden ones cannot bleed into their neighbours. A label map
 // holds numbers and not colours: use [Labels] and [LabelImage] for it.
 package imageview
@@ -17,6 +17,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -108,6 +109,14 @@ func quantize(v, top float64) float64 {
 	return 0
 }
 
+// unitOf returns what one of 255 levels is in an element type.
+func unitOf[T kernels.Element]() float64 {
+	if _, white := element.Range[T](); element.IsInteger[T]() {
+		return white / 255
+	}
+	return 1
+}
+
 // Share returns the view of img's own memory, so that it can be a destination as
 // well as a source. img must be an *image.Gray or Alpha, which have one channel,
 // or an *image.RGBA or an opaque NRGBA, which have four. Any other is [kernels.ErrType].
@@ -128,7 +137,8 @@ func Share(img image.Image) (kernels.View[uint8], error) {
 //
 // For uint8 the view shares img's memory if that holds just these bytes: a Gray, Alpha or
 // RGBA does, and an NRGBA whose every pixel is opaque or black. Otherwise it is a copy.
-// One of floats is row-major, and keeps the precision of 16 bits and of faint colours.
+// One of uint16 is interleaved, and keeps all 16 bits. Those of the other types are row-major;
+// float32 and float64 keep the precision of 16 bits and of faint colours.
 func From[T kernels.Element](img image.Image) kernels.View[T] {
 	p, ok := pixelsOf(img)
 	if !ok {
@@ -141,7 +151,11 @@ func From[T kernels.Element](img image.Image) kernels.View[T] {
 		}
 		return any(p.view()).(kernels.View[T])
 	}
-	w, h := p.rect.Dx(), p.rect.Dy()
+	if _, words := any(T(0)).(uint16); words {
+		return any(p.words()).(kernels.View[T])
+	}
+	w, h, unit := p.rect.Dx(), p.rect.Dy(), unitOf[T]()
+	isInteger, isHalf := element.IsInteger[T](), element.IsHalf[T]()
 	data := make([]T, 0, p.channels*h*w)
 	for c := range p.channels {
 		weighed := p.straight && c != alpha
@@ -151,10 +165,14 @@ func From[T kernels.Element](img image.Image) kernels.View[T] {
 				if weighed {
 					level *= p.level(alpha, y, x) / 255
 				}
-				if bytes {
-					level += 0.5
+				switch {
+				case isInteger:
+					data = append(data, T(level*unit+0.5))
+				case isHalf:
+					data = append(data, element.Narrow[T](level))
+				default:
+					data = append(data, T(level))
 				}
-				data = append(data, T(level))
 			}
 		}
 	}

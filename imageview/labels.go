@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -16,8 +17,8 @@ import (
 // for a Gray16 or Alpha16. [From] would give colours and levels instead. Sample
 // it with [kernels.NearestHalfUp].
 //
-// For uint8 the view shares img's memory; a float view is a copy. Any other
-// picture, or 16 bits as uint8, is [kernels.ErrType].
+// For uint8 the view shares img's memory; any other is a copy. Any other
+// picture, 16 bits as uint8, or a label that T cannot hold is [kernels.ErrType].
 func Labels[T kernels.Element](img image.Image) (kernels.View[T], error) {
 	p, ok := pixelsOf(img)
 	if m, isPaletted := img.(*image.Paletted); isPaletted {
@@ -28,15 +29,26 @@ func Labels[T kernels.Element](img image.Image) (kernels.View[T], error) {
 	case !ok || p.channels != 1:
 		return kernels.View[T]{}, fmt.Errorf("Labels: %w: img is %T, want *image.Paletted, Gray, Gray16, Alpha or Alpha16", kernels.ErrType, img)
 	case bytes && p.deep:
-		return kernels.View[T]{}, fmt.Errorf("Labels: %w: uint8 cannot hold the labels of a %T, want float32 or float64", kernels.ErrType, img)
+		return kernels.View[T]{}, fmt.Errorf("Labels: %w: uint8 cannot hold the labels of a %T, want uint16, float32 or float64", kernels.ErrType, img)
 	case bytes:
 		return shared, nil
 	}
+	if _, words := any(T(0)).(uint16); words && p.deep {
+		return any(p.words()).(kernels.View[T]), nil
+	}
+	mayRound := element.IsHalf[T]() || element.IsInteger[T]()
 	w, h := p.rect.Dx(), p.rect.Dy()
 	data := make([]T, 0, h*w)
 	for y := range h {
 		for x := range w {
-			data = append(data, T(p.stored(0, y, x)))
+			label := float64(p.stored(0, y, x))
+			held := T(label)
+			if mayRound {
+				if held = element.Narrow[T](label); element.Widen[float64](held) != label {
+					return kernels.View[T]{}, fmt.Errorf("Labels: %w: %T cannot hold the label %v at (%d,%d), want uint16", kernels.ErrType, held, label, x, y)
+				}
+			}
+			data = append(data, held)
 		}
 	}
 	return kernels.ViewOf(data, 1, 1, h, w), nil
@@ -71,7 +83,7 @@ func LabelImage[T kernels.Element](v kernels.View[T], n int, model color.Model) 
 	item, rowStride, pixelStride := v.Data[n*a.Stride(0):], a.Stride(2), a.Stride(3)
 	for y := range h {
 		for x := range w {
-			label := float64(item[y*rowStride+x*pixelStride])
+			label := element.Widen[float64](item[y*rowStride+x*pixelStride])
 			if label != quantize(label, top) {
 				return nil, fmt.Errorf("LabelImage: %w: v holds %v at (%d,%d), want whole numbers from 0 to %v", kernels.ErrType, label, x, y, top)
 			}

@@ -1,6 +1,7 @@
 package kernels_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
 	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )
 
 func TestSamplersMatchTheReferenceOnPictures(t *testing.T) {
@@ -23,6 +25,7 @@ func TestSamplersMatchTheReferenceOnPictures(t *testing.T) {
 		{"float32", 200, samplers[float32, float32, float32]().CheckPictures},
 		{"float32 gradients", 100, gradients[float32]().CheckPictures},
 		{"float64 gradients", 30, gradients[float64]().CheckPictures},
+		{"uint16", 40, samplers[uint16, uint16, float32]().CheckPictures},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if testing.Short() {
@@ -58,6 +61,31 @@ func TestWarpKeepsBytesNearTheirExactValues(t *testing.T) {
 			}
 			require.Less(t, worst, 0.56, "%v, %d channels", mode, channels)
 		}
+	}
+}
+
+// On so wide a picture, positions in float32 would be several levels off.
+func TestSamplersKeepWordsWithinOneLevel(t *testing.T) {
+	const height, width = 4, 4001
+	rng := rand.New(rand.NewPCG(7, 7))
+	src, grid := kernels.ViewOf(make([]uint16, height*width), 1, 1, height, width), kernels.ViewOf(make([]float32, 2*height*width), 1, height, width, 2)
+	for i := range src.Data {
+		src.Data[i] = uint16(math.MaxUint16 * rng.IntN(2))
+	}
+	for _, s := range []kernels.Sampling{{}, {Pixels: true}, {Pixels: true, Mode: kernels.Bicubic, Fill: 9999}, {Pixels: true, Padding: kernels.Wrap}} {
+		theta := kernels.ViewOf([]float32{0.93, 0.01, -0.3, 0, 0.9, 0.1}, 1, 2, 3)
+		require.NoError(t, kernels.AffineGrid(grid, theta, s))
+		got, exact := kernels.ViewOf(make([]uint16, height*width), src.Shape...), kernels.ViewOf(make([]float64, height*width), src.Shape...)
+		agree := func(errs ...error) {
+			require.NoError(t, errors.Join(errs...))
+			worst := 0.0
+			for i, v := range exact.Data {
+				worst = max(worst, math.Abs(float64(got.Data[i])-min(max(v, 0), math.MaxUint16)))
+			}
+			require.Less(t, worst, 0.6, "%+v", s)
+		}
+		agree(kernels.GridSample(got, src, grid, s), ref.GridSample(exact, src, grid, s))
+		agree(kernels.Warp(got, src, theta, s), ref.Warp(exact, src, theta, s))
 	}
 }
 

@@ -58,6 +58,13 @@ var randomChecks = []struct {
 	{"float64 grids", 100, grids[float64]().Check},
 	{"float32 extremes", 150, extremes[float32]},
 	{"float64 extremes", 150, extremes[float64]},
+	{"uint16", 200, samplers[uint16, uint16, float32]().Check},
+	{"int16", 200, samplers[int16, int16, float32]().Check},
+	{"float16", 100, samplers[kernels.Float16, kernels.Float16, float32]().Check},
+	{"uint16 to float32", 100, samplers[float32, uint16, float32]().Check},
+	{"float32 to int16", 60, samplers[int16, float32, float32]().Check},
+	{"int16 to uint16", 60, samplers[uint16, int16, float32]().Check},
+	{"float16 to float32", 60, samplers[float32, kernels.Float16, float32]().Check},
 }
 
 func TestSamplersMatchTheReferenceOnRandomCalls(t *testing.T) {
@@ -94,6 +101,11 @@ func TestSamplersGiveKnownResultsAtExtremes(t *testing.T) {
 	t.Run("reference", func(t *testing.T) {
 		cases.Extremes(t, cases.RefSamplers[float64, float64, float64](), cases.RefGradients[float64](), cases.Grids[float64]{AffineGrid: ref.AffineGrid[float64]})
 	})
+}
+
+func TestNearestModesKeepTheBitsOfHalves(t *testing.T) {
+	onEachPath(t, func(t *testing.T) { cases.KeepsBits(t, samplers[kernels.Float16, kernels.Float16, float32]()) })
+	cases.KeepsBits(t, cases.RefSamplers[kernels.Float16, kernels.Float16, float32]())
 }
 
 func extremes[T kernels.Float](t testing.TB, seed uint64) {

@@ -2,16 +2,23 @@ package kernels
 
 import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 )
 
 // Float is the type of a coordinate, a gradient or a score.
 type Float interface{ float32 | float64 }
 
-// Element is the type of a pixel: uint8, float32 or float64. Values are never rescaled
-// between types; uint8 results round to nearest and saturate, and NaN becomes 0.
-type Element interface{ loop.Element }
+// Element is the type of a pixel: uint8, uint16, int16, [Float16], float32 or float64. Values are
+// never rescaled between types. Integer results round to nearest and saturate, and NaN becomes 0.
+type Element interface{ element.Type }
+
+// Float16 is an IEEE 754 half: the type of github.com/x448/float16. It holds the bits, so a Go
+// conversion does not give its value. Use [Float16Of] and its method Float32.
+type Float16 = element.Float16
+
+// Float16Of returns the half that is nearest to v. From 65,520 on that is infinite.
+func Float16Of(v float32) Float16 { return element.Narrow[Float16](v) }
 
 // A View lays an array over a slice: element (i, j, ...) is
 // Data[i*Strides[0] + j*Strides[1] + ...].

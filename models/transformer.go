@@ -46,7 +46,7 @@ type Transformer struct {
 // NewTransformer warps x, which is (N,C,H,W) or (N,C,D,H,W), by a matrix or a spline
 // that one linear layer predicts from features. That is the output of a localisation
 // network of your choice, such as an [MLP] or a [CNN] on x: (N, ...), of x's type unless
-// x is uint8.
+// x holds integers.
 //
 // The layer starts with zero weights and the identity as its bias, so training
 // begins with the whole of x in view.

@@ -20,7 +20,7 @@ import (
 // 1 on either side serves every item of the other.
 //
 // The result has the grid's type, float32 or float64, and gradients reach both
-// inputs. x has that type too, or is uint8: it then keeps its range of 0 to 255 and
+// inputs. x has that type too, or is uint8, uint16 or int16: it then keeps its range and
 // has no gradient, and the grid's gradient takes a floating-point copy of it.
 // s.Antialias is refused.
 func GridSample(x, grid *G.Node, s Sampling) (*G.Node, error) {
@@ -76,8 +76,8 @@ func sampledForm(k device.Sampler, x, guide *G.Node, size []int) (op.Form, error
 	if err != nil {
 		return op.Form{}, err
 	}
-	if src.Dtype != f.Dtype && src.Dtype != G.Byte {
-		return op.Form{}, fmt.Errorf("%w: x is %v, want uint8, or %v like %v", ErrType, src.Dtype, f.Dtype, k.Guide)
+	if err := sampling.CheckSource(src.Dtype, f.Dtype, k.Guide.String()); err != nil {
+		return op.Form{}, err
 	}
 	f.Shape, err = check.OutputShape(k.Guide, check.Shape("x", src.Shape...), check.Shape(k.Guide.String(), f.Shape...), size)
 	if err != nil {

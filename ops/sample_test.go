@@ -177,14 +177,20 @@ func TestSamplersTakeNodesThatGorgoniaSlicedOrTransposed(t *testing.T) {
 	grad.Check(t, G.Must(G.Transpose(y, 0, 2, 3, 1)), interleaved, thetas)
 }
 
-func TestBytesGiveTheGuidesTypeAndItsGradient(t *testing.T) {
+func TestIntegersGiveTheGuidesTypeAndItsGradient(t *testing.T) {
+	checkIntegers[uint8](t, 0)
+	checkIntegers[uint16](t, 200)
+	checkIntegers[int16](t, -128)
+}
+
+func checkIntegers[E uint8 | uint16 | int16](t *testing.T, least int) {
 	for _, c := range samplerCalls() {
 		for i, dtype := range graphtest.Floats {
 			b := graphtest.New(dtype, 1)
 			like, guide := c.inputs(b, 2, 2)
-			bytes, floats := make([]uint8, like.DataSize()), make([]float64, like.DataSize())
+			bytes, floats := make([]E, like.DataSize()), make([]float64, like.DataSize())
 			for k := range bytes {
-				bytes[k] = uint8(b.Rand.IntN(256))
+				bytes[k] = E(least + b.Rand.IntN(256))
 				floats[k] = float64(bytes[k])
 			}
 			y := G.Must(c.graph(input(b.Graph, "bytes", bytes, like.Shape()...), guide, ops.Sampling{}))
@@ -255,7 +261,7 @@ func TestBadSamplersAreRefusedWhenTheGraphIsBuilt(t *testing.T) {
 	refused(ops.ErrShape, "size is []")(ops.Warp(x, theta, nil, s))
 	refused(ops.ErrShape, "size is [3 -1]")(ops.Warp(x, theta, []int{3, -1}, s))
 	refused(ops.ErrSize, "the result is")(ops.Warp(x, theta, []int{1 << 20, 1 << 20}, s))
-	refused(ops.ErrType, "x is float32, want uint8, or float64 like theta")(ops.Warp(x, doubles, size, s))
+	refused(ops.ErrType, "x is float32, want uint8, uint16, int16, or float64 like theta")(ops.Warp(x, doubles, size, s))
 	refused(ops.ErrOption, "Padding is -1")(ops.Warp(x, theta, size, ops.Sampling{Padding: -1}))
 	refused(ops.ErrShape, "Patches: bad shape: keypoints is [2 2 3]")(ops.Patches(x, theta, 3, 1, s))
 	refused(ops.ErrShape, "size is [0 0]")(ops.Patches(x, keypoints, 0, 1, s))

@@ -59,13 +59,11 @@ func solveSpline(x, points *G.Node, controls [][]float64, size []int, s Sampling
 		err = fmt.Errorf("%w: x is %v, want (N,C,H,W)", ErrShape, src.Shape)
 	case src.Shape[0] != f.Shape[0] && src.Shape[0] != 1 && f.Shape[0] != 1:
 		err = fmt.Errorf("%w: points is %v, want a batch of %d or 1 for x %v", ErrShape, f.Shape, src.Shape[0], src.Shape)
-	case src.Dtype != f.Dtype && src.Dtype != G.Byte:
-		err = fmt.Errorf("%w: x is %v, want uint8, or %v like points", ErrType, src.Dtype, f.Dtype)
 	case x.Graph() == nil && points.Graph() == nil:
 		err = fmt.Errorf("%w: x and points are constants, which have no graph; want one from G.NodeFromAny with G.WithName", ErrOption)
 	default:
 		f.Shape = []int{f.Shape[0], size[0], size[1], 2}
-		err = cmp.Or(f.Check("the grid"), check.Fills(s.Fills.Values(), src.Shape[1]))
+		err = cmp.Or(sampling.CheckSource(src.Dtype, f.Dtype, "points"), f.Check("the grid"), check.Fills(s.Fills.Values(), src.Shape[1]))
 	}
 	if err != nil {
 		return nil, op.Form{}, err

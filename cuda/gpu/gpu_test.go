@@ -72,6 +72,21 @@ func TestSamplersEqualTheCPUs(t *testing.T) {
 	agree(gpu.ProjectiveGridGrad(q, dTheta.dev, dGrid.dev, theta.dev, s), kernels.ProjectiveGridGrad(dTheta.host, dGrid.host, theta.host, s), dTheta)
 }
 
+func TestSamplersAndGatherTakeWords(t *testing.T) {
+	q, levels := gputest.Open(t).Queue(), []int16{-32768, 32767, -5, 1000, 7, -20000}
+	src, dst, theta := arrayOf(t, levels, 1, 1, 2, 3), arrayOf(t, make([]int16, 6), 1, 1, 2, 3), random(t, -1, 1, 1, 2, 3)
+	require.NoError(t, gpu.Warp(q, dst.dev, src.dev, theta.dev, kernels.Sampling{}))
+	require.NoError(t, kernels.Warp(dst.host, src.host, theta.host, kernels.Sampling{}))
+	assert.Equal(t, dst.host.Data, download(t, dst.dev))
+
+	require.NoError(t, gpu.Copy(q, dst.dev, src.dev))
+	assert.Equal(t, levels, download(t, dst.dev))
+
+	rows, picked := arrayOf(t, levels, 1, 3, 2), arrayOf(t, make([]int16, 4), 1, 2, 2)
+	require.NoError(t, gpu.Gather(q, picked.dev, rows.dev, arrayOf(t, []int{2, 0}, 1, 2).dev))
+	assert.Equal(t, []int16{7, -20000, -32768, 32767}, download(t, picked.dev))
+}
+
 func TestNMSAndGatherEqualTheCPUs(t *testing.T) {
 	const n = 500
 	q, boxes, scores := gputest.Open(t).Queue(), random(t, 0, 9, 1, n, 4), random(t, 0, 1, 1, n)

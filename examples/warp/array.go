@@ -43,13 +43,13 @@ func (j job) warpElements(a npy.Array, order axes.Order) (out npy.Array, before,
 	case []int8:
 		return warpAs(j, a, order, warpIntegers[int8])
 	case []int16:
-		return warpAs(j, a, order, warpIntegers[int16])
+		return warpAs(j, a, order, warpDirectly[int16])
 	case []int32:
 		return warpAs(j, a, order, warpIntegers[int32])
 	case []int64:
 		return warpAs(j, a, order, warpIntegers[int64])
 	case []uint16:
-		return warpAs(j, a, order, warpIntegers[uint16])
+		return warpAs(j, a, order, warpDirectly[uint16])
 	case []uint32:
 		return warpAs(j, a, order, warpIntegers[uint32])
 	case []uint64:
@@ -84,10 +84,11 @@ func warpDirectly[E kernels.Element](j job, dst, src kernels.View[E], theta kern
 	if j.onlyCopies(theta) {
 		return kernels.Warp(dst, src, theta, j.copying())
 	}
-	if _, wide := any(src.Data).([]float64); wide {
-		return kernels.Warp(dst, src, theta, j.sampling)
+	switch any(src.Data).(type) {
+	case []uint8, []float32:
+		return kernels.Warp(dst, src, narrow(theta), j.sampling)
 	}
-	return kernels.Warp(dst, src, narrow(theta), j.sampling)
+	return kernels.Warp(dst, src, theta, j.sampling)
 }
 
 // warpIntegers interpolates in float64, which holds the integers up to 2⁵³.

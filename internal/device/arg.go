@@ -24,32 +24,53 @@ const (
 	measured64
 	added32
 	added64
+
+	// Kernels only move these, or sample them.
+	Uint16
+	Int16
+	Float16
+	float16Bits // a half that a nearest mode takes as a whole number, to keep the bits of -0 and of each NaN
 )
+
+// elems describes each Elem. The sums have no Go type.
+var elems = [...]struct {
+	name   string
+	size   int
+	goType reflect.Type
+}{
+	{name: "unknown"},
+	Uint8:       {"u8", 1, reflect.TypeFor[uint8]()},
+	Uint16:      {"u16", 2, reflect.TypeFor[uint16]()},
+	Int16:       {"i16", 2, reflect.TypeFor[int16]()},
+	Int64:       {"i64", 8, reflect.TypeFor[int64]()},
+	Float16:     {"f16", 2, reflect.TypeFor[kernels.Float16]()},
+	Float32:     {"f32", 4, reflect.TypeFor[float32]()},
+	Float64:     {"f64", 8, reflect.TypeFor[float64]()},
+	float16Bits: {size: 2},
+	measured32:  {size: 16},
+	measured64:  {size: 24},
+	added32:     {size: 16},
+	added64:     {size: 24},
+}
 
 // ElemOf returns the Elem of a Go type.
 func ElemOf(t reflect.Type) Elem {
-	switch kind := t.Kind(); {
-	case kind == reflect.Uint8:
-		return Uint8
-	case kind == reflect.Float32:
-		return Float32
-	case kind == reflect.Float64:
-		return Float64
-	case kind == reflect.Int64, kind == reflect.Int && t.Size() == 8:
+	if t.Kind() == reflect.Int && t.Size() == 8 {
 		return Int64
+	}
+	for e, known := range elems {
+		if known.goType != nil && known.goType.Kind() == t.Kind() && (t == elems[Float16].goType) == (Elem(e) == Float16) {
+			return Elem(e)
+		}
 	}
 	return 0
 }
 
 // Size is an element's length in bytes.
-func (e Elem) Size() int {
-	return [...]int{0, Uint8: 1, Float32: 4, Float64: 8, Int64: 8, measured32: 16, measured64: 24, added32: 16, added64: 24}[e]
-}
+func (e Elem) Size() int { return elems[e].size }
 
 // String is the type as the kernels' names have it.
-func (e Elem) String() string {
-	return [...]string{"unknown", Uint8: "u8", Float32: "f32", Float64: "f64", Int64: "i64"}[e]
-}
+func (e Elem) String() string { return elems[e].name }
 
 // Kernel returns the name of a kernel's instance for this type.
 func (e Elem) Kernel(name string) string { return name + "_" + e.String() }

@@ -2,6 +2,7 @@ package device
 
 import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -26,6 +27,15 @@ func (c call) byChannels(sizes check.Sizes, launch func(call, check.Sizes) error
 		}
 	}
 	return nil
+}
+
+// fillWithBits gives each Fill as an array of float16Bits holds it.
+func (c *call) fillWithBits() {
+	values := c.Options.Fills.Values()
+	for i, fill := range values {
+		values[i] = element.HalfBits(fill)
+	}
+	c.Options.Fill, c.Options.Fills = element.HalfBits(c.Options.Fill), kernels.FillsOf(values...)
 }
 
 // channelsOf returns an image from the launch's first channel on.

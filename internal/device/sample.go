@@ -93,8 +93,11 @@ func (c call) supported() error {
 }
 
 // averages reports whether an output pixel may have several samples.
-func (c call) averages() bool {
-	return c.Options.Antialias && c.Options.Mode != kernels.Nearest && c.Options.Mode != kernels.NearestHalfUp
+func (c call) averages() bool { return c.Options.Antialias && !c.picks() }
+
+// picks reports whether a position reads one pixel as it is.
+func (c call) picks() bool {
+	return c.Options.Mode == kernels.Nearest || c.Options.Mode == kernels.NearestHalfUp
 }
 
 // validate adds the checks of options and pointers to the result of checking shapes.
@@ -114,6 +117,10 @@ func (q Queue) Sample(s Sampler, dst, src, guide Arg) error {
 		return err
 	}
 	c.sourceLen = src.Len
+	if dst.Elem == Float16 && src.Elem == Float16 && c.picks() {
+		dst.Elem, src.Elem = float16Bits, float16Bits
+		c.fillWithBits()
+	}
 	family := c.family(sizes, dst.Elem, src.Elem)
 	return check.Named(c.Op, c.byChannels(sizes, func(c call, sizes check.Sizes) error {
 		return c.sample(q, family, sizes, c.channelsOf(imageOf(dst)), c.channelsOf(imageOf(src)))
@@ -162,8 +169,9 @@ const mostPixels = 1 << 30 // that 32 bits count, with room past the edge
 func (c call) family(sizes check.Sizes, images ...Elem) string {
 	// A thread computes its position from its own pixel's number, so that must fit too.
 	long := sizes.NeedsDouble() || c.numbersPixels() && slices.Max(sizes.Out[:]) > check.SingleLength
+	rare := slices.ContainsFunc(images, func(e Elem) bool { return e.Size() == 2 })
 	switch {
-	case c.guide.Elem == Float64, slices.Contains(images, Float64), long, pixels(sizes.Out) > mostPixels:
+	case c.guide.Elem == Float64, slices.Contains(images, Float64), rare, long, pixels(sizes.Out) > mostPixels:
 		return "f64"
 	case slices.Contains(images, Uint8):
 		return "mix"

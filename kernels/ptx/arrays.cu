@@ -41,6 +41,7 @@ ROUND_SUMS(double, 64)
     for_each_index(to.count(), [&](i64 i) { dst[to.offset(i)] = src ? src[from.offset(i)] : 0; }); \
   }
 COPY(u8, 8)
+COPY(u16, 16)
 COPY(u32, 32)
 COPY(u64, 64)
 
@@ -59,6 +60,7 @@ INLINE void gather(const Extent& extent, const Array& dst, const Array& src, con
     gather<E>(EXTENT_OF, ARRAY_OF(dst), ARRAY_OF(src), ARRAY_OF(indices), rows);    \
   }
 GATHER(u8, 8)
+GATHER(u16, 16)
 GATHER(u32, 32)
 GATHER(u64, 64)
 

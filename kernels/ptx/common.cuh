@@ -11,6 +11,7 @@
 #define INLINE __device__ __forceinline__
 
 using u8 = unsigned char;
+using u16 = unsigned short;
 using u32 = unsigned;
 using i64 = long long;
 using u64 = unsigned long long;
@@ -22,9 +23,22 @@ constexpr u32 whole_warp = 0xffffffff;
 INLINE int thread_id() { return threadIdx.y * blockDim.x + threadIdx.x; }
 INLINE int lane_id() { return thread_id() % warp_threads; }
 
-// The values are those of Elem in package internal/device. The last four are the
-// two types of sums.cuh, in each of their two passes.
-enum class Element : i64 { none, uint8, float32, float64, int64, measured32, measured64, added32, added64 };
+// The values are those of Elem in package internal/device, which describes them.
+enum class Element : i64 {
+  none,
+  uint8,
+  float32,
+  float64,
+  int64,
+  measured32,
+  measured64,
+  added32,
+  added64,
+  uint16,
+  int16,
+  float16,
+  float16_bits,
+};
 
 // An Array is device memory with strides, in elements, for the batch, the
 // channel and x, y, z. A grid's coordinate counts as its channel, and a matrix

@@ -9,6 +9,24 @@ INLINE u8 to_byte(T value) {
   return u8(rint(fmin(fmax(value, T(0)), T(255))));  // fmax drops a NaN
 }
 
+// widen gives the value of an element of 16 bits.
+INLINE float widen(Element type, u16 bits) {
+  float half;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(half) : "h"(bits));
+  return type == Element::float16 ? half : type == Element::int16 ? int(short(bits)) : int(bits);
+}
+
+// narrow rounds a value to an element of 16 bits.
+INLINE u16 narrow(Element type, double value) {
+  constexpr u16 half_nan = 0x7e00;
+  u16 half;
+  asm("cvt.rn.f16.f64 %0, %1;" : "=h"(half) : "d"(value));
+  if (type == Element::float16) return half;
+  if (isnan(value)) return type == Element::float16_bits ? half_nan : 0;
+  const int low = type == Element::int16 ? -0x8000 : 0;
+  return min(max(__double2int_rn(value), low), low + 0xffff);
+}
+
 template <class R, class I, bool Bytes>
 struct Family {
   using Real = R;
@@ -29,6 +47,21 @@ struct Family {
     } else {
       a.at<float>(offset) = value;
     }
+  }
+
+  // Only a source and a result may have 16 bits, so the other arrays are spared the test.
+  static INLINE Real load_pixel(const Array& a, i64 offset) {
+    if constexpr (doubles) {
+      if (a.type >= Element::uint16) return widen(a.type, a.at<u16>(offset));
+    }
+    return load(a, offset);
+  }
+
+  static INLINE void store_pixel(const Array& a, i64 offset, Real value) {
+    if constexpr (doubles) {
+      if (a.type >= Element::uint16) return void(a.at<u16>(offset) = narrow(a.type, value));
+    }
+    store(a, offset, value);
   }
 
   static INLINE void add(const Array& a, i64 offset, Real value) {

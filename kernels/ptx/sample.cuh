@@ -30,7 +30,7 @@ INLINE void sample(const Array& dst, const Array& src, const Frame& frame) {
             if (source >= 0) {
               value = taps.is_nan ? T(NAN) : frame.s.fill_term(taps.outside, c);
               taps.each([&](const auto& tap) {
-                value += times(tap.weight, tap.inside ? F::load(src, src.element(source, c, tap.pixel)) : 0);
+                value += times(tap.weight, tap.inside ? F::load_pixel(src, src.element(source, c, tap.pixel)) : 0);
               });
             }
             if (averages) {
@@ -39,7 +39,7 @@ INLINE void sample(const Array& dst, const Array& src, const Frame& frame) {
               if (k + 1 < samples) continue;
               value = sum / guide.samples();
             }
-            F::store(dst, dst.element(n, c, pixel), value);
+            F::store_pixel(dst, dst.element(n, c, pixel), value);
           }
         }
       }

@@ -66,7 +66,7 @@ INLINE void coordinate_grad(T (&gradient)[Rank], const Array& src, i64 n, int ch
 #pragma unroll
     for (int a = 0; a < Rank; a++) slopes[a] = s.fill_term(taps.outside_slope[a], c);
     taps.each([&](const auto& tap) {
-      const T value = tap.inside ? F::load(src, src.element(n, c, tap.pixel)) : 0;
+      const T value = tap.inside ? F::load_pixel(src, src.element(n, c, tap.pixel)) : 0;
 #pragma unroll
       for (int a = 0; a < Rank; a++) slopes[a] += times(tap.slope[a], value);
     });

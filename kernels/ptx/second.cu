@@ -66,7 +66,7 @@ INLINE T second_channel(T (&gradient)[Rank], const Arrays& arrays, const AxisTap
     for (int k = 0; k < Width; k++) {
       pixel[0] = axes[0].index[k];
       const bool inside = pixel[0] >= 0 && pixel[1] >= 0 && pixel[Rank - 1] >= 0;
-      const T value = inside ? F::load(arrays.src, arrays.src.element(n, c, pixel)) : s.fill_term(T(1), c);
+      const T value = inside ? F::load_pixel(arrays.src, arrays.src.element(n, c, pixel)) : s.fill_term(T(1), c);
       const T change = (axes[0].weight[k] * across[0]).change;
       along += times(change, value);
       if (arrays.d_src.data && inside && change != 0)

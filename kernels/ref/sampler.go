@@ -30,13 +30,16 @@ func forward[D, S kernels.Element](dst *array[D], r sampler[S]) {
 	for n := range r.Batch {
 		source, samples := r.guide.source(n), r.guide.samples(n)
 		for p := range pixels(r.Out) {
-			sums := make([]float64, r.Channels)
+			sums, picked := make([]float64, r.Channels), tap{}
 			for at, weight := range samples.of(p) {
 				if source < 0 {
 					break
 				}
 				position, _ := positionOf(r.guide, n, at, r.Sizes, r.s)
 				taps := locate(position, r.Rank, r.In, r.s)
+				if len(taps) > 0 && (r.s.Mode == kernels.Nearest || r.s.Mode == kernels.NearestHalfUp) {
+					picked = taps[0]
+				}
 				for c := range sums {
 					if len(taps) == 0 {
 						sums[c] = math.NaN()
@@ -48,6 +51,9 @@ func forward[D, S kernels.Element](dst *array[D], r sampler[S]) {
 			}
 			for c, sum := range sums {
 				dst.set(dst.pixel(n, c, p), sum/samples.total())
+				if same, ok := any(r.src).(*array[D]); ok && picked.inside { // which keeps every bit
+					dst.data[dst.pixel(n, c, p)] = same.data[same.pixel(source, c, picked.pixel)]
+				}
 			}
 		}
 	}

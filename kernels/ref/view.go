@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -73,16 +74,27 @@ func (a *array[T]) coordinate(n int, p index, axis int) int {
 	return a.offset(n, p[2], p[1], p[0], axis)
 }
 
-func (a *array[T]) get(offset int) float64 { return float64(a.data[offset]) }
+func (a *array[T]) get(offset int) float64 { return element.Widen[float64](a.data[offset]) }
 
 func (a *array[T]) set(offset int, value float64) {
-	if _, isByte := any(T(0)).(uint8); isByte {
-		value = math.RoundToEven(min(max(value, 0), 255))
-		if math.IsNaN(value) {
-			value = 0
-		}
+	switch low, high := element.Range[T](); {
+	case element.IsHalf[T]():
+		a.data[offset] = T(kernels.Float16Of(float32(toElevenBits(value))))
+	case !element.IsInteger[T]():
+		a.data[offset] = T(value)
+	case math.IsNaN(value):
+		a.data[offset] = 0
+	default:
+		a.data[offset] = T(math.RoundToEven(min(max(value, low), high)))
 	}
-	a.data[offset] = T(value)
+}
+
+// toElevenBits rounds to a half's precision, so that float32 has nothing to round on the way.
+func toElevenBits(value float64) float64 {
+	const leastNormal = -13
+	_, exponent := math.Frexp(value)
+	last := max(exponent, leastNormal) - 11
+	return math.Ldexp(math.RoundToEven(math.Ldexp(value, -last)), last)
 }
 
 // newSum returns zeros in which to add up a gradient of the given shape.

@@ -51,7 +51,7 @@ func upload[T kernels.Element](w *workbench, v kernels.View[T]) gpu.View[T] {
 	return view
 }
 
-func download[T kernels.Element](w *workbench, views ...gpu.View[T]) ([]npy.Array, error) {
+func download[T number](w *workbench, views ...gpu.View[T]) ([]npy.Array, error) {
 	var arrays []npy.Array
 	for _, v := range views {
 		host := kernels.View[T]{Data: make([]T, v.Len), Shape: v.Shape, Strides: v.Strides}
@@ -96,7 +96,7 @@ func deviceCopy(w *workbench, bytes int) deviceCall {
 	return deviceCall{run: func() error { return gpu.Copy(w.queue, to, from) }}
 }
 
-func forwardOnDevice[E kernels.Element, T kernels.Float](w *workbench, s sampler, dst, src kernels.View[E], guide kernels.View[T]) deviceCall {
+func forwardOnDevice[E number, T kernels.Float](w *workbench, s sampler, dst, src kernels.View[E], guide kernels.View[T]) deviceCall {
 	out, in, at := reserve(w, dst), upload(w, src), upload(w, guide)
 	return deviceCall{
 		run: func() error {

@@ -40,7 +40,7 @@ func (r resizing) problem() (*problem, error) {
 	return resizeProblem[uint8](r, 255), nil
 }
 
-func resizeProblem[E kernels.Element](r resizing, white float64) *problem {
+func resizeProblem[E number](r resizing, white float64) *problem {
 	const height, width = 1080, 1920
 	src, dst := pictures[E]([]int{r.out[0], r.out[1], height, width}, true), pictures[E](r.out, true)
 	theta := kernels.ViewOf([]float32{1, 0, 0, 0, 1, 0}, 1, 2, 3)

@@ -54,6 +54,12 @@ func (s sampler) with(change func(*sampler)) sampler {
 	return s
 }
 
+// A number is a type of pixel that a .npy file holds too.
+type number interface {
+	kernels.Element
+	npy.Number
+}
+
 func (s sampler) problem() (*problem, error) {
 	switch s.element {
 	case "uint8":
@@ -64,7 +70,7 @@ func (s sampler) problem() (*problem, error) {
 	return samplerProblem[float32, float32](s)
 }
 
-func samplerProblem[E kernels.Element, T kernels.Float](s sampler) (*problem, error) {
+func samplerProblem[E number, T kernels.Float](s sampler) (*problem, error) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	out := s.shape
 	if s.op == opPatches {

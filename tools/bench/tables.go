@@ -82,10 +82,11 @@ func allTables(faces, volume string) []table {
 
 func mainRows() []workload {
 	return []workload{
-		{"main/warp-pytorch", "Warp 16×3×1024×1024", samplerPeers, 12, 20, batchWarp},
+		{"main/warp-pytorch", "Warp 16×3×1024×1024", samplerPeers, 15, 25, batchWarp},
 		{"main/warp-opencv", "Warp 16×3×1024×1024", openCVPeers, 2.2, 4, batchWarp},
 		{"main/warp-interleaved", "Warp 16×3×1024×1024, interleaved", openCVPeers, 2, 4, batchWarp.with(interleave)},
 		{"main/remap", "GridSample of one interleaved 720×1280 RGB picture", openCVPeers, 1.5, 2.5, photo.with(interleave)},
+		{"main/remap-16-bit", "Remapping a 16-bit grey `image.Image` of 1920×1080 to another", []string{opencv4}, 1.5, 3, deepRemap{1080, 1920}},
 		{"main/resize-416", "8 uint8 RGB frames of 1920×1080 resized to 416×416", openCVPeers, 1.3, 2.5, resized(8, 3, 416, 416)},
 		{"main/resize-1440", "8 such frames resized to 2560×1440", openCVPeers, 1.3, 2.5, resized(8, 3, 1440, 2560)},
 		{"main/resize-area", "8 such frames averaged down to 416×416", openCVPeers, 1, 2.5, resized(8, 3, 416, 416).averaged()},
@@ -94,7 +95,7 @@ func mainRows() []workload {
 		{"main/sample-photo", "GridSample 1×3×720×1280", samplerPeers, 6, 10, photo},
 		{"main/sample-volumes", "GridSample 2×4×96×96×96", samplerPeers, 4, 8, volumes},
 		{"main/grad-features", "Both gradients, 8×64×128×128", samplerPeers, 4, 8, features.with(backward)},
-		{"main/grad-photo", "Both gradients, 1×3×720×1280", samplerPeers, 4, 8, photo.with(backward)},
+		{"main/grad-photo", "Both gradients, 1×3×720×1280", samplerPeers, 5, 8, photo.with(backward)},
 		{"main/grad-volumes", "Both gradients, 2×4×96×96×96", samplerPeers, 4, 8, volumes.with(backward)},
 		{"main/nms-1000", "NMS, 1,000 boxes", nmsPeers, 7, 10, clustered(1000)},
 		{"main/nms-6000", "NMS, 6,000 boxes", nmsPeers, 25, 40, clustered(6000)},

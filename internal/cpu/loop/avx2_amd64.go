@@ -65,10 +65,16 @@ func init() {
 	single.AddOffsets = avx2.AddOffsets
 	single.Admit = avx2.Admit32
 	single.BlendBytes = avx2.BlendBytes32
+	single.BlendInterleavedWords = avx2.BlendInterleavedWords32
+	single.BlendWordCubes = avx2.BlendWordCubes32
+	single.BlendWordSquares = avx2.BlendWordSquares32
 	single.Fence = avx2.Fence
 	single.Load = avx2.Load32
+	single.LoadSingles = avx2.LoadSingles32
+	single.PickWords = avx2.PickWords32
 	single.Store = avx2.Store32
 	single.StoreBytes = avx2.StoreBytes32
+	single.StoreWords = avx2.StoreWords32
 	single.CopyBytes = avx2.CopyBytes
 	single.CopyFloats = avx2.CopyFloats32
 	single.DrawBytes = avx2.DrawBytes32
@@ -116,7 +122,13 @@ func init() {
 	double.Stream = avx2.Stream64
 	double.Admit = avx2.Admit64
 	double.BlendBytes = avx2.BlendBytes64
+	double.BlendInterleavedWords = avx2.BlendInterleavedWords64
+	double.BlendWordCubes = avx2.BlendWordCubes64
+	double.BlendWordSquares = avx2.BlendWordSquares64
 	double.Load = avx2.Load64
+	double.LoadSingles = avx2.LoadSingles64
+	double.PickWords = avx2.PickWords64
 	double.Store = avx2.Store64
 	double.StoreBytes = avx2.StoreBytes64
+	double.StoreWords = avx2.StoreWords64
 }

@@ -85,10 +85,14 @@ func pairTaps[T Float](offset []int32, pixel, in, out []Row[T], first, last T, s
 // blendSquares interpolates one channel of an image. A NaN in the result may
 // come from a pixel that is no tap, so it is reported.
 func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
+	return blendSquaresOf(dst, src, offset, weight, down)
+}
+
+func blendSquaresOf[E Element, T Float](dst []T, src []E, offset []int32, weight []Row[T], down int) (nan bool) {
 	w, below := (*[4]Row[T])(weight), src[down:]
 	for i, o := range offset[:len(dst)] {
-		upper := w[0][i]*src[o] + w[1][i]*src[o+1]
-		lower := w[0][i]*below[o] + w[1][i]*below[o+1]
+		upper := w[0][i]*T(src[o]) + w[1][i]*T(src[o+1])
+		lower := w[0][i]*T(below[o]) + w[1][i]*T(below[o+1])
 		v := w[2][i]*upper + w[3][i]*lower
 		dst[i], nan = v, nan || lane.IsNaN(v)
 	}
@@ -97,13 +101,17 @@ func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, 
 
 // blendCubes is blendSquares for a volume.
 func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
+	return blendCubesOf(dst, src, offset, weight, down, back)
+}
+
+func blendCubesOf[E Element, T Float](dst []T, src []E, offset []int32, weight []Row[T], down, back int) (nan bool) {
 	w := (*[6]Row[T])(weight)
 	for i, o := range offset[:len(dst)] {
 		var v T
 		for z := range 2 {
 			p := src[int(o)+z*back:]
-			upper := w[0][i]*p[0] + w[1][i]*p[1]
-			lower := w[0][i]*p[down] + w[1][i]*p[down+1]
+			upper := w[0][i]*T(p[0]) + w[1][i]*T(p[1])
+			lower := w[0][i]*T(p[down]) + w[1][i]*T(p[down+1])
 			v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
 		}
 		dst[i], nan = v, nan || lane.IsNaN(v)
@@ -113,12 +121,16 @@ func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, ba
 
 // blendInterleaved is blendSquares for two adjacent channels.
 func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
+	return blendInterleavedOf(offset, dst, src, weight, right, down)
+}
+
+func blendInterleavedOf[E Element, T Float](offset []int32, dst []Row[T], src []E, weight []Row[T], right, down int) (nan bool) {
 	w := (*[4]Row[T])(weight)
 	for i, o := range offset {
 		for c := range 2 {
 			p := src[int(o)+c:]
-			upper := w[0][i]*p[0] + w[1][i]*p[right]
-			lower := w[0][i]*p[down] + w[1][i]*p[down+right]
+			upper := w[0][i]*T(p[0]) + w[1][i]*T(p[right])
+			lower := w[0][i]*T(p[down]) + w[1][i]*T(p[down+right])
 			v := w[2][i]*upper + w[3][i]*lower
 			dst[c][i], nan = v, nan || lane.IsNaN(v)
 		}

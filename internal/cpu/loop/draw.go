@@ -107,11 +107,3 @@ func drawCubicBytes[T Float](dst, src []uint8, offset, next []int32, weight []Ro
 func pixelOf[E Element](dst []E, c *Canvas, i int) []E {
 	return dst[i/c.Width*c.Down+i%c.Width*c.Channels:][:c.Channels]
 }
-
-// Convert returns v as it is stored in an E.
-func Convert[E Element, T Float](v T) E {
-	if _, isByte := any(E(0)).(uint8); isByte {
-		return E(toByte(v))
-	}
-	return E(v)
-}

@@ -11,6 +11,8 @@
 // the twin takes the positions as lines that long, and goes down their columns.
 package loop
 
+import "github.com/gorgonia-spatial/spatial/internal/element"
+
 const (
 	// Lanes is the number of values to which rows are padded.
 	Lanes = 8
@@ -27,7 +29,7 @@ const (
 type Float interface{ float32 | float64 }
 
 // Element is a type that pixels are stored in.
-type Element interface{ uint8 | float32 | float64 }
+type Element = element.Type
 
 // A Row holds one value for each position of a span.
 type Row[T any] = [Pitch]T

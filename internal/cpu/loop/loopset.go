@@ -4,124 +4,136 @@ package loop
 
 // loops are one implementation of the inner loops. Each field is documented at the function of its name.
 type loops[T float32 | float64] struct {
-	Ramp               func(dst []T, height, width int, origin, dx, dy T)
-	Scale              func(x []T, before, factor, after T)
-	Add                func(dst, x []T)
-	Divide             func(dst, x []T)
-	Multiply           func(dst, weight, x []T)
-	AddProduct         func(dst, weight, x []T)
-	Bounds             func(x []T) (low, high T)
-	Moments            func(x, u, v []T) (sum, sumU, sumV T)
-	LocateRamps        func(offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int, inner bool) (strays, reaches bool)
-	LocateGrid         func(offset []int32, weight []Row[T], stray []uint8, s Source[T], grid []T, scale [2][3]T, height, width, down, ahead int) (strays, reaches bool)
-	LocateRows         func(offset []int32, weight []Row[T], stray []uint8, s Source[T], position []Row[T], width int) (strays, reaches bool)
-	Bundle             func(box, pixels []T, at Rectangle)
-	Unbundle           func(box, pixels []T, at Rectangle)
-	Drain              func(box, pixels []T, at Rectangle)
-	BlendBundles       func(offset []int32, dst, box, shares []T, origin, down int) (nan bool)
-	ScatterBundles     func(offset []int32, g, box, shares []T, origin, down int)
-	DotBundles         func(offset []int32, g, box, dots []T, origin, down int)
-	LocateCells        func(x []T, offset []int32, weight []Row[T], first, last T, stride int)
-	LocateInnerSquares func(offset []int32, position, weight []Row[T], right, down, back int)
-	LocateInnerCubes   func(offset []int32, position, weight []Row[T], right, down, back int)
-	CellSlopes         func(x []T, slope []Row[T], last T)
-	PairTaps           func(offset []int32, pixel, in, out []Row[T], first, last T, stride int)
-	BlendSquares       func(dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool)
-	BlendCubes         func(dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool)
-	BlendInterleaved   func(offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool)
-	BlendBytes         func(offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int)
-	SlopeSquares       func(g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int)
-	SlopeInterleaved   func(offset []int32, g []Row[T], src []T, weight, slope, d []Row[T], right, down, ahead int)
-	SlopeCubes         func(g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int)
-	ScatterSquares     func(g, dst []T, offset []int32, shares []T, down, back, ahead int)
-	ScatterCubes       func(g, dst []T, offset []int32, shares []T, down, back, ahead int)
-	CopyFloats         func(dst, src, fill []T, offset, next []int32, c Canvas)
-	CopyBytes          func(dst, src, fill []uint8, offset, next []int32, c Canvas)
-	DrawFloats         func(dst, src []T, offset, next []int32, weight []Row[T], c Canvas) (nan bool)
-	DrawBytes          func(dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas)
-	DrawCubicBytes     func(dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas)
-	Clamp              func(x, slope []T, last T)
-	Reflect            func(x, slope []T, last, mirror, period T)
-	Wrap               func(x []T, period T)
-	LocatePoints       func(x []T, offset []int32, weight []T, first, last T, stride int)
-	Pick               func(dst, src []T, offset []int32, weight []T, ahead int)
-	PickBytes          func(dst []T, src []uint8, offset []int32, weight []T, ahead int)
-	ScatterPoints      func(g, dst []T, offset []int32, weight []T, ahead int)
-	RoundHalfUp        func(x []T)
-	WeighNearest       func(x []T, pixel, weight, slope []Row[T])
-	WeighLinear        func(x []T, pixel, weight, slope []Row[T])
-	WeighCubic         func(x []T, pixel, weight, slope []Row[T])
-	Admit              func(offset []int, pixel, weight, slope []T, first, last T, stride int)
-	AddOffsets         func(dst, a, b []int)
-	Gather             func(dst, src []T, offset []int, weight []T, ahead int)
-	GatherBytes        func(dst []T, src []uint8, offset []int, weight []T, ahead int)
-	Scatter            func(g, dst []T, offset []int, weight []T, ahead int)
-	Load               func(dst []Row[T], src []T, height, width, down, ahead int)
-	Store              func(dst []T, src []Row[T], height, width, down, ahead int)
-	StoreBytes         func(dst []uint8, src []Row[T], height, width, down, ahead int)
-	Stream             func(dst, src []T, height, width, down int)
-	Fence              func()
+	Ramp                  func(dst []T, height, width int, origin, dx, dy T)
+	Scale                 func(x []T, before, factor, after T)
+	Add                   func(dst, x []T)
+	Divide                func(dst, x []T)
+	Multiply              func(dst, weight, x []T)
+	AddProduct            func(dst, weight, x []T)
+	Bounds                func(x []T) (low, high T)
+	Moments               func(x, u, v []T) (sum, sumU, sumV T)
+	LocateRamps           func(offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int, inner bool) (strays, reaches bool)
+	LocateGrid            func(offset []int32, weight []Row[T], stray []uint8, s Source[T], grid []T, scale [2][3]T, height, width, down, ahead int) (strays, reaches bool)
+	LocateRows            func(offset []int32, weight []Row[T], stray []uint8, s Source[T], position []Row[T], width int) (strays, reaches bool)
+	Bundle                func(box, pixels []T, at Rectangle)
+	Unbundle              func(box, pixels []T, at Rectangle)
+	Drain                 func(box, pixels []T, at Rectangle)
+	BlendBundles          func(offset []int32, dst, box, shares []T, origin, down int) (nan bool)
+	ScatterBundles        func(offset []int32, g, box, shares []T, origin, down int)
+	DotBundles            func(offset []int32, g, box, dots []T, origin, down int)
+	LocateCells           func(x []T, offset []int32, weight []Row[T], first, last T, stride int)
+	LocateInnerSquares    func(offset []int32, position, weight []Row[T], right, down, back int)
+	LocateInnerCubes      func(offset []int32, position, weight []Row[T], right, down, back int)
+	CellSlopes            func(x []T, slope []Row[T], last T)
+	PairTaps              func(offset []int32, pixel, in, out []Row[T], first, last T, stride int)
+	BlendSquares          func(dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool)
+	BlendCubes            func(dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool)
+	BlendInterleaved      func(offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool)
+	BlendBytes            func(offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int)
+	SlopeSquares          func(g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int)
+	SlopeInterleaved      func(offset []int32, g []Row[T], src []T, weight, slope, d []Row[T], right, down, ahead int)
+	SlopeCubes            func(g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int)
+	ScatterSquares        func(g, dst []T, offset []int32, shares []T, down, back, ahead int)
+	ScatterCubes          func(g, dst []T, offset []int32, shares []T, down, back, ahead int)
+	CopyFloats            func(dst, src, fill []T, offset, next []int32, c Canvas)
+	CopyBytes             func(dst, src, fill []uint8, offset, next []int32, c Canvas)
+	DrawFloats            func(dst, src []T, offset, next []int32, weight []Row[T], c Canvas) (nan bool)
+	DrawBytes             func(dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas)
+	DrawCubicBytes        func(dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas)
+	Clamp                 func(x, slope []T, last T)
+	Reflect               func(x, slope []T, last, mirror, period T)
+	Wrap                  func(x []T, period T)
+	LocatePoints          func(x []T, offset []int32, weight []T, first, last T, stride int)
+	Pick                  func(dst, src []T, offset []int32, weight []T, ahead int)
+	PickBytes             func(dst []T, src []uint8, offset []int32, weight []T, ahead int)
+	ScatterPoints         func(g, dst []T, offset []int32, weight []T, ahead int)
+	RoundHalfUp           func(x []T)
+	WeighNearest          func(x []T, pixel, weight, slope []Row[T])
+	WeighLinear           func(x []T, pixel, weight, slope []Row[T])
+	WeighCubic            func(x []T, pixel, weight, slope []Row[T])
+	Admit                 func(offset []int, pixel, weight, slope []T, first, last T, stride int)
+	AddOffsets            func(dst, a, b []int)
+	Gather                func(dst, src []T, offset []int, weight []T, ahead int)
+	GatherBytes           func(dst []T, src []uint8, offset []int, weight []T, ahead int)
+	Scatter               func(g, dst []T, offset []int, weight []T, ahead int)
+	Load                  func(dst []Row[T], src []T, height, width, down, ahead int)
+	LoadSingles           func(dst []Row[T], src []float32, height, width, down, ahead int)
+	Store                 func(dst []T, src []Row[T], height, width, down, ahead int)
+	StoreBytes            func(dst []uint8, src []Row[T], height, width, down, ahead int)
+	Stream                func(dst, src []T, height, width, down int)
+	Fence                 func()
+	BlendWordSquares      func(dst []T, src []uint16, offset []int32, weight []Row[T], down, back, ahead, line int, signed bool) (nan bool)
+	BlendWordCubes        func(dst []T, src []uint16, offset []int32, weight []Row[T], down, back, ahead, line int, signed bool) (nan bool)
+	BlendInterleavedWords func(offset []int32, dst []Row[T], src []uint16, weight []Row[T], right, down, ahead, line int, signed bool) (nan bool)
+	PickWords             func(dst []T, src []uint16, offset []int32, weight []T, ahead int, signed bool)
+	StoreWords            func(dst []uint16, src []Row[T], height, width, down, ahead int, signed bool)
 }
 
 func portable[T float32 | float64]() *loops[T] {
 	return &loops[T]{
-		Ramp:               ramp[T],
-		Scale:              scale[T],
-		Add:                add[T],
-		Divide:             divide[T],
-		Multiply:           multiply[T],
-		AddProduct:         addProduct[T],
-		Bounds:             bounds[T],
-		Moments:            moments[T],
-		LocateRamps:        locateRamps[T],
-		LocateGrid:         locateGrid[T],
-		LocateRows:         locateRows[T],
-		Bundle:             bundle[T],
-		Unbundle:           unbundle[T],
-		Drain:              drain[T],
-		BlendBundles:       blendBundles[T],
-		ScatterBundles:     scatterBundles[T],
-		DotBundles:         dotBundles[T],
-		LocateCells:        locateCells[T],
-		LocateInnerSquares: locateInnerSquares[T],
-		LocateInnerCubes:   locateInnerCubes[T],
-		CellSlopes:         cellSlopes[T],
-		PairTaps:           pairTaps[T],
-		BlendSquares:       blendSquares[T],
-		BlendCubes:         blendCubes[T],
-		BlendInterleaved:   blendInterleaved[T],
-		BlendBytes:         blendBytes[T],
-		SlopeSquares:       slopeSquares[T],
-		SlopeInterleaved:   slopeInterleaved[T],
-		SlopeCubes:         slopeCubes[T],
-		ScatterSquares:     scatterSquares[T],
-		ScatterCubes:       scatterCubes[T],
-		CopyFloats:         copyFloats[T],
-		CopyBytes:          copyBytes,
-		DrawFloats:         drawFloats[T],
-		DrawBytes:          drawBytes[T],
-		DrawCubicBytes:     drawCubicBytes[T],
-		Clamp:              clamp[T],
-		Reflect:            reflect[T],
-		Wrap:               wrap[T],
-		LocatePoints:       locatePoints[T],
-		Pick:               pick[T],
-		PickBytes:          pickBytes[T],
-		ScatterPoints:      scatterPoints[T],
-		RoundHalfUp:        roundHalfUp[T],
-		WeighNearest:       weighNearest[T],
-		WeighLinear:        weighLinear[T],
-		WeighCubic:         weighCubic[T],
-		Admit:              admit[T],
-		AddOffsets:         addOffsets,
-		Gather:             gather[T],
-		GatherBytes:        gatherBytes[T],
-		Scatter:            scatter[T],
-		Load:               load[T],
-		Store:              store[T],
-		StoreBytes:         storeBytes[T],
-		Stream:             stream[T],
-		Fence:              fence,
+		Ramp:                  ramp[T],
+		Scale:                 scale[T],
+		Add:                   add[T],
+		Divide:                divide[T],
+		Multiply:              multiply[T],
+		AddProduct:            addProduct[T],
+		Bounds:                bounds[T],
+		Moments:               moments[T],
+		LocateRamps:           locateRamps[T],
+		LocateGrid:            locateGrid[T],
+		LocateRows:            locateRows[T],
+		Bundle:                bundle[T],
+		Unbundle:              unbundle[T],
+		Drain:                 drain[T],
+		BlendBundles:          blendBundles[T],
+		ScatterBundles:        scatterBundles[T],
+		DotBundles:            dotBundles[T],
+		LocateCells:           locateCells[T],
+		LocateInnerSquares:    locateInnerSquares[T],
+		LocateInnerCubes:      locateInnerCubes[T],
+		CellSlopes:            cellSlopes[T],
+		PairTaps:              pairTaps[T],
+		BlendSquares:          blendSquares[T],
+		BlendCubes:            blendCubes[T],
+		BlendInterleaved:      blendInterleaved[T],
+		BlendBytes:            blendBytes[T],
+		SlopeSquares:          slopeSquares[T],
+		SlopeInterleaved:      slopeInterleaved[T],
+		SlopeCubes:            slopeCubes[T],
+		ScatterSquares:        scatterSquares[T],
+		ScatterCubes:          scatterCubes[T],
+		CopyFloats:            copyFloats[T],
+		CopyBytes:             copyBytes,
+		DrawFloats:            drawFloats[T],
+		DrawBytes:             drawBytes[T],
+		DrawCubicBytes:        drawCubicBytes[T],
+		Clamp:                 clamp[T],
+		Reflect:               reflect[T],
+		Wrap:                  wrap[T],
+		LocatePoints:          locatePoints[T],
+		Pick:                  pick[T],
+		PickBytes:             pickBytes[T],
+		ScatterPoints:         scatterPoints[T],
+		RoundHalfUp:           roundHalfUp[T],
+		WeighNearest:          weighNearest[T],
+		WeighLinear:           weighLinear[T],
+		WeighCubic:            weighCubic[T],
+		Admit:                 admit[T],
+		AddOffsets:            addOffsets,
+		Gather:                gather[T],
+		GatherBytes:           gatherBytes[T],
+		Scatter:               scatter[T],
+		Load:                  load[T],
+		LoadSingles:           loadSingles[T],
+		Store:                 store[T],
+		StoreBytes:            storeBytes[T],
+		Stream:                stream[T],
+		Fence:                 fence,
+		BlendWordSquares:      blendWordSquares[T],
+		BlendWordCubes:        blendWordCubes[T],
+		BlendInterleavedWords: blendInterleavedWords[T],
+		PickWords:             pickWords[T],
+		StoreWords:            storeWords[T],
 	}
 }
 

@@ -1,6 +1,9 @@
 package loop
 
-import "github.com/gorgonia-spatial/spatial/internal/simd/lane"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/element"
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
+)
 
 // The loops of the general path, where each tap has its own offset and weight.
 // A slope is the derivative of a weight with respect to the position.
@@ -83,7 +86,7 @@ func scatter[T Float](g, dst []T, offset []int, weight []T, ahead int) {
 // GatherAny is gather from any type. It has no twin.
 func GatherAny[E Element, T Float](dst []T, src []E, offset []int, weight []T) {
 	for i := range dst {
-		dst[i] += lane.Times(weight[i], T(src[offset[i]]))
+		dst[i] += lane.Times(weight[i], element.Widen[T](src[offset[i]]))
 	}
 }
 

@@ -1,6 +1,9 @@
 package loop
 
-import "github.com/gorgonia-spatial/spatial/internal/simd/lane"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/element"
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
+)
 
 // The loops that move a rectangle of pixels between an array and rows, one row
 // a channel. Those with a twin take 1 to Group interleaved channels with no
@@ -14,6 +17,11 @@ type Layout struct {
 
 // load reads len(dst) interleaved channels.
 func load[T Float](dst []Row[T], src []T, height, width, down, ahead int) {
+	LoadAny(dst, src, Layout{height, width, 1, len(dst), down})
+}
+
+// loadSingles is load from float32.
+func loadSingles[T Float](dst []Row[T], src []float32, height, width, down, ahead int) {
 	LoadAny(dst, src, Layout{height, width, 1, len(dst), down})
 }
 
@@ -49,7 +57,7 @@ func LoadAny[E Element, T Float](dst []Row[T], src []E, at Layout) {
 				continue
 			}
 			for x := range line {
-				line[x] = T(src[start+x*at.Right])
+				line[x] = element.Widen[T](src[start+x*at.Right])
 			}
 		}
 	}
@@ -58,16 +66,21 @@ func LoadAny[E Element, T Float](dst []Row[T], src []E, at Layout) {
 // StoreAny writes len(src) channels of any type and layout.
 func StoreAny[E Element, T Float](dst []E, src []Row[T], at Layout) {
 	same, isSame := any(dst).([]T)
-	_, isBytes := any(dst).([]uint8)
+	isInteger := element.IsInteger[E]()
+	low, high := element.Range[E]()
 	for c := range src {
 		for y := range at.Height {
 			line, start := src[c][y*at.Width:][:at.Width], c*at.Channel+y*at.Down
 			switch {
 			case isSame && at.Right == 1:
 				copy(same[start:], line)
-			case isBytes:
+			case isInteger:
 				for x, v := range line {
-					dst[start+x*at.Right] = E(toByte(v))
+					dst[start+x*at.Right] = E(element.Whole(float64(v), low, high))
+				}
+			case element.IsHalf[E]():
+				for x, v := range line {
+					dst[start+x*at.Right] = element.Narrow[E](v)
 				}
 			default:
 				for x, v := range line {
@@ -89,6 +102,6 @@ func toByte[T Float](v T) uint8 {
 // StoreAt writes each value at its own place.
 func StoreAt[E Element, T Float](dst []E, places []int, values []T) {
 	for i, place := range places {
-		dst[place] = Convert[E](values[i])
+		dst[place] = element.Narrow[E](values[i])
 	}
 }

@@ -19,13 +19,14 @@ func TestTwinsCoverFloat32(t *testing.T) {
 	if !HasAssembly {
 		t.Skip("this CPU and build use no assembly")
 	}
-	// Only some CPUs can bypass the cache.
-	assert.Subset(t, []string{"Stream", "Fence"}, twins.Lacking(singles[0], single))
+	// Only some CPUs can bypass the cache, and the general path's loops on words are quick enough in Go.
+	optional := []string{"Stream", "Fence", "LoadSingles", "StoreWords", "PickWords", "BlendWordSquares", "BlendWordCubes", "BlendInterleavedWords"}
+	assert.Subset(t, optional, twins.Lacking(singles[0], single))
 }
 
 func testTwins[T Float](t *testing.T, sets []*loops[T]) {
 	table := twins.Table{}
-	for _, part := range []arguments[T]{arithmeticArguments[T](), tapArguments[T](), cellArguments[T](), transferArguments[T](), blockArguments[T](), drawArguments[T](), bundleArguments[T]()} {
+	for _, part := range []arguments[T]{arithmeticArguments[T](), tapArguments[T](), cellArguments[T](), transferArguments[T](), blockArguments[T](), drawArguments[T](), bundleArguments[T](), wordArguments[T]()} {
 		for name, args := range part {
 			table[name] = twins.Entry{Args: func(s *twins.Source) []any { return args(newDraw[T](s)) }}
 		}
@@ -73,6 +74,10 @@ func (d draw[T]) switches() []T {
 
 func (d draw[T]) bytes(n int) []uint8 {
 	return twins.Slice(d.Source, n, func(int) uint8 { return uint8(d.Uint32()) })
+}
+
+func (d draw[T]) words(n int) []uint16 {
+	return twins.Slice(d.Source, n, func(int) uint16 { return uint16(d.Uint32()) })
 }
 
 func (d draw[T]) offsets(limit int) []int32 { return twins.Offsets[int32](d.Source, d.n, limit) }
@@ -213,6 +218,37 @@ func rankArguments[T Float](shape string, rank int) arguments[T] {
 	}
 }
 
+func wordArguments[T Float]() arguments[T] {
+	// Only eighths give the same sums with and without fused multiply-add, where large values cancel.
+	weights := func(d draw[T], count int) []Row[T] {
+		rows := d.rows(count, 0, 4)
+		for r := range rows {
+			for i, w := range rows[r][:d.n] {
+				rows[r][i] = T(int(w)) / 8
+			}
+		}
+		return rows
+	}
+	planar := func(rank int) func(d draw[T]) []any {
+		return func(d draw[T]) []any {
+			src := d.words(cellStarts + 1 + cellDown + (rank-2)*cellBack)
+			return []any{d.values(d.n), src, d.offsets(cellStarts), weights(d, 2*rank), cellDown, cellBack, d.ahead, d.line(), d.IntN(2) == 0}
+		}
+	}
+	return arguments[T]{
+		"BlendWordSquares": planar(2),
+		"BlendWordCubes":   planar(3),
+		"BlendInterleavedWords": func(d draw[T]) []any {
+			right := 2 + d.IntN(4)
+			src := d.words(cellStarts + cellDown + right + 1)
+			return []any{d.offsets(cellStarts), d.rows(2, 0, 1), src, weights(d, 4), right, cellDown, d.ahead, d.line(), d.IntN(2) == 0}
+		},
+		"PickWords": func(d draw[T]) []any {
+			return []any{d.values(d.n), d.words(cellStarts), d.offsets(cellStarts), d.switches(), d.ahead, d.IntN(2) == 0}
+		},
+	}
+}
+
 func transferArguments[T Float]() arguments[T] {
 	// rectangle returns rows that hold one, the size of its array, and the arguments that follow those two.
 	rectangle := func(d draw[T], low, high float64) (rows []Row[T], size int, rest []any) {
@@ -227,6 +263,14 @@ func transferArguments[T Float]() arguments[T] {
 		"Load": func(d draw[T]) []any {
 			rows, size, rest := rectangle(d, -1, 1)
 			return append([]any{rows, d.spoiled(size)}, rest...)
+		},
+		"LoadSingles": func(d draw[T]) []any {
+			rows, size, rest := rectangle(d, -1, 1)
+			return append([]any{rows, twins.Floats[float32](d.Source, size, -1, 1)}, rest...)
+		},
+		"StoreWords": func(d draw[T]) []any {
+			rows, size, rest := rectangle(d, -5e4, 8e4)
+			return append(append([]any{d.words(size), rows}, rest...), d.IntN(2) == 0)
 		},
 		"Store": func(d draw[T]) []any {
 			rows, size, rest := rectangle(d, -1, 1)

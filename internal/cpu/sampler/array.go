@@ -1,6 +1,9 @@
 package sampler
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+	"github.com/gorgonia-spatial/spatial/internal/element"
+)
 
 // A layout holds the strides of a validated view by their role. An axis of
 // length 1 has stride 0, so a batch of 1 serves any item.
@@ -23,9 +26,12 @@ type array[E Element, T Float] struct {
 	layout
 
 	// data again, under its type, if that has vector loops.
-	floats []T
-	bytes  []uint8
-	loops  *loop.Set[T]
+	floats  []T
+	singles []float32
+	bytes   []uint8
+	words   []uint16
+	signed  bool // the words are int16
+	loops   *loop.Set[T]
 
 	large bool // too large to stay in the cache
 }
@@ -44,6 +50,8 @@ func open[T Float, E Element](v View[E], channelAxis, xAxis int) *array[E, T] {
 	shape := v.array()
 	a := &array[E, T]{data: v.Data, loops: loop.Best[T](), large: outgrowsCache(shape)}
 	a.floats, _ = any(v.Data).([]T)
+	a.singles, _ = any(v.Data).([]float32)
+	a.words, a.signed = element.Words(v.Data)
 	a.bytes, _ = any(v.Data).([]uint8)
 	a.item, a.channel, a.channels = shape.Stride(0), shape.Stride(channelAxis), v.Shape[channelAxis]
 	a.bytesEach = shape.Size
@@ -122,6 +130,10 @@ func (a *array[E, T]) load(dst []loop.Row[T], at span, channel int) {
 		for c := 0; c < len(dst); c += step {
 			a.loops.Load(dst[c:c+step], a.floats[w.start+c*w.Channel:], w.Height, w.Width, w.Down, ahead)
 		}
+	case step > 0 && a.singles != nil:
+		for c := 0; c < len(dst); c += step {
+			a.loops.LoadSingles(dst[c:c+step], a.singles[w.start+c*w.Channel:], w.Height, w.Width, w.Down, ahead)
+		}
 	default:
 		loop.LoadAny(dst, a.data[w.start:], w.Layout)
 	}
@@ -148,7 +160,7 @@ func (a *array[E, T]) store(src []loop.Row[T], at span, channel int) {
 	case !w.isFlat():
 		a.storeRectangles(src, &w)
 		return
-	case step == 0 || a.floats == nil && a.bytes == nil:
+	case step == 0 || a.floats == nil && a.bytes == nil && a.words == nil:
 		loop.StoreAny(a.data[w.start:], src, w.Layout)
 		return
 	}
@@ -156,6 +168,8 @@ func (a *array[E, T]) store(src []loop.Row[T], at span, channel int) {
 		switch {
 		case a.bytes != nil:
 			a.loops.StoreBytes(a.bytes[start:], src[c:c+step], w.Height, w.Width, w.Down, ahead)
+		case a.words != nil:
+			a.loops.StoreWords(a.words[start:], src[c:c+step], w.Height, w.Width, w.Down, ahead, a.signed)
 		case a.large && step == 1 && streamable(a.floats[start:], w.Layout):
 			a.loops.Stream(a.floats[start:], src[c][:], w.Height, w.Width, w.Down)
 		default:

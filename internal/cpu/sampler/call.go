@@ -2,7 +2,10 @@ package sampler
 
 import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
+	"math"
+	"slices"
 )
 
 // A Call is the sizes and the options of one checked call.
@@ -15,11 +18,41 @@ type Call struct {
 func Forward[D, S Element](dst View[D], src View[S], g Guide, c Call) {
 	switch {
 	case c.Channels == 0:
-	case isDouble[D]() || isDouble[S]() || g.needsDouble || c.NeedsDouble():
+	case element.IsHalf[D]() && element.IsHalf[S]() && c.Mode.picks():
+		forwardHalfBits(bitsOf(dst), bitsOf(src), g, c)
+	case isDouble[D]() || isDouble[S]() || g.needsDouble || c.NeedsDouble() || element.IsDeep[D]() && c.roundsPositions(&g):
 		forward(imageOf[float64](dst), newSampler[S, float64](src, g, c))
 	default:
 		forward(imageOf[float32](dst), newSampler[S, float32](src, g, c))
 	}
+}
+
+// roundsPositions reports whether float32 would move the weights. Its 10⁻⁴ of a pixel are several levels of 16 bits.
+func (c *Call) roundsPositions(g *Guide) bool {
+	return !c.Mode.picks() && (!g.holdsPositions || !c.Pixels || c.Padding.Rule().Repeats())
+}
+
+// forwardHalfBits picks halves as whole numbers, which keeps the bits of -0 and of each NaN.
+func forwardHalfBits(dst, src View[uint16], g Guide, c Call) {
+	c.Fill, c.Fills = element.HalfBits(c.Fill), slices.Clone(c.Fills)
+	for i, fill := range c.Fills {
+		c.Fills[i] = element.HalfBits(fill)
+	}
+	if g.needsDouble || c.NeedsDouble() {
+		pickBits[float64](dst, src, g, c)
+	} else {
+		pickBits[float32](dst, src, g, c)
+	}
+}
+
+func pickBits[T Float](dst, src View[uint16], g Guide, c Call) {
+	s := newSampler[uint16, T](src, g, c)
+	s.atNaN = element.HalfBits(math.NaN())
+	s.forwardByRows(imageOf[T](dst))
+}
+
+func bitsOf[E Element](v View[E]) View[uint16] {
+	return View[uint16]{element.As[uint16](v.Data), v.Shape, v.Strides}
 }
 
 // Backward writes the gradients of src and of the guide, where they are wanted.

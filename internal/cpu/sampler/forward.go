@@ -1,8 +1,6 @@
 package sampler
 
 import (
-	"math"
-
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 )
 
@@ -94,7 +92,7 @@ func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], source, channel i
 		}
 	}
 	for c := range dst {
-		w.setAtNaNPositions(dst[c][:], math.NaN())
+		w.setAtNaNPositions(dst[c][:], s.atNaN)
 	}
 }
 
@@ -134,10 +132,18 @@ func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], source, chann
 		switch {
 		case s.cells == points && s.src.bytes != nil:
 			w.PickBytes(dst[c][:w.n], s.src.bytes[start:], offset, weight[0][:], ahead)
+		case s.cells == points && s.src.words != nil:
+			w.PickWords(dst[c][:w.n], s.src.words[start:], offset, weight[0][:], ahead, s.src.signed)
 		case s.cells == points:
 			w.Pick(dst[c][:w.n], s.src.floats[start:], offset, weight[0][:], ahead)
 		case s.cells == byteCells:
 			w.BlendBytes(offset, dst[c:c+step], s.src.bytes[start:], weight, right, down, ahead, line)
+		case s.cells == interleavedCells && s.src.words != nil:
+			nan = w.BlendInterleavedWords(offset, dst[c:], s.src.words[start:], weight, right, down, ahead, line, s.src.signed)
+		case s.Rank == 2 && s.src.words != nil:
+			nan = w.BlendWordSquares(dst[c][:w.n], s.src.words[start:], offset, weight, down, back, ahead, line, s.src.signed)
+		case s.src.words != nil:
+			nan = w.BlendWordCubes(dst[c][:w.n], s.src.words[start:], offset, weight, down, back, ahead, line, s.src.signed)
 		case s.cells == interleavedCells:
 			nan = w.BlendInterleaved(offset, dst[c:], s.src.floats[start:], weight, right, down, ahead, line)
 		case s.Rank == 2:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -69,7 +70,7 @@ func (s *sampler[S, T]) forwardFused(dst *array[S, T]) {
 	if s.Mode.picks() {
 		f.fills = make([]S, s.Channels)
 		for c := range f.fills {
-			f.fills[c] = loop.Convert[S](T(s.FillOf(c)))
+			f.fills[c] = element.Narrow[S](T(s.FillOf(c)))
 		}
 	}
 	share(s.threads, s.tiles.jobs(s.Channels, planesAtOnce), func(w *worker[T], q *parallel.Queue) {

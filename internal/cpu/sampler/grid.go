@@ -6,10 +6,11 @@ import "github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 // gradient to dGrid unless that is absent.
 func Grid[G Float](grid, dGrid View[G]) Guide {
 	return Guide{
-		single:      func(c Call) guide[float32] { return newGridGuide[float32](grid, dGrid, c) },
-		double:      func(c Call) guide[float64] { return newGridGuide[float64](grid, dGrid, c) },
-		needsDouble: isDouble[G](),
-		joinsItems:  true,
+		single:         func(c Call) guide[float32] { return newGridGuide[float32](grid, dGrid, c) },
+		double:         func(c Call) guide[float64] { return newGridGuide[float64](grid, dGrid, c) },
+		needsDouble:    isDouble[G](),
+		joinsItems:     true,
+		holdsPositions: true,
 	}
 }
 

@@ -7,9 +7,10 @@ type Guide struct {
 	single func(Call) guide[float32]
 	double func(Call) guide[float64]
 
-	items       []int // the source item that each output item reads: see sources
-	needsDouble bool  // float32 would lose digits of its positions
-	joinsItems  bool  // a span may run across output items that read one source item
+	items          []int // the source item that each output item reads: see sources
+	needsDouble    bool  // float32 would lose digits of its positions
+	joinsItems     bool  // a span may run across output items that read one source item
+	holdsPositions bool  // in Pixels, its numbers are the positions
 }
 
 // A guide is a Guide that is open for one call.

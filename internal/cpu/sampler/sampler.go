@@ -1,6 +1,9 @@
 package sampler
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+	"math"
+)
 
 // A sampler is one call on a source of S, computed in T.
 type sampler[S Element, T Float] struct {
@@ -12,7 +15,8 @@ type sampler[S Element, T Float] struct {
 	tiles   tiling
 	threads int
 	cells   cellKind
-	bundles bool // the shapes and the mode allow them
+	atNaN   float64 // the result where a position is NaN
+	bundles bool    // the shapes and the mode allow them
 }
 
 // A cellKind says which loops can read the source by cells.
@@ -27,14 +31,15 @@ const (
 )
 
 func (s *sampler[S, T]) cellKind() cellKind {
+	pairs := s.src.floats != nil || s.src.words != nil // load together
 	switch right, down := s.src.pixel[0], s.src.pixel[1]; {
-	case s.Mode.picks() && s.region.small() && (s.src.floats != nil || s.src.bytes != nil):
+	case s.Mode.picks() && s.region.small() && (pairs || s.src.bytes != nil):
 		return points
 	case s.Mode.picks() || !s.region.hasCells(s.Rank):
 		return noCells
-	case s.src.floats != nil && right == 1:
+	case pairs && right == 1:
 		return planarCells
-	case s.src.floats != nil && s.Rank == 2 && s.src.channel == 1:
+	case pairs && s.Rank == 2 && s.src.channel == 1:
 		return interleavedCells
 	case s.src.bytes != nil && s.Rank == 2 && right <= 4 && down >= 8:
 		return byteCells
@@ -44,7 +49,7 @@ func (s *sampler[S, T]) cellKind() cellKind {
 
 func newSampler[S Element, T Float](src View[S], g Guide, c Call) *sampler[S, T] {
 	s := &sampler[S, T]{Call: c, src: imageOf[T](src), sources: sources{src.Shape[0], g.items}, guide: openGuide[T](g, c), threads: c.threads()}
-	s.bundles = hasBundles[T](&c)
+	s.bundles, s.atNaN = hasBundles[T](&c), math.NaN()
 	s.tiles = tilesOf[T](&c, c.Batch, g.joinsItems && s.sources.count == 1 && g.items == nil)
 	s.region = wholeRegion(c.In, s.src.pixel)
 	s.cells = s.cellKind()

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 )
 
@@ -85,7 +86,7 @@ func (s *sampler[S, T]) blendSeams(w *worker[T], dst []loop.Row[T], source, chan
 	for _, t := range w.seams.taps {
 		first := s.src.start(source, channel) + s.src.offset(&t.pixel)
 		for c := range dst {
-			dst[c][t.position] += lane.Times(t.weight, T(s.src.data[first+c*s.src.channel]))
+			dst[c][t.position] += lane.Times(t.weight, element.Widen[T](s.src.data[first+c*s.src.channel]))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )
@@ -80,7 +81,12 @@ func (f Samplers[D, S, T]) check(c *call) {
 	t := c.t
 	t.Helper()
 	values := c.noise(c.srcShape(), amplitude[D, S]())
-	if c.exact && !is[uint8, S]() && c.IntN(3) == 0 {
+	if is[int16, S]() || is[int16, D]() {
+		for i := 0; i < len(values.Data); i += 3 {
+			values.Data[i] = -values.Data[i]
+		}
+	}
+	if c.exact && !element.IsInteger[S]() && c.IntN(3) == 0 {
 		c.sprinkle(values, math.NaN())
 		if c.Mode != kernels.Bicubic { // whose weights of both signs may or may not turn it into NaN
 			c.sprinkle(values, math.Inf(1), math.Inf(-1))
@@ -98,7 +104,11 @@ func (f Samplers[D, S, T]) check(c *call) {
 			*at(got, index) = *at(want, index)
 		}
 	}
-	compare(c, "dst", got, want, max(precision[D](), precision[T]()), amplitude[D, S]())
+	tolerance := max(precision[D](), precision[T]())
+	if element.IsDeep[D]() {
+		tolerance = 0 // but for the one level that compare allows any integer
+	}
+	compare(c, "dst", got, want, tolerance, amplitude[D, S]())
 }
 
 // Check compares the backward call that a seed draws with the reference's.
@@ -159,16 +169,26 @@ func is[A, B any]() bool {
 // precision is the error allowed to a type, relative to the values' size. In
 // float32 it is set by positions, which are good to about 1e-5 pixels.
 func precision[E kernels.Element]() float64 {
-	if is[float64, E]() {
+	switch {
+	case is[float64, E]():
 		return 1e-10
+	case element.IsHalf[E]():
+		return 0x1p-10 // its last place
 	}
 	return 3e-4
 }
 
-// amplitude is the size of source values: large enough for bytes to show errors.
+// amplitude is the size of source values: large enough for integers to show errors.
 func amplitude[D, S kernels.Element]() float64 {
-	if is[uint8, D]() || is[uint8, S]() {
-		return 255
+	if element.IsInteger[S]() {
+		return white[S]()
+	}
+	return white[D]()
+}
+
+func white[E kernels.Element]() float64 {
+	if _, high := element.Range[E](); element.IsInteger[E]() {
+		return high
 	}
 	return 1
 }
@@ -178,22 +198,22 @@ func amplitude[D, S kernels.Element]() float64 {
 func compare[E kernels.Element](c *call, name string, got, want kernels.View[E], tolerance, floor float64) {
 	c.t.Helper()
 	for _, v := range want.Data {
-		if size := math.Abs(float64(v)); size > floor && !math.IsInf(size, 0) {
+		if size := math.Abs(element.Widen[float64](v)); size > floor && !math.IsInf(size, 0) {
 			floor = size
 		}
 	}
 	limit, rounded := tolerance*floor, 0
 	for i := range want.Data {
-		g, w := float64(got.Data[i]), float64(want.Data[i])
+		g, w := element.Widen[float64](got.Data[i]), element.Widen[float64](want.Data[i])
 		switch {
 		case g == w || math.IsNaN(g) && math.IsNaN(w) || math.Abs(g-w) <= limit:
-		case is[uint8, E]() && math.Abs(g-w) == 1:
+		case element.IsInteger[E]() && math.Abs(g-w) == 1:
 			rounded++
 		default:
 			require.Failf(c.t, "differs from the reference", "%s.Data[%d] is %v, want %v ± %.2g (strides %v)\n%v", name, i, g, w, limit, want.Strides, c)
 		}
 	}
 	if c.exact { // otherwise a flat region may sit on a half
-		require.LessOrEqual(c.t, rounded, 1+len(want.Data)/20, "bytes rounded the other way\n%v", c)
+		require.LessOrEqual(c.t, rounded, 1+len(want.Data)/20, "integers rounded the other way\n%v", c)
 	}
 }

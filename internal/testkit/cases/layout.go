@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/guard"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -45,7 +46,7 @@ func at[E any](v kernels.View[E], index []int) *E {
 func dense[E kernels.Element](v kernels.View[E]) kernels.View[float64] {
 	out := zeros(v.Shape...)
 	for index := range indicesOf(v.Shape) {
-		*at(out, index) = float64(*at(v, index))
+		*at(out, index) = element.Widen[float64](*at(v, index))
 	}
 	return out
 }
@@ -88,14 +89,14 @@ func guarded[E kernels.Element](c *call, values kernels.View[float64], strides [
 			extent += (n - 1) * strides[axis]
 		}
 	}
-	garbage, convert := math.NaN(), func(x float64) E { return E(x) }
-	if is[uint8, E]() {
-		garbage, convert = 171, func(x float64) E { return E(min(max(x, 0), 255)) }
+	garbage := math.NaN()
+	if element.IsInteger[E]() {
+		garbage = 171
 	}
-	v.Data = guard.Copy(c.t, slices.Repeat([]E{E(garbage)}, extent), pick(c, guard.Start, guard.End))
+	v.Data = guard.Copy(c.t, slices.Repeat([]E{element.Narrow[E](garbage)}, extent), pick(c, guard.Start, guard.End))
 	i := 0
 	for index := range indicesOf(v.Shape) {
-		*at(v, index) = convert(values.Data[i])
+		*at(v, index) = element.Narrow[E](values.Data[i])
 		i++
 	}
 	return v

@@ -4,10 +4,7 @@ package sampling
 import (
 	"fmt"
 
-	G "gorgonia.org/gorgonia"
-
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -19,11 +16,14 @@ type Sample device.Sampler
 
 // Run implements [op.Kernel].
 func (k Sample) Run(c op.Args) error {
-	run := op.ByType(c.Out[0], sample[float32, float32], sample[float64, float64])
-	if c.In[0].Dtype == G.Byte {
-		run = op.ByType(c.Out[0], sample[uint8, float32], sample[uint8, float64])
+	return op.ByType(c.Out[0], sampleInto[float32], sampleInto[float64])(k, c.Out[0], c.In)
+}
+
+func sampleInto[T kernels.Float](k Sample, out op.Tensor, in []op.Tensor) error {
+	if integers, ok := integersOf[T](in[0].Dtype); ok {
+		return integers.sample(k, out, in)
 	}
-	return run(k, c.Out[0], c.In)
+	return sample[T, T](k, out, in)
 }
 
 func sample[S kernels.Element, T kernels.Float](k Sample, out op.Tensor, in []op.Tensor) error {
@@ -82,18 +82,6 @@ func gradients[T kernels.Float](k Gradients, out, in []op.Tensor) error {
 		return kernels.DisplaceGrad(dSrc, dGuide, dDst, src, guide, k.Options)
 	}
 	return Sample(k).unknown()
-}
-
-// floatView converts a uint8 source, since the backward kernels take floats alone.
-func floatView[T kernels.Float](src op.Tensor) (view kernels.View[T], giveBack func()) {
-	if src.Dtype != G.Byte {
-		return op.View[T](src), func() {}
-	}
-	data, giveBack := scratch.Borrow[T](src.Size())
-	for i, at := range src.Offsets() {
-		data[i] = T(src.Raw[at])
-	}
-	return kernels.ViewOf(data, src.Shape...), giveBack
 }
 
 // Launch implements [op.DeviceKernel].

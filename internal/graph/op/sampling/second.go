@@ -1,8 +1,6 @@
 package sampling
 
 import (
-	G "gorgonia.org/gorgonia"
-
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
@@ -33,7 +31,7 @@ func seconds[T kernels.Float](k Seconds, out, in []op.Tensor) error {
 		Units: coord.Units{Pixels: s.Pixels, AlignCorners: s.AlignCorners}, Threads: s.Threads,
 	}}
 	c.Guide, c.Incoming, c.Direction = op.Flat[T](in[1]), op.Flat[T](in[2]), op.Flat[T](in[3])
-	if in[0].Dtype == G.Byte {
+	if !in[0].IsFloat() {
 		src, giveBack := floatView[T](in[0])
 		defer giveBack()
 		c.Source = src.Data

@@ -238,18 +238,7 @@ func Wrap32(x []float32, period float32)
 // BlendCubes32 equals this function of package loop:
 //
 //	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w := (*[6]Row[T])(weight)
-//		for i, o := range offset[:len(dst)] {
-//			var v T
-//			for z := range 2 {
-//				p := src[int(o)+z*back:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[1]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+1]
-//				v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
-//			}
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
+//		return blendCubesOf(dst, src, offset, weight, down, back)
 //	}
 //
 //go:noescape
@@ -258,17 +247,7 @@ func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]f
 // BlendInterleaved32 equals this function of package loop:
 //
 //	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
-//		w := (*[4]Row[T])(weight)
-//		for i, o := range offset {
-//			for c := range 2 {
-//				p := src[int(o)+c:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[right]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+right]
-//				v := w[2][i]*upper + w[3][i]*lower
-//				dst[c][i], nan = v, nan || lane.IsNaN(v)
-//			}
-//		}
-//		return nan
+//		return blendInterleavedOf(offset, dst, src, weight, right, down)
 //	}
 //
 //go:noescape
@@ -277,14 +256,7 @@ func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weig
 // BlendSquares32 equals this function of package loop:
 //
 //	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w, below := (*[4]Row[T])(weight), src[down:]
-//		for i, o := range offset[:len(dst)] {
-//			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
-//			lower := w[0][i]*below[o] + w[1][i]*below[o+1]
-//			v := w[2][i]*upper + w[3][i]*lower
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
+//		return blendSquaresOf(dst, src, offset, weight, down)
 //	}
 //
 //go:noescape
@@ -734,6 +706,42 @@ func Admit32(offset []int, pixel []float32, weight []float32, slope []float32, f
 //go:noescape
 func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int, line int)
 
+// BlendInterleavedWords32 equals this function of package loop:
+//
+//	func blendInterleavedWords[T Float](offset []int32, dst []Row[T], src []uint16, weight []Row[T], right, down, ahead, line int, signed bool) (nan bool) {
+//		if signed {
+//			return blendInterleavedOf(offset, dst, element.As[int16](src), weight, right, down)
+//		}
+//		return blendInterleavedOf(offset, dst, src, weight, right, down)
+//	}
+//
+//go:noescape
+func BlendInterleavedWords32(offset []int32, dst [][1040]float32, src []uint16, weight [][1040]float32, right int, down int, ahead int, line int, signed bool) (nan bool)
+
+// BlendWordCubes32 equals this function of package loop:
+//
+//	func blendWordCubes[T Float](dst []T, src []uint16, offset []int32, weight []Row[T], down, back, ahead, line int, signed bool) (nan bool) {
+//		if signed {
+//			return blendCubesOf(dst, element.As[int16](src), offset, weight, down, back)
+//		}
+//		return blendCubesOf(dst, src, offset, weight, down, back)
+//	}
+//
+//go:noescape
+func BlendWordCubes32(dst []float32, src []uint16, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int, signed bool) (nan bool)
+
+// BlendWordSquares32 equals this function of package loop:
+//
+//	func blendWordSquares[T Float](dst []T, src []uint16, offset []int32, weight []Row[T], down, back, ahead, line int, signed bool) (nan bool) {
+//		if signed {
+//			return blendSquaresOf(dst, element.As[int16](src), offset, weight, down)
+//		}
+//		return blendSquaresOf(dst, src, offset, weight, down)
+//	}
+//
+//go:noescape
+func BlendWordSquares32(dst []float32, src []uint16, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int, signed bool) (nan bool)
+
 // Fence equals this function of package loop:
 //
 //	func fence() {}
@@ -749,6 +757,30 @@ func Fence()
 //
 //go:noescape
 func Load32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
+
+// LoadSingles32 equals this function of package loop:
+//
+//	func loadSingles[T Float](dst []Row[T], src []float32, height, width, down, ahead int) {
+//		LoadAny(dst, src, Layout{height, width, 1, len(dst), down})
+//	}
+//
+//go:noescape
+func LoadSingles32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
+
+// PickWords32 equals this function of package loop:
+//
+//	func pickWords[T Float](dst []T, src []uint16, offset []int32, weight []T, ahead int, signed bool) {
+//		for i := range dst {
+//			if word := src[offset[i]]; signed {
+//				dst[i] = weight[i] * T(int16(word))
+//			} else {
+//				dst[i] = weight[i] * T(word)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func PickWords32(dst []float32, src []uint16, offset []int32, weight []float32, ahead int, signed bool)
 
 // Store32 equals this function of package loop:
 //
@@ -767,6 +799,19 @@ func Store32(dst []float32, src [][1040]float32, height int, width int, down int
 //
 //go:noescape
 func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int, ahead int)
+
+// StoreWords32 equals this function of package loop:
+//
+//	func storeWords[T Float](dst []uint16, src []Row[T], height, width, down, ahead int, signed bool) {
+//		if at := (Layout{height, width, 1, len(src), down}); signed {
+//			StoreAny(element.As[int16](dst), src, at)
+//		} else {
+//			StoreAny(dst, src, at)
+//		}
+//	}
+//
+//go:noescape
+func StoreWords32(dst []uint16, src [][1040]float32, height int, width int, down int, ahead int, signed bool)
 
 // CopyBytes equals this function of package loop:
 //
@@ -1138,18 +1183,7 @@ func Wrap64(x []float64, period float64)
 // BlendCubes64 equals this function of package loop:
 //
 //	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w := (*[6]Row[T])(weight)
-//		for i, o := range offset[:len(dst)] {
-//			var v T
-//			for z := range 2 {
-//				p := src[int(o)+z*back:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[1]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+1]
-//				v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
-//			}
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
+//		return blendCubesOf(dst, src, offset, weight, down, back)
 //	}
 //
 //go:noescape
@@ -1158,17 +1192,7 @@ func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]f
 // BlendInterleaved64 equals this function of package loop:
 //
 //	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
-//		w := (*[4]Row[T])(weight)
-//		for i, o := range offset {
-//			for c := range 2 {
-//				p := src[int(o)+c:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[right]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+right]
-//				v := w[2][i]*upper + w[3][i]*lower
-//				dst[c][i], nan = v, nan || lane.IsNaN(v)
-//			}
-//		}
-//		return nan
+//		return blendInterleavedOf(offset, dst, src, weight, right, down)
 //	}
 //
 //go:noescape
@@ -1177,14 +1201,7 @@ func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weig
 // BlendSquares64 equals this function of package loop:
 //
 //	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w, below := (*[4]Row[T])(weight), src[down:]
-//		for i, o := range offset[:len(dst)] {
-//			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
-//			lower := w[0][i]*below[o] + w[1][i]*below[o+1]
-//			v := w[2][i]*upper + w[3][i]*lower
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
+//		return blendSquaresOf(dst, src, offset, weight, down)
 //	}
 //
 //go:noescape
@@ -1440,6 +1457,42 @@ func Admit64(offset []int, pixel []float64, weight []float64, slope []float64, f
 //go:noescape
 func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int, line int)
 
+// BlendInterleavedWords64 equals this function of package loop:
+//
+//	func blendInterleavedWords[T Float](offset []int32, dst []Row[T], src []uint16, weight []Row[T], right, down, ahead, line int, signed bool) (nan bool) {
+//		if signed {
+//			return blendInterleavedOf(offset, dst, element.As[int16](src), weight, right, down)
+//		}
+//		return blendInterleavedOf(offset, dst, src, weight, right, down)
+//	}
+//
+//go:noescape
+func BlendInterleavedWords64(offset []int32, dst [][1040]float64, src []uint16, weight [][1040]float64, right int, down int, ahead int, line int, signed bool) (nan bool)
+
+// BlendWordCubes64 equals this function of package loop:
+//
+//	func blendWordCubes[T Float](dst []T, src []uint16, offset []int32, weight []Row[T], down, back, ahead, line int, signed bool) (nan bool) {
+//		if signed {
+//			return blendCubesOf(dst, element.As[int16](src), offset, weight, down, back)
+//		}
+//		return blendCubesOf(dst, src, offset, weight, down, back)
+//	}
+//
+//go:noescape
+func BlendWordCubes64(dst []float64, src []uint16, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int, signed bool) (nan bool)
+
+// BlendWordSquares64 equals this function of package loop:
+//
+//	func blendWordSquares[T Float](dst []T, src []uint16, offset []int32, weight []Row[T], down, back, ahead, line int, signed bool) (nan bool) {
+//		if signed {
+//			return blendSquaresOf(dst, element.As[int16](src), offset, weight, down)
+//		}
+//		return blendSquaresOf(dst, src, offset, weight, down)
+//	}
+//
+//go:noescape
+func BlendWordSquares64(dst []float64, src []uint16, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int, signed bool) (nan bool)
+
 // Load64 equals this function of package loop:
 //
 //	func load[T Float](dst []Row[T], src []T, height, width, down, ahead int) {
@@ -1448,6 +1501,30 @@ func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][10
 //
 //go:noescape
 func Load64(dst [][1040]float64, src []float64, height int, width int, down int, ahead int)
+
+// LoadSingles64 equals this function of package loop:
+//
+//	func loadSingles[T Float](dst []Row[T], src []float32, height, width, down, ahead int) {
+//		LoadAny(dst, src, Layout{height, width, 1, len(dst), down})
+//	}
+//
+//go:noescape
+func LoadSingles64(dst [][1040]float64, src []float32, height int, width int, down int, ahead int)
+
+// PickWords64 equals this function of package loop:
+//
+//	func pickWords[T Float](dst []T, src []uint16, offset []int32, weight []T, ahead int, signed bool) {
+//		for i := range dst {
+//			if word := src[offset[i]]; signed {
+//				dst[i] = weight[i] * T(int16(word))
+//			} else {
+//				dst[i] = weight[i] * T(word)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func PickWords64(dst []float64, src []uint16, offset []int32, weight []float64, ahead int, signed bool)
 
 // Store64 equals this function of package loop:
 //
@@ -1466,3 +1543,16 @@ func Store64(dst []float64, src [][1040]float64, height int, width int, down int
 //
 //go:noescape
 func StoreBytes64(dst []uint8, src [][1040]float64, height int, width int, down int, ahead int)
+
+// StoreWords64 equals this function of package loop:
+//
+//	func storeWords[T Float](dst []uint16, src []Row[T], height, width, down, ahead int, signed bool) {
+//		if at := (Layout{height, width, 1, len(src), down}); signed {
+//			StoreAny(element.As[int16](dst), src, at)
+//		} else {
+//			StoreAny(dst, src, at)
+//		}
+//	}
+//
+//go:noescape
+func StoreWords64(dst []uint16, src [][1040]float64, height int, width int, down int, ahead int, signed bool)

@@ -8929,6 +8929,826 @@ DATA constant25<>+16(SB)/8, $0x8080800780808003
 DATA constant25<>+24(SB)/8, $0x8080800f8080800b
 GLOBL constant25<>(SB), RODATA|NOPTR, $32
 
+// func BlendInterleavedWords32(offset []int32, dst [][1040]float32, src []uint16, weight [][1040]float32, right int, down int, ahead int, line int, signed bool) (nan bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendInterleavedWords32(SB), $0-137
+	MOVBQZX signed+128(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at434
+	MOVQ    src_base+48(FP), AX
+	MOVQ    right+96(FP), CX
+	LEAQ    (AX)(CX*2), CX
+	MOVQ    down+104(FP), DX
+	LEAQ    (AX)(DX*2), BX
+	LEAQ    (CX)(DX*2), DX
+	MOVQ    dst_base+24(FP), SI
+	MOVQ    weight_base+72(FP), DI
+	VXORPS  Y0, Y0, Y0
+	MOVQ    ahead+112(FP), R8
+	LEAQ    (BX)(R8*2), R8
+	MOVQ    offset_base+0(FP), R9
+	XORL    R10, R10
+	MOVQ    line+120(FP), R11
+	CMPQ    R11, $0x00
+	JNE     at435
+	ADDQ    $0x08, R11
+
+at435:
+at436:
+	MOVL         (R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVL         16(R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	VMOVUPS      (DI)(R10*4), Y1
+	VMOVUPS      4160(DI)(R10*4), Y2
+	MOVL         (R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y3
+	VBROADCASTSS (CX)(R12*2), Y4
+	VBROADCASTSS (BX)(R12*2), Y5
+	VBROADCASTSS (DX)(R12*2), Y6
+	MOVL         4(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y6, Y6
+	MOVL         8(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y6, Y6
+	MOVL         12(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y6, Y6
+	MOVL         16(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y6, Y6
+	MOVL         20(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y6, Y6
+	MOVL         24(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y6, Y6
+	MOVL         28(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y6, Y6
+	VPSLLD       $0x10, Y3, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSLLD       $0x10, Y4, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VPSRAD       $0x10, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y1, Y7, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VMULPS       Y1, Y3, Y3
+	VFMADD231PS  Y2, Y4, Y3
+	VPSLLD       $0x10, Y5, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPSRAD       $0x10, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPSLLD       $0x10, Y6, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VPSRAD       $0x10, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y1, Y4, Y4
+	VFMADD231PS  Y2, Y8, Y4
+	VMULPS       Y1, Y5, Y1
+	VFMADD231PS  Y2, Y6, Y1
+	VMULPS       8320(DI)(R10*4), Y7, Y2
+	VFMADD231PS  12480(DI)(R10*4), Y4, Y2
+	VMULPS       8320(DI)(R10*4), Y3, Y3
+	VFMADD231PS  12480(DI)(R10*4), Y1, Y3
+	VMOVUPS      Y2, (SI)(R10*4)
+	VCMPPS       $0x03, Y2, Y0, Y0
+	VMOVUPS      Y3, 4160(SI)(R10*4)
+	VCMPPS       $0x03, Y3, Y0, Y0
+	ADDQ         R11, R10
+	CMPQ         R10, offset_len+8(FP)
+	JLT          at436
+	SUBQ         offset_len+8(FP), R10
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLT          at436
+	MOVQ         $+1, AX
+	VCMPPS       $0x00, Y0, Y0, Y0
+	VXORPS       constant12<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JNE          at437
+	XORL         AX, AX
+
+at437:
+	MOVB AL, nan+136(FP)
+	JMP  at433
+
+at434:
+	MOVQ   src_base+48(FP), AX
+	MOVQ   right+96(FP), CX
+	LEAQ   (AX)(CX*2), CX
+	MOVQ   down+104(FP), DX
+	LEAQ   (AX)(DX*2), BX
+	LEAQ   (CX)(DX*2), DX
+	MOVQ   dst_base+24(FP), SI
+	MOVQ   weight_base+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), R8
+	LEAQ   (BX)(R8*2), R8
+	MOVQ   offset_base+0(FP), R9
+	XORL   R10, R10
+	MOVQ   line+120(FP), R11
+	CMPQ   R11, $0x00
+	JNE    at438
+	ADDQ   $0x08, R11
+
+at438:
+at439:
+	MOVL         (R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVL         16(R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	VMOVUPS      (DI)(R10*4), Y1
+	VMOVUPS      4160(DI)(R10*4), Y2
+	MOVL         (R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y3
+	VBROADCASTSS (CX)(R12*2), Y4
+	VBROADCASTSS (BX)(R12*2), Y5
+	VBROADCASTSS (DX)(R12*2), Y6
+	MOVL         4(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y6, Y6
+	MOVL         8(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y6, Y6
+	MOVL         12(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y6, Y6
+	MOVL         16(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y6, Y6
+	MOVL         20(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y6, Y6
+	MOVL         24(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y6, Y6
+	MOVL         28(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y6, Y6
+	VANDPS       constant26<>+0(SB), Y3, Y7
+	VCVTDQ2PS    Y7, Y7
+	VPSRLD       $0x10, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VANDPS       constant26<>+0(SB), Y4, Y8
+	VCVTDQ2PS    Y8, Y8
+	VPSRLD       $0x10, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y1, Y7, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VMULPS       Y1, Y3, Y3
+	VFMADD231PS  Y2, Y4, Y3
+	VANDPS       constant26<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPSRLD       $0x10, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VANDPS       constant26<>+0(SB), Y6, Y8
+	VCVTDQ2PS    Y8, Y8
+	VPSRLD       $0x10, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y1, Y4, Y4
+	VFMADD231PS  Y2, Y8, Y4
+	VMULPS       Y1, Y5, Y1
+	VFMADD231PS  Y2, Y6, Y1
+	VMULPS       8320(DI)(R10*4), Y7, Y2
+	VFMADD231PS  12480(DI)(R10*4), Y4, Y2
+	VMULPS       8320(DI)(R10*4), Y3, Y3
+	VFMADD231PS  12480(DI)(R10*4), Y1, Y3
+	VMOVUPS      Y2, (SI)(R10*4)
+	VCMPPS       $0x03, Y2, Y0, Y0
+	VMOVUPS      Y3, 4160(SI)(R10*4)
+	VCMPPS       $0x03, Y3, Y0, Y0
+	ADDQ         R11, R10
+	CMPQ         R10, offset_len+8(FP)
+	JLT          at439
+	SUBQ         offset_len+8(FP), R10
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLT          at439
+	MOVQ         $+1, AX
+	VCMPPS       $0x00, Y0, Y0, Y0
+	VXORPS       constant12<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JNE          at440
+	XORL         AX, AX
+
+at440:
+	MOVB AL, nan+136(FP)
+
+at433:
+	VZEROUPPER
+	RET
+
+DATA constant26<>+0(SB)/8, $0x0000ffff0000ffff
+DATA constant26<>+8(SB)/8, $0x0000ffff0000ffff
+DATA constant26<>+16(SB)/8, $0x0000ffff0000ffff
+DATA constant26<>+24(SB)/8, $0x0000ffff0000ffff
+GLOBL constant26<>(SB), RODATA|NOPTR, $32
+
+// func BlendWordCubes32(dst []float32, src []uint16, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int, signed bool) (nan bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendWordCubes32(SB), $0-137
+	MOVBQZX signed+128(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at442
+	MOVQ    src_base+24(FP), AX
+	MOVQ    down+96(FP), CX
+	LEAQ    (AX)(CX*2), CX
+	MOVQ    back+104(FP), DX
+	LEAQ    (AX)(DX*2), BX
+	LEAQ    (CX)(DX*2), DX
+	MOVQ    dst_base+0(FP), SI
+	MOVQ    weight_base+72(FP), DI
+	VXORPS  Y0, Y0, Y0
+	MOVQ    ahead+112(FP), R8
+	LEAQ    (DX)(R8*2), R8
+	MOVQ    offset_base+48(FP), R9
+	XORL    R10, R10
+	MOVQ    line+120(FP), R11
+	CMPQ    R11, $0x00
+	JNE     at443
+	ADDQ    $0x08, R11
+
+at443:
+at444:
+	MOVL         (R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVL         8(R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVL         16(R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVL         24(R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	VMOVUPS      (DI)(R10*4), Y1
+	VMOVUPS      4160(DI)(R10*4), Y2
+	MOVL         (R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y3
+	VBROADCASTSS (CX)(R12*2), Y4
+	VBROADCASTSS (BX)(R12*2), Y5
+	VBROADCASTSS (DX)(R12*2), Y6
+	MOVL         4(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y6, Y6
+	MOVL         8(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y6, Y6
+	MOVL         12(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y6, Y6
+	MOVL         16(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y6, Y6
+	MOVL         20(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y6, Y6
+	MOVL         24(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y6, Y6
+	MOVL         28(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y6, Y6
+	VPSLLD       $0x10, Y3, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y7, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VPSLLD       $0x10, Y4, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSRAD       $0x10, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y1, Y3, Y3
+	VFMADD231PS  Y2, Y4, Y3
+	VMULPS       8320(DI)(R10*4), Y7, Y4
+	VFMADD231PS  12480(DI)(R10*4), Y3, Y4
+	VPSLLD       $0x10, Y5, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSRAD       $0x10, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y1, Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VPSLLD       $0x10, Y6, Y5
+	VPSRAD       $0x10, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPSRAD       $0x10, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y1, Y5, Y1
+	VFMADD231PS  Y2, Y6, Y1
+	VMULPS       8320(DI)(R10*4), Y3, Y2
+	VFMADD231PS  12480(DI)(R10*4), Y1, Y2
+	VMULPS       16640(DI)(R10*4), Y4, Y1
+	VFMADD231PS  20800(DI)(R10*4), Y2, Y1
+	VMOVUPS      Y1, (SI)(R10*4)
+	VCMPPS       $0x03, Y1, Y0, Y0
+	ADDQ         R11, R10
+	CMPQ         R10, dst_len+8(FP)
+	JLT          at444
+	SUBQ         dst_len+8(FP), R10
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLT          at444
+	MOVQ         $+1, AX
+	VCMPPS       $0x00, Y0, Y0, Y0
+	VXORPS       constant12<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JNE          at445
+	XORL         AX, AX
+
+at445:
+	MOVB AL, nan+136(FP)
+	JMP  at441
+
+at442:
+	MOVQ   src_base+24(FP), AX
+	MOVQ   down+96(FP), CX
+	LEAQ   (AX)(CX*2), CX
+	MOVQ   back+104(FP), DX
+	LEAQ   (AX)(DX*2), BX
+	LEAQ   (CX)(DX*2), DX
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   weight_base+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), R8
+	LEAQ   (DX)(R8*2), R8
+	MOVQ   offset_base+48(FP), R9
+	XORL   R10, R10
+	MOVQ   line+120(FP), R11
+	CMPQ   R11, $0x00
+	JNE    at446
+	ADDQ   $0x08, R11
+
+at446:
+at447:
+	MOVL         (R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVL         8(R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVL         16(R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVL         24(R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	VMOVUPS      (DI)(R10*4), Y1
+	VMOVUPS      4160(DI)(R10*4), Y2
+	MOVL         (R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y3
+	VBROADCASTSS (CX)(R12*2), Y4
+	VBROADCASTSS (BX)(R12*2), Y5
+	VBROADCASTSS (DX)(R12*2), Y6
+	MOVL         4(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y6, Y6
+	MOVL         8(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y6, Y6
+	MOVL         12(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y6, Y6
+	MOVL         16(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x10, Y7, Y6, Y6
+	MOVL         20(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x20, Y7, Y6, Y6
+	MOVL         24(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x40, Y7, Y6, Y6
+	MOVL         28(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x80, Y7, Y6, Y6
+	VANDPS       constant26<>+0(SB), Y3, Y7
+	VCVTDQ2PS    Y7, Y7
+	VPSRLD       $0x10, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y7, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VANDPS       constant26<>+0(SB), Y4, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSRLD       $0x10, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y1, Y3, Y3
+	VFMADD231PS  Y2, Y4, Y3
+	VMULPS       8320(DI)(R10*4), Y7, Y4
+	VFMADD231PS  12480(DI)(R10*4), Y3, Y4
+	VANDPS       constant26<>+0(SB), Y5, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSRLD       $0x10, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y1, Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VANDPS       constant26<>+0(SB), Y6, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPSRLD       $0x10, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y1, Y5, Y1
+	VFMADD231PS  Y2, Y6, Y1
+	VMULPS       8320(DI)(R10*4), Y3, Y2
+	VFMADD231PS  12480(DI)(R10*4), Y1, Y2
+	VMULPS       16640(DI)(R10*4), Y4, Y1
+	VFMADD231PS  20800(DI)(R10*4), Y2, Y1
+	VMOVUPS      Y1, (SI)(R10*4)
+	VCMPPS       $0x03, Y1, Y0, Y0
+	ADDQ         R11, R10
+	CMPQ         R10, dst_len+8(FP)
+	JLT          at447
+	SUBQ         dst_len+8(FP), R10
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLT          at447
+	MOVQ         $+1, AX
+	VCMPPS       $0x00, Y0, Y0, Y0
+	VXORPS       constant12<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JNE          at448
+	XORL         AX, AX
+
+at448:
+	MOVB AL, nan+136(FP)
+
+at441:
+	VZEROUPPER
+	RET
+
+// func BlendWordSquares32(dst []float32, src []uint16, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int, signed bool) (nan bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendWordSquares32(SB), $0-137
+	MOVBQZX signed+128(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at450
+	MOVQ    src_base+24(FP), AX
+	MOVQ    down+96(FP), CX
+	LEAQ    (AX)(CX*2), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    weight_base+72(FP), BX
+	VXORPS  Y0, Y0, Y0
+	MOVQ    ahead+112(FP), SI
+	LEAQ    (CX)(SI*2), SI
+	MOVQ    offset_base+48(FP), DI
+	XORL    R8, R8
+	MOVQ    line+120(FP), R9
+	CMPQ    R9, $0x00
+	JNE     at451
+	ADDQ    $0x08, R9
+
+at451:
+at452:
+	MOVL         (DI)(R8*4), R10
+	PREFETCHT1   (SI)(R10*2)
+	MOVL         16(DI)(R8*4), R10
+	PREFETCHT1   (SI)(R10*2)
+	VMOVUPS      (BX)(R8*4), Y1
+	VMOVUPS      4160(BX)(R8*4), Y2
+	MOVL         (DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y3
+	VBROADCASTSS (CX)(R10*2), Y4
+	MOVL         4(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x02, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x02, Y5, Y4, Y4
+	MOVL         8(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x04, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x04, Y5, Y4, Y4
+	MOVL         12(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x08, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x08, Y5, Y4, Y4
+	MOVL         16(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x10, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x10, Y5, Y4, Y4
+	MOVL         20(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x20, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x20, Y5, Y4, Y4
+	MOVL         24(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x40, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x40, Y5, Y4, Y4
+	MOVL         28(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x80, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x80, Y5, Y4, Y4
+	VPSLLD       $0x10, Y3, Y5
+	VPSRAD       $0x10, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y5, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VPSLLD       $0x10, Y4, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSRAD       $0x10, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y4, Y1
+	VMULPS       8320(BX)(R8*4), Y5, Y2
+	VFMADD231PS  12480(BX)(R8*4), Y1, Y2
+	VMOVUPS      Y2, (DX)(R8*4)
+	VCMPPS       $0x03, Y2, Y0, Y0
+	ADDQ         R9, R8
+	CMPQ         R8, dst_len+8(FP)
+	JLT          at452
+	SUBQ         dst_len+8(FP), R8
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLT          at452
+	MOVQ         $+1, AX
+	VCMPPS       $0x00, Y0, Y0, Y0
+	VXORPS       constant12<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JNE          at453
+	XORL         AX, AX
+
+at453:
+	MOVB AL, nan+136(FP)
+	JMP  at449
+
+at450:
+	MOVQ   src_base+24(FP), AX
+	MOVQ   down+96(FP), CX
+	LEAQ   (AX)(CX*2), CX
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   weight_base+72(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), SI
+	LEAQ   (CX)(SI*2), SI
+	MOVQ   offset_base+48(FP), DI
+	XORL   R8, R8
+	MOVQ   line+120(FP), R9
+	CMPQ   R9, $0x00
+	JNE    at454
+	ADDQ   $0x08, R9
+
+at454:
+at455:
+	MOVL         (DI)(R8*4), R10
+	PREFETCHT1   (SI)(R10*2)
+	MOVL         16(DI)(R8*4), R10
+	PREFETCHT1   (SI)(R10*2)
+	VMOVUPS      (BX)(R8*4), Y1
+	VMOVUPS      4160(BX)(R8*4), Y2
+	MOVL         (DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y3
+	VBROADCASTSS (CX)(R10*2), Y4
+	MOVL         4(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x02, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x02, Y5, Y4, Y4
+	MOVL         8(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x04, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x04, Y5, Y4, Y4
+	MOVL         12(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x08, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x08, Y5, Y4, Y4
+	MOVL         16(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x10, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x10, Y5, Y4, Y4
+	MOVL         20(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x20, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x20, Y5, Y4, Y4
+	MOVL         24(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x40, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x40, Y5, Y4, Y4
+	MOVL         28(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x80, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x80, Y5, Y4, Y4
+	VANDPS       constant26<>+0(SB), Y3, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPSRLD       $0x10, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y5, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VANDPS       constant26<>+0(SB), Y4, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSRLD       $0x10, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y4, Y1
+	VMULPS       8320(BX)(R8*4), Y5, Y2
+	VFMADD231PS  12480(BX)(R8*4), Y1, Y2
+	VMOVUPS      Y2, (DX)(R8*4)
+	VCMPPS       $0x03, Y2, Y0, Y0
+	ADDQ         R9, R8
+	CMPQ         R8, dst_len+8(FP)
+	JLT          at455
+	SUBQ         dst_len+8(FP), R8
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLT          at455
+	MOVQ         $+1, AX
+	VCMPPS       $0x00, Y0, Y0, Y0
+	VXORPS       constant12<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JNE          at456
+	XORL         AX, AX
+
+at456:
+	MOVB AL, nan+136(FP)
+
+at449:
+	VZEROUPPER
+	RET
+
 // func Fence()
 // Requires: AVX, MMX+
 TEXT ·Fence(SB), $0
@@ -8947,28 +9767,19 @@ TEXT ·Load32(SB), $0-80
 	IMUL3Q $0x04, SI, SI
 	MOVQ   dst_len+8(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at434
+	JLT    at458
 	MOVQ   height+48(FP), DI
 
-at435:
+at459:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at436:
+at460:
 	IMUL3Q     $0x10, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
 	PREFETCHT1 64(CX)(R11*1)
-	VMOVUPS    constant26<>+0(SB), Y0
-	VPERMPS    (CX)(R10*1), Y0, Y1
-	VPERMPS    32(CX)(R10*1), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R10*1), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R10*1), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R8*4)
 	VMOVUPS    constant27<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
@@ -8977,7 +9788,7 @@ at436:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 4160(AX)(R8*4)
+	VMOVUPS    Y0, (AX)(R8*4)
 	VMOVUPS    constant28<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
@@ -8986,7 +9797,7 @@ at436:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R8*4)
+	VMOVUPS    Y0, 4160(AX)(R8*4)
 	VMOVUPS    constant29<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
@@ -8995,345 +9806,16 @@ at436:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 12480(AX)(R8*4)
-	ADDQ       $0x08, R8
-	CMPQ       R8, R9
-	JLE        at436
-	CMPQ       R8, DX
-	JGE        at437
-	MOVQ       R9, R8
-	JMP        at436
-
-at437:
-	LEAQ (AX)(DX*4), AX
-	LEAQ (CX)(BX*4), CX
-	SUBQ $0x01, DI
-	JGT  at435
-	JMP  at433
-
-at434:
-	CMPQ DI, $0x03
-	JLT  at438
-	MOVQ height+48(FP), DI
-
-at439:
-	XORL R8, R8
-	MOVQ DX, R9
-	SUBQ $0x08, R9
-
-at440:
-	IMUL3Q     $0x0c, R8, R10
-	LEAQ       (SI)(R10*1), R11
-	PREFETCHT1 (CX)(R11*1)
-	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    Y0, 8320(AX)(R8*4)
 	VMOVUPS    constant30<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
-	VPBLENDD   $0x38, Y2, Y1, Y1
-	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R8*4)
-	VMOVUPS    constant31<>+0(SB), Y0
-	VPERMPS    (CX)(R10*1), Y0, Y1
-	VPERMPS    32(CX)(R10*1), Y0, Y2
-	VPBLENDD   $0x18, Y2, Y1, Y1
-	VPERMPS    64(CX)(R10*1), Y0, Y0
-	VPBLENDD   $0xe0, Y0, Y1, Y0
-	VMOVUPS    Y0, 4160(AX)(R8*4)
-	VMOVUPS    constant32<>+0(SB), Y0
-	VPERMPS    (CX)(R10*1), Y0, Y1
-	VPERMPS    32(CX)(R10*1), Y0, Y2
-	VPBLENDD   $0x1c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R10*1), Y0, Y0
-	VPBLENDD   $0xe0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R8*4)
-	ADDQ       $0x08, R8
-	CMPQ       R8, R9
-	JLE        at440
-	CMPQ       R8, DX
-	JGE        at441
-	MOVQ       R9, R8
-	JMP        at440
-
-at441:
-	LEAQ (AX)(DX*4), AX
-	LEAQ (CX)(BX*4), CX
-	SUBQ $0x01, DI
-	JGT  at439
-	JMP  at433
-
-at438:
-	CMPQ DI, $0x02
-	JLT  at442
-	MOVQ height+48(FP), DI
-
-at443:
-	XORL R8, R8
-	MOVQ DX, R9
-	SUBQ $0x08, R9
-
-at444:
-	LEAQ       (SI)(R8*8), R10
-	PREFETCHT1 (CX)(R10*1)
-	VMOVUPS    constant33<>+0(SB), Y0
-	VPERMPS    (CX)(R8*8), Y0, Y1
-	VPERMPS    32(CX)(R8*8), Y0, Y0
-	VPBLENDD   $0xf0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R8*4)
-	VMOVUPS    constant34<>+0(SB), Y0
-	VPERMPS    (CX)(R8*8), Y0, Y1
-	VPERMPS    32(CX)(R8*8), Y0, Y0
-	VPBLENDD   $0xf0, Y0, Y1, Y0
-	VMOVUPS    Y0, 4160(AX)(R8*4)
-	ADDQ       $0x08, R8
-	CMPQ       R8, R9
-	JLE        at444
-	CMPQ       R8, DX
-	JGE        at445
-	MOVQ       R9, R8
-	JMP        at444
-
-at445:
-	LEAQ (AX)(DX*4), AX
-	LEAQ (CX)(BX*4), CX
-	SUBQ $0x01, DI
-	JGT  at443
-	JMP  at433
-
-at442:
-	MOVQ height+48(FP), DI
-
-at446:
-	XORL R8, R8
-	MOVQ DX, R9
-	SUBQ $0x08, R9
-
-at447:
-	LEAQ       (SI)(R8*4), R10
-	PREFETCHT1 (CX)(R10*1)
-	VMOVUPS    (CX)(R8*4), Y0
-	VMOVUPS    Y0, (AX)(R8*4)
-	ADDQ       $0x08, R8
-	CMPQ       R8, R9
-	JLE        at447
-	CMPQ       R8, DX
-	JGE        at448
-	MOVQ       R9, R8
-	JMP        at447
-
-at448:
-	LEAQ (AX)(DX*4), AX
-	LEAQ (CX)(BX*4), CX
-	SUBQ $0x01, DI
-	JGT  at446
-
-at433:
-	VZEROUPPER
-	RET
-
-DATA constant26<>+0(SB)/8, $0x0000000400000000
-DATA constant26<>+8(SB)/8, $0x0000000400000000
-DATA constant26<>+16(SB)/8, $0x0000000400000000
-DATA constant26<>+24(SB)/8, $0x0000000400000000
-GLOBL constant26<>(SB), RODATA|NOPTR, $32
-
-DATA constant27<>+0(SB)/8, $0x0000000500000001
-DATA constant27<>+8(SB)/8, $0x0000000500000001
-DATA constant27<>+16(SB)/8, $0x0000000500000001
-DATA constant27<>+24(SB)/8, $0x0000000500000001
-GLOBL constant27<>(SB), RODATA|NOPTR, $32
-
-DATA constant28<>+0(SB)/8, $0x0000000600000002
-DATA constant28<>+8(SB)/8, $0x0000000600000002
-DATA constant28<>+16(SB)/8, $0x0000000600000002
-DATA constant28<>+24(SB)/8, $0x0000000600000002
-GLOBL constant28<>(SB), RODATA|NOPTR, $32
-
-DATA constant29<>+0(SB)/8, $0x0000000700000003
-DATA constant29<>+8(SB)/8, $0x0000000700000003
-DATA constant29<>+16(SB)/8, $0x0000000700000003
-DATA constant29<>+24(SB)/8, $0x0000000700000003
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
-
-DATA constant30<>+0(SB)/8, $0x0000000300000000
-DATA constant30<>+8(SB)/8, $0x0000000100000006
-DATA constant30<>+16(SB)/8, $0x0000000700000004
-DATA constant30<>+24(SB)/8, $0x0000000500000002
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
-
-DATA constant31<>+0(SB)/8, $0x0000000400000001
-DATA constant31<>+8(SB)/8, $0x0000000200000007
-DATA constant31<>+16(SB)/8, $0x0000000000000005
-DATA constant31<>+24(SB)/8, $0x0000000600000003
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
-
-DATA constant32<>+0(SB)/8, $0x0000000500000002
-DATA constant32<>+8(SB)/8, $0x0000000300000000
-DATA constant32<>+16(SB)/8, $0x0000000100000006
-DATA constant32<>+24(SB)/8, $0x0000000700000004
-GLOBL constant32<>(SB), RODATA|NOPTR, $32
-
-DATA constant33<>+0(SB)/8, $0x0000000200000000
-DATA constant33<>+8(SB)/8, $0x0000000600000004
-DATA constant33<>+16(SB)/8, $0x0000000200000000
-DATA constant33<>+24(SB)/8, $0x0000000600000004
-GLOBL constant33<>(SB), RODATA|NOPTR, $32
-
-DATA constant34<>+0(SB)/8, $0x0000000300000001
-DATA constant34<>+8(SB)/8, $0x0000000700000005
-DATA constant34<>+16(SB)/8, $0x0000000300000001
-DATA constant34<>+24(SB)/8, $0x0000000700000005
-GLOBL constant34<>(SB), RODATA|NOPTR, $32
-
-// func Store32(dst []float32, src [][1040]float32, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, MMX+
-TEXT ·Store32(SB), $0-80
-	MOVQ   src_base+24(FP), AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   width+56(FP), DX
-	MOVQ   down+64(FP), BX
-	MOVQ   ahead+72(FP), SI
-	IMUL3Q $0x04, SI, SI
-	MOVQ   src_len+32(FP), DI
-	CMPQ   DI, $0x04
-	JLT    at450
-	MOVQ   height+48(FP), DI
-
-at451:
-	XORL R8, R8
-	MOVQ DX, R9
-	SUBQ $0x08, R9
-
-at452:
-	IMUL3Q     $0x10, R8, R10
-	LEAQ       (SI)(R10*1), R11
-	PREFETCHT1 (CX)(R11*1)
-	PREFETCHT1 64(CX)(R11*1)
-	VMOVUPS    constant35<>+0(SB), Y0
-	VPERMPS    (AX)(R8*4), Y0, Y1
-	VPERMPS    4160(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x22, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x44, Y2, Y1, Y1
-	VPERMPS    12480(AX)(R8*4), Y0, Y0
-	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R10*1)
-	VMOVUPS    constant36<>+0(SB), Y0
-	VPERMPS    (AX)(R8*4), Y0, Y1
-	VPERMPS    4160(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x22, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x44, Y2, Y1, Y1
-	VPERMPS    12480(AX)(R8*4), Y0, Y0
-	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R10*1)
-	VMOVUPS    constant37<>+0(SB), Y0
-	VPERMPS    (AX)(R8*4), Y0, Y1
-	VPERMPS    4160(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x22, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x44, Y2, Y1, Y1
-	VPERMPS    12480(AX)(R8*4), Y0, Y0
-	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, 64(CX)(R10*1)
-	VMOVUPS    constant38<>+0(SB), Y0
-	VPERMPS    (AX)(R8*4), Y0, Y1
-	VPERMPS    4160(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x22, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x44, Y2, Y1, Y1
-	VPERMPS    12480(AX)(R8*4), Y0, Y0
-	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, 96(CX)(R10*1)
-	ADDQ       $0x08, R8
-	CMPQ       R8, R9
-	JLE        at452
-	CMPQ       R8, DX
-	JGE        at453
-	MOVQ       R9, R8
-	JMP        at452
-
-at453:
-	LEAQ (AX)(DX*4), AX
-	LEAQ (CX)(BX*4), CX
-	SUBQ $0x01, DI
-	JGT  at451
-	JMP  at449
-
-at450:
-	CMPQ DI, $0x03
-	JLT  at454
-	MOVQ height+48(FP), DI
-
-at455:
-	XORL R8, R8
-	MOVQ DX, R9
-	SUBQ $0x08, R9
-
-at456:
-	IMUL3Q     $0x0c, R8, R10
-	LEAQ       (SI)(R10*1), R11
-	PREFETCHT1 (CX)(R11*1)
-	PREFETCHT1 64(CX)(R11*1)
-	VMOVUPS    constant39<>+0(SB), Y0
-	VPERMPS    (AX)(R8*4), Y0, Y1
-	VPERMPS    4160(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x92, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R8*4), Y0, Y0
-	VPBLENDD   $0x24, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R10*1)
-	VMOVUPS    constant40<>+0(SB), Y0
-	VPERMPS    (AX)(R8*4), Y0, Y1
-	VPERMPS    4160(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x24, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R8*4), Y0, Y0
-	VPBLENDD   $0x49, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R10*1)
-	VMOVUPS    constant41<>+0(SB), Y0
-	VPERMPS    (AX)(R8*4), Y0, Y1
-	VPERMPS    4160(AX)(R8*4), Y0, Y2
-	VPBLENDD   $0x49, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R8*4), Y0, Y0
-	VPBLENDD   $0x92, Y0, Y1, Y0
-	VMOVUPS    Y0, 64(CX)(R10*1)
-	ADDQ       $0x08, R8
-	CMPQ       R8, R9
-	JLE        at456
-	CMPQ       R8, DX
-	JGE        at457
-	MOVQ       R9, R8
-	JMP        at456
-
-at457:
-	LEAQ (AX)(DX*4), AX
-	LEAQ (CX)(BX*4), CX
-	SUBQ $0x01, DI
-	JGT  at455
-	JMP  at449
-
-at454:
-	CMPQ DI, $0x02
-	JLT  at458
-	MOVQ height+48(FP), DI
-
-at459:
-	XORL R8, R8
-	MOVQ DX, R9
-	SUBQ $0x08, R9
-
-at460:
-	LEAQ       (SI)(R8*8), R10
-	PREFETCHT1 (CX)(R10*1)
-	VMOVUPS    constant42<>+0(SB), Y0
-	VPERMPS    (AX)(R8*4), Y0, Y1
-	VPERMPS    4160(AX)(R8*4), Y0, Y0
-	VPBLENDD   $0xaa, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R8*8)
-	VMOVUPS    constant43<>+0(SB), Y0
-	VPERMPS    (AX)(R8*4), Y0, Y1
-	VPERMPS    4160(AX)(R8*4), Y0, Y0
-	VPBLENDD   $0xaa, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R8*8)
+	VMOVUPS    Y0, 12480(AX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
 	JLE        at460
@@ -9347,98 +9829,741 @@ at461:
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
 	JGT  at459
-	JMP  at449
+	JMP  at457
 
 at458:
+	CMPQ DI, $0x03
+	JLT  at462
 	MOVQ height+48(FP), DI
 
-at462:
+at463:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at463:
+at464:
+	IMUL3Q     $0x0c, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant31<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x38, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	VMOVUPS    constant32<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x18, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xe0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R8*4)
+	VMOVUPS    constant33<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x1c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xe0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at464
+	CMPQ       R8, DX
+	JGE        at465
+	MOVQ       R9, R8
+	JMP        at464
+
+at465:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at463
+	JMP  at457
+
+at462:
+	CMPQ DI, $0x02
+	JLT  at466
+	MOVQ height+48(FP), DI
+
+at467:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at468:
+	LEAQ       (SI)(R8*8), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    constant34<>+0(SB), Y0
+	VPERMPS    (CX)(R8*8), Y0, Y1
+	VPERMPS    32(CX)(R8*8), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	VMOVUPS    constant35<>+0(SB), Y0
+	VPERMPS    (CX)(R8*8), Y0, Y1
+	VPERMPS    32(CX)(R8*8), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at468
+	CMPQ       R8, DX
+	JGE        at469
+	MOVQ       R9, R8
+	JMP        at468
+
+at469:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at467
+	JMP  at457
+
+at466:
+	MOVQ height+48(FP), DI
+
+at470:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at471:
+	LEAQ       (SI)(R8*4), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (CX)(R8*4), Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at471
+	CMPQ       R8, DX
+	JGE        at472
+	MOVQ       R9, R8
+	JMP        at471
+
+at472:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at470
+
+at457:
+	VZEROUPPER
+	RET
+
+DATA constant27<>+0(SB)/8, $0x0000000400000000
+DATA constant27<>+8(SB)/8, $0x0000000400000000
+DATA constant27<>+16(SB)/8, $0x0000000400000000
+DATA constant27<>+24(SB)/8, $0x0000000400000000
+GLOBL constant27<>(SB), RODATA|NOPTR, $32
+
+DATA constant28<>+0(SB)/8, $0x0000000500000001
+DATA constant28<>+8(SB)/8, $0x0000000500000001
+DATA constant28<>+16(SB)/8, $0x0000000500000001
+DATA constant28<>+24(SB)/8, $0x0000000500000001
+GLOBL constant28<>(SB), RODATA|NOPTR, $32
+
+DATA constant29<>+0(SB)/8, $0x0000000600000002
+DATA constant29<>+8(SB)/8, $0x0000000600000002
+DATA constant29<>+16(SB)/8, $0x0000000600000002
+DATA constant29<>+24(SB)/8, $0x0000000600000002
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
+
+DATA constant30<>+0(SB)/8, $0x0000000700000003
+DATA constant30<>+8(SB)/8, $0x0000000700000003
+DATA constant30<>+16(SB)/8, $0x0000000700000003
+DATA constant30<>+24(SB)/8, $0x0000000700000003
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
+DATA constant31<>+0(SB)/8, $0x0000000300000000
+DATA constant31<>+8(SB)/8, $0x0000000100000006
+DATA constant31<>+16(SB)/8, $0x0000000700000004
+DATA constant31<>+24(SB)/8, $0x0000000500000002
+GLOBL constant31<>(SB), RODATA|NOPTR, $32
+
+DATA constant32<>+0(SB)/8, $0x0000000400000001
+DATA constant32<>+8(SB)/8, $0x0000000200000007
+DATA constant32<>+16(SB)/8, $0x0000000000000005
+DATA constant32<>+24(SB)/8, $0x0000000600000003
+GLOBL constant32<>(SB), RODATA|NOPTR, $32
+
+DATA constant33<>+0(SB)/8, $0x0000000500000002
+DATA constant33<>+8(SB)/8, $0x0000000300000000
+DATA constant33<>+16(SB)/8, $0x0000000100000006
+DATA constant33<>+24(SB)/8, $0x0000000700000004
+GLOBL constant33<>(SB), RODATA|NOPTR, $32
+
+DATA constant34<>+0(SB)/8, $0x0000000200000000
+DATA constant34<>+8(SB)/8, $0x0000000600000004
+DATA constant34<>+16(SB)/8, $0x0000000200000000
+DATA constant34<>+24(SB)/8, $0x0000000600000004
+GLOBL constant34<>(SB), RODATA|NOPTR, $32
+
+DATA constant35<>+0(SB)/8, $0x0000000300000001
+DATA constant35<>+8(SB)/8, $0x0000000700000005
+DATA constant35<>+16(SB)/8, $0x0000000300000001
+DATA constant35<>+24(SB)/8, $0x0000000700000005
+GLOBL constant35<>(SB), RODATA|NOPTR, $32
+
+// func LoadSingles32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·LoadSingles32(SB), $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   width+56(FP), DX
+	MOVQ   down+64(FP), BX
+	MOVQ   ahead+72(FP), SI
+	IMUL3Q $0x04, SI, SI
+	MOVQ   dst_len+8(FP), DI
+	CMPQ   DI, $0x04
+	JLT    at474
+	MOVQ   height+48(FP), DI
+
+at475:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at476:
+	IMUL3Q     $0x10, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant27<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	VMOVUPS    constant28<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R8*4)
+	VMOVUPS    constant29<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R8*4)
+	VMOVUPS    constant30<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 12480(AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at476
+	CMPQ       R8, DX
+	JGE        at477
+	MOVQ       R9, R8
+	JMP        at476
+
+at477:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at475
+	JMP  at473
+
+at474:
+	CMPQ DI, $0x03
+	JLT  at478
+	MOVQ height+48(FP), DI
+
+at479:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at480:
+	IMUL3Q     $0x0c, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant31<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x38, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	VMOVUPS    constant32<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x18, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xe0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R8*4)
+	VMOVUPS    constant33<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x1c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xe0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at480
+	CMPQ       R8, DX
+	JGE        at481
+	MOVQ       R9, R8
+	JMP        at480
+
+at481:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at479
+	JMP  at473
+
+at478:
+	CMPQ DI, $0x02
+	JLT  at482
+	MOVQ height+48(FP), DI
+
+at483:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at484:
+	LEAQ       (SI)(R8*8), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    constant34<>+0(SB), Y0
+	VPERMPS    (CX)(R8*8), Y0, Y1
+	VPERMPS    32(CX)(R8*8), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	VMOVUPS    constant35<>+0(SB), Y0
+	VPERMPS    (CX)(R8*8), Y0, Y1
+	VPERMPS    32(CX)(R8*8), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at484
+	CMPQ       R8, DX
+	JGE        at485
+	MOVQ       R9, R8
+	JMP        at484
+
+at485:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at483
+	JMP  at473
+
+at482:
+	MOVQ height+48(FP), DI
+
+at486:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at487:
+	LEAQ       (SI)(R8*4), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (CX)(R8*4), Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at487
+	CMPQ       R8, DX
+	JGE        at488
+	MOVQ       R9, R8
+	JMP        at487
+
+at488:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at486
+
+at473:
+	VZEROUPPER
+	RET
+
+// func PickWords32(dst []float32, src []uint16, offset []int32, weight []float32, ahead int, signed bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·PickWords32(SB), $0-105
+	MOVBQZX signed+104(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at490
+	MOVQ    src_base+24(FP), AX
+	MOVQ    ahead+96(FP), CX
+	LEAQ    (AX)(CX*2), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    offset_base+48(FP), BX
+	MOVQ    weight_base+72(FP), SI
+	XORL    DI, DI
+	MOVQ    dst_len+8(FP), R8
+	SUBQ    $0x08, R8
+
+at491:
+	MOVL       (BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*2)
+	MOVL       16(BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*2)
+	VXORPS     Y0, Y0, Y0
+	MOVL       (BX)(DI*4), R9
+	VPINSRW    $0x00, (AX)(R9*2), X0, X0
+	MOVL       4(BX)(DI*4), R9
+	VPINSRW    $0x01, (AX)(R9*2), X0, X0
+	MOVL       8(BX)(DI*4), R9
+	VPINSRW    $0x02, (AX)(R9*2), X0, X0
+	MOVL       12(BX)(DI*4), R9
+	VPINSRW    $0x03, (AX)(R9*2), X0, X0
+	MOVL       16(BX)(DI*4), R9
+	VPINSRW    $0x04, (AX)(R9*2), X0, X0
+	MOVL       20(BX)(DI*4), R9
+	VPINSRW    $0x05, (AX)(R9*2), X0, X0
+	MOVL       24(BX)(DI*4), R9
+	VPINSRW    $0x06, (AX)(R9*2), X0, X0
+	MOVL       28(BX)(DI*4), R9
+	VPINSRW    $0x07, (AX)(R9*2), X0, X0
+	VPMOVZXWD  X0, Y0
+	VPSLLD     $0x10, Y0, Y0
+	VPSRAD     $0x10, Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    (SI)(DI*4), Y1
+	VCMPPS     $0x00, constant2<>+0(SB), Y1, Y1
+	VANDNPS    Y0, Y1, Y0
+	VMOVUPS    Y0, (DX)(DI*4)
+	ADDQ       $0x08, DI
+	CMPQ       DI, R8
+	JLE        at491
+	CMPQ       DI, dst_len+8(FP)
+	JGE        at492
+	MOVQ       R8, DI
+	JMP        at491
+
+at492:
+	JMP at489
+
+at490:
+	MOVQ src_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*2), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
+	XORL DI, DI
+	MOVQ dst_len+8(FP), R8
+	SUBQ $0x08, R8
+
+at493:
+	MOVL       (BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*2)
+	MOVL       16(BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*2)
+	VXORPS     Y0, Y0, Y0
+	MOVL       (BX)(DI*4), R9
+	VPINSRW    $0x00, (AX)(R9*2), X0, X0
+	MOVL       4(BX)(DI*4), R9
+	VPINSRW    $0x01, (AX)(R9*2), X0, X0
+	MOVL       8(BX)(DI*4), R9
+	VPINSRW    $0x02, (AX)(R9*2), X0, X0
+	MOVL       12(BX)(DI*4), R9
+	VPINSRW    $0x03, (AX)(R9*2), X0, X0
+	MOVL       16(BX)(DI*4), R9
+	VPINSRW    $0x04, (AX)(R9*2), X0, X0
+	MOVL       20(BX)(DI*4), R9
+	VPINSRW    $0x05, (AX)(R9*2), X0, X0
+	MOVL       24(BX)(DI*4), R9
+	VPINSRW    $0x06, (AX)(R9*2), X0, X0
+	MOVL       28(BX)(DI*4), R9
+	VPINSRW    $0x07, (AX)(R9*2), X0, X0
+	VPMOVZXWD  X0, Y0
+	VANDPS     constant26<>+0(SB), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    (SI)(DI*4), Y1
+	VCMPPS     $0x00, constant2<>+0(SB), Y1, Y1
+	VANDNPS    Y0, Y1, Y0
+	VMOVUPS    Y0, (DX)(DI*4)
+	ADDQ       $0x08, DI
+	CMPQ       DI, R8
+	JLE        at493
+	CMPQ       DI, dst_len+8(FP)
+	JGE        at494
+	MOVQ       R8, DI
+	JMP        at493
+
+at494:
+at489:
+	VZEROUPPER
+	RET
+
+// func Store32(dst []float32, src [][1040]float32, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·Store32(SB), $0-80
+	MOVQ   src_base+24(FP), AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   width+56(FP), DX
+	MOVQ   down+64(FP), BX
+	MOVQ   ahead+72(FP), SI
+	IMUL3Q $0x04, SI, SI
+	MOVQ   src_len+32(FP), DI
+	CMPQ   DI, $0x04
+	JLT    at496
+	MOVQ   height+48(FP), DI
+
+at497:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at498:
+	IMUL3Q     $0x10, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant36<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R10*1)
+	VMOVUPS    constant37<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R10*1)
+	VMOVUPS    constant38<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R10*1)
+	VMOVUPS    constant39<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(CX)(R10*1)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at498
+	CMPQ       R8, DX
+	JGE        at499
+	MOVQ       R9, R8
+	JMP        at498
+
+at499:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at497
+	JMP  at495
+
+at496:
+	CMPQ DI, $0x03
+	JLT  at500
+	MOVQ height+48(FP), DI
+
+at501:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at502:
+	IMUL3Q     $0x0c, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant40<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x92, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x24, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R10*1)
+	VMOVUPS    constant41<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x24, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x49, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R10*1)
+	VMOVUPS    constant42<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x49, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x92, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R10*1)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at502
+	CMPQ       R8, DX
+	JGE        at503
+	MOVQ       R9, R8
+	JMP        at502
+
+at503:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at501
+	JMP  at495
+
+at500:
+	CMPQ DI, $0x02
+	JLT  at504
+	MOVQ height+48(FP), DI
+
+at505:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at506:
+	LEAQ       (SI)(R8*8), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    constant43<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0xaa, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R8*8)
+	VMOVUPS    constant44<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0xaa, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R8*8)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at506
+	CMPQ       R8, DX
+	JGE        at507
+	MOVQ       R9, R8
+	JMP        at506
+
+at507:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at505
+	JMP  at495
+
+at504:
+	MOVQ height+48(FP), DI
+
+at508:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at509:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*4), Y0
 	VMOVUPS    Y0, (CX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at463
+	JLE        at509
 	CMPQ       R8, DX
-	JGE        at464
+	JGE        at510
 	MOVQ       R9, R8
-	JMP        at463
+	JMP        at509
 
-at464:
+at510:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at462
+	JGT  at508
 
-at449:
+at495:
 	VZEROUPPER
 	RET
 
-DATA constant35<>+0(SB)/8, $0x0000000000000000
-DATA constant35<>+8(SB)/8, $0x0000000000000000
-DATA constant35<>+16(SB)/8, $0x0000000100000001
-DATA constant35<>+24(SB)/8, $0x0000000100000001
-GLOBL constant35<>(SB), RODATA|NOPTR, $32
-
-DATA constant36<>+0(SB)/8, $0x0000000200000002
-DATA constant36<>+8(SB)/8, $0x0000000200000002
-DATA constant36<>+16(SB)/8, $0x0000000300000003
-DATA constant36<>+24(SB)/8, $0x0000000300000003
+DATA constant36<>+0(SB)/8, $0x0000000000000000
+DATA constant36<>+8(SB)/8, $0x0000000000000000
+DATA constant36<>+16(SB)/8, $0x0000000100000001
+DATA constant36<>+24(SB)/8, $0x0000000100000001
 GLOBL constant36<>(SB), RODATA|NOPTR, $32
 
-DATA constant37<>+0(SB)/8, $0x0000000400000004
-DATA constant37<>+8(SB)/8, $0x0000000400000004
-DATA constant37<>+16(SB)/8, $0x0000000500000005
-DATA constant37<>+24(SB)/8, $0x0000000500000005
+DATA constant37<>+0(SB)/8, $0x0000000200000002
+DATA constant37<>+8(SB)/8, $0x0000000200000002
+DATA constant37<>+16(SB)/8, $0x0000000300000003
+DATA constant37<>+24(SB)/8, $0x0000000300000003
 GLOBL constant37<>(SB), RODATA|NOPTR, $32
 
-DATA constant38<>+0(SB)/8, $0x0000000600000006
-DATA constant38<>+8(SB)/8, $0x0000000600000006
-DATA constant38<>+16(SB)/8, $0x0000000700000007
-DATA constant38<>+24(SB)/8, $0x0000000700000007
+DATA constant38<>+0(SB)/8, $0x0000000400000004
+DATA constant38<>+8(SB)/8, $0x0000000400000004
+DATA constant38<>+16(SB)/8, $0x0000000500000005
+DATA constant38<>+24(SB)/8, $0x0000000500000005
 GLOBL constant38<>(SB), RODATA|NOPTR, $32
 
-DATA constant39<>+0(SB)/8, $0x0000000000000000
-DATA constant39<>+8(SB)/8, $0x0000000100000000
-DATA constant39<>+16(SB)/8, $0x0000000100000001
-DATA constant39<>+24(SB)/8, $0x0000000200000002
+DATA constant39<>+0(SB)/8, $0x0000000600000006
+DATA constant39<>+8(SB)/8, $0x0000000600000006
+DATA constant39<>+16(SB)/8, $0x0000000700000007
+DATA constant39<>+24(SB)/8, $0x0000000700000007
 GLOBL constant39<>(SB), RODATA|NOPTR, $32
 
-DATA constant40<>+0(SB)/8, $0x0000000300000002
-DATA constant40<>+8(SB)/8, $0x0000000300000003
-DATA constant40<>+16(SB)/8, $0x0000000400000004
-DATA constant40<>+24(SB)/8, $0x0000000500000004
+DATA constant40<>+0(SB)/8, $0x0000000000000000
+DATA constant40<>+8(SB)/8, $0x0000000100000000
+DATA constant40<>+16(SB)/8, $0x0000000100000001
+DATA constant40<>+24(SB)/8, $0x0000000200000002
 GLOBL constant40<>(SB), RODATA|NOPTR, $32
 
-DATA constant41<>+0(SB)/8, $0x0000000500000005
-DATA constant41<>+8(SB)/8, $0x0000000600000006
-DATA constant41<>+16(SB)/8, $0x0000000700000006
-DATA constant41<>+24(SB)/8, $0x0000000700000007
+DATA constant41<>+0(SB)/8, $0x0000000300000002
+DATA constant41<>+8(SB)/8, $0x0000000300000003
+DATA constant41<>+16(SB)/8, $0x0000000400000004
+DATA constant41<>+24(SB)/8, $0x0000000500000004
 GLOBL constant41<>(SB), RODATA|NOPTR, $32
 
-DATA constant42<>+0(SB)/8, $0x0000000000000000
-DATA constant42<>+8(SB)/8, $0x0000000100000001
-DATA constant42<>+16(SB)/8, $0x0000000200000002
-DATA constant42<>+24(SB)/8, $0x0000000300000003
+DATA constant42<>+0(SB)/8, $0x0000000500000005
+DATA constant42<>+8(SB)/8, $0x0000000600000006
+DATA constant42<>+16(SB)/8, $0x0000000700000006
+DATA constant42<>+24(SB)/8, $0x0000000700000007
 GLOBL constant42<>(SB), RODATA|NOPTR, $32
 
-DATA constant43<>+0(SB)/8, $0x0000000400000004
-DATA constant43<>+8(SB)/8, $0x0000000500000005
-DATA constant43<>+16(SB)/8, $0x0000000600000006
-DATA constant43<>+24(SB)/8, $0x0000000700000007
+DATA constant43<>+0(SB)/8, $0x0000000000000000
+DATA constant43<>+8(SB)/8, $0x0000000100000001
+DATA constant43<>+16(SB)/8, $0x0000000200000002
+DATA constant43<>+24(SB)/8, $0x0000000300000003
 GLOBL constant43<>(SB), RODATA|NOPTR, $32
+
+DATA constant44<>+0(SB)/8, $0x0000000400000004
+DATA constant44<>+8(SB)/8, $0x0000000500000005
+DATA constant44<>+16(SB)/8, $0x0000000600000006
+DATA constant44<>+24(SB)/8, $0x0000000700000007
+GLOBL constant44<>(SB), RODATA|NOPTR, $32
 
 // func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int, ahead int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·StoreBytes32(SB), $0-80
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS constant44<>+0(SB), Y1
+	VMOVUPS constant45<>+0(SB), Y1
 	MOVQ    src_base+24(FP), AX
 	MOVQ    dst_base+0(FP), CX
 	MOVQ    width+56(FP), DX
@@ -9447,15 +10572,15 @@ TEXT ·StoreBytes32(SB), $0-80
 	IMUL3Q  $0x01, SI, SI
 	MOVQ    src_len+32(FP), DI
 	CMPQ    DI, $0x04
-	JLT     at466
+	JLT     at512
 	MOVQ    height+48(FP), DI
 
-at467:
+at513:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at468:
+at514:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*4), Y2
@@ -9483,30 +10608,30 @@ at468:
 	VMOVUPS    Y2, (CX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at468
+	JLE        at514
 	CMPQ       R8, DX
-	JGE        at469
+	JGE        at515
 	MOVQ       R9, R8
-	JMP        at468
+	JMP        at514
 
-at469:
+at515:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at467
-	JMP  at465
+	JGT  at513
+	JMP  at511
 
-at466:
+at512:
 	CMPQ DI, $0x03
-	JLT  at470
+	JLT  at516
 	MOVQ height+48(FP), DI
 
-at471:
+at517:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at472:
+at518:
 	IMUL3Q       $0x03, R8, R10
 	LEAQ         (SI)(R10*1), R11
 	PREFETCHT1   (CX)(R11*1)
@@ -9526,7 +10651,7 @@ at472:
 	VCVTPS2DQ    Y3, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VORPS        Y3, Y2, Y2
-	VPSHUFB      constant45<>+0(SB), Y2, Y2
+	VPSHUFB      constant46<>+0(SB), Y2, Y2
 	VMOVSD       X2, (CX)(R10*1)
 	VPEXTRD      $0x02, X2, 8(CX)(R10*1)
 	VEXTRACTF128 $0x01, Y2, X2
@@ -9534,30 +10659,30 @@ at472:
 	VPEXTRD      $0x02, X2, 20(CX)(R10*1)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at472
+	JLE          at518
 	CMPQ         R8, DX
-	JGE          at473
+	JGE          at519
 	MOVQ         R9, R8
-	JMP          at472
+	JMP          at518
 
-at473:
+at519:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at471
-	JMP  at465
+	JGT  at517
+	JMP  at511
 
-at470:
+at516:
 	CMPQ DI, $0x02
-	JLT  at474
+	JLT  at520
 	MOVQ height+48(FP), DI
 
-at475:
+at521:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at476:
+at522:
 	LEAQ         (SI)(R8*2), R10
 	PREFETCHT1   (CX)(R10*1)
 	VMOVUPS      (AX)(R8*4), Y2
@@ -9570,85 +10695,554 @@ at476:
 	VCVTPS2DQ    Y3, Y3
 	VPSLLD       $0x08, Y3, Y3
 	VORPS        Y3, Y2, Y2
-	VPSHUFB      constant46<>+0(SB), Y2, Y2
+	VPSHUFB      constant47<>+0(SB), Y2, Y2
 	VMOVSD       X2, (CX)(R8*2)
 	VEXTRACTF128 $0x01, Y2, X2
 	VMOVSD       X2, 8(CX)(R8*2)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at476
+	JLE          at522
 	CMPQ         R8, DX
-	JGE          at477
+	JGE          at523
 	MOVQ         R9, R8
-	JMP          at476
+	JMP          at522
 
-at477:
+at523:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at475
-	JMP  at465
+	JGT  at521
+	JMP  at511
 
-at474:
+at520:
 	MOVQ height+48(FP), DI
 
-at478:
+at524:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at479:
+at525:
 	LEAQ         (SI)(R8*1), R10
 	PREFETCHT1   (CX)(R10*1)
 	VMOVUPS      (AX)(R8*4), Y2
 	VMAXPS       Y0, Y2, Y2
 	VMINPS       Y2, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
-	VPSHUFB      constant47<>+0(SB), Y2, Y2
+	VPSHUFB      constant48<>+0(SB), Y2, Y2
 	VMOVSS       X2, (CX)(R8*1)
 	VEXTRACTF128 $0x01, Y2, X2
 	VMOVSS       X2, 4(CX)(R8*1)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at479
+	JLE          at525
 	CMPQ         R8, DX
-	JGE          at480
+	JGE          at526
 	MOVQ         R9, R8
-	JMP          at479
+	JMP          at525
 
-at480:
+at526:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at478
+	JGT  at524
 
-at465:
+at511:
 	VZEROUPPER
 	RET
 
-DATA constant44<>+0(SB)/8, $0x437f0000437f0000
-DATA constant44<>+8(SB)/8, $0x437f0000437f0000
-DATA constant44<>+16(SB)/8, $0x437f0000437f0000
-DATA constant44<>+24(SB)/8, $0x437f0000437f0000
-GLOBL constant44<>(SB), RODATA|NOPTR, $32
-
-DATA constant45<>+0(SB)/8, $0x0908060504020100
-DATA constant45<>+8(SB)/8, $0x040201000e0d0c0a
-DATA constant45<>+16(SB)/8, $0x0908060504020100
-DATA constant45<>+24(SB)/8, $0x040201000e0d0c0a
+DATA constant45<>+0(SB)/8, $0x437f0000437f0000
+DATA constant45<>+8(SB)/8, $0x437f0000437f0000
+DATA constant45<>+16(SB)/8, $0x437f0000437f0000
+DATA constant45<>+24(SB)/8, $0x437f0000437f0000
 GLOBL constant45<>(SB), RODATA|NOPTR, $32
 
-DATA constant46<>+0(SB)/8, $0x0d0c090805040100
-DATA constant46<>+8(SB)/8, $0x0d0c090805040100
-DATA constant46<>+16(SB)/8, $0x0d0c090805040100
-DATA constant46<>+24(SB)/8, $0x0d0c090805040100
+DATA constant46<>+0(SB)/8, $0x0908060504020100
+DATA constant46<>+8(SB)/8, $0x040201000e0d0c0a
+DATA constant46<>+16(SB)/8, $0x0908060504020100
+DATA constant46<>+24(SB)/8, $0x040201000e0d0c0a
 GLOBL constant46<>(SB), RODATA|NOPTR, $32
 
-DATA constant47<>+0(SB)/8, $0x0c0804000c080400
-DATA constant47<>+8(SB)/8, $0x0c0804000c080400
-DATA constant47<>+16(SB)/8, $0x0c0804000c080400
-DATA constant47<>+24(SB)/8, $0x0c0804000c080400
+DATA constant47<>+0(SB)/8, $0x0d0c090805040100
+DATA constant47<>+8(SB)/8, $0x0d0c090805040100
+DATA constant47<>+16(SB)/8, $0x0d0c090805040100
+DATA constant47<>+24(SB)/8, $0x0d0c090805040100
 GLOBL constant47<>(SB), RODATA|NOPTR, $32
+
+DATA constant48<>+0(SB)/8, $0x0c0804000c080400
+DATA constant48<>+8(SB)/8, $0x0c0804000c080400
+DATA constant48<>+16(SB)/8, $0x0c0804000c080400
+DATA constant48<>+24(SB)/8, $0x0c0804000c080400
+GLOBL constant48<>(SB), RODATA|NOPTR, $32
+
+// func StoreWords32(dst []uint16, src [][1040]float32, height int, width int, down int, ahead int, signed bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·StoreWords32(SB), $0-81
+	MOVBQZX signed+80(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at528
+	VMOVUPS constant49<>+0(SB), Y0
+	MOVQ    src_base+24(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+56(FP), DX
+	MOVQ    down+64(FP), BX
+	MOVQ    ahead+72(FP), SI
+	IMUL3Q  $0x02, SI, SI
+	MOVQ    src_len+32(FP), DI
+	CMPQ    DI, $0x04
+	JLT     at530
+	MOVQ    height+48(FP), DI
+
+at531:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at532:
+	LEAQ         (SI)(R8*8), R10
+	PREFETCHT1   (CX)(R10*1)
+	VMOVUPS      (AX)(R8*4), Y1
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMINPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMOVUPS      4160(AX)(R8*4), Y2
+	VCMPPS       $0x00, Y2, Y2, Y3
+	VANDPS       Y3, Y2, Y2
+	VMINPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMOVUPS      8320(AX)(R8*4), Y3
+	VCMPPS       $0x00, Y3, Y3, Y4
+	VANDPS       Y4, Y3, Y3
+	VMINPS       Y3, Y0, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMOVUPS      12480(AX)(R8*4), Y4
+	VCMPPS       $0x00, Y4, Y4, Y5
+	VANDPS       Y5, Y4, Y4
+	VMINPS       Y4, Y0, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKSSDW    Y2, Y1, Y1
+	VPACKSSDW    Y4, Y3, Y2
+	VPSHUFB      constant50<>+0(SB), Y1, Y3
+	VPSHUFB      constant51<>+0(SB), Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      X3, (CX)(R8*8)
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X3, 32(CX)(R8*8)
+	VPSHUFB      constant52<>+0(SB), Y1, Y1
+	VPSHUFB      constant53<>+0(SB), Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VMOVUPS      X1, 16(CX)(R8*8)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVUPS      X1, 48(CX)(R8*8)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at532
+	CMPQ         R8, DX
+	JGE          at533
+	MOVQ         R9, R8
+	JMP          at532
+
+at533:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at531
+	JMP  at529
+
+at530:
+	CMPQ DI, $0x03
+	JLT  at534
+	MOVQ height+48(FP), DI
+
+at535:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at536:
+	IMUL3Q       $0x06, R8, R10
+	LEAQ         (SI)(R10*1), R11
+	PREFETCHT1   (CX)(R11*1)
+	VMOVUPS      (AX)(R8*4), Y1
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMINPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMOVUPS      4160(AX)(R8*4), Y2
+	VCMPPS       $0x00, Y2, Y2, Y3
+	VANDPS       Y3, Y2, Y2
+	VMINPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMOVUPS      8320(AX)(R8*4), Y3
+	VCMPPS       $0x00, Y3, Y3, Y4
+	VANDPS       Y4, Y3, Y3
+	VMINPS       Y3, Y0, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y2, Y1, Y1
+	VPACKSSDW    Y3, Y3, Y2
+	VPSHUFB      constant54<>+0(SB), Y1, Y3
+	VPSHUFB      constant55<>+0(SB), Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      X3, (CX)(R10*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X3, 24(CX)(R10*1)
+	VPSHUFB      constant56<>+0(SB), Y1, Y1
+	VPSHUFB      constant57<>+0(SB), Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VMOVSD       X1, 16(CX)(R10*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVSD       X1, 40(CX)(R10*1)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at536
+	CMPQ         R8, DX
+	JGE          at537
+	MOVQ         R9, R8
+	JMP          at536
+
+at537:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at535
+	JMP  at529
+
+at534:
+	CMPQ DI, $0x02
+	JLT  at538
+	MOVQ height+48(FP), DI
+
+at539:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at540:
+	LEAQ         (SI)(R8*4), R10
+	PREFETCHT1   (CX)(R10*1)
+	VMOVUPS      (AX)(R8*4), Y1
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMINPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMOVUPS      4160(AX)(R8*4), Y2
+	VCMPPS       $0x00, Y2, Y2, Y3
+	VANDPS       Y3, Y2, Y2
+	VMINPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPSHUFB      constant58<>+0(SB), Y1, Y1
+	VMOVUPS      X1, (CX)(R8*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVUPS      X1, 16(CX)(R8*4)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at540
+	CMPQ         R8, DX
+	JGE          at541
+	MOVQ         R9, R8
+	JMP          at540
+
+at541:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at539
+	JMP  at529
+
+at538:
+	MOVQ height+48(FP), DI
+
+at542:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at543:
+	LEAQ         (SI)(R8*2), R10
+	PREFETCHT1   (CX)(R10*1)
+	VMOVUPS      (AX)(R8*4), Y1
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMINPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y1, Y1, Y1
+	VMOVSD       X1, (CX)(R8*2)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVSD       X1, 8(CX)(R8*2)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at543
+	CMPQ         R8, DX
+	JGE          at544
+	MOVQ         R9, R8
+	JMP          at543
+
+at544:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at542
+
+at529:
+	JMP at527
+
+at528:
+	VMOVUPS constant59<>+0(SB), Y0
+	MOVQ    src_base+24(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+56(FP), DX
+	MOVQ    down+64(FP), BX
+	MOVQ    ahead+72(FP), SI
+	IMUL3Q  $0x02, SI, SI
+	MOVQ    src_len+32(FP), DI
+	CMPQ    DI, $0x04
+	JLT     at546
+	MOVQ    height+48(FP), DI
+
+at547:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at548:
+	LEAQ         (SI)(R8*8), R10
+	PREFETCHT1   (CX)(R10*1)
+	VMOVUPS      (AX)(R8*4), Y1
+	VMINPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMOVUPS      4160(AX)(R8*4), Y2
+	VMINPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMOVUPS      8320(AX)(R8*4), Y3
+	VMINPS       Y3, Y0, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMOVUPS      12480(AX)(R8*4), Y4
+	VMINPS       Y4, Y0, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKUSDW    Y2, Y1, Y1
+	VPACKUSDW    Y4, Y3, Y2
+	VPSHUFB      constant50<>+0(SB), Y1, Y3
+	VPSHUFB      constant51<>+0(SB), Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      X3, (CX)(R8*8)
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X3, 32(CX)(R8*8)
+	VPSHUFB      constant52<>+0(SB), Y1, Y1
+	VPSHUFB      constant53<>+0(SB), Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VMOVUPS      X1, 16(CX)(R8*8)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVUPS      X1, 48(CX)(R8*8)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at548
+	CMPQ         R8, DX
+	JGE          at549
+	MOVQ         R9, R8
+	JMP          at548
+
+at549:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at547
+	JMP  at545
+
+at546:
+	CMPQ DI, $0x03
+	JLT  at550
+	MOVQ height+48(FP), DI
+
+at551:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at552:
+	IMUL3Q       $0x06, R8, R10
+	LEAQ         (SI)(R10*1), R11
+	PREFETCHT1   (CX)(R11*1)
+	VMOVUPS      (AX)(R8*4), Y1
+	VMINPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMOVUPS      4160(AX)(R8*4), Y2
+	VMINPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMOVUPS      8320(AX)(R8*4), Y3
+	VMINPS       Y3, Y0, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKUSDW    Y2, Y1, Y1
+	VPACKUSDW    Y3, Y3, Y2
+	VPSHUFB      constant54<>+0(SB), Y1, Y3
+	VPSHUFB      constant55<>+0(SB), Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      X3, (CX)(R10*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X3, 24(CX)(R10*1)
+	VPSHUFB      constant56<>+0(SB), Y1, Y1
+	VPSHUFB      constant57<>+0(SB), Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VMOVSD       X1, 16(CX)(R10*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVSD       X1, 40(CX)(R10*1)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at552
+	CMPQ         R8, DX
+	JGE          at553
+	MOVQ         R9, R8
+	JMP          at552
+
+at553:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at551
+	JMP  at545
+
+at550:
+	CMPQ DI, $0x02
+	JLT  at554
+	MOVQ height+48(FP), DI
+
+at555:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at556:
+	LEAQ         (SI)(R8*4), R10
+	PREFETCHT1   (CX)(R10*1)
+	VMOVUPS      (AX)(R8*4), Y1
+	VMINPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMOVUPS      4160(AX)(R8*4), Y2
+	VMINPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKUSDW    Y2, Y1, Y1
+	VPSHUFB      constant58<>+0(SB), Y1, Y1
+	VMOVUPS      X1, (CX)(R8*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVUPS      X1, 16(CX)(R8*4)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at556
+	CMPQ         R8, DX
+	JGE          at557
+	MOVQ         R9, R8
+	JMP          at556
+
+at557:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at555
+	JMP  at545
+
+at554:
+	MOVQ height+48(FP), DI
+
+at558:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at559:
+	LEAQ         (SI)(R8*2), R10
+	PREFETCHT1   (CX)(R10*1)
+	VMOVUPS      (AX)(R8*4), Y1
+	VMINPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKUSDW    Y1, Y1, Y1
+	VMOVSD       X1, (CX)(R8*2)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVSD       X1, 8(CX)(R8*2)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at559
+	CMPQ         R8, DX
+	JGE          at560
+	MOVQ         R9, R8
+	JMP          at559
+
+at560:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at558
+
+at545:
+at527:
+	VZEROUPPER
+	RET
+
+DATA constant49<>+0(SB)/8, $0x46fffe0046fffe00
+DATA constant49<>+8(SB)/8, $0x46fffe0046fffe00
+DATA constant49<>+16(SB)/8, $0x46fffe0046fffe00
+DATA constant49<>+24(SB)/8, $0x46fffe0046fffe00
+GLOBL constant49<>(SB), RODATA|NOPTR, $32
+
+DATA constant50<>+0(SB)/8, $0x8080808009080100
+DATA constant50<>+8(SB)/8, $0x808080800b0a0302
+DATA constant50<>+16(SB)/8, $0x8080808009080100
+DATA constant50<>+24(SB)/8, $0x808080800b0a0302
+GLOBL constant50<>(SB), RODATA|NOPTR, $32
+
+DATA constant51<>+0(SB)/8, $0x0908010080808080
+DATA constant51<>+8(SB)/8, $0x0b0a030280808080
+DATA constant51<>+16(SB)/8, $0x0908010080808080
+DATA constant51<>+24(SB)/8, $0x0b0a030280808080
+GLOBL constant51<>(SB), RODATA|NOPTR, $32
+
+DATA constant52<>+0(SB)/8, $0x808080800d0c0504
+DATA constant52<>+8(SB)/8, $0x808080800f0e0706
+DATA constant52<>+16(SB)/8, $0x808080800d0c0504
+DATA constant52<>+24(SB)/8, $0x808080800f0e0706
+GLOBL constant52<>(SB), RODATA|NOPTR, $32
+
+DATA constant53<>+0(SB)/8, $0x0d0c050480808080
+DATA constant53<>+8(SB)/8, $0x0f0e070680808080
+DATA constant53<>+16(SB)/8, $0x0d0c050480808080
+DATA constant53<>+24(SB)/8, $0x0f0e070680808080
+GLOBL constant53<>(SB), RODATA|NOPTR, $32
+
+DATA constant54<>+0(SB)/8, $0x0302808009080100
+DATA constant54<>+8(SB)/8, $0x0d0c050480800b0a
+DATA constant54<>+16(SB)/8, $0x0302808009080100
+DATA constant54<>+24(SB)/8, $0x0d0c050480800b0a
+GLOBL constant54<>(SB), RODATA|NOPTR, $32
+
+DATA constant55<>+0(SB)/8, $0x8080010080808080
+DATA constant55<>+8(SB)/8, $0x8080808003028080
+DATA constant55<>+16(SB)/8, $0x8080010080808080
+DATA constant55<>+24(SB)/8, $0x8080808003028080
+GLOBL constant55<>(SB), RODATA|NOPTR, $32
+
+DATA constant56<>+0(SB)/8, $0x80800f0e07068080
+DATA constant56<>+8(SB)/8, $0x0b0a808001000908
+DATA constant56<>+16(SB)/8, $0x80800f0e07068080
+DATA constant56<>+24(SB)/8, $0x0b0a808001000908
+GLOBL constant56<>(SB), RODATA|NOPTR, $32
+
+DATA constant57<>+0(SB)/8, $0x0706808080800504
+DATA constant57<>+8(SB)/8, $0x8080090880808080
+DATA constant57<>+16(SB)/8, $0x0706808080800504
+DATA constant57<>+24(SB)/8, $0x8080090880808080
+GLOBL constant57<>(SB), RODATA|NOPTR, $32
+
+DATA constant58<>+0(SB)/8, $0x0b0a030209080100
+DATA constant58<>+8(SB)/8, $0x0f0e07060d0c0504
+DATA constant58<>+16(SB)/8, $0x0b0a030209080100
+DATA constant58<>+24(SB)/8, $0x0f0e07060d0c0504
+GLOBL constant58<>(SB), RODATA|NOPTR, $32
+
+DATA constant59<>+0(SB)/8, $0x477fff00477fff00
+DATA constant59<>+8(SB)/8, $0x477fff00477fff00
+DATA constant59<>+16(SB)/8, $0x477fff00477fff00
+DATA constant59<>+24(SB)/8, $0x477fff00477fff00
+GLOBL constant59<>(SB), RODATA|NOPTR, $32
 
 // func CopyBytes(dst []uint8, src []uint8, fill []uint8, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
 // Requires: AVX, AVX2, BMI, CMOV, MMX+
@@ -9658,7 +11252,7 @@ TEXT ·CopyBytes(SB), $0-200
 	MOVQ c_Taps+120(FP), DX
 	MOVQ c_Channels+128(FP), DX
 	CMPQ DX, $0x04
-	JLT  at483
+	JLT  at563
 	MOVQ src_base+24(FP), DX
 	MOVQ c_SourceDown+160(FP), BX
 	MOVQ c_SourceAhead+176(FP), BX
@@ -9667,10 +11261,10 @@ TEXT ·CopyBytes(SB), $0-200
 	MOVQ next_base+96(FP), DI
 	MOVQ offset_base+72(FP), R8
 
-at484:
+at564:
 	MOVQ c_Height+136(FP), R9
 
-at485:
+at565:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -9678,7 +11272,7 @@ at485:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at486:
+at566:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (BX)(R12*1)
 	MOVL         16(DI)(R10*4), R12
@@ -9705,26 +11299,26 @@ at486:
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	MOVBQZX      c_Stream+192(FP), R12
 	CMPQ         R12, $0x01
-	JLT          at488
+	JLT          at568
 	VMOVNTPS     Y0, (SI)(R10*4)
-	JMP          at487
+	JMP          at567
 
-at488:
+at568:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (SI)(R12*1), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y0, (SI)(R10*4)
 
-at487:
+at567:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at486
+	JLE  at566
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at489
+	JGE  at569
 	MOVQ R11, R10
-	JMP  at486
+	JMP  at566
 
-at489:
+at569:
 	MOVQ   R9, R10
 	ANDQ   $0x03, R10
 	XORL   R11, R11
@@ -9736,7 +11330,7 @@ at489:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (SI)(R10*1), SI
 	SUBQ   $0x01, R9
-	JGT    at485
+	JGT    at565
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -9753,12 +11347,12 @@ at489:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   R8, R9
-	JLT    at484
-	JMP    at482
+	JLT    at564
+	JMP    at562
 
-at483:
+at563:
 	CMPQ DX, $0x03
-	JLT  at490
+	JLT  at570
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
 	MOVQ c_SourceAhead+176(FP), DX
@@ -9767,10 +11361,10 @@ at483:
 	MOVQ next_base+96(FP), SI
 	MOVQ offset_base+72(FP), DI
 
-at491:
+at571:
 	MOVQ c_Height+136(FP), R8
 
-at492:
+at572:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -9778,7 +11372,7 @@ at492:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-at493:
+at573:
 	IMUL3Q     $0x03, R9, R11
 	MOVL       (SI)(R9*4), R12
 	PREFETCHT1 (DX)(R12*1)
@@ -9853,13 +11447,13 @@ at493:
 	MOVB       R12, 23(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        at493
+	JLE        at573
 	CMPQ       R9, c_Strip+184(FP)
-	JGE        at494
+	JGE        at574
 	MOVQ       R10, R9
-	JMP        at493
+	JMP        at573
 
-at494:
+at574:
 	MOVQ   R8, R9
 	ANDQ   $0x03, R9
 	XORL   R10, R10
@@ -9871,7 +11465,7 @@ at494:
 	MOVQ   c_Down+152(FP), R9
 	LEAQ   (BX)(R9*1), BX
 	SUBQ   $0x01, R8
-	JGT    at492
+	JGT    at572
 	MOVQ   c_Height+136(FP), R8
 	IMULQ  c_Width+144(FP), R8
 	MOVQ   c_Strip+184(FP), R9
@@ -9888,12 +11482,12 @@ at494:
 	MOVQ   c_Width+144(FP), R9
 	LEAQ   (R8)(R9*4), R8
 	CMPQ   DI, R8
-	JLT    at491
-	JMP    at482
+	JLT    at571
+	JMP    at562
 
-at490:
+at570:
 	CMPQ DX, $0x02
-	JLT  at495
+	JLT  at575
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
 	MOVQ c_SourceAhead+176(FP), DX
@@ -9902,10 +11496,10 @@ at490:
 	MOVQ next_base+96(FP), SI
 	MOVQ offset_base+72(FP), DI
 
-at496:
+at576:
 	MOVQ c_Height+136(FP), R8
 
-at497:
+at577:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -9913,7 +11507,7 @@ at497:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-at498:
+at578:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DX)(R11*1)
 	MOVL       16(SI)(R9*4), R11
@@ -9971,13 +11565,13 @@ at498:
 	MOVW       R11, 14(BX)(R9*2)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        at498
+	JLE        at578
 	CMPQ       R9, c_Strip+184(FP)
-	JGE        at499
+	JGE        at579
 	MOVQ       R10, R9
-	JMP        at498
+	JMP        at578
 
-at499:
+at579:
 	MOVQ   R8, R9
 	ANDQ   $0x03, R9
 	XORL   R10, R10
@@ -9989,7 +11583,7 @@ at499:
 	MOVQ   c_Down+152(FP), R9
 	LEAQ   (BX)(R9*1), BX
 	SUBQ   $0x01, R8
-	JGT    at497
+	JGT    at577
 	MOVQ   c_Height+136(FP), R8
 	IMULQ  c_Width+144(FP), R8
 	MOVQ   c_Strip+184(FP), R9
@@ -10006,10 +11600,10 @@ at499:
 	MOVQ   c_Width+144(FP), R9
 	LEAQ   (R8)(R9*4), R8
 	CMPQ   DI, R8
-	JLT    at496
-	JMP    at482
+	JLT    at576
+	JMP    at562
 
-at495:
+at575:
 	MOVQ src_base+24(FP), DX
 	MOVQ c_SourceDown+160(FP), BX
 	MOVQ c_SourceAhead+176(FP), BX
@@ -10018,10 +11612,10 @@ at495:
 	MOVQ next_base+96(FP), DI
 	MOVQ offset_base+72(FP), R8
 
-at500:
+at580:
 	MOVQ c_Height+136(FP), R9
 
-at501:
+at581:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -10029,7 +11623,7 @@ at501:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at502:
+at582:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (BX)(R12*1)
 	MOVL         16(DI)(R10*4), R12
@@ -10062,13 +11656,13 @@ at502:
 	VMOVSD       X1, (SI)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          at502
+	JLE          at582
 	CMPQ         R10, c_Strip+184(FP)
-	JGE          at503
+	JGE          at583
 	MOVQ         R11, R10
-	JMP          at502
+	JMP          at582
 
-at503:
+at583:
 	MOVQ   R9, R10
 	ANDQ   $0x03, R10
 	XORL   R11, R11
@@ -10080,7 +11674,7 @@ at503:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (SI)(R10*1), SI
 	SUBQ   $0x01, R9
-	JGT    at501
+	JGT    at581
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -10097,9 +11691,9 @@ at503:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   R8, R9
-	JLT    at500
+	JLT    at580
 
-at482:
+at562:
 	VZEROUPPER
 	RET
 
@@ -10111,7 +11705,7 @@ TEXT ·CopyFloats32(SB), $0-200
 	MOVQ c_Taps+120(FP), DX
 	MOVQ c_Channels+128(FP), DX
 	CMPQ DX, $0x04
-	JLT  at506
+	JLT  at586
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
 	MOVQ c_SourceAhead+176(FP), DX
@@ -10120,10 +11714,10 @@ TEXT ·CopyFloats32(SB), $0-200
 	MOVQ next_base+96(FP), SI
 	MOVQ offset_base+72(FP), DI
 
-at507:
+at587:
 	MOVQ c_Height+136(FP), R8
 
-at508:
+at588:
 	MOVQ R8, R9
 	ANDQ $0x01, R9
 	LEAQ (SI)(R9*4), SI
@@ -10131,7 +11725,7 @@ at508:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-at509:
+at589:
 	IMUL3Q     $0x10, R9, R11
 	MOVL       (SI)(R9*4), R12
 	PREFETCHT1 (DX)(R12*4)
@@ -10195,13 +11789,13 @@ at509:
 	VMOVUPS    X0, 112(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        at509
+	JLE        at589
 	CMPQ       R9, c_Strip+184(FP)
-	JGE        at510
+	JGE        at590
 	MOVQ       R10, R9
-	JMP        at509
+	JMP        at589
 
-at510:
+at590:
 	MOVQ   R8, R9
 	ANDQ   $0x01, R9
 	XORL   R10, R10
@@ -10213,7 +11807,7 @@ at510:
 	MOVQ   c_Down+152(FP), R9
 	LEAQ   (BX)(R9*4), BX
 	SUBQ   $0x01, R8
-	JGT    at508
+	JGT    at588
 	MOVQ   c_Height+136(FP), R8
 	IMULQ  c_Width+144(FP), R8
 	MOVQ   c_Strip+184(FP), R9
@@ -10230,12 +11824,12 @@ at510:
 	MOVQ   c_Width+144(FP), R9
 	LEAQ   (R8)(R9*4), R8
 	CMPQ   DI, R8
-	JLT    at507
-	JMP    at505
+	JLT    at587
+	JMP    at585
 
-at506:
+at586:
 	CMPQ DX, $0x03
-	JLT  at511
+	JLT  at591
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
 	MOVQ c_SourceAhead+176(FP), DX
@@ -10244,10 +11838,10 @@ at506:
 	MOVQ next_base+96(FP), SI
 	MOVQ offset_base+72(FP), DI
 
-at512:
+at592:
 	MOVQ c_Height+136(FP), R8
 
-at513:
+at593:
 	MOVQ R8, R9
 	ANDQ $0x01, R9
 	LEAQ (SI)(R9*4), SI
@@ -10255,7 +11849,7 @@ at513:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-at514:
+at594:
 	IMUL3Q     $0x0c, R9, R11
 	MOVL       (SI)(R9*4), R12
 	PREFETCHT1 (DX)(R12*4)
@@ -10335,13 +11929,13 @@ at514:
 	MOVL       R12, 92(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        at514
+	JLE        at594
 	CMPQ       R9, c_Strip+184(FP)
-	JGE        at515
+	JGE        at595
 	MOVQ       R10, R9
-	JMP        at514
+	JMP        at594
 
-at515:
+at595:
 	MOVQ   R8, R9
 	ANDQ   $0x01, R9
 	XORL   R10, R10
@@ -10353,7 +11947,7 @@ at515:
 	MOVQ   c_Down+152(FP), R9
 	LEAQ   (BX)(R9*4), BX
 	SUBQ   $0x01, R8
-	JGT    at513
+	JGT    at593
 	MOVQ   c_Height+136(FP), R8
 	IMULQ  c_Width+144(FP), R8
 	MOVQ   c_Strip+184(FP), R9
@@ -10370,12 +11964,12 @@ at515:
 	MOVQ   c_Width+144(FP), R9
 	LEAQ   (R8)(R9*4), R8
 	CMPQ   DI, R8
-	JLT    at512
-	JMP    at505
+	JLT    at592
+	JMP    at585
 
-at511:
+at591:
 	CMPQ DX, $0x02
-	JLT  at516
+	JLT  at596
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
 	MOVQ c_SourceAhead+176(FP), DX
@@ -10384,10 +11978,10 @@ at511:
 	MOVQ next_base+96(FP), SI
 	MOVQ offset_base+72(FP), DI
 
-at517:
+at597:
 	MOVQ c_Height+136(FP), R8
 
-at518:
+at598:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -10395,7 +11989,7 @@ at518:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-at519:
+at599:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DX)(R11*4)
 	MOVL       16(SI)(R9*4), R11
@@ -10453,13 +12047,13 @@ at519:
 	MOVQ       R11, 56(BX)(R9*8)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        at519
+	JLE        at599
 	CMPQ       R9, c_Strip+184(FP)
-	JGE        at520
+	JGE        at600
 	MOVQ       R10, R9
-	JMP        at519
+	JMP        at599
 
-at520:
+at600:
 	MOVQ   R8, R9
 	ANDQ   $0x03, R9
 	XORL   R10, R10
@@ -10471,7 +12065,7 @@ at520:
 	MOVQ   c_Down+152(FP), R9
 	LEAQ   (BX)(R9*4), BX
 	SUBQ   $0x01, R8
-	JGT    at518
+	JGT    at598
 	MOVQ   c_Height+136(FP), R8
 	IMULQ  c_Width+144(FP), R8
 	MOVQ   c_Strip+184(FP), R9
@@ -10488,10 +12082,10 @@ at520:
 	MOVQ   c_Width+144(FP), R9
 	LEAQ   (R8)(R9*4), R8
 	CMPQ   DI, R8
-	JLT    at517
-	JMP    at505
+	JLT    at597
+	JMP    at585
 
-at516:
+at596:
 	MOVQ src_base+24(FP), DX
 	MOVQ c_SourceDown+160(FP), BX
 	MOVQ c_SourceAhead+176(FP), BX
@@ -10500,10 +12094,10 @@ at516:
 	MOVQ next_base+96(FP), DI
 	MOVQ offset_base+72(FP), R8
 
-at521:
+at601:
 	MOVQ c_Height+136(FP), R9
 
-at522:
+at602:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -10511,7 +12105,7 @@ at522:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at523:
+at603:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (BX)(R12*4)
 	MOVL         16(DI)(R10*4), R12
@@ -10538,26 +12132,26 @@ at523:
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	MOVBQZX      c_Stream+192(FP), R12
 	CMPQ         R12, $0x01
-	JLT          at525
+	JLT          at605
 	VMOVNTPS     Y0, (SI)(R10*4)
-	JMP          at524
+	JMP          at604
 
-at525:
+at605:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (SI)(R12*4), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y0, (SI)(R10*4)
 
-at524:
+at604:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at523
+	JLE  at603
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at526
+	JGE  at606
 	MOVQ R11, R10
-	JMP  at523
+	JMP  at603
 
-at526:
+at606:
 	MOVQ   R9, R10
 	ANDQ   $0x03, R10
 	XORL   R11, R11
@@ -10569,7 +12163,7 @@ at526:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (SI)(R10*4), SI
 	SUBQ   $0x01, R9
-	JGT    at522
+	JGT    at602
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -10586,9 +12180,9 @@ at526:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   R8, R9
-	JLT    at521
+	JLT    at601
 
-at505:
+at585:
 	VZEROUPPER
 	RET
 
@@ -10598,13 +12192,13 @@ TEXT ·DrawBytes32(SB), $0-200
 	MOVQ c_Taps+120(FP), AX
 	MOVQ c_Channels+128(FP), AX
 	CMPQ AX, $0x04
-	JLT  at529
+	JLT  at609
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
-	JMP  at530
+	JMP  at610
 
-at532:
+at612:
 	MOVQ c_SourceAhead+176(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ dst_base+0(FP), BX
@@ -10612,10 +12206,10 @@ at532:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at533:
+at613:
 	MOVQ c_Height+136(FP), R9
 
-at534:
+at614:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -10623,7 +12217,7 @@ at534:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at535:
+at615:
 	MOVL         (SI)(R10*4), R12
 	PREFETCHT1   (DX)(R12*1)
 	MOVL         8(SI)(R10*4), R12
@@ -10721,26 +12315,26 @@ at535:
 	VPACKUSWB    Y0, Y1, Y0
 	MOVBQZX      c_Stream+192(FP), R12
 	CMPQ         R12, $0x01
-	JLT          at537
+	JLT          at617
 	VMOVNTPS     Y0, (BX)(R10*4)
-	JMP          at536
+	JMP          at616
 
-at537:
+at617:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (BX)(R12*1), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y0, (BX)(R10*4)
 
-at536:
+at616:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at535
+	JLE  at615
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at538
+	JGE  at618
 	MOVQ R11, R10
-	JMP  at535
+	JMP  at615
 
-at538:
+at618:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -10753,7 +12347,7 @@ at538:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*1), BX
 	SUBQ   $0x01, R9
-	JGT    at534
+	JGT    at614
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -10771,28 +12365,28 @@ at538:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at533
-	JMP    at531
+	JLT    at613
+	JMP    at611
 
-at530:
-	VMOVUPS constant48<>+0(SB), Y2
-	VMOVUPS constant49<>+0(SB), Y5
-	VMOVUPS constant50<>+0(SB), Y6
-	VMOVUPS constant51<>+0(SB), Y7
-	JMP     at532
+at610:
+	VMOVUPS constant60<>+0(SB), Y2
+	VMOVUPS constant61<>+0(SB), Y5
+	VMOVUPS constant62<>+0(SB), Y6
+	VMOVUPS constant63<>+0(SB), Y7
+	JMP     at612
 
-at531:
-	JMP at528
+at611:
+	JMP at608
 
-at529:
+at609:
 	CMPQ AX, $0x03
-	JLT  at539
+	JLT  at619
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
-	JMP  at540
+	JMP  at620
 
-at542:
+at622:
 	MOVQ c_SourceAhead+176(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ dst_base+0(FP), BX
@@ -10800,10 +12394,10 @@ at542:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at543:
+at623:
 	MOVQ c_Height+136(FP), R9
 
-at544:
+at624:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -10811,7 +12405,7 @@ at544:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at545:
+at625:
 	IMUL3Q       $0x03, R10, R12
 	MOVL         (SI)(R10*4), R13
 	PREFETCHT1   (DX)(R13*1)
@@ -10911,7 +12505,7 @@ at545:
 	MOVQ         c_Ahead+168(FP), R13
 	LEAQ         (BX)(R13*1), R13
 	PREFETCHT1   (R13)(R12*1)
-	VPSHUFB      constant45<>+0(SB), Y0, Y0
+	VPSHUFB      constant46<>+0(SB), Y0, Y0
 	VMOVSD       X0, (BX)(R12*1)
 	VPEXTRD      $0x02, X0, 8(BX)(R12*1)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -10919,13 +12513,13 @@ at545:
 	VPEXTRD      $0x02, X0, 20(BX)(R12*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          at545
+	JLE          at625
 	CMPQ         R10, c_Strip+184(FP)
-	JGE          at546
+	JGE          at626
 	MOVQ         R11, R10
-	JMP          at545
+	JMP          at625
 
-at546:
+at626:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -10938,7 +12532,7 @@ at546:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*1), BX
 	SUBQ   $0x01, R9
-	JGT    at544
+	JGT    at624
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -10956,29 +12550,29 @@ at546:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at543
-	JMP    at541
+	JLT    at623
+	JMP    at621
 
-at540:
-	VMOVUPS constant48<>+0(SB), Y2
-	VMOVUPS constant52<>+0(SB), Y5
-	VMOVUPS constant50<>+0(SB), Y6
-	VMOVUPS constant53<>+0(SB), Y7
-	VMOVUPS constant51<>+0(SB), Y8
-	JMP     at542
+at620:
+	VMOVUPS constant60<>+0(SB), Y2
+	VMOVUPS constant64<>+0(SB), Y5
+	VMOVUPS constant62<>+0(SB), Y6
+	VMOVUPS constant65<>+0(SB), Y7
+	VMOVUPS constant63<>+0(SB), Y8
+	JMP     at622
 
-at541:
-	JMP at528
+at621:
+	JMP at608
 
-at539:
+at619:
 	CMPQ AX, $0x02
-	JLT  at547
+	JLT  at627
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
-	JMP  at548
+	JMP  at628
 
-at550:
+at630:
 	MOVQ c_SourceAhead+176(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ dst_base+0(FP), BX
@@ -10986,10 +12580,10 @@ at550:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at551:
+at631:
 	MOVQ c_Height+136(FP), R9
 
-at552:
+at632:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (SI)(R10*4), SI
@@ -10997,7 +12591,7 @@ at552:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at553:
+at633:
 	MOVL         (SI)(R10*4), R12
 	PREFETCHT1   (DX)(R12*1)
 	MOVL         16(SI)(R10*4), R12
@@ -11092,19 +12686,19 @@ at553:
 	MOVQ         c_Ahead+168(FP), R12
 	LEAQ         (BX)(R12*1), R12
 	PREFETCHT1   (R12)(R10*2)
-	VPSHUFB      constant46<>+0(SB), Y0, Y0
+	VPSHUFB      constant47<>+0(SB), Y0, Y0
 	VMOVSD       X0, (BX)(R10*2)
 	VEXTRACTF128 $0x01, Y0, X0
 	VMOVSD       X0, 8(BX)(R10*2)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          at553
+	JLE          at633
 	CMPQ         R10, c_Strip+184(FP)
-	JGE          at554
+	JGE          at634
 	MOVQ         R11, R10
-	JMP          at553
+	JMP          at633
 
-at554:
+at634:
 	MOVQ   R9, R10
 	ANDQ   $0x03, R10
 	XORL   R11, R11
@@ -11117,7 +12711,7 @@ at554:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*1), BX
 	SUBQ   $0x01, R9
-	JGT    at552
+	JGT    at632
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -11135,27 +12729,27 @@ at554:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at551
-	JMP    at549
+	JLT    at631
+	JMP    at629
 
-at548:
-	VMOVUPS constant48<>+0(SB), Y2
-	VMOVUPS constant54<>+0(SB), Y5
-	VMOVUPS constant50<>+0(SB), Y6
-	VMOVUPS constant55<>+0(SB), Y7
-	VMOVUPS constant51<>+0(SB), Y8
-	JMP     at550
+at628:
+	VMOVUPS constant60<>+0(SB), Y2
+	VMOVUPS constant66<>+0(SB), Y5
+	VMOVUPS constant62<>+0(SB), Y6
+	VMOVUPS constant67<>+0(SB), Y7
+	VMOVUPS constant63<>+0(SB), Y8
+	JMP     at630
 
-at549:
-	JMP at528
+at629:
+	JMP at608
 
-at547:
+at627:
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
-	JMP  at555
+	JMP  at635
 
-at557:
+at637:
 	MOVQ c_SourceAhead+176(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ dst_base+0(FP), BX
@@ -11163,10 +12757,10 @@ at557:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at558:
+at638:
 	MOVQ c_Height+136(FP), R9
 
-at559:
+at639:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (SI)(R10*4), SI
@@ -11174,7 +12768,7 @@ at559:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at560:
+at640:
 	MOVL         (SI)(R10*4), R12
 	PREFETCHT1   (DX)(R12*1)
 	MOVL         16(SI)(R10*4), R12
@@ -11236,13 +12830,13 @@ at560:
 	VMOVSS       X0, 4(BX)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          at560
+	JLE          at640
 	CMPQ         R10, c_Strip+184(FP)
-	JGE          at561
+	JGE          at641
 	MOVQ         R11, R10
-	JMP          at560
+	JMP          at640
 
-at561:
+at641:
 	MOVQ   R9, R10
 	ANDQ   $0x03, R10
 	XORL   R11, R11
@@ -11255,7 +12849,7 @@ at561:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*1), BX
 	SUBQ   $0x01, R9
-	JGT    at559
+	JGT    at639
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -11273,81 +12867,81 @@ at561:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at558
-	JMP    at556
+	JLT    at638
+	JMP    at636
 
-at555:
-	VMOVUPS constant48<>+0(SB), Y2
-	VMOVUPS constant56<>+0(SB), Y5
-	VMOVUPS constant50<>+0(SB), Y6
-	VMOVUPS constant57<>+0(SB), Y7
-	VMOVUPS constant51<>+0(SB), Y8
-	JMP     at557
+at635:
+	VMOVUPS constant60<>+0(SB), Y2
+	VMOVUPS constant68<>+0(SB), Y5
+	VMOVUPS constant62<>+0(SB), Y6
+	VMOVUPS constant69<>+0(SB), Y7
+	VMOVUPS constant63<>+0(SB), Y8
+	JMP     at637
 
-at556:
-at528:
+at636:
+at608:
 	VZEROUPPER
 	RET
 
-DATA constant48<>+0(SB)/8, $0x4440000044400000
-DATA constant48<>+8(SB)/8, $0x4440000044400000
-DATA constant48<>+16(SB)/8, $0x4440000044400000
-DATA constant48<>+24(SB)/8, $0x4440000044400000
-GLOBL constant48<>(SB), RODATA|NOPTR, $32
+DATA constant60<>+0(SB)/8, $0x4440000044400000
+DATA constant60<>+8(SB)/8, $0x4440000044400000
+DATA constant60<>+16(SB)/8, $0x4440000044400000
+DATA constant60<>+24(SB)/8, $0x4440000044400000
+GLOBL constant60<>(SB), RODATA|NOPTR, $32
 
-DATA constant49<>+0(SB)/8, $0x8005800180048000
-DATA constant49<>+8(SB)/8, $0x8007800380068002
-DATA constant49<>+16(SB)/8, $0x8005800180048000
-DATA constant49<>+24(SB)/8, $0x8007800380068002
-GLOBL constant49<>(SB), RODATA|NOPTR, $32
+DATA constant61<>+0(SB)/8, $0x8005800180048000
+DATA constant61<>+8(SB)/8, $0x8007800380068002
+DATA constant61<>+16(SB)/8, $0x8005800180048000
+DATA constant61<>+24(SB)/8, $0x8007800380068002
+GLOBL constant61<>(SB), RODATA|NOPTR, $32
 
-DATA constant50<>+0(SB)/8, $0x4400000044000000
-DATA constant50<>+8(SB)/8, $0x4400000044000000
-DATA constant50<>+16(SB)/8, $0x4400000044000000
-DATA constant50<>+24(SB)/8, $0x4400000044000000
-GLOBL constant50<>(SB), RODATA|NOPTR, $32
+DATA constant62<>+0(SB)/8, $0x4400000044000000
+DATA constant62<>+8(SB)/8, $0x4400000044000000
+DATA constant62<>+16(SB)/8, $0x4400000044000000
+DATA constant62<>+24(SB)/8, $0x4400000044000000
+GLOBL constant62<>(SB), RODATA|NOPTR, $32
 
-DATA constant51<>+0(SB)/8, $0x0200020002000200
-DATA constant51<>+8(SB)/8, $0x0200020002000200
-DATA constant51<>+16(SB)/8, $0x0200020002000200
-DATA constant51<>+24(SB)/8, $0x0200020002000200
-GLOBL constant51<>(SB), RODATA|NOPTR, $32
+DATA constant63<>+0(SB)/8, $0x0200020002000200
+DATA constant63<>+8(SB)/8, $0x0200020002000200
+DATA constant63<>+16(SB)/8, $0x0200020002000200
+DATA constant63<>+24(SB)/8, $0x0200020002000200
+GLOBL constant63<>(SB), RODATA|NOPTR, $32
 
-DATA constant52<>+0(SB)/8, $0x8004800180038000
-DATA constant52<>+8(SB)/8, $0x8005800280058002
-DATA constant52<>+16(SB)/8, $0x8004800180038000
-DATA constant52<>+24(SB)/8, $0x8005800280058002
-GLOBL constant52<>(SB), RODATA|NOPTR, $32
+DATA constant64<>+0(SB)/8, $0x8004800180038000
+DATA constant64<>+8(SB)/8, $0x8005800280058002
+DATA constant64<>+16(SB)/8, $0x8004800180038000
+DATA constant64<>+24(SB)/8, $0x8005800280058002
+GLOBL constant64<>(SB), RODATA|NOPTR, $32
 
-DATA constant53<>+0(SB)/8, $0x8006800380058002
-DATA constant53<>+8(SB)/8, $0x8007800480078004
-DATA constant53<>+16(SB)/8, $0x8006800380058002
-DATA constant53<>+24(SB)/8, $0x8007800480078004
-GLOBL constant53<>(SB), RODATA|NOPTR, $32
+DATA constant65<>+0(SB)/8, $0x8006800380058002
+DATA constant65<>+8(SB)/8, $0x8007800480078004
+DATA constant65<>+16(SB)/8, $0x8006800380058002
+DATA constant65<>+24(SB)/8, $0x8007800480078004
+GLOBL constant65<>(SB), RODATA|NOPTR, $32
 
-DATA constant54<>+0(SB)/8, $0x8003800180028000
-DATA constant54<>+8(SB)/8, $0x8003800180038001
-DATA constant54<>+16(SB)/8, $0x8003800180028000
-DATA constant54<>+24(SB)/8, $0x8003800180038001
-GLOBL constant54<>(SB), RODATA|NOPTR, $32
+DATA constant66<>+0(SB)/8, $0x8003800180028000
+DATA constant66<>+8(SB)/8, $0x8003800180038001
+DATA constant66<>+16(SB)/8, $0x8003800180028000
+DATA constant66<>+24(SB)/8, $0x8003800180038001
+GLOBL constant66<>(SB), RODATA|NOPTR, $32
 
-DATA constant55<>+0(SB)/8, $0x8007800580068004
-DATA constant55<>+8(SB)/8, $0x8007800580078005
-DATA constant55<>+16(SB)/8, $0x8007800580068004
-DATA constant55<>+24(SB)/8, $0x8007800580078005
-GLOBL constant55<>(SB), RODATA|NOPTR, $32
+DATA constant67<>+0(SB)/8, $0x8007800580068004
+DATA constant67<>+8(SB)/8, $0x8007800580078005
+DATA constant67<>+16(SB)/8, $0x8007800580068004
+DATA constant67<>+24(SB)/8, $0x8007800580078005
+GLOBL constant67<>(SB), RODATA|NOPTR, $32
 
-DATA constant56<>+0(SB)/8, $0x8005800480018000
-DATA constant56<>+8(SB)/8, $0x800d800c80098008
-DATA constant56<>+16(SB)/8, $0x8005800480018000
-DATA constant56<>+24(SB)/8, $0x800d800c80098008
-GLOBL constant56<>(SB), RODATA|NOPTR, $32
+DATA constant68<>+0(SB)/8, $0x8005800480018000
+DATA constant68<>+8(SB)/8, $0x800d800c80098008
+DATA constant68<>+16(SB)/8, $0x8005800480018000
+DATA constant68<>+24(SB)/8, $0x800d800c80098008
+GLOBL constant68<>(SB), RODATA|NOPTR, $32
 
-DATA constant57<>+0(SB)/8, $0x8007800680038002
-DATA constant57<>+8(SB)/8, $0x800f800e800b800a
-DATA constant57<>+16(SB)/8, $0x8007800680038002
-DATA constant57<>+24(SB)/8, $0x800f800e800b800a
-GLOBL constant57<>(SB), RODATA|NOPTR, $32
+DATA constant69<>+0(SB)/8, $0x8007800680038002
+DATA constant69<>+8(SB)/8, $0x800f800e800b800a
+DATA constant69<>+16(SB)/8, $0x8007800680038002
+DATA constant69<>+24(SB)/8, $0x800f800e800b800a
+GLOBL constant69<>(SB), RODATA|NOPTR, $32
 
 // func DrawCubicBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -11355,15 +12949,15 @@ TEXT ·DrawCubicBytes32(SB), $8-200
 	MOVQ c_Taps+120(FP), AX
 	MOVQ c_Channels+128(FP), AX
 	CMPQ AX, $0x04
-	JLT  at564
+	JLT  at644
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), DX
 	LEAQ (DX)(CX*1), BX
 	LEAQ (BX)(CX*1), CX
-	JMP  at565
+	JMP  at645
 
-at567:
+at647:
 	MOVQ c_SourceAhead+176(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ dst_base+0(FP), DI
@@ -11371,10 +12965,10 @@ at567:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at568:
+at648:
 	MOVQ c_Height+136(FP), R11
 
-at569:
+at649:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -11382,7 +12976,7 @@ at569:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at570:
+at650:
 	MOVL        (R8)(R12*4), R14
 	PREFETCHT1  (SI)(R14*1)
 	MOVL        8(R8)(R12*4), R14
@@ -11392,25 +12986,25 @@ at570:
 	MOVL        24(R8)(R12*4), R14
 	PREFETCHT1  (SI)(R14*1)
 	VMOVUPS     (R10)(R12*4), Y0
-	VADDPS      constant48<>+0(SB), Y0, Y0
+	VADDPS      constant60<>+0(SB), Y0, Y0
 	VMOVUPS     4160(R10)(R12*4), Y1
-	VADDPS      constant48<>+0(SB), Y1, Y1
+	VADDPS      constant60<>+0(SB), Y1, Y1
 	VPSLLD      $0x10, Y1, Y1
 	VPBLENDW    $0xaa, Y1, Y0, Y0
 	VMOVUPS     8320(R10)(R12*4), Y1
-	VADDPS      constant48<>+0(SB), Y1, Y1
+	VADDPS      constant60<>+0(SB), Y1, Y1
 	VMOVUPS     12480(R10)(R12*4), Y2
-	VADDPS      constant48<>+0(SB), Y2, Y2
+	VADDPS      constant60<>+0(SB), Y2, Y2
 	VPSLLD      $0x10, Y2, Y2
 	VPBLENDW    $0xaa, Y2, Y1, Y1
 	VMOVUPS     16640(R10)(R12*4), Y2
-	VMULPS      constant58<>+0(SB), Y2, Y2
+	VMULPS      constant70<>+0(SB), Y2, Y2
 	VMOVUPS     20800(R10)(R12*4), Y3
-	VMULPS      constant58<>+0(SB), Y3, Y3
+	VMULPS      constant70<>+0(SB), Y3, Y3
 	VMOVUPS     24960(R10)(R12*4), Y4
-	VMULPS      constant58<>+0(SB), Y4, Y4
+	VMULPS      constant70<>+0(SB), Y4, Y4
 	VMOVUPS     29120(R10)(R12*4), Y5
-	VMULPS      constant58<>+0(SB), Y5, Y5
+	VMULPS      constant70<>+0(SB), Y5, Y5
 	MOVL        (R9)(R12*4), R14
 	MOVL        16(R9)(R12*4), R15
 	VPERMILPS   $0x00, Y0, Y6
@@ -11418,9 +13012,9 @@ at570:
 	VPERMILPS   $0x00, Y2, Y8
 	VMOVUPS     (AX)(R14*1), X9
 	VINSERTF128 $0x01, (AX)(R15*1), Y9, Y9
-	VPSHUFB     constant49<>+0(SB), Y9, Y10
+	VPSHUFB     constant61<>+0(SB), Y9, Y10
 	VPMADDWD    Y6, Y10, Y10
-	VPSHUFB     constant59<>+0(SB), Y9, Y9
+	VPSHUFB     constant71<>+0(SB), Y9, Y9
 	VPMADDWD    Y7, Y9, Y9
 	VPADDD      Y9, Y10, Y9
 	VCVTDQ2PS   Y9, Y9
@@ -11428,9 +13022,9 @@ at570:
 	VPERMILPS   $0x00, Y3, Y9
 	VMOVUPS     (DX)(R14*1), X10
 	VINSERTF128 $0x01, (DX)(R15*1), Y10, Y10
-	VPSHUFB     constant49<>+0(SB), Y10, Y11
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
 	VPMADDWD    Y6, Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPSHUFB     constant71<>+0(SB), Y10, Y10
 	VPMADDWD    Y7, Y10, Y10
 	VPADDD      Y10, Y11, Y10
 	VCVTDQ2PS   Y10, Y10
@@ -11438,9 +13032,9 @@ at570:
 	VPERMILPS   $0x00, Y4, Y9
 	VMOVUPS     (BX)(R14*1), X10
 	VINSERTF128 $0x01, (BX)(R15*1), Y10, Y10
-	VPSHUFB     constant49<>+0(SB), Y10, Y11
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
 	VPMADDWD    Y6, Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPSHUFB     constant71<>+0(SB), Y10, Y10
 	VPMADDWD    Y7, Y10, Y10
 	VPADDD      Y10, Y11, Y10
 	VCVTDQ2PS   Y10, Y10
@@ -11448,9 +13042,9 @@ at570:
 	VPERMILPS   $0x00, Y5, Y9
 	VMOVUPS     (CX)(R14*1), X10
 	VINSERTF128 $0x01, (CX)(R15*1), Y10, Y10
-	VPSHUFB     constant49<>+0(SB), Y10, Y11
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
 	VPMADDWD    Y6, Y11, Y6
-	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPSHUFB     constant71<>+0(SB), Y10, Y10
 	VPMADDWD    Y7, Y10, Y7
 	VPADDD      Y7, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
@@ -11463,9 +13057,9 @@ at570:
 	VPERMILPS   $0x55, Y2, Y9
 	VMOVUPS     (AX)(R14*1), X10
 	VINSERTF128 $0x01, (AX)(R15*1), Y10, Y10
-	VPSHUFB     constant49<>+0(SB), Y10, Y11
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
 	VPMADDWD    Y7, Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPSHUFB     constant71<>+0(SB), Y10, Y10
 	VPMADDWD    Y8, Y10, Y10
 	VPADDD      Y10, Y11, Y10
 	VCVTDQ2PS   Y10, Y10
@@ -11473,9 +13067,9 @@ at570:
 	VPERMILPS   $0x55, Y3, Y10
 	VMOVUPS     (DX)(R14*1), X11
 	VINSERTF128 $0x01, (DX)(R15*1), Y11, Y11
-	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
 	VPMADDWD    Y7, Y12, Y12
-	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPSHUFB     constant71<>+0(SB), Y11, Y11
 	VPMADDWD    Y8, Y11, Y11
 	VPADDD      Y11, Y12, Y11
 	VCVTDQ2PS   Y11, Y11
@@ -11483,9 +13077,9 @@ at570:
 	VPERMILPS   $0x55, Y4, Y10
 	VMOVUPS     (BX)(R14*1), X11
 	VINSERTF128 $0x01, (BX)(R15*1), Y11, Y11
-	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
 	VPMADDWD    Y7, Y12, Y12
-	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPSHUFB     constant71<>+0(SB), Y11, Y11
 	VPMADDWD    Y8, Y11, Y11
 	VPADDD      Y11, Y12, Y11
 	VCVTDQ2PS   Y11, Y11
@@ -11493,9 +13087,9 @@ at570:
 	VPERMILPS   $0x55, Y5, Y10
 	VMOVUPS     (CX)(R14*1), X11
 	VINSERTF128 $0x01, (CX)(R15*1), Y11, Y11
-	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
 	VPMADDWD    Y7, Y12, Y7
-	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPSHUFB     constant71<>+0(SB), Y11, Y11
 	VPMADDWD    Y8, Y11, Y8
 	VPADDD      Y8, Y7, Y7
 	VCVTDQ2PS   Y7, Y7
@@ -11509,9 +13103,9 @@ at570:
 	VPERMILPS   $0xaa, Y2, Y9
 	VMOVUPS     (AX)(R14*1), X10
 	VINSERTF128 $0x01, (AX)(R15*1), Y10, Y10
-	VPSHUFB     constant49<>+0(SB), Y10, Y11
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
 	VPMADDWD    Y7, Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPSHUFB     constant71<>+0(SB), Y10, Y10
 	VPMADDWD    Y8, Y10, Y10
 	VPADDD      Y10, Y11, Y10
 	VCVTDQ2PS   Y10, Y10
@@ -11519,9 +13113,9 @@ at570:
 	VPERMILPS   $0xaa, Y3, Y10
 	VMOVUPS     (DX)(R14*1), X11
 	VINSERTF128 $0x01, (DX)(R15*1), Y11, Y11
-	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
 	VPMADDWD    Y7, Y12, Y12
-	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPSHUFB     constant71<>+0(SB), Y11, Y11
 	VPMADDWD    Y8, Y11, Y11
 	VPADDD      Y11, Y12, Y11
 	VCVTDQ2PS   Y11, Y11
@@ -11529,9 +13123,9 @@ at570:
 	VPERMILPS   $0xaa, Y4, Y10
 	VMOVUPS     (BX)(R14*1), X11
 	VINSERTF128 $0x01, (BX)(R15*1), Y11, Y11
-	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
 	VPMADDWD    Y7, Y12, Y12
-	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPSHUFB     constant71<>+0(SB), Y11, Y11
 	VPMADDWD    Y8, Y11, Y11
 	VPADDD      Y11, Y12, Y11
 	VCVTDQ2PS   Y11, Y11
@@ -11539,9 +13133,9 @@ at570:
 	VPERMILPS   $0xaa, Y5, Y10
 	VMOVUPS     (CX)(R14*1), X11
 	VINSERTF128 $0x01, (CX)(R15*1), Y11, Y11
-	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
 	VPMADDWD    Y7, Y12, Y7
-	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPSHUFB     constant71<>+0(SB), Y11, Y11
 	VPMADDWD    Y8, Y11, Y8
 	VPADDD      Y8, Y7, Y7
 	VCVTDQ2PS   Y7, Y7
@@ -11554,9 +13148,9 @@ at570:
 	VPERMILPS   $0xff, Y2, Y2
 	VMOVUPS     (AX)(R14*1), X8
 	VINSERTF128 $0x01, (AX)(R15*1), Y8, Y8
-	VPSHUFB     constant49<>+0(SB), Y8, Y9
+	VPSHUFB     constant61<>+0(SB), Y8, Y9
 	VPMADDWD    Y0, Y9, Y9
-	VPSHUFB     constant59<>+0(SB), Y8, Y8
+	VPSHUFB     constant71<>+0(SB), Y8, Y8
 	VPMADDWD    Y1, Y8, Y8
 	VPADDD      Y8, Y9, Y8
 	VCVTDQ2PS   Y8, Y8
@@ -11564,9 +13158,9 @@ at570:
 	VPERMILPS   $0xff, Y3, Y3
 	VMOVUPS     (DX)(R14*1), X8
 	VINSERTF128 $0x01, (DX)(R15*1), Y8, Y8
-	VPSHUFB     constant49<>+0(SB), Y8, Y9
+	VPSHUFB     constant61<>+0(SB), Y8, Y9
 	VPMADDWD    Y0, Y9, Y9
-	VPSHUFB     constant59<>+0(SB), Y8, Y8
+	VPSHUFB     constant71<>+0(SB), Y8, Y8
 	VPMADDWD    Y1, Y8, Y8
 	VPADDD      Y8, Y9, Y8
 	VCVTDQ2PS   Y8, Y8
@@ -11574,9 +13168,9 @@ at570:
 	VPERMILPS   $0xff, Y4, Y3
 	VMOVUPS     (BX)(R14*1), X4
 	VINSERTF128 $0x01, (BX)(R15*1), Y4, Y4
-	VPSHUFB     constant49<>+0(SB), Y4, Y8
+	VPSHUFB     constant61<>+0(SB), Y4, Y8
 	VPMADDWD    Y0, Y8, Y8
-	VPSHUFB     constant59<>+0(SB), Y4, Y4
+	VPSHUFB     constant71<>+0(SB), Y4, Y4
 	VPMADDWD    Y1, Y4, Y4
 	VPADDD      Y4, Y8, Y4
 	VCVTDQ2PS   Y4, Y4
@@ -11584,9 +13178,9 @@ at570:
 	VPERMILPS   $0xff, Y5, Y3
 	VMOVUPS     (CX)(R14*1), X4
 	VINSERTF128 $0x01, (CX)(R15*1), Y4, Y4
-	VPSHUFB     constant49<>+0(SB), Y4, Y5
+	VPSHUFB     constant61<>+0(SB), Y4, Y5
 	VPMADDWD    Y0, Y5, Y0
-	VPSHUFB     constant59<>+0(SB), Y4, Y4
+	VPSHUFB     constant71<>+0(SB), Y4, Y4
 	VPMADDWD    Y1, Y4, Y1
 	VPADDD      Y1, Y0, Y0
 	VCVTDQ2PS   Y0, Y0
@@ -11596,26 +13190,26 @@ at570:
 	VPACKUSWB   Y0, Y6, Y0
 	MOVBQZX     c_Stream+192(FP), R14
 	CMPQ        R14, $0x01
-	JLT         at572
+	JLT         at652
 	VMOVNTPS    Y0, (DI)(R12*4)
-	JMP         at571
+	JMP         at651
 
-at572:
+at652:
 	MOVQ       c_Ahead+168(FP), R14
 	LEAQ       (DI)(R14*1), R14
 	PREFETCHT1 (R14)(R12*4)
 	VMOVUPS    Y0, (DI)(R12*4)
 
-at571:
+at651:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  at570
+	JLE  at650
 	CMPQ R12, c_Strip+184(FP)
-	JGE  at573
+	JGE  at653
 	MOVQ R13, R12
-	JMP  at570
+	JMP  at650
 
-at573:
+at653:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -11628,7 +13222,7 @@ at573:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*1), DI
 	SUBQ   $0x01, R11
-	JGT    at569
+	JGT    at649
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -11646,26 +13240,26 @@ at573:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at568
-	JMP    at566
+	JLT    at648
+	JMP    at646
 
-at565:
-	JMP at567
+at645:
+	JMP at647
 
-at566:
-	JMP at563
+at646:
+	JMP at643
 
-at564:
+at644:
 	CMPQ AX, $0x03
-	JLT  at574
+	JLT  at654
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), DX
 	LEAQ (DX)(CX*1), BX
 	LEAQ (BX)(CX*1), CX
-	JMP  at575
+	JMP  at655
 
-at577:
+at657:
 	MOVQ c_SourceAhead+176(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ dst_base+0(FP), DI
@@ -11673,10 +13267,10 @@ at577:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at578:
+at658:
 	MOVQ c_Height+136(FP), R11
 
-at579:
+at659:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -11684,7 +13278,7 @@ at579:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at580:
+at660:
 	IMUL3Q       $0x03, R12, R14
 	MOVL         (R8)(R12*4), R15
 	PREFETCHT1   (SI)(R15*1)
@@ -11695,25 +13289,25 @@ at580:
 	MOVL         24(R8)(R12*4), R15
 	PREFETCHT1   (SI)(R15*1)
 	VMOVUPS      (R10)(R12*4), Y0
-	VADDPS       constant48<>+0(SB), Y0, Y0
+	VADDPS       constant60<>+0(SB), Y0, Y0
 	VMOVUPS      4160(R10)(R12*4), Y1
-	VADDPS       constant48<>+0(SB), Y1, Y1
+	VADDPS       constant60<>+0(SB), Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPBLENDW     $0xaa, Y1, Y0, Y0
 	VMOVUPS      8320(R10)(R12*4), Y1
-	VADDPS       constant48<>+0(SB), Y1, Y1
+	VADDPS       constant60<>+0(SB), Y1, Y1
 	VMOVUPS      12480(R10)(R12*4), Y2
-	VADDPS       constant48<>+0(SB), Y2, Y2
+	VADDPS       constant60<>+0(SB), Y2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPBLENDW     $0xaa, Y2, Y1, Y1
 	VMOVUPS      16640(R10)(R12*4), Y2
-	VMULPS       constant58<>+0(SB), Y2, Y2
+	VMULPS       constant70<>+0(SB), Y2, Y2
 	VMOVUPS      20800(R10)(R12*4), Y3
-	VMULPS       constant58<>+0(SB), Y3, Y3
+	VMULPS       constant70<>+0(SB), Y3, Y3
 	VMOVUPS      24960(R10)(R12*4), Y4
-	VMULPS       constant58<>+0(SB), Y4, Y4
+	VMULPS       constant70<>+0(SB), Y4, Y4
 	VMOVUPS      29120(R10)(R12*4), Y5
-	VMULPS       constant58<>+0(SB), Y5, Y5
+	VMULPS       constant70<>+0(SB), Y5, Y5
 	MOVL         (R9)(R12*4), R15
 	MOVL         16(R9)(R12*4), BP
 	VPERMILPS    $0x00, Y0, Y6
@@ -11721,9 +13315,9 @@ at580:
 	VPERMILPS    $0x00, Y2, Y8
 	VMOVUPS      (AX)(R15*1), X9
 	VINSERTF128  $0x01, (AX)(BP*1), Y9, Y9
-	VPSHUFB      constant52<>+0(SB), Y9, Y10
+	VPSHUFB      constant64<>+0(SB), Y9, Y10
 	VPMADDWD     Y6, Y10, Y10
-	VPSHUFB      constant60<>+0(SB), Y9, Y9
+	VPSHUFB      constant72<>+0(SB), Y9, Y9
 	VPMADDWD     Y7, Y9, Y9
 	VPADDD       Y9, Y10, Y9
 	VCVTDQ2PS    Y9, Y9
@@ -11731,9 +13325,9 @@ at580:
 	VPERMILPS    $0x00, Y3, Y9
 	VMOVUPS      (DX)(R15*1), X10
 	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
-	VPSHUFB      constant52<>+0(SB), Y10, Y11
+	VPSHUFB      constant64<>+0(SB), Y10, Y11
 	VPMADDWD     Y6, Y11, Y11
-	VPSHUFB      constant60<>+0(SB), Y10, Y10
+	VPSHUFB      constant72<>+0(SB), Y10, Y10
 	VPMADDWD     Y7, Y10, Y10
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
@@ -11741,9 +13335,9 @@ at580:
 	VPERMILPS    $0x00, Y4, Y9
 	VMOVUPS      (BX)(R15*1), X10
 	VINSERTF128  $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB      constant52<>+0(SB), Y10, Y11
+	VPSHUFB      constant64<>+0(SB), Y10, Y11
 	VPMADDWD     Y6, Y11, Y11
-	VPSHUFB      constant60<>+0(SB), Y10, Y10
+	VPSHUFB      constant72<>+0(SB), Y10, Y10
 	VPMADDWD     Y7, Y10, Y10
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
@@ -11751,9 +13345,9 @@ at580:
 	VPERMILPS    $0x00, Y5, Y9
 	VMOVUPS      -4(CX)(R15*1), X10
 	VINSERTF128  $0x01, -4(CX)(BP*1), Y10, Y10
-	VPSHUFB      constant61<>+0(SB), Y10, Y11
+	VPSHUFB      constant73<>+0(SB), Y10, Y11
 	VPMADDWD     Y6, Y11, Y6
-	VPSHUFB      constant62<>+0(SB), Y10, Y10
+	VPSHUFB      constant74<>+0(SB), Y10, Y10
 	VPMADDWD     Y7, Y10, Y7
 	VPADDD       Y7, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
@@ -11766,9 +13360,9 @@ at580:
 	VPERMILPS    $0x55, Y2, Y9
 	VMOVUPS      (AX)(R15*1), X10
 	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
-	VPSHUFB      constant52<>+0(SB), Y10, Y11
+	VPSHUFB      constant64<>+0(SB), Y10, Y11
 	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant60<>+0(SB), Y10, Y10
+	VPSHUFB      constant72<>+0(SB), Y10, Y10
 	VPMADDWD     Y8, Y10, Y10
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
@@ -11776,9 +13370,9 @@ at580:
 	VPERMILPS    $0x55, Y3, Y10
 	VMOVUPS      (DX)(R15*1), X11
 	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
-	VPSHUFB      constant52<>+0(SB), Y11, Y12
+	VPSHUFB      constant64<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant60<>+0(SB), Y11, Y11
+	VPSHUFB      constant72<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
@@ -11786,9 +13380,9 @@ at580:
 	VPERMILPS    $0x55, Y4, Y10
 	VMOVUPS      (BX)(R15*1), X11
 	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
-	VPSHUFB      constant52<>+0(SB), Y11, Y12
+	VPSHUFB      constant64<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant60<>+0(SB), Y11, Y11
+	VPSHUFB      constant72<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
@@ -11796,9 +13390,9 @@ at580:
 	VPERMILPS    $0x55, Y5, Y10
 	VMOVUPS      -4(CX)(R15*1), X11
 	VINSERTF128  $0x01, -4(CX)(BP*1), Y11, Y11
-	VPSHUFB      constant61<>+0(SB), Y11, Y12
+	VPSHUFB      constant73<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y7
-	VPSHUFB      constant62<>+0(SB), Y11, Y11
+	VPSHUFB      constant74<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y8
 	VPADDD       Y8, Y7, Y7
 	VCVTDQ2PS    Y7, Y7
@@ -11812,9 +13406,9 @@ at580:
 	VPERMILPS    $0xaa, Y2, Y9
 	VMOVUPS      (AX)(R15*1), X10
 	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
-	VPSHUFB      constant52<>+0(SB), Y10, Y11
+	VPSHUFB      constant64<>+0(SB), Y10, Y11
 	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant60<>+0(SB), Y10, Y10
+	VPSHUFB      constant72<>+0(SB), Y10, Y10
 	VPMADDWD     Y8, Y10, Y10
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
@@ -11822,9 +13416,9 @@ at580:
 	VPERMILPS    $0xaa, Y3, Y10
 	VMOVUPS      (DX)(R15*1), X11
 	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
-	VPSHUFB      constant52<>+0(SB), Y11, Y12
+	VPSHUFB      constant64<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant60<>+0(SB), Y11, Y11
+	VPSHUFB      constant72<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
@@ -11832,9 +13426,9 @@ at580:
 	VPERMILPS    $0xaa, Y4, Y10
 	VMOVUPS      (BX)(R15*1), X11
 	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
-	VPSHUFB      constant52<>+0(SB), Y11, Y12
+	VPSHUFB      constant64<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant60<>+0(SB), Y11, Y11
+	VPSHUFB      constant72<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
@@ -11842,9 +13436,9 @@ at580:
 	VPERMILPS    $0xaa, Y5, Y10
 	VMOVUPS      -4(CX)(R15*1), X11
 	VINSERTF128  $0x01, -4(CX)(BP*1), Y11, Y11
-	VPSHUFB      constant61<>+0(SB), Y11, Y12
+	VPSHUFB      constant73<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y7
-	VPSHUFB      constant62<>+0(SB), Y11, Y11
+	VPSHUFB      constant74<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y8
 	VPADDD       Y8, Y7, Y7
 	VCVTDQ2PS    Y7, Y7
@@ -11857,9 +13451,9 @@ at580:
 	VPERMILPS    $0xff, Y2, Y2
 	VMOVUPS      (AX)(R15*1), X8
 	VINSERTF128  $0x01, (AX)(BP*1), Y8, Y8
-	VPSHUFB      constant52<>+0(SB), Y8, Y9
+	VPSHUFB      constant64<>+0(SB), Y8, Y9
 	VPMADDWD     Y0, Y9, Y9
-	VPSHUFB      constant60<>+0(SB), Y8, Y8
+	VPSHUFB      constant72<>+0(SB), Y8, Y8
 	VPMADDWD     Y1, Y8, Y8
 	VPADDD       Y8, Y9, Y8
 	VCVTDQ2PS    Y8, Y8
@@ -11867,9 +13461,9 @@ at580:
 	VPERMILPS    $0xff, Y3, Y3
 	VMOVUPS      (DX)(R15*1), X8
 	VINSERTF128  $0x01, (DX)(BP*1), Y8, Y8
-	VPSHUFB      constant52<>+0(SB), Y8, Y9
+	VPSHUFB      constant64<>+0(SB), Y8, Y9
 	VPMADDWD     Y0, Y9, Y9
-	VPSHUFB      constant60<>+0(SB), Y8, Y8
+	VPSHUFB      constant72<>+0(SB), Y8, Y8
 	VPMADDWD     Y1, Y8, Y8
 	VPADDD       Y8, Y9, Y8
 	VCVTDQ2PS    Y8, Y8
@@ -11877,9 +13471,9 @@ at580:
 	VPERMILPS    $0xff, Y4, Y3
 	VMOVUPS      (BX)(R15*1), X4
 	VINSERTF128  $0x01, (BX)(BP*1), Y4, Y4
-	VPSHUFB      constant52<>+0(SB), Y4, Y8
+	VPSHUFB      constant64<>+0(SB), Y4, Y8
 	VPMADDWD     Y0, Y8, Y8
-	VPSHUFB      constant60<>+0(SB), Y4, Y4
+	VPSHUFB      constant72<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y4
 	VPADDD       Y4, Y8, Y4
 	VCVTDQ2PS    Y4, Y4
@@ -11887,9 +13481,9 @@ at580:
 	VPERMILPS    $0xff, Y5, Y3
 	VMOVUPS      -4(CX)(R15*1), X4
 	VINSERTF128  $0x01, -4(CX)(BP*1), Y4, Y4
-	VPSHUFB      constant61<>+0(SB), Y4, Y5
+	VPSHUFB      constant73<>+0(SB), Y4, Y5
 	VPMADDWD     Y0, Y5, Y0
-	VPSHUFB      constant62<>+0(SB), Y4, Y4
+	VPSHUFB      constant74<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y1
 	VPADDD       Y1, Y0, Y0
 	VCVTDQ2PS    Y0, Y0
@@ -11900,7 +13494,7 @@ at580:
 	MOVQ         c_Ahead+168(FP), R15
 	LEAQ         (DI)(R15*1), R15
 	PREFETCHT1   (R15)(R14*1)
-	VPSHUFB      constant45<>+0(SB), Y0, Y0
+	VPSHUFB      constant46<>+0(SB), Y0, Y0
 	VMOVSD       X0, (DI)(R14*1)
 	VPEXTRD      $0x02, X0, 8(DI)(R14*1)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -11908,13 +13502,13 @@ at580:
 	VPEXTRD      $0x02, X0, 20(DI)(R14*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          at580
+	JLE          at660
 	CMPQ         R12, c_Strip+184(FP)
-	JGE          at581
+	JGE          at661
 	MOVQ         R13, R12
-	JMP          at580
+	JMP          at660
 
-at581:
+at661:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -11927,7 +13521,7 @@ at581:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*1), DI
 	SUBQ   $0x01, R11
-	JGT    at579
+	JGT    at659
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -11945,26 +13539,26 @@ at581:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at578
-	JMP    at576
+	JLT    at658
+	JMP    at656
 
-at575:
-	JMP at577
+at655:
+	JMP at657
 
-at576:
-	JMP at563
+at656:
+	JMP at643
 
-at574:
+at654:
 	CMPQ AX, $0x02
-	JLT  at582
+	JLT  at662
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), DX
 	LEAQ (DX)(CX*1), BX
 	LEAQ (BX)(CX*1), CX
-	JMP  at583
+	JMP  at663
 
-at585:
+at665:
 	MOVQ c_SourceAhead+176(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ dst_base+0(FP), DI
@@ -11972,10 +13566,10 @@ at585:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at586:
+at666:
 	MOVQ c_Height+136(FP), R11
 
-at587:
+at667:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R8)(R12*4), R8
@@ -11983,31 +13577,31 @@ at587:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at588:
+at668:
 	MOVL         (R8)(R12*4), R14
 	PREFETCHT1   (SI)(R14*1)
 	MOVL         16(R8)(R12*4), R14
 	PREFETCHT1   (SI)(R14*1)
 	VMOVUPS      (R10)(R12*4), Y0
-	VADDPS       constant48<>+0(SB), Y0, Y0
+	VADDPS       constant60<>+0(SB), Y0, Y0
 	VMOVUPS      4160(R10)(R12*4), Y1
-	VADDPS       constant48<>+0(SB), Y1, Y1
+	VADDPS       constant60<>+0(SB), Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPBLENDW     $0xaa, Y1, Y0, Y0
 	VMOVUPS      8320(R10)(R12*4), Y1
-	VADDPS       constant48<>+0(SB), Y1, Y1
+	VADDPS       constant60<>+0(SB), Y1, Y1
 	VMOVUPS      12480(R10)(R12*4), Y2
-	VADDPS       constant48<>+0(SB), Y2, Y2
+	VADDPS       constant60<>+0(SB), Y2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPBLENDW     $0xaa, Y2, Y1, Y1
 	VMOVUPS      16640(R10)(R12*4), Y2
-	VMULPS       constant58<>+0(SB), Y2, Y2
+	VMULPS       constant70<>+0(SB), Y2, Y2
 	VMOVUPS      20800(R10)(R12*4), Y3
-	VMULPS       constant58<>+0(SB), Y3, Y3
+	VMULPS       constant70<>+0(SB), Y3, Y3
 	VMOVUPS      24960(R10)(R12*4), Y4
-	VMULPS       constant58<>+0(SB), Y4, Y4
+	VMULPS       constant70<>+0(SB), Y4, Y4
 	VMOVUPS      29120(R10)(R12*4), Y5
-	VMULPS       constant58<>+0(SB), Y5, Y5
+	VMULPS       constant70<>+0(SB), Y5, Y5
 	MOVL         (R9)(R12*4), R14
 	MOVL         16(R9)(R12*4), R15
 	VPERMILPS    $0x00, Y0, Y6
@@ -12015,9 +13609,9 @@ at588:
 	VPERMILPS    $0x00, Y2, Y8
 	VMOVUPS      (AX)(R14*1), X9
 	VINSERTF128  $0x01, (AX)(R15*1), Y9, Y9
-	VPSHUFB      constant54<>+0(SB), Y9, Y10
+	VPSHUFB      constant66<>+0(SB), Y9, Y10
 	VPMADDWD     Y6, Y10, Y10
-	VPSHUFB      constant55<>+0(SB), Y9, Y9
+	VPSHUFB      constant67<>+0(SB), Y9, Y9
 	VPMADDWD     Y7, Y9, Y9
 	VPADDD       Y9, Y10, Y9
 	VCVTDQ2PS    Y9, Y9
@@ -12025,9 +13619,9 @@ at588:
 	VPERMILPS    $0x00, Y3, Y9
 	VMOVUPS      (DX)(R14*1), X10
 	VINSERTF128  $0x01, (DX)(R15*1), Y10, Y10
-	VPSHUFB      constant54<>+0(SB), Y10, Y11
+	VPSHUFB      constant66<>+0(SB), Y10, Y11
 	VPMADDWD     Y6, Y11, Y11
-	VPSHUFB      constant55<>+0(SB), Y10, Y10
+	VPSHUFB      constant67<>+0(SB), Y10, Y10
 	VPMADDWD     Y7, Y10, Y10
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
@@ -12035,9 +13629,9 @@ at588:
 	VPERMILPS    $0x00, Y4, Y9
 	VMOVUPS      (BX)(R14*1), X10
 	VINSERTF128  $0x01, (BX)(R15*1), Y10, Y10
-	VPSHUFB      constant54<>+0(SB), Y10, Y11
+	VPSHUFB      constant66<>+0(SB), Y10, Y11
 	VPMADDWD     Y6, Y11, Y11
-	VPSHUFB      constant55<>+0(SB), Y10, Y10
+	VPSHUFB      constant67<>+0(SB), Y10, Y10
 	VPMADDWD     Y7, Y10, Y10
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
@@ -12045,9 +13639,9 @@ at588:
 	VPERMILPS    $0x00, Y5, Y9
 	VMOVUPS      -8(CX)(R14*1), X10
 	VINSERTF128  $0x01, -8(CX)(R15*1), Y10, Y10
-	VPSHUFB      constant63<>+0(SB), Y10, Y11
+	VPSHUFB      constant75<>+0(SB), Y10, Y11
 	VPMADDWD     Y6, Y11, Y6
-	VPSHUFB      constant64<>+0(SB), Y10, Y10
+	VPSHUFB      constant76<>+0(SB), Y10, Y10
 	VPMADDWD     Y7, Y10, Y7
 	VPADDD       Y7, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
@@ -12060,9 +13654,9 @@ at588:
 	VPERMILPS    $0x55, Y2, Y9
 	VMOVUPS      (AX)(R14*1), X10
 	VINSERTF128  $0x01, (AX)(R15*1), Y10, Y10
-	VPSHUFB      constant54<>+0(SB), Y10, Y11
+	VPSHUFB      constant66<>+0(SB), Y10, Y11
 	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant55<>+0(SB), Y10, Y10
+	VPSHUFB      constant67<>+0(SB), Y10, Y10
 	VPMADDWD     Y8, Y10, Y10
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
@@ -12070,9 +13664,9 @@ at588:
 	VPERMILPS    $0x55, Y3, Y10
 	VMOVUPS      (DX)(R14*1), X11
 	VINSERTF128  $0x01, (DX)(R15*1), Y11, Y11
-	VPSHUFB      constant54<>+0(SB), Y11, Y12
+	VPSHUFB      constant66<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant55<>+0(SB), Y11, Y11
+	VPSHUFB      constant67<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
@@ -12080,9 +13674,9 @@ at588:
 	VPERMILPS    $0x55, Y4, Y10
 	VMOVUPS      (BX)(R14*1), X11
 	VINSERTF128  $0x01, (BX)(R15*1), Y11, Y11
-	VPSHUFB      constant54<>+0(SB), Y11, Y12
+	VPSHUFB      constant66<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant55<>+0(SB), Y11, Y11
+	VPSHUFB      constant67<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
@@ -12090,9 +13684,9 @@ at588:
 	VPERMILPS    $0x55, Y5, Y10
 	VMOVUPS      -8(CX)(R14*1), X11
 	VINSERTF128  $0x01, -8(CX)(R15*1), Y11, Y11
-	VPSHUFB      constant63<>+0(SB), Y11, Y12
+	VPSHUFB      constant75<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y7
-	VPSHUFB      constant64<>+0(SB), Y11, Y11
+	VPSHUFB      constant76<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y8
 	VPADDD       Y8, Y7, Y7
 	VCVTDQ2PS    Y7, Y7
@@ -12106,9 +13700,9 @@ at588:
 	VPERMILPS    $0xaa, Y2, Y9
 	VMOVUPS      (AX)(R14*1), X10
 	VINSERTF128  $0x01, (AX)(R15*1), Y10, Y10
-	VPSHUFB      constant54<>+0(SB), Y10, Y11
+	VPSHUFB      constant66<>+0(SB), Y10, Y11
 	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant55<>+0(SB), Y10, Y10
+	VPSHUFB      constant67<>+0(SB), Y10, Y10
 	VPMADDWD     Y8, Y10, Y10
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
@@ -12116,9 +13710,9 @@ at588:
 	VPERMILPS    $0xaa, Y3, Y10
 	VMOVUPS      (DX)(R14*1), X11
 	VINSERTF128  $0x01, (DX)(R15*1), Y11, Y11
-	VPSHUFB      constant54<>+0(SB), Y11, Y12
+	VPSHUFB      constant66<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant55<>+0(SB), Y11, Y11
+	VPSHUFB      constant67<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
@@ -12126,9 +13720,9 @@ at588:
 	VPERMILPS    $0xaa, Y4, Y10
 	VMOVUPS      (BX)(R14*1), X11
 	VINSERTF128  $0x01, (BX)(R15*1), Y11, Y11
-	VPSHUFB      constant54<>+0(SB), Y11, Y12
+	VPSHUFB      constant66<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant55<>+0(SB), Y11, Y11
+	VPSHUFB      constant67<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
@@ -12136,9 +13730,9 @@ at588:
 	VPERMILPS    $0xaa, Y5, Y10
 	VMOVUPS      -8(CX)(R14*1), X11
 	VINSERTF128  $0x01, -8(CX)(R15*1), Y11, Y11
-	VPSHUFB      constant63<>+0(SB), Y11, Y12
+	VPSHUFB      constant75<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y7
-	VPSHUFB      constant64<>+0(SB), Y11, Y11
+	VPSHUFB      constant76<>+0(SB), Y11, Y11
 	VPMADDWD     Y8, Y11, Y8
 	VPADDD       Y8, Y7, Y7
 	VCVTDQ2PS    Y7, Y7
@@ -12151,9 +13745,9 @@ at588:
 	VPERMILPS    $0xff, Y2, Y2
 	VMOVUPS      (AX)(R14*1), X8
 	VINSERTF128  $0x01, (AX)(R15*1), Y8, Y8
-	VPSHUFB      constant54<>+0(SB), Y8, Y9
+	VPSHUFB      constant66<>+0(SB), Y8, Y9
 	VPMADDWD     Y0, Y9, Y9
-	VPSHUFB      constant55<>+0(SB), Y8, Y8
+	VPSHUFB      constant67<>+0(SB), Y8, Y8
 	VPMADDWD     Y1, Y8, Y8
 	VPADDD       Y8, Y9, Y8
 	VCVTDQ2PS    Y8, Y8
@@ -12161,9 +13755,9 @@ at588:
 	VPERMILPS    $0xff, Y3, Y3
 	VMOVUPS      (DX)(R14*1), X8
 	VINSERTF128  $0x01, (DX)(R15*1), Y8, Y8
-	VPSHUFB      constant54<>+0(SB), Y8, Y9
+	VPSHUFB      constant66<>+0(SB), Y8, Y9
 	VPMADDWD     Y0, Y9, Y9
-	VPSHUFB      constant55<>+0(SB), Y8, Y8
+	VPSHUFB      constant67<>+0(SB), Y8, Y8
 	VPMADDWD     Y1, Y8, Y8
 	VPADDD       Y8, Y9, Y8
 	VCVTDQ2PS    Y8, Y8
@@ -12171,9 +13765,9 @@ at588:
 	VPERMILPS    $0xff, Y4, Y3
 	VMOVUPS      (BX)(R14*1), X4
 	VINSERTF128  $0x01, (BX)(R15*1), Y4, Y4
-	VPSHUFB      constant54<>+0(SB), Y4, Y8
+	VPSHUFB      constant66<>+0(SB), Y4, Y8
 	VPMADDWD     Y0, Y8, Y8
-	VPSHUFB      constant55<>+0(SB), Y4, Y4
+	VPSHUFB      constant67<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y4
 	VPADDD       Y4, Y8, Y4
 	VCVTDQ2PS    Y4, Y4
@@ -12181,9 +13775,9 @@ at588:
 	VPERMILPS    $0xff, Y5, Y3
 	VMOVUPS      -8(CX)(R14*1), X4
 	VINSERTF128  $0x01, -8(CX)(R15*1), Y4, Y4
-	VPSHUFB      constant63<>+0(SB), Y4, Y5
+	VPSHUFB      constant75<>+0(SB), Y4, Y5
 	VPMADDWD     Y0, Y5, Y0
-	VPSHUFB      constant64<>+0(SB), Y4, Y4
+	VPSHUFB      constant76<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y1
 	VPADDD       Y1, Y0, Y0
 	VCVTDQ2PS    Y0, Y0
@@ -12194,19 +13788,19 @@ at588:
 	MOVQ         c_Ahead+168(FP), R14
 	LEAQ         (DI)(R14*1), R14
 	PREFETCHT1   (R14)(R12*2)
-	VPSHUFB      constant46<>+0(SB), Y0, Y0
+	VPSHUFB      constant47<>+0(SB), Y0, Y0
 	VMOVSD       X0, (DI)(R12*2)
 	VEXTRACTF128 $0x01, Y0, X0
 	VMOVSD       X0, 8(DI)(R12*2)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          at588
+	JLE          at668
 	CMPQ         R12, c_Strip+184(FP)
-	JGE          at589
+	JGE          at669
 	MOVQ         R13, R12
-	JMP          at588
+	JMP          at668
 
-at589:
+at669:
 	MOVQ   R11, R12
 	ANDQ   $0x03, R12
 	XORL   R13, R13
@@ -12219,7 +13813,7 @@ at589:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*1), DI
 	SUBQ   $0x01, R11
-	JGT    at587
+	JGT    at667
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -12237,24 +13831,24 @@ at589:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at586
-	JMP    at584
+	JLT    at666
+	JMP    at664
 
-at583:
-	JMP at585
+at663:
+	JMP at665
 
-at584:
-	JMP at563
+at664:
+	JMP at643
 
-at582:
+at662:
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), DX
 	LEAQ (DX)(CX*1), BX
 	LEAQ (BX)(CX*1), CX
-	JMP  at590
+	JMP  at670
 
-at592:
+at672:
 	MOVQ c_SourceAhead+176(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ dst_base+0(FP), DI
@@ -12262,10 +13856,10 @@ at592:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at593:
+at673:
 	MOVQ c_Height+136(FP), R11
 
-at594:
+at674:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R8)(R12*4), R8
@@ -12273,31 +13867,31 @@ at594:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at595:
+at675:
 	MOVL         (R8)(R12*4), R14
 	PREFETCHT1   (SI)(R14*1)
 	MOVL         16(R8)(R12*4), R14
 	PREFETCHT1   (SI)(R14*1)
 	VMOVUPS      (R10)(R12*4), Y0
-	VADDPS       constant48<>+0(SB), Y0, Y0
+	VADDPS       constant60<>+0(SB), Y0, Y0
 	VMOVUPS      4160(R10)(R12*4), Y1
-	VADDPS       constant48<>+0(SB), Y1, Y1
+	VADDPS       constant60<>+0(SB), Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPBLENDW     $0xaa, Y1, Y0, Y0
 	VMOVUPS      8320(R10)(R12*4), Y1
-	VADDPS       constant48<>+0(SB), Y1, Y1
+	VADDPS       constant60<>+0(SB), Y1, Y1
 	VMOVUPS      12480(R10)(R12*4), Y2
-	VADDPS       constant48<>+0(SB), Y2, Y2
+	VADDPS       constant60<>+0(SB), Y2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPBLENDW     $0xaa, Y2, Y1, Y1
 	VMOVUPS      16640(R10)(R12*4), Y2
-	VMULPS       constant58<>+0(SB), Y2, Y2
+	VMULPS       constant70<>+0(SB), Y2, Y2
 	VMOVUPS      20800(R10)(R12*4), Y3
-	VMULPS       constant58<>+0(SB), Y3, Y3
+	VMULPS       constant70<>+0(SB), Y3, Y3
 	VMOVUPS      24960(R10)(R12*4), Y4
-	VMULPS       constant58<>+0(SB), Y4, Y4
+	VMULPS       constant70<>+0(SB), Y4, Y4
 	VMOVUPS      29120(R10)(R12*4), Y5
-	VMULPS       constant58<>+0(SB), Y5, Y5
+	VMULPS       constant70<>+0(SB), Y5, Y5
 	MOVL         (R9)(R12*4), R14
 	VMOVSS       (AX)(R14*1), X6
 	VMOVSS       (DX)(R14*1), X7
@@ -12342,30 +13936,30 @@ at595:
 	VINSERTF128  $0x01, X11, Y7, Y7
 	VINSERTF128  $0x01, X12, Y8, Y8
 	VINSERTF128  $0x01, X13, Y9, Y9
-	VPSHUFB      constant56<>+0(SB), Y6, Y10
+	VPSHUFB      constant68<>+0(SB), Y6, Y10
 	VPMADDWD     Y0, Y10, Y10
-	VPSHUFB      constant57<>+0(SB), Y6, Y6
+	VPSHUFB      constant69<>+0(SB), Y6, Y6
 	VPMADDWD     Y1, Y6, Y6
 	VPADDD       Y6, Y10, Y6
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y6, Y2, Y2
-	VPSHUFB      constant56<>+0(SB), Y7, Y6
+	VPSHUFB      constant68<>+0(SB), Y7, Y6
 	VPMADDWD     Y0, Y6, Y6
-	VPSHUFB      constant57<>+0(SB), Y7, Y7
+	VPSHUFB      constant69<>+0(SB), Y7, Y7
 	VPMADDWD     Y1, Y7, Y7
 	VPADDD       Y7, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
 	VFMADD231PS  Y6, Y3, Y2
-	VPSHUFB      constant56<>+0(SB), Y8, Y3
+	VPSHUFB      constant68<>+0(SB), Y8, Y3
 	VPMADDWD     Y0, Y3, Y3
-	VPSHUFB      constant57<>+0(SB), Y8, Y6
+	VPSHUFB      constant69<>+0(SB), Y8, Y6
 	VPMADDWD     Y1, Y6, Y6
 	VPADDD       Y6, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
 	VFMADD231PS  Y3, Y4, Y2
-	VPSHUFB      constant56<>+0(SB), Y9, Y3
+	VPSHUFB      constant68<>+0(SB), Y9, Y3
 	VPMADDWD     Y0, Y3, Y0
-	VPSHUFB      constant57<>+0(SB), Y9, Y3
+	VPSHUFB      constant69<>+0(SB), Y9, Y3
 	VPMADDWD     Y1, Y3, Y1
 	VPADDD       Y1, Y0, Y0
 	VCVTDQ2PS    Y0, Y0
@@ -12381,13 +13975,13 @@ at595:
 	VMOVSS       X0, 4(DI)(R12*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          at595
+	JLE          at675
 	CMPQ         R12, c_Strip+184(FP)
-	JGE          at596
+	JGE          at676
 	MOVQ         R13, R12
-	JMP          at595
+	JMP          at675
 
-at596:
+at676:
 	MOVQ   R11, R12
 	ANDQ   $0x03, R12
 	XORL   R13, R13
@@ -12400,7 +13994,7 @@ at596:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*1), DI
 	SUBQ   $0x01, R11
-	JGT    at594
+	JGT    at674
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -12418,58 +14012,58 @@ at596:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at593
-	JMP    at591
+	JLT    at673
+	JMP    at671
 
-at590:
-	JMP at592
+at670:
+	JMP at672
 
-at591:
-at563:
+at671:
+at643:
 	VZEROUPPER
 	RET
 
-DATA constant58<>+0(SB)/8, $0x3880000038800000
-DATA constant58<>+8(SB)/8, $0x3880000038800000
-DATA constant58<>+16(SB)/8, $0x3880000038800000
-DATA constant58<>+24(SB)/8, $0x3880000038800000
-GLOBL constant58<>(SB), RODATA|NOPTR, $32
+DATA constant70<>+0(SB)/8, $0x3880000038800000
+DATA constant70<>+8(SB)/8, $0x3880000038800000
+DATA constant70<>+16(SB)/8, $0x3880000038800000
+DATA constant70<>+24(SB)/8, $0x3880000038800000
+GLOBL constant70<>(SB), RODATA|NOPTR, $32
 
-DATA constant59<>+0(SB)/8, $0x800d8009800c8008
-DATA constant59<>+8(SB)/8, $0x800f800b800e800a
-DATA constant59<>+16(SB)/8, $0x800d8009800c8008
-DATA constant59<>+24(SB)/8, $0x800f800b800e800a
-GLOBL constant59<>(SB), RODATA|NOPTR, $32
+DATA constant71<>+0(SB)/8, $0x800d8009800c8008
+DATA constant71<>+8(SB)/8, $0x800f800b800e800a
+DATA constant71<>+16(SB)/8, $0x800d8009800c8008
+DATA constant71<>+24(SB)/8, $0x800f800b800e800a
+GLOBL constant71<>(SB), RODATA|NOPTR, $32
 
-DATA constant60<>+0(SB)/8, $0x800a800780098006
-DATA constant60<>+8(SB)/8, $0x800b8008800b8008
-DATA constant60<>+16(SB)/8, $0x800a800780098006
-DATA constant60<>+24(SB)/8, $0x800b8008800b8008
-GLOBL constant60<>(SB), RODATA|NOPTR, $32
+DATA constant72<>+0(SB)/8, $0x800a800780098006
+DATA constant72<>+8(SB)/8, $0x800b8008800b8008
+DATA constant72<>+16(SB)/8, $0x800a800780098006
+DATA constant72<>+24(SB)/8, $0x800b8008800b8008
+GLOBL constant72<>(SB), RODATA|NOPTR, $32
 
-DATA constant61<>+0(SB)/8, $0x8008800580078004
-DATA constant61<>+8(SB)/8, $0x8009800680098006
-DATA constant61<>+16(SB)/8, $0x8008800580078004
-DATA constant61<>+24(SB)/8, $0x8009800680098006
-GLOBL constant61<>(SB), RODATA|NOPTR, $32
+DATA constant73<>+0(SB)/8, $0x8008800580078004
+DATA constant73<>+8(SB)/8, $0x8009800680098006
+DATA constant73<>+16(SB)/8, $0x8008800580078004
+DATA constant73<>+24(SB)/8, $0x8009800680098006
+GLOBL constant73<>(SB), RODATA|NOPTR, $32
 
-DATA constant62<>+0(SB)/8, $0x800e800b800d800a
-DATA constant62<>+8(SB)/8, $0x800f800c800f800c
-DATA constant62<>+16(SB)/8, $0x800e800b800d800a
-DATA constant62<>+24(SB)/8, $0x800f800c800f800c
-GLOBL constant62<>(SB), RODATA|NOPTR, $32
+DATA constant74<>+0(SB)/8, $0x800e800b800d800a
+DATA constant74<>+8(SB)/8, $0x800f800c800f800c
+DATA constant74<>+16(SB)/8, $0x800e800b800d800a
+DATA constant74<>+24(SB)/8, $0x800f800c800f800c
+GLOBL constant74<>(SB), RODATA|NOPTR, $32
 
-DATA constant63<>+0(SB)/8, $0x800b8009800a8008
-DATA constant63<>+8(SB)/8, $0x800b8009800b8009
-DATA constant63<>+16(SB)/8, $0x800b8009800a8008
-DATA constant63<>+24(SB)/8, $0x800b8009800b8009
-GLOBL constant63<>(SB), RODATA|NOPTR, $32
+DATA constant75<>+0(SB)/8, $0x800b8009800a8008
+DATA constant75<>+8(SB)/8, $0x800b8009800b8009
+DATA constant75<>+16(SB)/8, $0x800b8009800a8008
+DATA constant75<>+24(SB)/8, $0x800b8009800b8009
+GLOBL constant75<>(SB), RODATA|NOPTR, $32
 
-DATA constant64<>+0(SB)/8, $0x800f800d800e800c
-DATA constant64<>+8(SB)/8, $0x800f800d800f800d
-DATA constant64<>+16(SB)/8, $0x800f800d800e800c
-DATA constant64<>+24(SB)/8, $0x800f800d800f800d
-GLOBL constant64<>(SB), RODATA|NOPTR, $32
+DATA constant76<>+0(SB)/8, $0x800f800d800e800c
+DATA constant76<>+8(SB)/8, $0x800f800d800f800d
+DATA constant76<>+16(SB)/8, $0x800f800d800e800c
+DATA constant76<>+24(SB)/8, $0x800f800d800f800d
+GLOBL constant76<>(SB), RODATA|NOPTR, $32
 
 // func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool}) (nan bool)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -12477,10 +14071,10 @@ TEXT ·DrawFloats32(SB), $8-201
 	VXORPS Y0, Y0, Y0
 	MOVQ   c_Taps+120(FP), AX
 	CMPQ   AX, $0x04
-	JLT    at598
+	JLT    at678
 	MOVQ   c_Channels+128(FP), AX
 	CMPQ   AX, $0x04
-	JLT    at600
+	JLT    at680
 	MOVQ   src_base+24(FP), AX
 	MOVQ   c_SourceDown+160(FP), CX
 	LEAQ   (AX)(CX*4), DX
@@ -12493,10 +14087,10 @@ TEXT ·DrawFloats32(SB), $8-201
 	MOVQ   offset_base+48(FP), R9
 	MOVQ   weight_base+96(FP), R10
 
-at601:
+at681:
 	MOVQ c_Height+136(FP), R11
 
-at602:
+at682:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -12504,7 +14098,7 @@ at602:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at603:
+at683:
 	IMUL3Q      $0x10, R12, R14
 	MOVL        (R8)(R12*4), R15
 	PREFETCHT1  (SI)(R15*4)
@@ -12772,14 +14366,14 @@ at603:
 	VCMPPS      $0x03, Y4, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R15
 	CMPQ        R15, $0x01
-	JLT         at605
+	JLT         at685
 	VMOVNTPS    Y1, (DI)(R14*1)
 	VMOVNTPS    Y2, 32(DI)(R14*1)
 	VMOVNTPS    Y3, 64(DI)(R14*1)
 	VMOVNTPS    Y4, 96(DI)(R14*1)
-	JMP         at604
+	JMP         at684
 
-at605:
+at685:
 	MOVQ       c_Ahead+168(FP), R15
 	LEAQ       (DI)(R15*4), R15
 	PREFETCHT1 (R15)(R14*1)
@@ -12789,16 +14383,16 @@ at605:
 	VMOVUPS    Y3, 64(DI)(R14*1)
 	VMOVUPS    Y4, 96(DI)(R14*1)
 
-at604:
+at684:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  at603
+	JLE  at683
 	CMPQ R12, c_Strip+184(FP)
-	JGE  at606
+	JGE  at686
 	MOVQ R13, R12
-	JMP  at603
+	JMP  at683
 
-at606:
+at686:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -12811,7 +14405,7 @@ at606:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*4), DI
 	SUBQ   $0x01, R11
-	JGT    at602
+	JGT    at682
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -12829,12 +14423,12 @@ at606:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at601
-	JMP    at599
+	JLT    at681
+	JMP    at679
 
-at600:
+at680:
 	CMPQ AX, $0x03
-	JLT  at607
+	JLT  at687
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), DX
@@ -12847,10 +14441,10 @@ at600:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at608:
+at688:
 	MOVQ c_Height+136(FP), R11
 
-at609:
+at689:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -12858,7 +14452,7 @@ at609:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at610:
+at690:
 	IMUL3Q      $0x0c, R12, R14
 	MOVL        (R8)(R12*4), R15
 	PREFETCHT1  (SI)(R15*4)
@@ -13136,13 +14730,13 @@ at610:
 	VCMPPS      $0x03, Y2, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R15
 	CMPQ        R15, $0x01
-	JLT         at612
+	JLT         at692
 	VMOVNTPS    Y4, (DI)(R14*1)
 	VMOVNTPS    Y1, 32(DI)(R14*1)
 	VMOVNTPS    Y2, 64(DI)(R14*1)
-	JMP         at611
+	JMP         at691
 
-at612:
+at692:
 	MOVQ       c_Ahead+168(FP), R15
 	LEAQ       (DI)(R15*4), R15
 	PREFETCHT1 (R15)(R14*1)
@@ -13151,16 +14745,16 @@ at612:
 	VMOVUPS    Y1, 32(DI)(R14*1)
 	VMOVUPS    Y2, 64(DI)(R14*1)
 
-at611:
+at691:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  at610
+	JLE  at690
 	CMPQ R12, c_Strip+184(FP)
-	JGE  at613
+	JGE  at693
 	MOVQ R13, R12
-	JMP  at610
+	JMP  at690
 
-at613:
+at693:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -13173,7 +14767,7 @@ at613:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*4), DI
 	SUBQ   $0x01, R11
-	JGT    at609
+	JGT    at689
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -13191,12 +14785,12 @@ at613:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at608
-	JMP    at599
+	JLT    at688
+	JMP    at679
 
-at607:
+at687:
 	CMPQ AX, $0x02
-	JLT  at614
+	JLT  at694
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), DX
@@ -13209,10 +14803,10 @@ at607:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at615:
+at695:
 	MOVQ c_Height+136(FP), R11
 
-at616:
+at696:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -13220,7 +14814,7 @@ at616:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at617:
+at697:
 	MOVL        (R8)(R12*4), R14
 	PREFETCHT1  (SI)(R14*4)
 	MOVL        8(R8)(R12*4), R14
@@ -13491,28 +15085,28 @@ at617:
 	VCMPPS      $0x03, Y1, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R14
 	CMPQ        R14, $0x01
-	JLT         at619
+	JLT         at699
 	VMOVNTPS    Y3, (DI)(R12*8)
 	VMOVNTPS    Y1, 32(DI)(R12*8)
-	JMP         at618
+	JMP         at698
 
-at619:
+at699:
 	MOVQ       c_Ahead+168(FP), R14
 	LEAQ       (DI)(R14*4), R14
 	PREFETCHT1 (R14)(R12*8)
 	VMOVUPS    Y3, (DI)(R12*8)
 	VMOVUPS    Y1, 32(DI)(R12*8)
 
-at618:
+at698:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  at617
+	JLE  at697
 	CMPQ R12, c_Strip+184(FP)
-	JGE  at620
+	JGE  at700
 	MOVQ R13, R12
-	JMP  at617
+	JMP  at697
 
-at620:
+at700:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -13525,7 +15119,7 @@ at620:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*4), DI
 	SUBQ   $0x01, R11
-	JGT    at616
+	JGT    at696
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -13543,10 +15137,10 @@ at620:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at615
-	JMP    at599
+	JLT    at695
+	JMP    at679
 
-at614:
+at694:
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), DX
@@ -13559,10 +15153,10 @@ at614:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at621:
+at701:
 	MOVQ c_Height+136(FP), R11
 
-at622:
+at702:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -13570,7 +15164,7 @@ at622:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at623:
+at703:
 	MOVL        (R8)(R12*4), R14
 	PREFETCHT1  (SI)(R14*4)
 	MOVL        8(R8)(R12*4), R14
@@ -13666,26 +15260,26 @@ at623:
 	VCMPPS      $0x03, Y3, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R14
 	CMPQ        R14, $0x01
-	JLT         at625
+	JLT         at705
 	VMOVNTPS    Y3, (DI)(R12*4)
-	JMP         at624
+	JMP         at704
 
-at625:
+at705:
 	MOVQ       c_Ahead+168(FP), R14
 	LEAQ       (DI)(R14*4), R14
 	PREFETCHT1 (R14)(R12*4)
 	VMOVUPS    Y3, (DI)(R12*4)
 
-at624:
+at704:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  at623
+	JLE  at703
 	CMPQ R12, c_Strip+184(FP)
-	JGE  at626
+	JGE  at706
 	MOVQ R13, R12
-	JMP  at623
+	JMP  at703
 
-at626:
+at706:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -13698,7 +15292,7 @@ at626:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*4), DI
 	SUBQ   $0x01, R11
-	JGT    at622
+	JGT    at702
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -13716,15 +15310,15 @@ at626:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at621
+	JLT    at701
 
-at599:
-	JMP at597
+at679:
+	JMP at677
 
-at598:
+at678:
 	MOVQ c_Channels+128(FP), AX
 	CMPQ AX, $0x04
-	JLT  at628
+	JLT  at708
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -13735,10 +15329,10 @@ at598:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at629:
+at709:
 	MOVQ c_Height+136(FP), R9
 
-at630:
+at710:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -13746,7 +15340,7 @@ at630:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at631:
+at711:
 	IMUL3Q      $0x10, R10, R12
 	MOVL        (SI)(R10*4), R13
 	PREFETCHT1  (DX)(R13*4)
@@ -13846,14 +15440,14 @@ at631:
 	VCMPPS      $0x03, Y4, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R13
 	CMPQ        R13, $0x01
-	JLT         at633
+	JLT         at713
 	VMOVNTPS    Y1, (BX)(R12*1)
 	VMOVNTPS    Y2, 32(BX)(R12*1)
 	VMOVNTPS    Y3, 64(BX)(R12*1)
 	VMOVNTPS    Y4, 96(BX)(R12*1)
-	JMP         at632
+	JMP         at712
 
-at633:
+at713:
 	MOVQ       c_Ahead+168(FP), R13
 	LEAQ       (BX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*1)
@@ -13863,16 +15457,16 @@ at633:
 	VMOVUPS    Y3, 64(BX)(R12*1)
 	VMOVUPS    Y4, 96(BX)(R12*1)
 
-at632:
+at712:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at631
+	JLE  at711
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at634
+	JGE  at714
 	MOVQ R11, R10
-	JMP  at631
+	JMP  at711
 
-at634:
+at714:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -13885,7 +15479,7 @@ at634:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*4), BX
 	SUBQ   $0x01, R9
-	JGT    at630
+	JGT    at710
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -13903,12 +15497,12 @@ at634:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at629
-	JMP    at627
+	JLT    at709
+	JMP    at707
 
-at628:
+at708:
 	CMPQ AX, $0x03
-	JLT  at635
+	JLT  at715
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -13919,10 +15513,10 @@ at628:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at636:
+at716:
 	MOVQ c_Height+136(FP), R9
 
-at637:
+at717:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -13930,7 +15524,7 @@ at637:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at638:
+at718:
 	IMUL3Q      $0x0c, R10, R12
 	MOVL        (SI)(R10*4), R13
 	PREFETCHT1  (DX)(R13*4)
@@ -14040,13 +15634,13 @@ at638:
 	VCMPPS      $0x03, Y2, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R13
 	CMPQ        R13, $0x01
-	JLT         at640
+	JLT         at720
 	VMOVNTPS    Y4, (BX)(R12*1)
 	VMOVNTPS    Y1, 32(BX)(R12*1)
 	VMOVNTPS    Y2, 64(BX)(R12*1)
-	JMP         at639
+	JMP         at719
 
-at640:
+at720:
 	MOVQ       c_Ahead+168(FP), R13
 	LEAQ       (BX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*1)
@@ -14055,16 +15649,16 @@ at640:
 	VMOVUPS    Y1, 32(BX)(R12*1)
 	VMOVUPS    Y2, 64(BX)(R12*1)
 
-at639:
+at719:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at638
+	JLE  at718
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at641
+	JGE  at721
 	MOVQ R11, R10
-	JMP  at638
+	JMP  at718
 
-at641:
+at721:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -14077,7 +15671,7 @@ at641:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*4), BX
 	SUBQ   $0x01, R9
-	JGT    at637
+	JGT    at717
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -14095,12 +15689,12 @@ at641:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at636
-	JMP    at627
+	JLT    at716
+	JMP    at707
 
-at635:
+at715:
 	CMPQ AX, $0x02
-	JLT  at642
+	JLT  at722
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -14111,10 +15705,10 @@ at635:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at643:
+at723:
 	MOVQ c_Height+136(FP), R9
 
-at644:
+at724:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -14122,7 +15716,7 @@ at644:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at645:
+at725:
 	MOVL        (SI)(R10*4), R12
 	PREFETCHT1  (DX)(R12*4)
 	MOVL        8(SI)(R10*4), R12
@@ -14225,28 +15819,28 @@ at645:
 	VCMPPS      $0x03, Y1, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R12
 	CMPQ        R12, $0x01
-	JLT         at647
+	JLT         at727
 	VMOVNTPS    Y3, (BX)(R10*8)
 	VMOVNTPS    Y1, 32(BX)(R10*8)
-	JMP         at646
+	JMP         at726
 
-at647:
+at727:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (BX)(R12*4), R12
 	PREFETCHT1 (R12)(R10*8)
 	VMOVUPS    Y3, (BX)(R10*8)
 	VMOVUPS    Y1, 32(BX)(R10*8)
 
-at646:
+at726:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at645
+	JLE  at725
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at648
+	JGE  at728
 	MOVQ R11, R10
-	JMP  at645
+	JMP  at725
 
-at648:
+at728:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -14259,7 +15853,7 @@ at648:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*4), BX
 	SUBQ   $0x01, R9
-	JGT    at644
+	JGT    at724
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -14277,10 +15871,10 @@ at648:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at643
-	JMP    at627
+	JLT    at723
+	JMP    at707
 
-at642:
+at722:
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -14291,10 +15885,10 @@ at642:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at649:
+at729:
 	MOVQ c_Height+136(FP), R9
 
-at650:
+at730:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -14302,7 +15896,7 @@ at650:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at651:
+at731:
 	MOVL        (SI)(R10*4), R12
 	PREFETCHT1  (DX)(R12*4)
 	MOVL        8(SI)(R10*4), R12
@@ -14354,26 +15948,26 @@ at651:
 	VCMPPS      $0x03, Y2, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R12
 	CMPQ        R12, $0x01
-	JLT         at653
+	JLT         at733
 	VMOVNTPS    Y2, (BX)(R10*4)
-	JMP         at652
+	JMP         at732
 
-at653:
+at733:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (BX)(R12*4), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y2, (BX)(R10*4)
 
-at652:
+at732:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at651
+	JLE  at731
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at654
+	JGE  at734
 	MOVQ R11, R10
-	JMP  at651
+	JMP  at731
 
-at654:
+at734:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -14386,7 +15980,7 @@ at654:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*4), BX
 	SUBQ   $0x01, R9
-	JGT    at650
+	JGT    at730
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -14404,18 +15998,18 @@ at654:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at649
+	JLT    at729
 
-at627:
-at597:
+at707:
+at677:
 	MOVQ    $+1, AX
 	VCMPPS  $0x00, Y0, Y0, Y0
 	VXORPS  constant12<>+0(SB), Y0, Y0
 	VTESTPS Y0, Y0
-	JNE     at655
+	JNE     at735
 	XORL    AX, AX
 
-at655:
+at735:
 	MOVB AL, nan+200(FP)
 	VZEROUPPER
 	RET
@@ -14429,46 +16023,46 @@ TEXT ·Add64(SB), $0-48
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at656
+	JGE  at736
 
-at657:
+at737:
 	VMOVUPS (CX)(DX*8), Y0
 	VADDPD  (AX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at657
+	JLT     at737
 
-at656:
+at736:
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at658
+	JGE  at738
 
-at659:
+at739:
 	VMOVUPS (CX)(DX*8), X0
 	VMOVUPS (AX)(DX*8), X1
 	VADDPD  Y0, Y1, Y0
 	VMOVUPS X0, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at659
+	JLT     at739
 
-at658:
+at738:
 	MOVQ dst_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at660
+	JGE  at740
 
-at661:
+at741:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VBROADCASTSD (AX)(DX*8), Y1
 	VADDPD       Y0, Y1, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at661
+	JLT          at741
 
-at660:
+at740:
 	VZEROUPPER
 	RET
 
@@ -14483,9 +16077,9 @@ TEXT ·AddProduct64(SB), $0-72
 	MOVQ   dst_len+8(FP), SI
 	SUBQ   $0x03, SI
 	CMPQ   BX, SI
-	JGE    at662
+	JGE    at742
 
-at663:
+at743:
 	VMOVUPS (CX)(BX*8), Y1
 	VCMPPD  $0x00, Y0, Y1, Y2
 	VMULPD  (DX)(BX*8), Y1, Y1
@@ -14494,15 +16088,15 @@ at663:
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at663
+	JLT     at743
 
-at662:
+at742:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at664
+	JGE  at744
 
-at665:
+at745:
 	VMOVUPS (CX)(BX*8), X1
 	VMOVUPS (DX)(BX*8), X2
 	VCMPPD  $0x00, Y0, Y1, Y3
@@ -14513,14 +16107,14 @@ at665:
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at665
+	JLT     at745
 
-at664:
+at744:
 	MOVQ dst_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at666
+	JGE  at746
 
-at667:
+at747:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
 	VCMPPD       $0x00, Y0, Y1, Y3
@@ -14531,9 +16125,9 @@ at667:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at667
+	JLT          at747
 
-at666:
+at746:
 	VZEROUPPER
 	RET
 
@@ -14544,16 +16138,16 @@ TEXT ·CellSlopes64(SB), $0-56
 	MOVQ         slope_base+24(FP), CX
 	VBROADCASTSD last+48(FP), Y0
 	VXORPS       Y1, Y1, Y1
-	VMOVUPS      constant65<>+0(SB), Y2
+	VMOVUPS      constant77<>+0(SB), Y2
 	VSUBPD       Y2, Y0, Y0
-	VMOVUPS      constant66<>+0(SB), Y3
+	VMOVUPS      constant78<>+0(SB), Y3
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at668
+	JGE          at748
 
-at669:
+at749:
 	VROUNDPD $0x09, (AX)(DX*8), Y4
 	VMAXPD   Y4, Y1, Y5
 	VMINPD   Y5, Y0, Y5
@@ -14570,15 +16164,15 @@ at669:
 	VMOVUPS  Y4, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      at669
+	JLT      at749
 
-at668:
+at748:
 	MOVQ x_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at670
+	JGE  at750
 
-at671:
+at751:
 	VMOVUPS  (AX)(DX*8), X4
 	VROUNDPD $0x09, Y4, Y4
 	VMAXPD   Y4, Y1, Y5
@@ -14596,14 +16190,14 @@ at671:
 	VMOVUPS  X4, 8320(CX)(DX*8)
 	ADDQ     $0x02, DX
 	CMPQ     DX, BX
-	JLT      at671
+	JLT      at751
 
-at670:
+at750:
 	MOVQ x_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at672
+	JGE  at752
 
-at673:
+at753:
 	VBROADCASTSD (AX)(DX*8), Y4
 	VROUNDPD     $0x09, Y4, Y4
 	VMAXPD       Y4, Y1, Y5
@@ -14621,23 +16215,23 @@ at673:
 	VMOVSD       X4, 8320(CX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at673
+	JLT          at753
 
-at672:
+at752:
 	VZEROUPPER
 	RET
 
-DATA constant65<>+0(SB)/8, $0x3ff0000000000000
-DATA constant65<>+8(SB)/8, $0x3ff0000000000000
-DATA constant65<>+16(SB)/8, $0x3ff0000000000000
-DATA constant65<>+24(SB)/8, $0x3ff0000000000000
-GLOBL constant65<>(SB), RODATA|NOPTR, $32
+DATA constant77<>+0(SB)/8, $0x3ff0000000000000
+DATA constant77<>+8(SB)/8, $0x3ff0000000000000
+DATA constant77<>+16(SB)/8, $0x3ff0000000000000
+DATA constant77<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant77<>(SB), RODATA|NOPTR, $32
 
-DATA constant66<>+0(SB)/8, $0xbff0000000000000
-DATA constant66<>+8(SB)/8, $0xbff0000000000000
-DATA constant66<>+16(SB)/8, $0xbff0000000000000
-DATA constant66<>+24(SB)/8, $0xbff0000000000000
-GLOBL constant66<>(SB), RODATA|NOPTR, $32
+DATA constant78<>+0(SB)/8, $0xbff0000000000000
+DATA constant78<>+8(SB)/8, $0xbff0000000000000
+DATA constant78<>+16(SB)/8, $0xbff0000000000000
+DATA constant78<>+24(SB)/8, $0xbff0000000000000
+GLOBL constant78<>(SB), RODATA|NOPTR, $32
 
 // func Clamp64(x []float64, slope []float64, last float64)
 // Requires: AVX
@@ -14646,14 +16240,14 @@ TEXT ·Clamp64(SB), $0-56
 	MOVQ         slope_base+24(FP), CX
 	VBROADCASTSD last+48(FP), Y0
 	VXORPS       Y1, Y1, Y1
-	VMOVUPS      constant65<>+0(SB), Y2
+	VMOVUPS      constant77<>+0(SB), Y2
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at674
+	JGE          at754
 
-at675:
+at755:
 	VMOVUPS (AX)(DX*8), Y3
 	VMAXPD  Y3, Y1, Y4
 	VMINPD  Y4, Y0, Y4
@@ -14665,15 +16259,15 @@ at675:
 	VMOVUPS Y3, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at675
+	JLT     at755
 
-at674:
+at754:
 	MOVQ x_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at676
+	JGE  at756
 
-at677:
+at757:
 	VMOVUPS (AX)(DX*8), X3
 	VMAXPD  Y3, Y1, Y4
 	VMINPD  Y4, Y0, Y4
@@ -14685,14 +16279,14 @@ at677:
 	VMOVUPS X3, (CX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at677
+	JLT     at757
 
-at676:
+at756:
 	MOVQ x_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at678
+	JGE  at758
 
-at679:
+at759:
 	VBROADCASTSD (AX)(DX*8), Y3
 	VMAXPD       Y3, Y1, Y4
 	VMINPD       Y4, Y0, Y4
@@ -14704,9 +16298,9 @@ at679:
 	VMOVSD       X3, (CX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at679
+	JLT          at759
 
-at678:
+at758:
 	VZEROUPPER
 	RET
 
@@ -14719,46 +16313,46 @@ TEXT ·Divide64(SB), $0-48
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at680
+	JGE  at760
 
-at681:
+at761:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at681
+	JLT     at761
 
-at680:
+at760:
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at682
+	JGE  at762
 
-at683:
+at763:
 	VMOVUPS (CX)(DX*8), X0
 	VMOVUPS (AX)(DX*8), X1
 	VDIVPD  Y0, Y1, Y0
 	VMOVUPS X0, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at683
+	JLT     at763
 
-at682:
+at762:
 	MOVQ dst_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at684
+	JGE  at764
 
-at685:
+at765:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VBROADCASTSD (AX)(DX*8), Y1
 	VDIVPD       Y0, Y1, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at685
+	JLT          at765
 
-at684:
+at764:
 	VZEROUPPER
 	RET
 
@@ -14768,7 +16362,7 @@ TEXT ·LocateInnerCubes64(SB), $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
-	VMOVUPS      constant65<>+0(SB), Y0
+	VMOVUPS      constant77<>+0(SB), Y0
 	MOVQ         right+72(FP), BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -14782,9 +16376,9 @@ TEXT ·LocateInnerCubes64(SB), $0-96
 	MOVQ         offset_len+8(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at686
+	JGE          at766
 
-at687:
+at767:
 	VMOVUPS     (CX)(BX*8), Y4
 	VCVTTPD2DQY Y4, X5
 	VMOVUPS     8320(CX)(BX*8), Y6
@@ -14814,15 +16408,15 @@ at687:
 	VMOVUPS     X4, (AX)(BX*4)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at687
+	JLT         at767
 
-at686:
+at766:
 	MOVQ offset_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at688
+	JGE  at768
 
-at689:
+at769:
 	VMOVUPS     (CX)(BX*8), X4
 	VCVTTPD2DQY Y4, X5
 	VMOVUPS     8320(CX)(BX*8), X6
@@ -14852,14 +16446,14 @@ at689:
 	VMOVSD      X4, (AX)(BX*4)
 	ADDQ        $0x02, BX
 	CMPQ        BX, SI
-	JLT         at689
+	JLT         at769
 
-at688:
+at768:
 	MOVQ offset_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at690
+	JGE  at770
 
-at691:
+at771:
 	VBROADCASTSD (CX)(BX*8), Y4
 	VCVTTPD2DQY  Y4, X5
 	VBROADCASTSD 8320(CX)(BX*8), Y6
@@ -14889,9 +16483,9 @@ at691:
 	VMOVSS       X4, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at691
+	JLT          at771
 
-at690:
+at770:
 	VZEROUPPER
 	RET
 
@@ -14901,7 +16495,7 @@ TEXT ·LocateInnerSquares64(SB), $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
-	VMOVUPS      constant65<>+0(SB), Y0
+	VMOVUPS      constant77<>+0(SB), Y0
 	MOVQ         right+72(FP), BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -14912,9 +16506,9 @@ TEXT ·LocateInnerSquares64(SB), $0-96
 	MOVQ         offset_len+8(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at692
+	JGE          at772
 
-at693:
+at773:
 	VMOVUPS     (CX)(BX*8), Y3
 	VCVTTPD2DQY Y3, X4
 	VMOVUPS     8320(CX)(BX*8), Y5
@@ -14935,15 +16529,15 @@ at693:
 	VMOVUPS     X3, (AX)(BX*4)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at693
+	JLT         at773
 
-at692:
+at772:
 	MOVQ offset_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at694
+	JGE  at774
 
-at695:
+at775:
 	VMOVUPS     (CX)(BX*8), X3
 	VCVTTPD2DQY Y3, X4
 	VMOVUPS     8320(CX)(BX*8), X5
@@ -14964,14 +16558,14 @@ at695:
 	VMOVSD      X3, (AX)(BX*4)
 	ADDQ        $0x02, BX
 	CMPQ        BX, SI
-	JLT         at695
+	JLT         at775
 
-at694:
+at774:
 	MOVQ offset_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at696
+	JGE  at776
 
-at697:
+at777:
 	VBROADCASTSD (CX)(BX*8), Y3
 	VCVTTPD2DQY  Y3, X4
 	VBROADCASTSD 8320(CX)(BX*8), Y5
@@ -14992,9 +16586,9 @@ at697:
 	VMOVSS       X3, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at697
+	JLT          at777
 
-at696:
+at776:
 	VZEROUPPER
 	RET
 
@@ -15009,14 +16603,14 @@ TEXT ·LocatePoints64(SB), $0-96
 	MOVQ         stride+88(FP), BX
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
-	VMOVUPS      constant65<>+0(SB), Y3
+	VMOVUPS      constant77<>+0(SB), Y3
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at698
+	JGE          at778
 
-at699:
+at779:
 	VROUNDPD    $0x08, (AX)(BX*8), Y4
 	VMAXPD      Y4, Y0, Y5
 	VMINPD      Y5, Y1, Y5
@@ -15031,15 +16625,15 @@ at699:
 	VMOVUPS     Y4, (DX)(BX*8)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at699
+	JLT         at779
 
-at698:
+at778:
 	MOVQ x_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at700
+	JGE  at780
 
-at701:
+at781:
 	VMOVUPS     (AX)(BX*8), X4
 	VROUNDPD    $0x08, Y4, Y4
 	VMAXPD      Y4, Y0, Y5
@@ -15056,14 +16650,14 @@ at701:
 	VMOVUPS     X4, (DX)(BX*8)
 	ADDQ        $0x02, BX
 	CMPQ        BX, SI
-	JLT         at701
+	JLT         at781
 
-at700:
+at780:
 	MOVQ x_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at702
+	JGE  at782
 
-at703:
+at783:
 	VBROADCASTSD (AX)(BX*8), Y4
 	VROUNDPD     $0x08, Y4, Y4
 	VMAXPD       Y4, Y0, Y5
@@ -15080,9 +16674,9 @@ at703:
 	VMOVSD       X4, (DX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at703
+	JLT          at783
 
-at702:
+at782:
 	VZEROUPPER
 	RET
 
@@ -15099,18 +16693,18 @@ TEXT ·Moments64(SB), $0-96
 	MOVQ   x_len+8(FP), SI
 	SUBQ   $0x03, SI
 	CMPQ   BX, SI
-	JGE    at704
+	JGE    at784
 
-at705:
+at785:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VFMADD231PD (CX)(BX*8), Y3, Y1
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at705
+	JLT         at785
 
-at704:
+at784:
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VADDPD     Y3, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y3
@@ -15131,9 +16725,9 @@ at704:
 	VMOVUPS    Y2, Y2
 	MOVQ       x_len+8(FP), SI
 	CMPQ       BX, SI
-	JGE        at706
+	JGE        at786
 
-at707:
+at787:
 	VBROADCASTSD (AX)(BX*8), Y3
 	VADDPD       Y3, Y0, Y0
 	VBROADCASTSD (CX)(BX*8), Y4
@@ -15142,9 +16736,9 @@ at707:
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at707
+	JLT          at787
 
-at706:
+at786:
 	VMOVSD X0, sum+72(FP)
 	VMOVSD X1, sumU+80(FP)
 	VMOVSD X2, sumV+88(FP)
@@ -15162,9 +16756,9 @@ TEXT ·Multiply64(SB), $0-72
 	MOVQ   dst_len+8(FP), SI
 	SUBQ   $0x03, SI
 	CMPQ   BX, SI
-	JGE    at708
+	JGE    at788
 
-at709:
+at789:
 	VMOVUPS (CX)(BX*8), Y1
 	VCMPPD  $0x00, Y0, Y1, Y2
 	VMULPD  (DX)(BX*8), Y1, Y1
@@ -15172,15 +16766,15 @@ at709:
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at709
+	JLT     at789
 
-at708:
+at788:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at710
+	JGE  at790
 
-at711:
+at791:
 	VMOVUPS (CX)(BX*8), X1
 	VMOVUPS (DX)(BX*8), X2
 	VCMPPD  $0x00, Y0, Y1, Y3
@@ -15189,14 +16783,14 @@ at711:
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at711
+	JLT     at791
 
-at710:
+at790:
 	MOVQ dst_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at712
+	JGE  at792
 
-at713:
+at793:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
 	VCMPPD       $0x00, Y0, Y1, Y3
@@ -15205,9 +16799,9 @@ at713:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at713
+	JLT          at793
 
-at712:
+at792:
 	VZEROUPPER
 	RET
 
@@ -15220,7 +16814,7 @@ TEXT ·PairTaps64(SB), $0-120
 	MOVQ         out_base+72(FP), BX
 	VBROADCASTSD first+96(FP), Y0
 	VBROADCASTSD last+104(FP), Y1
-	VMOVUPS      constant65<>+0(SB), Y2
+	VMOVUPS      constant77<>+0(SB), Y2
 	VSUBPD       Y2, Y1, Y1
 	MOVQ         stride+112(FP), SI
 	VMOVQ        SI, X3
@@ -15229,9 +16823,9 @@ TEXT ·PairTaps64(SB), $0-120
 	MOVQ         offset_len+8(FP), DI
 	SUBQ         $0x03, DI
 	CMPQ         SI, DI
-	JGE          at714
+	JGE          at794
 
-at715:
+at795:
 	VMOVUPS     (CX)(SI*8), Y4
 	VMOVUPS     8320(CX)(SI*8), Y5
 	VMINPD      Y4, Y5, Y6
@@ -15257,15 +16851,15 @@ at715:
 	VMOVUPS     Y4, 8320(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         at715
+	JLT         at795
 
-at714:
+at794:
 	MOVQ offset_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at716
+	JGE  at796
 
-at717:
+at797:
 	VMOVUPS     (CX)(SI*8), X4
 	VMOVUPS     8320(CX)(SI*8), X5
 	VMINPD      Y4, Y5, Y6
@@ -15295,14 +16889,14 @@ at717:
 	VMOVUPS     X4, 8320(BX)(SI*8)
 	ADDQ        $0x02, SI
 	CMPQ        SI, DI
-	JLT         at717
+	JLT         at797
 
-at716:
+at796:
 	MOVQ offset_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at718
+	JGE  at798
 
-at719:
+at799:
 	VBROADCASTSD (CX)(SI*8), Y4
 	VBROADCASTSD 8320(CX)(SI*8), Y5
 	VMINPD       Y4, Y5, Y6
@@ -15332,9 +16926,9 @@ at719:
 	VMOVSD       X4, 8320(BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at719
+	JLT          at799
 
-at718:
+at798:
 	VZEROUPPER
 	RET
 
@@ -15347,18 +16941,18 @@ TEXT ·Reflect64(SB), $0-72
 	VBROADCASTSD mirror+56(FP), Y1
 	VBROADCASTSD period+64(FP), Y2
 	VXORPS       Y3, Y3, Y3
-	VMOVUPS      constant65<>+0(SB), Y4
+	VMOVUPS      constant77<>+0(SB), Y4
 	VDIVPD       Y2, Y4, Y5
-	VMOVUPS      constant67<>+0(SB), Y6
+	VMOVUPS      constant79<>+0(SB), Y6
 	VMULPD       Y1, Y6, Y6
-	VMOVUPS      constant66<>+0(SB), Y7
+	VMOVUPS      constant78<>+0(SB), Y7
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at720
+	JGE          at800
 
-at721:
+at801:
 	VMOVUPS      (AX)(DX*8), Y8
 	VSUBPD       Y1, Y8, Y9
 	VMULPD       Y5, Y9, Y9
@@ -15380,15 +16974,15 @@ at721:
 	VMOVUPS      Y8, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at721
+	JLT          at801
 
-at720:
+at800:
 	MOVQ x_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at722
+	JGE  at802
 
-at723:
+at803:
 	VMOVUPS      (AX)(DX*8), X8
 	VSUBPD       Y1, Y8, Y9
 	VMULPD       Y5, Y9, Y9
@@ -15410,14 +17004,14 @@ at723:
 	VMOVUPS      X8, (CX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at723
+	JLT          at803
 
-at722:
+at802:
 	MOVQ x_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at724
+	JGE  at804
 
-at725:
+at805:
 	VBROADCASTSD (AX)(DX*8), Y8
 	VSUBPD       Y1, Y8, Y9
 	VMULPD       Y5, Y9, Y9
@@ -15439,31 +17033,31 @@ at725:
 	VMOVSD       X8, (CX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at725
+	JLT          at805
 
-at724:
+at804:
 	VZEROUPPER
 	RET
 
-DATA constant67<>+0(SB)/8, $0x4000000000000000
-DATA constant67<>+8(SB)/8, $0x4000000000000000
-DATA constant67<>+16(SB)/8, $0x4000000000000000
-DATA constant67<>+24(SB)/8, $0x4000000000000000
-GLOBL constant67<>(SB), RODATA|NOPTR, $32
+DATA constant79<>+0(SB)/8, $0x4000000000000000
+DATA constant79<>+8(SB)/8, $0x4000000000000000
+DATA constant79<>+16(SB)/8, $0x4000000000000000
+DATA constant79<>+24(SB)/8, $0x4000000000000000
+GLOBL constant79<>(SB), RODATA|NOPTR, $32
 
 // func RoundHalfUp64(x []float64)
 // Requires: AVX
 TEXT ·RoundHalfUp64(SB), $0-24
 	MOVQ    x_base+0(FP), AX
-	VMOVUPS constant68<>+0(SB), Y0
-	VMOVUPS constant65<>+0(SB), Y1
+	VMOVUPS constant80<>+0(SB), Y0
+	VMOVUPS constant77<>+0(SB), Y1
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 	SUBQ    $0x03, DX
 	CMPQ    CX, DX
-	JGE     at726
+	JGE     at806
 
-at727:
+at807:
 	VMOVUPS  (AX)(CX*8), Y2
 	VROUNDPD $0x09, Y2, Y3
 	VSUBPD   Y3, Y2, Y2
@@ -15473,15 +17067,15 @@ at727:
 	VMOVUPS  Y2, (AX)(CX*8)
 	ADDQ     $0x04, CX
 	CMPQ     CX, DX
-	JLT      at727
+	JLT      at807
 
-at726:
+at806:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at728
+	JGE  at808
 
-at729:
+at809:
 	VMOVUPS  (AX)(CX*8), X2
 	VROUNDPD $0x09, Y2, Y3
 	VSUBPD   Y3, Y2, Y2
@@ -15491,14 +17085,14 @@ at729:
 	VMOVUPS  X2, (AX)(CX*8)
 	ADDQ     $0x02, CX
 	CMPQ     CX, DX
-	JLT      at729
+	JLT      at809
 
-at728:
+at808:
 	MOVQ x_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at730
+	JGE  at810
 
-at731:
+at811:
 	VBROADCASTSD (AX)(CX*8), Y2
 	VROUNDPD     $0x09, Y2, Y3
 	VSUBPD       Y3, Y2, Y2
@@ -15508,17 +17102,17 @@ at731:
 	VMOVSD       X2, (AX)(CX*8)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at731
+	JLT          at811
 
-at730:
+at810:
 	VZEROUPPER
 	RET
 
-DATA constant68<>+0(SB)/8, $0x3fe0000000000000
-DATA constant68<>+8(SB)/8, $0x3fe0000000000000
-DATA constant68<>+16(SB)/8, $0x3fe0000000000000
-DATA constant68<>+24(SB)/8, $0x3fe0000000000000
-GLOBL constant68<>(SB), RODATA|NOPTR, $32
+DATA constant80<>+0(SB)/8, $0x3fe0000000000000
+DATA constant80<>+8(SB)/8, $0x3fe0000000000000
+DATA constant80<>+16(SB)/8, $0x3fe0000000000000
+DATA constant80<>+24(SB)/8, $0x3fe0000000000000
+GLOBL constant80<>(SB), RODATA|NOPTR, $32
 
 // func Scale64(x []float64, before float64, factor float64, after float64)
 // Requires: AVX, FMA3
@@ -15531,24 +17125,24 @@ TEXT ·Scale64(SB), $0-48
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x03, DX
 	CMPQ         CX, DX
-	JGE          at732
+	JGE          at812
 
-at733:
+at813:
 	VADDPD      (AX)(CX*8), Y0, Y3
 	VMOVUPS     Y2, Y4
 	VFMADD231PD Y1, Y3, Y4
 	VMOVUPS     Y4, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         at733
+	JLT         at813
 
-at732:
+at812:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at734
+	JGE  at814
 
-at735:
+at815:
 	VMOVUPS     (AX)(CX*8), X3
 	VADDPD      Y0, Y3, Y3
 	VMOVUPS     Y2, Y4
@@ -15556,14 +17150,14 @@ at735:
 	VMOVUPS     X4, (AX)(CX*8)
 	ADDQ        $0x02, CX
 	CMPQ        CX, DX
-	JLT         at735
+	JLT         at815
 
-at734:
+at814:
 	MOVQ x_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at736
+	JGE  at816
 
-at737:
+at817:
 	VBROADCASTSD (AX)(CX*8), Y3
 	VADDPD       Y0, Y3, Y3
 	VMOVUPS      Y2, Y4
@@ -15571,9 +17165,9 @@ at737:
 	VMOVSD       X4, (AX)(CX*8)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at737
+	JLT          at817
 
-at736:
+at816:
 	VZEROUPPER
 	RET
 
@@ -15588,217 +17182,217 @@ TEXT ·WeighCubic64(SB), $0-96
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x03, DI
 	CMPQ SI, DI
-	JGE  at738
+	JGE  at818
 
-at739:
+at819:
 	VMOVUPS      (AX)(SI*8), Y0
 	VROUNDPD     $0x09, Y0, Y1
 	VSUBPD       Y1, Y0, Y0
-	VMOVUPS      constant65<>+0(SB), Y2
+	VMOVUPS      constant77<>+0(SB), Y2
 	VSUBPD       Y0, Y2, Y2
-	VSUBPD       constant65<>+0(SB), Y1, Y3
-	VMULPD       constant69<>+0(SB), Y0, Y4
+	VSUBPD       constant77<>+0(SB), Y1, Y3
+	VMULPD       constant81<>+0(SB), Y0, Y4
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y5, Y4, Y4
-	VMOVUPS      constant69<>+0(SB), Y6
-	VFNMADD231PD constant70<>+0(SB), Y0, Y6
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFNMADD231PD constant82<>+0(SB), Y0, Y6
 	VMULPD       Y6, Y2, Y6
 	VMOVUPS      Y3, (CX)(SI*8)
 	VMOVUPS      Y4, (DX)(SI*8)
 	VMOVUPS      Y6, (BX)(SI*8)
-	VMOVUPS      constant70<>+0(SB), Y3
-	VFMADD231PD  constant71<>+0(SB), Y0, Y3
+	VMOVUPS      constant82<>+0(SB), Y3
+	VFMADD231PD  constant83<>+0(SB), Y0, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant65<>+0(SB), Y6
+	VMOVUPS      constant77<>+0(SB), Y6
 	VFMADD231PD  Y4, Y3, Y6
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y0, Y3
+	VMOVUPS      constant84<>+0(SB), Y3
+	VFMADD231PD  constant85<>+0(SB), Y0, Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVUPS      Y1, 8320(CX)(SI*8)
 	VMOVUPS      Y6, 8320(DX)(SI*8)
 	VMOVUPS      Y3, 8320(BX)(SI*8)
-	VADDPD       constant65<>+0(SB), Y1, Y3
-	VMOVUPS      constant70<>+0(SB), Y6
-	VFMADD231PD  constant71<>+0(SB), Y2, Y6
-	VMOVUPS      constant65<>+0(SB), Y7
+	VADDPD       constant77<>+0(SB), Y1, Y3
+	VMOVUPS      constant82<>+0(SB), Y6
+	VFMADD231PD  constant83<>+0(SB), Y2, Y6
+	VMOVUPS      constant77<>+0(SB), Y7
 	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      constant74<>+0(SB), Y5
-	VFNMADD231PD constant73<>+0(SB), Y2, Y5
+	VMOVUPS      constant86<>+0(SB), Y5
+	VFNMADD231PD constant85<>+0(SB), Y2, Y5
 	VMULPD       Y5, Y2, Y5
 	VMOVUPS      Y3, 16640(CX)(SI*8)
 	VMOVUPS      Y7, 16640(DX)(SI*8)
 	VMOVUPS      Y5, 16640(BX)(SI*8)
-	VADDPD       constant67<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y2, Y3
+	VADDPD       constant79<>+0(SB), Y1, Y1
+	VMULPD       constant81<>+0(SB), Y2, Y3
 	VMULPD       Y4, Y3, Y3
-	VMOVUPS      constant75<>+0(SB), Y4
-	VFMADD231PD  constant70<>+0(SB), Y2, Y4
+	VMOVUPS      constant87<>+0(SB), Y4
+	VFMADD231PD  constant82<>+0(SB), Y2, Y4
 	VMULPD       Y4, Y0, Y0
 	VMOVUPS      Y1, 24960(CX)(SI*8)
 	VMOVUPS      Y3, 24960(DX)(SI*8)
 	VMOVUPS      Y0, 24960(BX)(SI*8)
 	ADDQ         $0x04, SI
 	CMPQ         SI, DI
-	JLT          at739
+	JLT          at819
 
-at738:
+at818:
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at740
+	JGE  at820
 
-at741:
+at821:
 	VMOVUPS      (AX)(SI*8), X0
 	VROUNDPD     $0x09, Y0, Y1
 	VSUBPD       Y1, Y0, Y0
-	VMOVUPS      constant65<>+0(SB), Y2
+	VMOVUPS      constant77<>+0(SB), Y2
 	VSUBPD       Y0, Y2, Y2
-	VSUBPD       constant65<>+0(SB), Y1, Y3
-	VMULPD       constant69<>+0(SB), Y0, Y4
+	VSUBPD       constant77<>+0(SB), Y1, Y3
+	VMULPD       constant81<>+0(SB), Y0, Y4
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y5, Y4, Y4
-	VMOVUPS      constant69<>+0(SB), Y6
-	VFNMADD231PD constant70<>+0(SB), Y0, Y6
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFNMADD231PD constant82<>+0(SB), Y0, Y6
 	VMULPD       Y6, Y2, Y6
 	VMOVUPS      X3, (CX)(SI*8)
 	VMOVUPS      X4, (DX)(SI*8)
 	VMOVUPS      X6, (BX)(SI*8)
-	VMOVUPS      constant70<>+0(SB), Y3
-	VFMADD231PD  constant71<>+0(SB), Y0, Y3
+	VMOVUPS      constant82<>+0(SB), Y3
+	VFMADD231PD  constant83<>+0(SB), Y0, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant65<>+0(SB), Y6
+	VMOVUPS      constant77<>+0(SB), Y6
 	VFMADD231PD  Y4, Y3, Y6
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y0, Y3
+	VMOVUPS      constant84<>+0(SB), Y3
+	VFMADD231PD  constant85<>+0(SB), Y0, Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVUPS      X1, 8320(CX)(SI*8)
 	VMOVUPS      X6, 8320(DX)(SI*8)
 	VMOVUPS      X3, 8320(BX)(SI*8)
-	VADDPD       constant65<>+0(SB), Y1, Y3
-	VMOVUPS      constant70<>+0(SB), Y6
-	VFMADD231PD  constant71<>+0(SB), Y2, Y6
-	VMOVUPS      constant65<>+0(SB), Y7
+	VADDPD       constant77<>+0(SB), Y1, Y3
+	VMOVUPS      constant82<>+0(SB), Y6
+	VFMADD231PD  constant83<>+0(SB), Y2, Y6
+	VMOVUPS      constant77<>+0(SB), Y7
 	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      constant74<>+0(SB), Y5
-	VFNMADD231PD constant73<>+0(SB), Y2, Y5
+	VMOVUPS      constant86<>+0(SB), Y5
+	VFNMADD231PD constant85<>+0(SB), Y2, Y5
 	VMULPD       Y5, Y2, Y5
 	VMOVUPS      X3, 16640(CX)(SI*8)
 	VMOVUPS      X7, 16640(DX)(SI*8)
 	VMOVUPS      X5, 16640(BX)(SI*8)
-	VADDPD       constant67<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y2, Y3
+	VADDPD       constant79<>+0(SB), Y1, Y1
+	VMULPD       constant81<>+0(SB), Y2, Y3
 	VMULPD       Y4, Y3, Y3
-	VMOVUPS      constant75<>+0(SB), Y4
-	VFMADD231PD  constant70<>+0(SB), Y2, Y4
+	VMOVUPS      constant87<>+0(SB), Y4
+	VFMADD231PD  constant82<>+0(SB), Y2, Y4
 	VMULPD       Y4, Y0, Y0
 	VMOVUPS      X1, 24960(CX)(SI*8)
 	VMOVUPS      X3, 24960(DX)(SI*8)
 	VMOVUPS      X0, 24960(BX)(SI*8)
 	ADDQ         $0x02, SI
 	CMPQ         SI, DI
-	JLT          at741
+	JLT          at821
 
-at740:
+at820:
 	MOVQ x_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at742
+	JGE  at822
 
-at743:
+at823:
 	VBROADCASTSD (AX)(SI*8), Y0
 	VROUNDPD     $0x09, Y0, Y1
 	VSUBPD       Y1, Y0, Y0
-	VMOVUPS      constant65<>+0(SB), Y2
+	VMOVUPS      constant77<>+0(SB), Y2
 	VSUBPD       Y0, Y2, Y2
-	VSUBPD       constant65<>+0(SB), Y1, Y3
-	VMULPD       constant69<>+0(SB), Y0, Y4
+	VSUBPD       constant77<>+0(SB), Y1, Y3
+	VMULPD       constant81<>+0(SB), Y0, Y4
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y5, Y4, Y4
-	VMOVUPS      constant69<>+0(SB), Y6
-	VFNMADD231PD constant70<>+0(SB), Y0, Y6
+	VMOVUPS      constant81<>+0(SB), Y6
+	VFNMADD231PD constant82<>+0(SB), Y0, Y6
 	VMULPD       Y6, Y2, Y6
 	VMOVSD       X3, (CX)(SI*8)
 	VMOVSD       X4, (DX)(SI*8)
 	VMOVSD       X6, (BX)(SI*8)
-	VMOVUPS      constant70<>+0(SB), Y3
-	VFMADD231PD  constant71<>+0(SB), Y0, Y3
+	VMOVUPS      constant82<>+0(SB), Y3
+	VFMADD231PD  constant83<>+0(SB), Y0, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant65<>+0(SB), Y6
+	VMOVUPS      constant77<>+0(SB), Y6
 	VFMADD231PD  Y4, Y3, Y6
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y0, Y3
+	VMOVUPS      constant84<>+0(SB), Y3
+	VFMADD231PD  constant85<>+0(SB), Y0, Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVSD       X1, 8320(CX)(SI*8)
 	VMOVSD       X6, 8320(DX)(SI*8)
 	VMOVSD       X3, 8320(BX)(SI*8)
-	VADDPD       constant65<>+0(SB), Y1, Y3
-	VMOVUPS      constant70<>+0(SB), Y6
-	VFMADD231PD  constant71<>+0(SB), Y2, Y6
-	VMOVUPS      constant65<>+0(SB), Y7
+	VADDPD       constant77<>+0(SB), Y1, Y3
+	VMOVUPS      constant82<>+0(SB), Y6
+	VFMADD231PD  constant83<>+0(SB), Y2, Y6
+	VMOVUPS      constant77<>+0(SB), Y7
 	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      constant74<>+0(SB), Y5
-	VFNMADD231PD constant73<>+0(SB), Y2, Y5
+	VMOVUPS      constant86<>+0(SB), Y5
+	VFNMADD231PD constant85<>+0(SB), Y2, Y5
 	VMULPD       Y5, Y2, Y5
 	VMOVSD       X3, 16640(CX)(SI*8)
 	VMOVSD       X7, 16640(DX)(SI*8)
 	VMOVSD       X5, 16640(BX)(SI*8)
-	VADDPD       constant67<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y2, Y3
+	VADDPD       constant79<>+0(SB), Y1, Y1
+	VMULPD       constant81<>+0(SB), Y2, Y3
 	VMULPD       Y4, Y3, Y3
-	VMOVUPS      constant75<>+0(SB), Y4
-	VFMADD231PD  constant70<>+0(SB), Y2, Y4
+	VMOVUPS      constant87<>+0(SB), Y4
+	VFMADD231PD  constant82<>+0(SB), Y2, Y4
 	VMULPD       Y4, Y0, Y0
 	VMOVSD       X1, 24960(CX)(SI*8)
 	VMOVSD       X3, 24960(DX)(SI*8)
 	VMOVSD       X0, 24960(BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at743
+	JLT          at823
 
-at742:
+at822:
 	VZEROUPPER
 	RET
 
-DATA constant69<>+0(SB)/8, $0xbfe8000000000000
-DATA constant69<>+8(SB)/8, $0xbfe8000000000000
-DATA constant69<>+16(SB)/8, $0xbfe8000000000000
-DATA constant69<>+24(SB)/8, $0xbfe8000000000000
-GLOBL constant69<>(SB), RODATA|NOPTR, $32
+DATA constant81<>+0(SB)/8, $0xbfe8000000000000
+DATA constant81<>+8(SB)/8, $0xbfe8000000000000
+DATA constant81<>+16(SB)/8, $0xbfe8000000000000
+DATA constant81<>+24(SB)/8, $0xbfe8000000000000
+GLOBL constant81<>(SB), RODATA|NOPTR, $32
 
-DATA constant70<>+0(SB)/8, $0xc002000000000000
-DATA constant70<>+8(SB)/8, $0xc002000000000000
-DATA constant70<>+16(SB)/8, $0xc002000000000000
-DATA constant70<>+24(SB)/8, $0xc002000000000000
-GLOBL constant70<>(SB), RODATA|NOPTR, $32
+DATA constant82<>+0(SB)/8, $0xc002000000000000
+DATA constant82<>+8(SB)/8, $0xc002000000000000
+DATA constant82<>+16(SB)/8, $0xc002000000000000
+DATA constant82<>+24(SB)/8, $0xc002000000000000
+GLOBL constant82<>(SB), RODATA|NOPTR, $32
 
-DATA constant71<>+0(SB)/8, $0x3ff4000000000000
-DATA constant71<>+8(SB)/8, $0x3ff4000000000000
-DATA constant71<>+16(SB)/8, $0x3ff4000000000000
-DATA constant71<>+24(SB)/8, $0x3ff4000000000000
-GLOBL constant71<>(SB), RODATA|NOPTR, $32
+DATA constant83<>+0(SB)/8, $0x3ff4000000000000
+DATA constant83<>+8(SB)/8, $0x3ff4000000000000
+DATA constant83<>+16(SB)/8, $0x3ff4000000000000
+DATA constant83<>+24(SB)/8, $0x3ff4000000000000
+GLOBL constant83<>(SB), RODATA|NOPTR, $32
 
-DATA constant72<>+0(SB)/8, $0xc012000000000000
-DATA constant72<>+8(SB)/8, $0xc012000000000000
-DATA constant72<>+16(SB)/8, $0xc012000000000000
-DATA constant72<>+24(SB)/8, $0xc012000000000000
-GLOBL constant72<>(SB), RODATA|NOPTR, $32
+DATA constant84<>+0(SB)/8, $0xc012000000000000
+DATA constant84<>+8(SB)/8, $0xc012000000000000
+DATA constant84<>+16(SB)/8, $0xc012000000000000
+DATA constant84<>+24(SB)/8, $0xc012000000000000
+GLOBL constant84<>(SB), RODATA|NOPTR, $32
 
-DATA constant73<>+0(SB)/8, $0x400e000000000000
-DATA constant73<>+8(SB)/8, $0x400e000000000000
-DATA constant73<>+16(SB)/8, $0x400e000000000000
-DATA constant73<>+24(SB)/8, $0x400e000000000000
-GLOBL constant73<>(SB), RODATA|NOPTR, $32
+DATA constant85<>+0(SB)/8, $0x400e000000000000
+DATA constant85<>+8(SB)/8, $0x400e000000000000
+DATA constant85<>+16(SB)/8, $0x400e000000000000
+DATA constant85<>+24(SB)/8, $0x400e000000000000
+GLOBL constant85<>(SB), RODATA|NOPTR, $32
 
-DATA constant74<>+0(SB)/8, $0x4012000000000000
-DATA constant74<>+8(SB)/8, $0x4012000000000000
-DATA constant74<>+16(SB)/8, $0x4012000000000000
-DATA constant74<>+24(SB)/8, $0x4012000000000000
-GLOBL constant74<>(SB), RODATA|NOPTR, $32
+DATA constant86<>+0(SB)/8, $0x4012000000000000
+DATA constant86<>+8(SB)/8, $0x4012000000000000
+DATA constant86<>+16(SB)/8, $0x4012000000000000
+DATA constant86<>+24(SB)/8, $0x4012000000000000
+GLOBL constant86<>(SB), RODATA|NOPTR, $32
 
-DATA constant75<>+0(SB)/8, $0x3fe8000000000000
-DATA constant75<>+8(SB)/8, $0x3fe8000000000000
-DATA constant75<>+16(SB)/8, $0x3fe8000000000000
-DATA constant75<>+24(SB)/8, $0x3fe8000000000000
-GLOBL constant75<>(SB), RODATA|NOPTR, $32
+DATA constant87<>+0(SB)/8, $0x3fe8000000000000
+DATA constant87<>+8(SB)/8, $0x3fe8000000000000
+DATA constant87<>+16(SB)/8, $0x3fe8000000000000
+DATA constant87<>+24(SB)/8, $0x3fe8000000000000
+GLOBL constant87<>(SB), RODATA|NOPTR, $32
 
 // func WeighLinear64(x []float64, pixel [][1040]float64, weight [][1040]float64, slope [][1040]float64)
 // Requires: AVX
@@ -15807,15 +17401,15 @@ TEXT ·WeighLinear64(SB), $0-96
 	MOVQ    pixel_base+24(FP), CX
 	MOVQ    weight_base+48(FP), DX
 	MOVQ    slope_base+72(FP), BX
-	VMOVUPS constant65<>+0(SB), Y0
-	VMOVUPS constant66<>+0(SB), Y1
+	VMOVUPS constant77<>+0(SB), Y0
+	VMOVUPS constant78<>+0(SB), Y1
 	XORL    SI, SI
 	MOVQ    x_len+8(FP), DI
 	SUBQ    $0x03, DI
 	CMPQ    SI, DI
-	JGE     at744
+	JGE     at824
 
-at745:
+at825:
 	VMOVUPS  (AX)(SI*8), Y2
 	VROUNDPD $0x09, Y2, Y3
 	VSUBPD   Y3, Y2, Y2
@@ -15829,15 +17423,15 @@ at745:
 	VMOVUPS  Y0, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      at745
+	JLT      at825
 
-at744:
+at824:
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at746
+	JGE  at826
 
-at747:
+at827:
 	VMOVUPS  (AX)(SI*8), X2
 	VROUNDPD $0x09, Y2, Y3
 	VSUBPD   Y3, Y2, Y2
@@ -15851,14 +17445,14 @@ at747:
 	VMOVUPS  X0, 8320(BX)(SI*8)
 	ADDQ     $0x02, SI
 	CMPQ     SI, DI
-	JLT      at747
+	JLT      at827
 
-at746:
+at826:
 	MOVQ x_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at748
+	JGE  at828
 
-at749:
+at829:
 	VBROADCASTSD (AX)(SI*8), Y2
 	VROUNDPD     $0x09, Y2, Y3
 	VSUBPD       Y3, Y2, Y2
@@ -15872,9 +17466,9 @@ at749:
 	VMOVSD       X0, 8320(BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at749
+	JLT          at829
 
-at748:
+at828:
 	VZEROUPPER
 	RET
 
@@ -15885,30 +17479,30 @@ TEXT ·WeighNearest64(SB), $0-96
 	MOVQ    pixel_base+24(FP), CX
 	MOVQ    weight_base+48(FP), DX
 	MOVQ    slope_base+72(FP), BX
-	VMOVUPS constant65<>+0(SB), Y0
+	VMOVUPS constant77<>+0(SB), Y0
 	VXORPS  Y1, Y1, Y1
 	XORL    SI, SI
 	MOVQ    x_len+8(FP), DI
 	SUBQ    $0x03, DI
 	CMPQ    SI, DI
-	JGE     at750
+	JGE     at830
 
-at751:
+at831:
 	VROUNDPD $0x08, (AX)(SI*8), Y2
 	VMOVUPS  Y2, (CX)(SI*8)
 	VMOVUPS  Y0, (DX)(SI*8)
 	VMOVUPS  Y1, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      at751
+	JLT      at831
 
-at750:
+at830:
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at752
+	JGE  at832
 
-at753:
+at833:
 	VMOVUPS  (AX)(SI*8), X2
 	VROUNDPD $0x08, Y2, Y2
 	VMOVUPS  X2, (CX)(SI*8)
@@ -15916,14 +17510,14 @@ at753:
 	VMOVUPS  X1, (BX)(SI*8)
 	ADDQ     $0x02, SI
 	CMPQ     SI, DI
-	JLT      at753
+	JLT      at833
 
-at752:
+at832:
 	MOVQ x_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at754
+	JGE  at834
 
-at755:
+at835:
 	VBROADCASTSD (AX)(SI*8), Y2
 	VROUNDPD     $0x08, Y2, Y2
 	VMOVSD       X2, (CX)(SI*8)
@@ -15931,9 +17525,9 @@ at755:
 	VMOVSD       X1, (BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at755
+	JLT          at835
 
-at754:
+at834:
 	VZEROUPPER
 	RET
 
@@ -15946,9 +17540,9 @@ TEXT ·Wrap64(SB), $0-32
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x03, DX
 	CMPQ         CX, DX
-	JGE          at756
+	JGE          at836
 
-at757:
+at837:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -15957,15 +17551,15 @@ at757:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          at757
+	JLT          at837
 
-at756:
+at836:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at758
+	JGE  at838
 
-at759:
+at839:
 	VMOVUPS      (AX)(CX*8), X1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -15974,14 +17568,14 @@ at759:
 	VMOVUPS      X1, (AX)(CX*8)
 	ADDQ         $0x02, CX
 	CMPQ         CX, DX
-	JLT          at759
+	JLT          at839
 
-at758:
+at838:
 	MOVQ x_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at760
+	JGE  at840
 
-at761:
+at841:
 	VBROADCASTSD (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -15990,9 +17584,9 @@ at761:
 	VMOVSD       X1, (AX)(CX*8)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at761
+	JLT          at841
 
-at760:
+at840:
 	VZEROUPPER
 	RET
 
@@ -16014,11 +17608,11 @@ TEXT ·BlendCubes64(SB), $0-129
 	XORL   R10, R10
 	MOVQ   line+120(FP), R11
 	CMPQ   R11, $0x00
-	JNE    at762
+	JNE    at842
 	ADDQ   $0x04, R11
 
-at762:
-at763:
+at842:
+at843:
 	MOVL        (R9)(R10*4), R12
 	PREFETCHT1  (R8)(R12*8)
 	MOVL        8(R9)(R10*4), R12
@@ -16083,28 +17677,28 @@ at763:
 	VCMPPD      $0x03, Y1, Y0, Y0
 	ADDQ        R11, R10
 	CMPQ        R10, dst_len+8(FP)
-	JLT         at763
+	JLT         at843
 	SUBQ        dst_len+8(FP), R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         at763
+	JLT         at843
 	MOVQ        $+1, AX
 	VCMPPD      $0x00, Y0, Y0, Y0
-	VXORPS      constant76<>+0(SB), Y0, Y0
+	VXORPS      constant88<>+0(SB), Y0, Y0
 	VTESTPD     Y0, Y0
-	JNE         at764
+	JNE         at844
 	XORL        AX, AX
 
-at764:
+at844:
 	MOVB AL, nan+128(FP)
 	VZEROUPPER
 	RET
 
-DATA constant76<>+0(SB)/8, $0x8000000000000000
-DATA constant76<>+8(SB)/8, $0x8000000000000000
-DATA constant76<>+16(SB)/8, $0x8000000000000000
-DATA constant76<>+24(SB)/8, $0x8000000000000000
-GLOBL constant76<>(SB), RODATA|NOPTR, $32
+DATA constant88<>+0(SB)/8, $0x8000000000000000
+DATA constant88<>+8(SB)/8, $0x8000000000000000
+DATA constant88<>+16(SB)/8, $0x8000000000000000
+DATA constant88<>+24(SB)/8, $0x8000000000000000
+GLOBL constant88<>(SB), RODATA|NOPTR, $32
 
 // func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int, line int) (nan bool)
 // Requires: AVX, FMA3, MMX+
@@ -16124,11 +17718,11 @@ TEXT ·BlendInterleaved64(SB), $0-129
 	XORL   R10, R10
 	MOVQ   line+120(FP), R11
 	CMPQ   R11, $0x00
-	JNE    at765
+	JNE    at845
 	ADDQ   $0x04, R11
 
-at765:
-at766:
+at845:
+at846:
 	MOVL        (R9)(R10*4), R12
 	PREFETCHT1  (R8)(R12*8)
 	VMOVUPS     (DI)(R10*8), Y1
@@ -16191,19 +17785,19 @@ at766:
 	VCMPPD      $0x03, Y3, Y0, Y0
 	ADDQ        R11, R10
 	CMPQ        R10, offset_len+8(FP)
-	JLT         at766
+	JLT         at846
 	SUBQ        offset_len+8(FP), R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         at766
+	JLT         at846
 	MOVQ        $+1, AX
 	VCMPPD      $0x00, Y0, Y0, Y0
-	VXORPS      constant76<>+0(SB), Y0, Y0
+	VXORPS      constant88<>+0(SB), Y0, Y0
 	VTESTPD     Y0, Y0
-	JNE         at767
+	JNE         at847
 	XORL        AX, AX
 
-at767:
+at847:
 	MOVB AL, nan+128(FP)
 	VZEROUPPER
 	RET
@@ -16223,11 +17817,11 @@ TEXT ·BlendSquares64(SB), $0-129
 	XORL   R8, R8
 	MOVQ   line+120(FP), R9
 	CMPQ   R9, $0x00
-	JNE    at768
+	JNE    at848
 	ADDQ   $0x04, R9
 
-at768:
-at769:
+at848:
+at849:
 	MOVL        (DI)(R8*4), R10
 	PREFETCHT1  (SI)(R10*8)
 	VMOVUPS     (BX)(R8*8), Y1
@@ -16262,19 +17856,19 @@ at769:
 	VCMPPD      $0x03, Y2, Y0, Y0
 	ADDQ        R9, R8
 	CMPQ        R8, dst_len+8(FP)
-	JLT         at769
+	JLT         at849
 	SUBQ        dst_len+8(FP), R8
 	ADDQ        $0x04, R8
 	CMPQ        R8, R9
-	JLT         at769
+	JLT         at849
 	MOVQ        $+1, AX
 	VCMPPD      $0x00, Y0, Y0, Y0
-	VXORPS      constant76<>+0(SB), Y0, Y0
+	VXORPS      constant88<>+0(SB), Y0, Y0
 	VTESTPD     Y0, Y0
-	JNE         at770
+	JNE         at850
 	XORL        AX, AX
 
-at770:
+at850:
 	MOVB AL, nan+128(FP)
 	VZEROUPPER
 	RET
@@ -16295,9 +17889,9 @@ TEXT ·Bounds64(SB), $0-40
 	MOVQ    x_len+8(FP), DX
 	SUBQ    $0x0f, DX
 	CMPQ    CX, DX
-	JGE     at771
+	JGE     at851
 
-at772:
+at852:
 	VMOVUPS (AX)(CX*8), Y8
 	VMINPD  Y0, Y8, Y0
 	VCMPPD  $0x03, Y8, Y4, Y9
@@ -16320,15 +17914,15 @@ at772:
 	VORPS   Y7, Y9, Y7
 	ADDQ    $0x10, CX
 	CMPQ    CX, DX
-	JLT     at772
+	JLT     at852
 
-at771:
+at851:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at773
+	JGE  at853
 
-at774:
+at854:
 	VMOVUPS (AX)(CX*8), Y8
 	VMINPD  Y0, Y8, Y0
 	VCMPPD  $0x03, Y8, Y4, Y9
@@ -16336,9 +17930,9 @@ at774:
 	VORPS   Y4, Y9, Y4
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at774
+	JLT     at854
 
-at773:
+at853:
 	VCMPPD     $0x03, Y5, Y4, Y8
 	VMAXPD     Y4, Y5, Y4
 	VORPS      Y4, Y8, Y4
@@ -16384,7 +17978,7 @@ TEXT ·Gather64(SB), $0-104
 	MOVQ dst_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at775:
+at855:
 	MOVQ         (BX)(DI*8), R9
 	PREFETCHT1   (CX)(R9*8)
 	MOVQ         (BX)(DI*8), R9
@@ -16406,13 +18000,13 @@ at775:
 	VMOVUPS      Y2, (DX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLE          at775
+	JLE          at855
 	CMPQ         DI, dst_len+8(FP)
-	JGE          at776
+	JGE          at856
 	MOVQ         R8, DI
-	JMP          at775
+	JMP          at855
 
-at776:
+at856:
 	VZEROUPPER
 	RET
 
@@ -16429,7 +18023,7 @@ TEXT ·GatherBytes64(SB), $0-104
 	MOVQ dst_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at777:
+at857:
 	MOVQ        (BX)(DI*8), R9
 	PREFETCHT1  (CX)(R9*1)
 	VXORPS      Y0, Y0, Y0
@@ -16451,13 +18045,13 @@ at777:
 	VMOVUPS     Y2, (DX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLE         at777
+	JLE         at857
 	CMPQ        DI, dst_len+8(FP)
-	JGE         at778
+	JGE         at858
 	MOVQ        R8, DI
-	JMP         at777
+	JMP         at857
 
-at778:
+at858:
 	VZEROUPPER
 	RET
 
@@ -16466,7 +18060,7 @@ at778:
 TEXT ·LocateCells64(SB), $0-96
 	VBROADCASTSD first+72(FP), Y0
 	VBROADCASTSD last+80(FP), Y1
-	VSUBPD       constant65<>+0(SB), Y1, Y1
+	VSUBPD       constant77<>+0(SB), Y1, Y1
 	MOVQ         stride+88(FP), AX
 	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
@@ -16478,18 +18072,18 @@ TEXT ·LocateCells64(SB), $0-96
 	MOVQ         x_len+8(FP), SI
 	SUBQ         $0x04, SI
 
-at779:
+at859:
 	VMOVUPS     (CX)(BX*8), Y4
 	VROUNDPD    $0x09, Y4, Y5
 	VMAXPD      Y5, Y0, Y5
 	VMINPD      Y5, Y1, Y5
 	VSUBPD      Y5, Y4, Y4
-	VANDPS      constant77<>+0(SB), Y4, Y6
-	VMOVUPS     constant65<>+0(SB), Y7
+	VANDPS      constant89<>+0(SB), Y4, Y6
+	VMOVUPS     constant77<>+0(SB), Y7
 	VSUBPD      Y6, Y7, Y6
 	VMAXPD      Y6, Y3, Y6
 	VMOVUPS     Y6, (AX)(BX*8)
-	VMOVUPS     constant67<>+0(SB), Y6
+	VMOVUPS     constant79<>+0(SB), Y6
 	VSUBPD      Y4, Y6, Y6
 	VMINPD      Y4, Y6, Y4
 	VMAXPD      Y4, Y3, Y4
@@ -16501,21 +18095,21 @@ at779:
 	VMOVUPS     X4, (DX)(BX*4)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLE         at779
+	JLE         at859
 	CMPQ        BX, x_len+8(FP)
-	JGE         at780
+	JGE         at860
 	MOVQ        SI, BX
-	JMP         at779
+	JMP         at859
 
-at780:
+at860:
 	VZEROUPPER
 	RET
 
-DATA constant77<>+0(SB)/8, $0x7fffffffffffffff
-DATA constant77<>+8(SB)/8, $0x7fffffffffffffff
-DATA constant77<>+16(SB)/8, $0x7fffffffffffffff
-DATA constant77<>+24(SB)/8, $0x7fffffffffffffff
-GLOBL constant77<>(SB), RODATA|NOPTR, $32
+DATA constant89<>+0(SB)/8, $0x7fffffffffffffff
+DATA constant89<>+8(SB)/8, $0x7fffffffffffffff
+DATA constant89<>+16(SB)/8, $0x7fffffffffffffff
+DATA constant89<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL constant89<>(SB), RODATA|NOPTR, $32
 
 // func Pick64(dst []float64, src []float64, offset []int32, weight []float64, ahead int)
 // Requires: AVX, AVX2, MMX+
@@ -16530,7 +18124,7 @@ TEXT ·Pick64(SB), $0-104
 	MOVQ dst_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at781:
+at861:
 	MOVL         (BX)(DI*4), R9
 	PREFETCHT1   (CX)(R9*8)
 	MOVL         (BX)(DI*4), R9
@@ -16550,13 +18144,13 @@ at781:
 	VMOVUPS      Y0, (DX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLE          at781
+	JLE          at861
 	CMPQ         DI, dst_len+8(FP)
-	JGE          at782
+	JGE          at862
 	MOVQ         R8, DI
-	JMP          at781
+	JMP          at861
 
-at782:
+at862:
 	VZEROUPPER
 	RET
 
@@ -16573,7 +18167,7 @@ TEXT ·PickBytes64(SB), $0-104
 	MOVQ dst_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at783:
+at863:
 	MOVL       (BX)(DI*4), R9
 	PREFETCHT1 (CX)(R9*1)
 	VXORPS     Y0, Y0, Y0
@@ -16593,13 +18187,13 @@ at783:
 	VMOVUPS    Y0, (DX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLE        at783
+	JLE        at863
 	CMPQ       DI, dst_len+8(FP)
-	JGE        at784
+	JGE        at864
 	MOVQ       R8, DI
-	JMP        at783
+	JMP        at863
 
-at784:
+at864:
 	VZEROUPPER
 	RET
 
@@ -16614,39 +18208,39 @@ TEXT ·Ramp64(SB), $0-64
 	VXORPS       Y3, Y3, Y3
 	MOVQ         height+24(FP), DX
 
-at785:
+at865:
 	LEAQ        (AX), BX
 	VMOVUPS     Y0, Y4
 	VFMADD231PD Y2, Y3, Y4
-	VMOVUPS     constant78<>+0(SB), Y5
+	VMOVUPS     constant90<>+0(SB), Y5
 	MOVQ        CX, SI
 
-at786:
+at866:
 	VMOVUPS     Y4, Y6
 	VFMADD231PD Y1, Y5, Y6
 	VMOVUPS     Y6, (BX)
 	ADDQ        $0x20, BX
-	VADDPD      constant79<>+0(SB), Y5, Y5
+	VADDPD      constant91<>+0(SB), Y5, Y5
 	SUBQ        $0x04, SI
-	JGT         at786
+	JGT         at866
 	LEAQ        (AX)(CX*8), AX
-	VADDPD      constant65<>+0(SB), Y3, Y3
+	VADDPD      constant77<>+0(SB), Y3, Y3
 	SUBQ        $0x01, DX
-	JGT         at785
+	JGT         at865
 	VZEROUPPER
 	RET
 
-DATA constant78<>+0(SB)/8, $0x0000000000000000
-DATA constant78<>+8(SB)/8, $0x3ff0000000000000
-DATA constant78<>+16(SB)/8, $0x4000000000000000
-DATA constant78<>+24(SB)/8, $0x4008000000000000
-GLOBL constant78<>(SB), RODATA|NOPTR, $32
+DATA constant90<>+0(SB)/8, $0x0000000000000000
+DATA constant90<>+8(SB)/8, $0x3ff0000000000000
+DATA constant90<>+16(SB)/8, $0x4000000000000000
+DATA constant90<>+24(SB)/8, $0x4008000000000000
+GLOBL constant90<>(SB), RODATA|NOPTR, $32
 
-DATA constant79<>+0(SB)/8, $0x4010000000000000
-DATA constant79<>+8(SB)/8, $0x4010000000000000
-DATA constant79<>+16(SB)/8, $0x4010000000000000
-DATA constant79<>+24(SB)/8, $0x4010000000000000
-GLOBL constant79<>(SB), RODATA|NOPTR, $32
+DATA constant91<>+0(SB)/8, $0x4010000000000000
+DATA constant91<>+8(SB)/8, $0x4010000000000000
+DATA constant91<>+16(SB)/8, $0x4010000000000000
+DATA constant91<>+24(SB)/8, $0x4010000000000000
+GLOBL constant91<>(SB), RODATA|NOPTR, $32
 
 // func Scatter64(g []float64, dst []float64, offset []int, weight []float64, ahead int)
 // Requires: AVX, MMX+
@@ -16661,7 +18255,7 @@ TEXT ·Scatter64(SB), $32-104
 	MOVQ g_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at787:
+at867:
 	MOVQ       (BX)(DI*8), R9
 	PREFETCHT1 (CX)(R9*8)
 	VMOVUPS    (SI)(DI*8), Y0
@@ -16670,46 +18264,46 @@ at787:
 	VMULPD     (DX)(DI*8), Y0, Y0
 	VMOVUPS    Y0, (SP)
 	TESTQ      $+1, R9
-	JNE        at788
+	JNE        at868
 	MOVQ       (BX)(DI*8), R10
 	VMOVSD     (AX)(R10*8), X0
 	VADDSD     (SP), X0, X0
 	VMOVSD     X0, (AX)(R10*8)
 
-at788:
+at868:
 	TESTQ  $+2, R9
-	JNE    at789
+	JNE    at869
 	MOVQ   8(BX)(DI*8), R10
 	VMOVSD (AX)(R10*8), X0
 	VADDSD 8(SP), X0, X0
 	VMOVSD X0, (AX)(R10*8)
 
-at789:
+at869:
 	TESTQ  $+4, R9
-	JNE    at790
+	JNE    at870
 	MOVQ   16(BX)(DI*8), R10
 	VMOVSD (AX)(R10*8), X0
 	VADDSD 16(SP), X0, X0
 	VMOVSD X0, (AX)(R10*8)
 
-at790:
+at870:
 	TESTQ  $+8, R9
-	JNE    at791
+	JNE    at871
 	MOVQ   24(BX)(DI*8), R9
 	VMOVSD (AX)(R9*8), X0
 	VADDSD 24(SP), X0, X0
 	VMOVSD X0, (AX)(R9*8)
 
-at791:
+at871:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLE  at787
+	JLE  at867
 	CMPQ DI, g_len+8(FP)
-	JGE  at792
+	JGE  at872
 	MOVQ R8, DI
-	JMP  at787
+	JMP  at867
 
-at792:
+at872:
 	VZEROUPPER
 	RET
 
@@ -16731,14 +18325,14 @@ TEXT ·ScatterCubes64(SB), $8-120
 	MOVQ g_len+8(FP), R11
 	SUBQ $0x7f, R11
 	CMPQ R10, R11
-	JGE  at793
+	JGE  at873
 
-at794:
+at874:
 	MOVQ R10, R12
 	MOVQ R10, R13
 	ADDQ $0x08, R13
 
-at795:
+at875:
 	IMUL3Q       $0x20, R12, R14
 	LEAQ         (R8)(R14*1), R14
 	MOVQ         R12, R15
@@ -17019,21 +18613,21 @@ at795:
 	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
 	ADDQ         $0x01, R12
 	CMPQ         R12, R13
-	JLT          at795
+	JLT          at875
 	ADDQ         $+128, R10
 	CMPQ         R10, R11
-	JLT          at794
+	JLT          at874
 
-at793:
+at873:
 	CMPQ R10, g_len+8(FP)
-	JEQ  at796
+	JEQ  at876
 	MOVQ R10, R11
 	ADDQ $0x08, R10
 
-at797:
+at877:
 	MOVQ R11, R12
 
-at798:
+at878:
 	IMUL3Q       $0x20, R12, R13
 	LEAQ         (R8)(R13*1), R13
 	MOVQ         R12, R14
@@ -17060,12 +18654,12 @@ at798:
 	VEXTRACTF128 $0x01, Y0, (BX)(R14*8)
 	ADDQ         $0x08, R12
 	CMPQ         R12, g_len+8(FP)
-	JLT          at798
+	JLT          at878
 	ADDQ         $0x01, R11
 	CMPQ         R11, R10
-	JLT          at797
+	JLT          at877
 
-at796:
+at876:
 	VZEROUPPER
 	RET
 
@@ -17082,7 +18676,7 @@ TEXT ·ScatterPoints64(SB), $32-104
 	MOVQ g_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at799:
+at879:
 	MOVL       (BX)(DI*4), R9
 	PREFETCHT1 (CX)(R9*8)
 	VMOVUPS    (SI)(DI*8), Y0
@@ -17091,46 +18685,46 @@ at799:
 	VMULPD     (DX)(DI*8), Y0, Y0
 	VMOVUPS    Y0, (SP)
 	TESTQ      $+1, R9
-	JNE        at800
+	JNE        at880
 	MOVL       (BX)(DI*4), R10
 	VMOVSD     (AX)(R10*8), X0
 	VADDSD     (SP), X0, X0
 	VMOVSD     X0, (AX)(R10*8)
 
-at800:
+at880:
 	TESTQ  $+2, R9
-	JNE    at801
+	JNE    at881
 	MOVL   4(BX)(DI*4), R10
 	VMOVSD (AX)(R10*8), X0
 	VADDSD 8(SP), X0, X0
 	VMOVSD X0, (AX)(R10*8)
 
-at801:
+at881:
 	TESTQ  $+4, R9
-	JNE    at802
+	JNE    at882
 	MOVL   8(BX)(DI*4), R10
 	VMOVSD (AX)(R10*8), X0
 	VADDSD 16(SP), X0, X0
 	VMOVSD X0, (AX)(R10*8)
 
-at802:
+at882:
 	TESTQ  $+8, R9
-	JNE    at803
+	JNE    at883
 	MOVL   12(BX)(DI*4), R9
 	VMOVSD (AX)(R9*8), X0
 	VADDSD 24(SP), X0, X0
 	VMOVSD X0, (AX)(R9*8)
 
-at803:
+at883:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLE  at799
+	JLE  at879
 	CMPQ DI, g_len+8(FP)
-	JGE  at804
+	JGE  at884
 	MOVQ R8, DI
-	JMP  at799
+	JMP  at879
 
-at804:
+at884:
 	VZEROUPPER
 	RET
 
@@ -17149,14 +18743,14 @@ TEXT ·ScatterSquares64(SB), $0-120
 	MOVQ g_len+8(FP), R9
 	SUBQ $0x7f, R9
 	CMPQ R8, R9
-	JGE  at805
+	JGE  at885
 
-at806:
+at886:
 	MOVQ R8, R10
 	MOVQ R8, R11
 	ADDQ $0x08, R11
 
-at807:
+at887:
 	IMUL3Q       $0x20, R10, R12
 	LEAQ         (SI)(R12*1), R12
 	MOVQ         R10, R13
@@ -17325,21 +18919,21 @@ at807:
 	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
 	ADDQ         $0x01, R10
 	CMPQ         R10, R11
-	JLT          at807
+	JLT          at887
 	ADDQ         $+128, R8
 	CMPQ         R8, R9
-	JLT          at806
+	JLT          at886
 
-at805:
+at885:
 	CMPQ R8, g_len+8(FP)
-	JEQ  at808
+	JEQ  at888
 	MOVQ R8, R9
 	ADDQ $0x08, R8
 
-at809:
+at889:
 	MOVQ R9, R10
 
-at810:
+at890:
 	IMUL3Q       $0x20, R10, R11
 	LEAQ         (SI)(R11*1), R11
 	MOVQ         R10, R12
@@ -17359,12 +18953,12 @@ at810:
 	VEXTRACTF128 $0x01, Y0, (DX)(R12*8)
 	ADDQ         $0x08, R10
 	CMPQ         R10, g_len+8(FP)
-	JLT          at810
+	JLT          at890
 	ADDQ         $0x01, R9
 	CMPQ         R9, R8
-	JLT          at809
+	JLT          at889
 
-at808:
+at888:
 	VZEROUPPER
 	RET
 
@@ -17387,11 +18981,11 @@ TEXT ·SlopeCubes64(SB), $0-176
 	XORL R12, R12
 	MOVQ line+168(FP), R13
 	CMPQ R13, $0x00
-	JNE  at811
+	JNE  at891
 	ADDQ $0x04, R13
 
-at811:
-at812:
+at891:
+at892:
 	MOVL        (R11)(R12*4), R14
 	PREFETCHT1  (R10)(R14*8)
 	MOVL        8(R11)(R12*4), R14
@@ -17488,11 +19082,11 @@ at812:
 	VMOVUPS     Y0, 16640(R9)(R12*8)
 	ADDQ        R13, R12
 	CMPQ        R12, g_len+8(FP)
-	JLT         at812
+	JLT         at892
 	SUBQ        g_len+8(FP), R12
 	ADDQ        $0x04, R12
 	CMPQ        R12, R13
-	JLT         at812
+	JLT         at892
 	VZEROUPPER
 	RET
 
@@ -17516,7 +19110,7 @@ TEXT ·SlopeInterleaved64(SB), $0-168
 	MOVQ offset_len+8(FP), R13
 	SUBQ $0x04, R13
 
-at813:
+at893:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (SI)(R14*8)
 	VMOVUPS     (R9)(R12*8), Y0
@@ -17591,13 +19185,13 @@ at813:
 	VMOVUPS     Y0, 8320(R11)(R12*8)
 	ADDQ        $0x04, R12
 	CMPQ        R12, R13
-	JLE         at813
+	JLE         at893
 	CMPQ        R12, offset_len+8(FP)
-	JGE         at814
+	JGE         at894
 	MOVQ        R13, R12
-	JMP         at813
+	JMP         at893
 
-at814:
+at894:
 	VZEROUPPER
 	RET
 
@@ -17617,11 +19211,11 @@ TEXT ·SlopeSquares64(SB), $0-176
 	XORL R10, R10
 	MOVQ line+168(FP), R11
 	CMPQ R11, $0x00
-	JNE  at815
+	JNE  at895
 	ADDQ $0x04, R11
 
-at815:
-at816:
+at895:
+at896:
 	MOVL        (R9)(R10*4), R12
 	PREFETCHT1  (R8)(R12*8)
 	MOVL        8(R9)(R10*4), R12
@@ -17673,11 +19267,11 @@ at816:
 	VMOVUPS     Y2, 8320(DI)(R10*8)
 	ADDQ        R11, R10
 	CMPQ        R10, g_len+8(FP)
-	JLT         at816
+	JLT         at896
 	SUBQ        g_len+8(FP), R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         at816
+	JLT         at896
 	VZEROUPPER
 	RET
 
@@ -17689,28 +19283,28 @@ TEXT ·Stream64(SB), $0-72
 	MOVQ width+56(FP), DX
 	MOVQ height+48(FP), BX
 
-at817:
+at897:
 	XORL SI, SI
 	MOVQ DX, DI
 	SUBQ $0x04, DI
 
-at818:
+at898:
 	VMOVUPS  (CX)(SI*8), Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLE      at818
+	JLE      at898
 	CMPQ     SI, DX
-	JGE      at819
+	JGE      at899
 	MOVQ     DI, SI
-	JMP      at818
+	JMP      at898
 
-at819:
+at899:
 	LEAQ (CX)(DX*8), CX
 	MOVQ down+64(FP), SI
 	LEAQ (AX)(SI*8), AX
 	SUBQ $0x01, BX
-	JGT  at817
+	JGT  at897
 	VZEROUPPER
 	RET
 
@@ -17729,7 +19323,7 @@ TEXT ·Admit64(SB), $0-120
 	MOVQ         offset_len+8(FP), DI
 	SUBQ         $0x04, DI
 
-at820:
+at900:
 	VMOVUPS     (CX)(SI*8), Y4
 	VCMPPD      $0x12, Y4, Y2, Y5
 	VCMPPD      $0x12, Y3, Y4, Y6
@@ -17748,13 +19342,13 @@ at820:
 	VMOVUPS     Y4, (AX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLE         at820
+	JLE         at900
 	CMPQ        SI, offset_len+8(FP)
-	JGE         at821
+	JGE         at901
 	MOVQ        DI, SI
-	JMP         at820
+	JMP         at900
 
-at821:
+at901:
 	VZEROUPPER
 	RET
 
@@ -17780,18 +19374,18 @@ TEXT ·BlendBytes64(SB), $0-128
 	VPADDB       Y0, Y1, Y1
 	MOVQ         dst_len+32(FP), SI
 	CMPQ         SI, $0x04
-	JLT          at823
+	JLT          at903
 	MOVQ         ahead+112(FP), SI
 	LEAQ         (CX)(SI*1), SI
 	MOVQ         offset_base+0(FP), DI
 	XORL         R8, R8
 	MOVQ         line+120(FP), R9
 	CMPQ         R9, $0x00
-	JNE          at824
+	JNE          at904
 	ADDQ         $0x04, R9
 
-at824:
-at825:
+at904:
+at905:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*1)
 	MOVL         (DI)(R8*4), R10
@@ -17886,27 +19480,27 @@ at825:
 	VMOVUPS      Y3, 24960(DX)(R8*8)
 	ADDQ         R9, R8
 	CMPQ         R8, offset_len+8(FP)
-	JLT          at825
+	JLT          at905
 	SUBQ         offset_len+8(FP), R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          at825
-	JMP          at822
+	JLT          at905
+	JMP          at902
 
-at823:
+at903:
 	CMPQ SI, $0x03
-	JLT  at826
+	JLT  at906
 	MOVQ ahead+112(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ offset_base+0(FP), DI
 	XORL R8, R8
 	MOVQ line+120(FP), R9
 	CMPQ R9, $0x00
-	JNE  at827
+	JNE  at907
 	ADDQ $0x04, R9
 
-at827:
-at828:
+at907:
+at908:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*1)
 	MOVL         (DI)(R8*4), R10
@@ -17985,27 +19579,27 @@ at828:
 	VMOVUPS      Y3, 16640(DX)(R8*8)
 	ADDQ         R9, R8
 	CMPQ         R8, offset_len+8(FP)
-	JLT          at828
+	JLT          at908
 	SUBQ         offset_len+8(FP), R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          at828
-	JMP          at822
+	JLT          at908
+	JMP          at902
 
-at826:
+at906:
 	CMPQ SI, $0x02
-	JLT  at829
+	JLT  at909
 	MOVQ ahead+112(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ offset_base+0(FP), DI
 	XORL R8, R8
 	MOVQ line+120(FP), R9
 	CMPQ R9, $0x00
-	JNE  at830
+	JNE  at910
 	ADDQ $0x04, R9
 
-at830:
-at831:
+at910:
+at911:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*1)
 	MOVL         (DI)(R8*4), R10
@@ -18068,25 +19662,25 @@ at831:
 	VMOVUPS      Y3, 8320(DX)(R8*8)
 	ADDQ         R9, R8
 	CMPQ         R8, offset_len+8(FP)
-	JLT          at831
+	JLT          at911
 	SUBQ         offset_len+8(FP), R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          at831
-	JMP          at822
+	JLT          at911
+	JMP          at902
 
-at829:
+at909:
 	MOVQ ahead+112(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ offset_base+0(FP), DI
 	XORL R8, R8
 	MOVQ line+120(FP), R9
 	CMPQ R9, $0x00
-	JNE  at832
+	JNE  at912
 	ADDQ $0x04, R9
 
-at832:
-at833:
+at912:
+at913:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*1)
 	MOVL         (DI)(R8*4), R10
@@ -18133,13 +19727,627 @@ at833:
 	VMOVUPS      Y3, (DX)(R8*8)
 	ADDQ         R9, R8
 	CMPQ         R8, offset_len+8(FP)
-	JLT          at833
+	JLT          at913
 	SUBQ         offset_len+8(FP), R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          at833
+	JLT          at913
 
-at822:
+at902:
+	VZEROUPPER
+	RET
+
+// func BlendInterleavedWords64(offset []int32, dst [][1040]float64, src []uint16, weight [][1040]float64, right int, down int, ahead int, line int, signed bool) (nan bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendInterleavedWords64(SB), $0-137
+	MOVBQZX signed+128(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at915
+	MOVQ    src_base+48(FP), AX
+	MOVQ    right+96(FP), CX
+	LEAQ    (AX)(CX*2), CX
+	MOVQ    down+104(FP), DX
+	LEAQ    (AX)(DX*2), BX
+	LEAQ    (CX)(DX*2), DX
+	MOVQ    dst_base+24(FP), SI
+	MOVQ    weight_base+72(FP), DI
+	VXORPS  Y0, Y0, Y0
+	MOVQ    ahead+112(FP), R8
+	LEAQ    (BX)(R8*2), R8
+	MOVQ    offset_base+0(FP), R9
+	XORL    R10, R10
+	MOVQ    line+120(FP), R11
+	CMPQ    R11, $0x00
+	JNE     at916
+	ADDQ    $0x04, R11
+
+at916:
+at917:
+	MOVL         (R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	VMOVUPS      (DI)(R10*8), Y1
+	VMOVUPS      8320(DI)(R10*8), Y2
+	MOVL         (R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y3
+	VBROADCASTSS (CX)(R12*2), Y4
+	VBROADCASTSS (BX)(R12*2), Y5
+	VBROADCASTSS (DX)(R12*2), Y6
+	MOVL         4(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y6, Y6
+	MOVL         8(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y6, Y6
+	MOVL         12(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y6, Y6
+	VPSLLD       $0x10, Y3, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VCVTDQ2PD    X7, Y7
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VPSLLD       $0x10, Y4, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VCVTDQ2PD    X8, Y8
+	VPSRAD       $0x10, Y4, Y4
+	VCVTDQ2PD    X4, Y4
+	VMULPD       Y1, Y7, Y7
+	VFMADD231PD  Y2, Y8, Y7
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  Y2, Y4, Y3
+	VPSLLD       $0x10, Y5, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VCVTDQ2PD    X4, Y4
+	VPSRAD       $0x10, Y5, Y5
+	VCVTDQ2PD    X5, Y5
+	VPSLLD       $0x10, Y6, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VCVTDQ2PD    X8, Y8
+	VPSRAD       $0x10, Y6, Y6
+	VCVTDQ2PD    X6, Y6
+	VMULPD       Y1, Y4, Y4
+	VFMADD231PD  Y2, Y8, Y4
+	VMULPD       Y1, Y5, Y1
+	VFMADD231PD  Y2, Y6, Y1
+	VMULPD       16640(DI)(R10*8), Y7, Y2
+	VFMADD231PD  24960(DI)(R10*8), Y4, Y2
+	VMULPD       16640(DI)(R10*8), Y3, Y3
+	VFMADD231PD  24960(DI)(R10*8), Y1, Y3
+	VMOVUPS      Y2, (SI)(R10*8)
+	VCMPPD       $0x03, Y2, Y0, Y0
+	VMOVUPS      Y3, 8320(SI)(R10*8)
+	VCMPPD       $0x03, Y3, Y0, Y0
+	ADDQ         R11, R10
+	CMPQ         R10, offset_len+8(FP)
+	JLT          at917
+	SUBQ         offset_len+8(FP), R10
+	ADDQ         $0x04, R10
+	CMPQ         R10, R11
+	JLT          at917
+	MOVQ         $+1, AX
+	VCMPPD       $0x00, Y0, Y0, Y0
+	VXORPS       constant88<>+0(SB), Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          at918
+	XORL         AX, AX
+
+at918:
+	MOVB AL, nan+136(FP)
+	JMP  at914
+
+at915:
+	MOVQ   src_base+48(FP), AX
+	MOVQ   right+96(FP), CX
+	LEAQ   (AX)(CX*2), CX
+	MOVQ   down+104(FP), DX
+	LEAQ   (AX)(DX*2), BX
+	LEAQ   (CX)(DX*2), DX
+	MOVQ   dst_base+24(FP), SI
+	MOVQ   weight_base+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), R8
+	LEAQ   (BX)(R8*2), R8
+	MOVQ   offset_base+0(FP), R9
+	XORL   R10, R10
+	MOVQ   line+120(FP), R11
+	CMPQ   R11, $0x00
+	JNE    at919
+	ADDQ   $0x04, R11
+
+at919:
+at920:
+	MOVL         (R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	VMOVUPS      (DI)(R10*8), Y1
+	VMOVUPS      8320(DI)(R10*8), Y2
+	MOVL         (R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y3
+	VBROADCASTSS (CX)(R12*2), Y4
+	VBROADCASTSS (BX)(R12*2), Y5
+	VBROADCASTSS (DX)(R12*2), Y6
+	MOVL         4(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y6, Y6
+	MOVL         8(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y6, Y6
+	MOVL         12(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y6, Y6
+	VANDPS       constant26<>+0(SB), Y3, Y7
+	VCVTDQ2PD    X7, Y7
+	VPSRLD       $0x10, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VANDPS       constant26<>+0(SB), Y4, Y8
+	VCVTDQ2PD    X8, Y8
+	VPSRLD       $0x10, Y4, Y4
+	VCVTDQ2PD    X4, Y4
+	VMULPD       Y1, Y7, Y7
+	VFMADD231PD  Y2, Y8, Y7
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  Y2, Y4, Y3
+	VANDPS       constant26<>+0(SB), Y5, Y4
+	VCVTDQ2PD    X4, Y4
+	VPSRLD       $0x10, Y5, Y5
+	VCVTDQ2PD    X5, Y5
+	VANDPS       constant26<>+0(SB), Y6, Y8
+	VCVTDQ2PD    X8, Y8
+	VPSRLD       $0x10, Y6, Y6
+	VCVTDQ2PD    X6, Y6
+	VMULPD       Y1, Y4, Y4
+	VFMADD231PD  Y2, Y8, Y4
+	VMULPD       Y1, Y5, Y1
+	VFMADD231PD  Y2, Y6, Y1
+	VMULPD       16640(DI)(R10*8), Y7, Y2
+	VFMADD231PD  24960(DI)(R10*8), Y4, Y2
+	VMULPD       16640(DI)(R10*8), Y3, Y3
+	VFMADD231PD  24960(DI)(R10*8), Y1, Y3
+	VMOVUPS      Y2, (SI)(R10*8)
+	VCMPPD       $0x03, Y2, Y0, Y0
+	VMOVUPS      Y3, 8320(SI)(R10*8)
+	VCMPPD       $0x03, Y3, Y0, Y0
+	ADDQ         R11, R10
+	CMPQ         R10, offset_len+8(FP)
+	JLT          at920
+	SUBQ         offset_len+8(FP), R10
+	ADDQ         $0x04, R10
+	CMPQ         R10, R11
+	JLT          at920
+	MOVQ         $+1, AX
+	VCMPPD       $0x00, Y0, Y0, Y0
+	VXORPS       constant88<>+0(SB), Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          at921
+	XORL         AX, AX
+
+at921:
+	MOVB AL, nan+136(FP)
+
+at914:
+	VZEROUPPER
+	RET
+
+// func BlendWordCubes64(dst []float64, src []uint16, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int, signed bool) (nan bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendWordCubes64(SB), $0-137
+	MOVBQZX signed+128(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at923
+	MOVQ    src_base+24(FP), AX
+	MOVQ    down+96(FP), CX
+	LEAQ    (AX)(CX*2), CX
+	MOVQ    back+104(FP), DX
+	LEAQ    (AX)(DX*2), BX
+	LEAQ    (CX)(DX*2), DX
+	MOVQ    dst_base+0(FP), SI
+	MOVQ    weight_base+72(FP), DI
+	VXORPS  Y0, Y0, Y0
+	MOVQ    ahead+112(FP), R8
+	LEAQ    (DX)(R8*2), R8
+	MOVQ    offset_base+48(FP), R9
+	XORL    R10, R10
+	MOVQ    line+120(FP), R11
+	CMPQ    R11, $0x00
+	JNE     at924
+	ADDQ    $0x04, R11
+
+at924:
+at925:
+	MOVL         (R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVL         8(R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	VMOVUPS      (DI)(R10*8), Y1
+	VMOVUPS      8320(DI)(R10*8), Y2
+	MOVL         (R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y3
+	VBROADCASTSS (CX)(R12*2), Y4
+	VBROADCASTSS (BX)(R12*2), Y5
+	VBROADCASTSS (DX)(R12*2), Y6
+	MOVL         4(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y6, Y6
+	MOVL         8(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y6, Y6
+	MOVL         12(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y6, Y6
+	VPSLLD       $0x10, Y3, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VCVTDQ2PD    X7, Y7
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VMULPD       Y1, Y7, Y7
+	VFMADD231PD  Y2, Y3, Y7
+	VPSLLD       $0x10, Y4, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VPSRAD       $0x10, Y4, Y4
+	VCVTDQ2PD    X4, Y4
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  Y2, Y4, Y3
+	VMULPD       16640(DI)(R10*8), Y7, Y4
+	VFMADD231PD  24960(DI)(R10*8), Y3, Y4
+	VPSLLD       $0x10, Y5, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VPSRAD       $0x10, Y5, Y5
+	VCVTDQ2PD    X5, Y5
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  Y2, Y5, Y3
+	VPSLLD       $0x10, Y6, Y5
+	VPSRAD       $0x10, Y5, Y5
+	VCVTDQ2PD    X5, Y5
+	VPSRAD       $0x10, Y6, Y6
+	VCVTDQ2PD    X6, Y6
+	VMULPD       Y1, Y5, Y1
+	VFMADD231PD  Y2, Y6, Y1
+	VMULPD       16640(DI)(R10*8), Y3, Y2
+	VFMADD231PD  24960(DI)(R10*8), Y1, Y2
+	VMULPD       33280(DI)(R10*8), Y4, Y1
+	VFMADD231PD  41600(DI)(R10*8), Y2, Y1
+	VMOVUPS      Y1, (SI)(R10*8)
+	VCMPPD       $0x03, Y1, Y0, Y0
+	ADDQ         R11, R10
+	CMPQ         R10, dst_len+8(FP)
+	JLT          at925
+	SUBQ         dst_len+8(FP), R10
+	ADDQ         $0x04, R10
+	CMPQ         R10, R11
+	JLT          at925
+	MOVQ         $+1, AX
+	VCMPPD       $0x00, Y0, Y0, Y0
+	VXORPS       constant88<>+0(SB), Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          at926
+	XORL         AX, AX
+
+at926:
+	MOVB AL, nan+136(FP)
+	JMP  at922
+
+at923:
+	MOVQ   src_base+24(FP), AX
+	MOVQ   down+96(FP), CX
+	LEAQ   (AX)(CX*2), CX
+	MOVQ   back+104(FP), DX
+	LEAQ   (AX)(DX*2), BX
+	LEAQ   (CX)(DX*2), DX
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   weight_base+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), R8
+	LEAQ   (DX)(R8*2), R8
+	MOVQ   offset_base+48(FP), R9
+	XORL   R10, R10
+	MOVQ   line+120(FP), R11
+	CMPQ   R11, $0x00
+	JNE    at927
+	ADDQ   $0x04, R11
+
+at927:
+at928:
+	MOVL         (R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVL         8(R9)(R10*4), R12
+	PREFETCHT1   (R8)(R12*2)
+	VMOVUPS      (DI)(R10*8), Y1
+	VMOVUPS      8320(DI)(R10*8), Y2
+	MOVL         (R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y3
+	VBROADCASTSS (CX)(R12*2), Y4
+	VBROADCASTSS (BX)(R12*2), Y5
+	VBROADCASTSS (DX)(R12*2), Y6
+	MOVL         4(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x02, Y7, Y6, Y6
+	MOVL         8(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x04, Y7, Y6, Y6
+	MOVL         12(R9)(R10*4), R12
+	VBROADCASTSS (AX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	VBROADCASTSS (CX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y4, Y4
+	VBROADCASTSS (BX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y7
+	VPBLENDD     $0x08, Y7, Y6, Y6
+	VANDPS       constant26<>+0(SB), Y3, Y7
+	VCVTDQ2PD    X7, Y7
+	VPSRLD       $0x10, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VMULPD       Y1, Y7, Y7
+	VFMADD231PD  Y2, Y3, Y7
+	VANDPS       constant26<>+0(SB), Y4, Y3
+	VCVTDQ2PD    X3, Y3
+	VPSRLD       $0x10, Y4, Y4
+	VCVTDQ2PD    X4, Y4
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  Y2, Y4, Y3
+	VMULPD       16640(DI)(R10*8), Y7, Y4
+	VFMADD231PD  24960(DI)(R10*8), Y3, Y4
+	VANDPS       constant26<>+0(SB), Y5, Y3
+	VCVTDQ2PD    X3, Y3
+	VPSRLD       $0x10, Y5, Y5
+	VCVTDQ2PD    X5, Y5
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  Y2, Y5, Y3
+	VANDPS       constant26<>+0(SB), Y6, Y5
+	VCVTDQ2PD    X5, Y5
+	VPSRLD       $0x10, Y6, Y6
+	VCVTDQ2PD    X6, Y6
+	VMULPD       Y1, Y5, Y1
+	VFMADD231PD  Y2, Y6, Y1
+	VMULPD       16640(DI)(R10*8), Y3, Y2
+	VFMADD231PD  24960(DI)(R10*8), Y1, Y2
+	VMULPD       33280(DI)(R10*8), Y4, Y1
+	VFMADD231PD  41600(DI)(R10*8), Y2, Y1
+	VMOVUPS      Y1, (SI)(R10*8)
+	VCMPPD       $0x03, Y1, Y0, Y0
+	ADDQ         R11, R10
+	CMPQ         R10, dst_len+8(FP)
+	JLT          at928
+	SUBQ         dst_len+8(FP), R10
+	ADDQ         $0x04, R10
+	CMPQ         R10, R11
+	JLT          at928
+	MOVQ         $+1, AX
+	VCMPPD       $0x00, Y0, Y0, Y0
+	VXORPS       constant88<>+0(SB), Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          at929
+	XORL         AX, AX
+
+at929:
+	MOVB AL, nan+136(FP)
+
+at922:
+	VZEROUPPER
+	RET
+
+// func BlendWordSquares64(dst []float64, src []uint16, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int, signed bool) (nan bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendWordSquares64(SB), $0-137
+	MOVBQZX signed+128(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at931
+	MOVQ    src_base+24(FP), AX
+	MOVQ    down+96(FP), CX
+	LEAQ    (AX)(CX*2), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    weight_base+72(FP), BX
+	VXORPS  Y0, Y0, Y0
+	MOVQ    ahead+112(FP), SI
+	LEAQ    (CX)(SI*2), SI
+	MOVQ    offset_base+48(FP), DI
+	XORL    R8, R8
+	MOVQ    line+120(FP), R9
+	CMPQ    R9, $0x00
+	JNE     at932
+	ADDQ    $0x04, R9
+
+at932:
+at933:
+	MOVL         (DI)(R8*4), R10
+	PREFETCHT1   (SI)(R10*2)
+	VMOVUPS      (BX)(R8*8), Y1
+	VMOVUPS      8320(BX)(R8*8), Y2
+	MOVL         (DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y3
+	VBROADCASTSS (CX)(R10*2), Y4
+	MOVL         4(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x02, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x02, Y5, Y4, Y4
+	MOVL         8(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x04, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x04, Y5, Y4, Y4
+	MOVL         12(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x08, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x08, Y5, Y4, Y4
+	VPSLLD       $0x10, Y3, Y5
+	VPSRAD       $0x10, Y5, Y5
+	VCVTDQ2PD    X5, Y5
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VMULPD       Y1, Y5, Y5
+	VFMADD231PD  Y2, Y3, Y5
+	VPSLLD       $0x10, Y4, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VPSRAD       $0x10, Y4, Y4
+	VCVTDQ2PD    X4, Y4
+	VMULPD       Y1, Y3, Y1
+	VFMADD231PD  Y2, Y4, Y1
+	VMULPD       16640(BX)(R8*8), Y5, Y2
+	VFMADD231PD  24960(BX)(R8*8), Y1, Y2
+	VMOVUPS      Y2, (DX)(R8*8)
+	VCMPPD       $0x03, Y2, Y0, Y0
+	ADDQ         R9, R8
+	CMPQ         R8, dst_len+8(FP)
+	JLT          at933
+	SUBQ         dst_len+8(FP), R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R9
+	JLT          at933
+	MOVQ         $+1, AX
+	VCMPPD       $0x00, Y0, Y0, Y0
+	VXORPS       constant88<>+0(SB), Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          at934
+	XORL         AX, AX
+
+at934:
+	MOVB AL, nan+136(FP)
+	JMP  at930
+
+at931:
+	MOVQ   src_base+24(FP), AX
+	MOVQ   down+96(FP), CX
+	LEAQ   (AX)(CX*2), CX
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   weight_base+72(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), SI
+	LEAQ   (CX)(SI*2), SI
+	MOVQ   offset_base+48(FP), DI
+	XORL   R8, R8
+	MOVQ   line+120(FP), R9
+	CMPQ   R9, $0x00
+	JNE    at935
+	ADDQ   $0x04, R9
+
+at935:
+at936:
+	MOVL         (DI)(R8*4), R10
+	PREFETCHT1   (SI)(R10*2)
+	VMOVUPS      (BX)(R8*8), Y1
+	VMOVUPS      8320(BX)(R8*8), Y2
+	MOVL         (DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y3
+	VBROADCASTSS (CX)(R10*2), Y4
+	MOVL         4(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x02, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x02, Y5, Y4, Y4
+	MOVL         8(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x04, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x04, Y5, Y4, Y4
+	MOVL         12(DI)(R8*4), R10
+	VBROADCASTSS (AX)(R10*2), Y5
+	VPBLENDD     $0x08, Y5, Y3, Y3
+	VBROADCASTSS (CX)(R10*2), Y5
+	VPBLENDD     $0x08, Y5, Y4, Y4
+	VANDPS       constant26<>+0(SB), Y3, Y5
+	VCVTDQ2PD    X5, Y5
+	VPSRLD       $0x10, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VMULPD       Y1, Y5, Y5
+	VFMADD231PD  Y2, Y3, Y5
+	VANDPS       constant26<>+0(SB), Y4, Y3
+	VCVTDQ2PD    X3, Y3
+	VPSRLD       $0x10, Y4, Y4
+	VCVTDQ2PD    X4, Y4
+	VMULPD       Y1, Y3, Y1
+	VFMADD231PD  Y2, Y4, Y1
+	VMULPD       16640(BX)(R8*8), Y5, Y2
+	VFMADD231PD  24960(BX)(R8*8), Y1, Y2
+	VMOVUPS      Y2, (DX)(R8*8)
+	VCMPPD       $0x03, Y2, Y0, Y0
+	ADDQ         R9, R8
+	CMPQ         R8, dst_len+8(FP)
+	JLT          at936
+	SUBQ         dst_len+8(FP), R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R9
+	JLT          at936
+	MOVQ         $+1, AX
+	VCMPPD       $0x00, Y0, Y0, Y0
+	VXORPS       constant88<>+0(SB), Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          at937
+	XORL         AX, AX
+
+at937:
+	MOVB AL, nan+136(FP)
+
+at930:
 	VZEROUPPER
 	RET
 
@@ -18154,20 +20362,20 @@ TEXT ·Load64(SB), $0-80
 	IMUL3Q $0x08, SI, SI
 	MOVQ   dst_len+8(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at835
+	JLT    at939
 	MOVQ   height+48(FP), DI
 
-at836:
+at940:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at837:
+at941:
 	IMUL3Q     $0x20, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
 	PREFETCHT1 64(CX)(R11*1)
-	VMOVUPS    constant80<>+0(SB), Y0
+	VMOVUPS    constant92<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -18176,7 +20384,7 @@ at837:
 	VPERMPS    96(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R8*8)
-	VMOVUPS    constant81<>+0(SB), Y0
+	VMOVUPS    constant93<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -18185,7 +20393,7 @@ at837:
 	VPERMPS    96(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R8*8)
-	VMOVUPS    constant82<>+0(SB), Y0
+	VMOVUPS    constant94<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -18194,7 +20402,7 @@ at837:
 	VPERMPS    96(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 16640(AX)(R8*8)
-	VMOVUPS    constant83<>+0(SB), Y0
+	VMOVUPS    constant95<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -18205,49 +20413,49 @@ at837:
 	VMOVUPS    Y0, 24960(AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at837
+	JLE        at941
 	CMPQ       R8, DX
-	JGE        at838
+	JGE        at942
 	MOVQ       R9, R8
-	JMP        at837
+	JMP        at941
 
-at838:
+at942:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at836
-	JMP  at834
+	JGT  at940
+	JMP  at938
 
-at835:
+at939:
 	CMPQ DI, $0x03
-	JLT  at839
+	JLT  at943
 	MOVQ height+48(FP), DI
 
-at840:
+at944:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at841:
+at945:
 	IMUL3Q     $0x18, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
 	PREFETCHT1 64(CX)(R11*1)
-	VMOVUPS    constant84<>+0(SB), Y0
+	VMOVUPS    constant96<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    64(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R8*8)
-	VMOVUPS    constant85<>+0(SB), Y0
+	VMOVUPS    constant97<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
 	VPBLENDD   $0x3c, Y2, Y1, Y1
 	VPERMPS    64(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R8*8)
-	VMOVUPS    constant86<>+0(SB), Y0
+	VMOVUPS    constant98<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -18256,142 +20464,434 @@ at841:
 	VMOVUPS    Y0, 16640(AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at841
+	JLE        at945
 	CMPQ       R8, DX
-	JGE        at842
+	JGE        at946
 	MOVQ       R9, R8
-	JMP        at841
+	JMP        at945
 
-at842:
+at946:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at840
-	JMP  at834
+	JGT  at944
+	JMP  at938
 
-at839:
+at943:
 	CMPQ DI, $0x02
-	JLT  at843
+	JLT  at947
 	MOVQ height+48(FP), DI
 
-at844:
+at948:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at845:
+at949:
 	IMUL3Q     $0x10, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
-	VMOVUPS    constant87<>+0(SB), Y0
+	VMOVUPS    constant99<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R8*8)
-	VMOVUPS    constant88<>+0(SB), Y0
+	VMOVUPS    constant100<>+0(SB), Y0
 	VPERMPS    (CX)(R10*1), Y0, Y1
 	VPERMPS    32(CX)(R10*1), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at845
+	JLE        at949
 	CMPQ       R8, DX
-	JGE        at846
+	JGE        at950
 	MOVQ       R9, R8
-	JMP        at845
+	JMP        at949
 
-at846:
+at950:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at844
-	JMP  at834
+	JGT  at948
+	JMP  at938
 
-at843:
+at947:
 	MOVQ height+48(FP), DI
 
-at847:
+at951:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at848:
+at952:
 	LEAQ       (SI)(R8*8), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (CX)(R8*8), Y0
 	VMOVUPS    Y0, (AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at848
+	JLE        at952
 	CMPQ       R8, DX
-	JGE        at849
+	JGE        at953
 	MOVQ       R9, R8
-	JMP        at848
+	JMP        at952
 
-at849:
+at953:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at847
+	JGT  at951
 
-at834:
+at938:
 	VZEROUPPER
 	RET
 
-DATA constant80<>+0(SB)/8, $0x0000000100000000
-DATA constant80<>+8(SB)/8, $0x0000000100000000
-DATA constant80<>+16(SB)/8, $0x0000000100000000
-DATA constant80<>+24(SB)/8, $0x0000000100000000
-GLOBL constant80<>(SB), RODATA|NOPTR, $32
+DATA constant92<>+0(SB)/8, $0x0000000100000000
+DATA constant92<>+8(SB)/8, $0x0000000100000000
+DATA constant92<>+16(SB)/8, $0x0000000100000000
+DATA constant92<>+24(SB)/8, $0x0000000100000000
+GLOBL constant92<>(SB), RODATA|NOPTR, $32
 
-DATA constant81<>+0(SB)/8, $0x0000000300000002
-DATA constant81<>+8(SB)/8, $0x0000000300000002
-DATA constant81<>+16(SB)/8, $0x0000000300000002
-DATA constant81<>+24(SB)/8, $0x0000000300000002
-GLOBL constant81<>(SB), RODATA|NOPTR, $32
+DATA constant93<>+0(SB)/8, $0x0000000300000002
+DATA constant93<>+8(SB)/8, $0x0000000300000002
+DATA constant93<>+16(SB)/8, $0x0000000300000002
+DATA constant93<>+24(SB)/8, $0x0000000300000002
+GLOBL constant93<>(SB), RODATA|NOPTR, $32
 
-DATA constant82<>+0(SB)/8, $0x0000000500000004
-DATA constant82<>+8(SB)/8, $0x0000000500000004
-DATA constant82<>+16(SB)/8, $0x0000000500000004
-DATA constant82<>+24(SB)/8, $0x0000000500000004
-GLOBL constant82<>(SB), RODATA|NOPTR, $32
+DATA constant94<>+0(SB)/8, $0x0000000500000004
+DATA constant94<>+8(SB)/8, $0x0000000500000004
+DATA constant94<>+16(SB)/8, $0x0000000500000004
+DATA constant94<>+24(SB)/8, $0x0000000500000004
+GLOBL constant94<>(SB), RODATA|NOPTR, $32
 
-DATA constant83<>+0(SB)/8, $0x0000000700000006
-DATA constant83<>+8(SB)/8, $0x0000000700000006
-DATA constant83<>+16(SB)/8, $0x0000000700000006
-DATA constant83<>+24(SB)/8, $0x0000000700000006
-GLOBL constant83<>(SB), RODATA|NOPTR, $32
+DATA constant95<>+0(SB)/8, $0x0000000700000006
+DATA constant95<>+8(SB)/8, $0x0000000700000006
+DATA constant95<>+16(SB)/8, $0x0000000700000006
+DATA constant95<>+24(SB)/8, $0x0000000700000006
+GLOBL constant95<>(SB), RODATA|NOPTR, $32
 
-DATA constant84<>+0(SB)/8, $0x0000000100000000
-DATA constant84<>+8(SB)/8, $0x0000000700000006
-DATA constant84<>+16(SB)/8, $0x0000000500000004
-DATA constant84<>+24(SB)/8, $0x0000000300000002
-GLOBL constant84<>(SB), RODATA|NOPTR, $32
+DATA constant96<>+0(SB)/8, $0x0000000100000000
+DATA constant96<>+8(SB)/8, $0x0000000700000006
+DATA constant96<>+16(SB)/8, $0x0000000500000004
+DATA constant96<>+24(SB)/8, $0x0000000300000002
+GLOBL constant96<>(SB), RODATA|NOPTR, $32
 
-DATA constant85<>+0(SB)/8, $0x0000000300000002
-DATA constant85<>+8(SB)/8, $0x0000000100000000
-DATA constant85<>+16(SB)/8, $0x0000000700000006
-DATA constant85<>+24(SB)/8, $0x0000000500000004
-GLOBL constant85<>(SB), RODATA|NOPTR, $32
+DATA constant97<>+0(SB)/8, $0x0000000300000002
+DATA constant97<>+8(SB)/8, $0x0000000100000000
+DATA constant97<>+16(SB)/8, $0x0000000700000006
+DATA constant97<>+24(SB)/8, $0x0000000500000004
+GLOBL constant97<>(SB), RODATA|NOPTR, $32
 
-DATA constant86<>+0(SB)/8, $0x0000000500000004
-DATA constant86<>+8(SB)/8, $0x0000000300000002
-DATA constant86<>+16(SB)/8, $0x0000000100000000
-DATA constant86<>+24(SB)/8, $0x0000000700000006
-GLOBL constant86<>(SB), RODATA|NOPTR, $32
+DATA constant98<>+0(SB)/8, $0x0000000500000004
+DATA constant98<>+8(SB)/8, $0x0000000300000002
+DATA constant98<>+16(SB)/8, $0x0000000100000000
+DATA constant98<>+24(SB)/8, $0x0000000700000006
+GLOBL constant98<>(SB), RODATA|NOPTR, $32
 
-DATA constant87<>+0(SB)/8, $0x0000000100000000
-DATA constant87<>+8(SB)/8, $0x0000000500000004
-DATA constant87<>+16(SB)/8, $0x0000000100000000
-DATA constant87<>+24(SB)/8, $0x0000000500000004
-GLOBL constant87<>(SB), RODATA|NOPTR, $32
+DATA constant99<>+0(SB)/8, $0x0000000100000000
+DATA constant99<>+8(SB)/8, $0x0000000500000004
+DATA constant99<>+16(SB)/8, $0x0000000100000000
+DATA constant99<>+24(SB)/8, $0x0000000500000004
+GLOBL constant99<>(SB), RODATA|NOPTR, $32
 
-DATA constant88<>+0(SB)/8, $0x0000000300000002
-DATA constant88<>+8(SB)/8, $0x0000000700000006
-DATA constant88<>+16(SB)/8, $0x0000000300000002
-DATA constant88<>+24(SB)/8, $0x0000000700000006
-GLOBL constant88<>(SB), RODATA|NOPTR, $32
+DATA constant100<>+0(SB)/8, $0x0000000300000002
+DATA constant100<>+8(SB)/8, $0x0000000700000006
+DATA constant100<>+16(SB)/8, $0x0000000300000002
+DATA constant100<>+24(SB)/8, $0x0000000700000006
+GLOBL constant100<>(SB), RODATA|NOPTR, $32
+
+// func LoadSingles64(dst [][1040]float64, src []float32, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·LoadSingles64(SB), $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   width+56(FP), DX
+	MOVQ   down+64(FP), BX
+	MOVQ   ahead+72(FP), SI
+	IMUL3Q $0x04, SI, SI
+	MOVQ   dst_len+8(FP), DI
+	CMPQ   DI, $0x04
+	JLT    at955
+	MOVQ   height+48(FP), DI
+
+at956:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at957:
+	IMUL3Q     $0x10, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	VCVTPS2PD  (CX)(R10*1), Y0
+	VCVTPS2PD  16(CX)(R10*1), Y1
+	VCVTPS2PD  32(CX)(R10*1), Y2
+	VCVTPS2PD  48(CX)(R10*1), Y3
+	VMOVUPS    constant92<>+0(SB), Y4
+	VPERMPS    Y0, Y4, Y5
+	VPERMPS    Y1, Y4, Y6
+	VPBLENDD   $0x0c, Y6, Y5, Y5
+	VPERMPS    Y2, Y4, Y6
+	VPBLENDD   $0x30, Y6, Y5, Y5
+	VPERMPS    Y3, Y4, Y4
+	VPBLENDD   $0xc0, Y4, Y5, Y4
+	VMOVUPS    Y4, (AX)(R8*8)
+	VMOVUPS    constant93<>+0(SB), Y4
+	VPERMPS    Y0, Y4, Y5
+	VPERMPS    Y1, Y4, Y6
+	VPBLENDD   $0x0c, Y6, Y5, Y5
+	VPERMPS    Y2, Y4, Y6
+	VPBLENDD   $0x30, Y6, Y5, Y5
+	VPERMPS    Y3, Y4, Y4
+	VPBLENDD   $0xc0, Y4, Y5, Y4
+	VMOVUPS    Y4, 8320(AX)(R8*8)
+	VMOVUPS    constant94<>+0(SB), Y4
+	VPERMPS    Y0, Y4, Y5
+	VPERMPS    Y1, Y4, Y6
+	VPBLENDD   $0x0c, Y6, Y5, Y5
+	VPERMPS    Y2, Y4, Y6
+	VPBLENDD   $0x30, Y6, Y5, Y5
+	VPERMPS    Y3, Y4, Y4
+	VPBLENDD   $0xc0, Y4, Y5, Y4
+	VMOVUPS    Y4, 16640(AX)(R8*8)
+	VMOVUPS    constant95<>+0(SB), Y4
+	VPERMPS    Y0, Y4, Y0
+	VPERMPS    Y1, Y4, Y1
+	VPBLENDD   $0x0c, Y1, Y0, Y0
+	VPERMPS    Y2, Y4, Y1
+	VPBLENDD   $0x30, Y1, Y0, Y0
+	VPERMPS    Y3, Y4, Y1
+	VPBLENDD   $0xc0, Y1, Y0, Y0
+	VMOVUPS    Y0, 24960(AX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at957
+	CMPQ       R8, DX
+	JGE        at958
+	MOVQ       R9, R8
+	JMP        at957
+
+at958:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at956
+	JMP  at954
+
+at955:
+	CMPQ DI, $0x03
+	JLT  at959
+	MOVQ height+48(FP), DI
+
+at960:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at961:
+	IMUL3Q     $0x0c, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	VCVTPS2PD  (CX)(R10*1), Y0
+	VCVTPS2PD  16(CX)(R10*1), Y1
+	VCVTPS2PD  32(CX)(R10*1), Y2
+	VMOVUPS    constant96<>+0(SB), Y3
+	VPERMPS    Y0, Y3, Y4
+	VPERMPS    Y1, Y3, Y5
+	VPBLENDD   $0x30, Y5, Y4, Y4
+	VPERMPS    Y2, Y3, Y3
+	VPBLENDD   $0xc0, Y3, Y4, Y3
+	VMOVUPS    Y3, (AX)(R8*8)
+	VMOVUPS    constant97<>+0(SB), Y3
+	VPERMPS    Y0, Y3, Y4
+	VPERMPS    Y1, Y3, Y5
+	VPBLENDD   $0x3c, Y5, Y4, Y4
+	VPERMPS    Y2, Y3, Y3
+	VPBLENDD   $0xc0, Y3, Y4, Y3
+	VMOVUPS    Y3, 8320(AX)(R8*8)
+	VMOVUPS    constant98<>+0(SB), Y3
+	VPERMPS    Y0, Y3, Y0
+	VPERMPS    Y1, Y3, Y1
+	VPBLENDD   $0x0c, Y1, Y0, Y0
+	VPERMPS    Y2, Y3, Y1
+	VPBLENDD   $0xf0, Y1, Y0, Y0
+	VMOVUPS    Y0, 16640(AX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at961
+	CMPQ       R8, DX
+	JGE        at962
+	MOVQ       R9, R8
+	JMP        at961
+
+at962:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at960
+	JMP  at954
+
+at959:
+	CMPQ DI, $0x02
+	JLT  at963
+	MOVQ height+48(FP), DI
+
+at964:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at965:
+	LEAQ       (SI)(R8*8), R10
+	PREFETCHT1 (CX)(R10*1)
+	VCVTPS2PD  (CX)(R8*8), Y0
+	VCVTPS2PD  16(CX)(R8*8), Y1
+	VMOVUPS    constant99<>+0(SB), Y2
+	VPERMPS    Y0, Y2, Y3
+	VPERMPS    Y1, Y2, Y2
+	VPBLENDD   $0xf0, Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    constant100<>+0(SB), Y2
+	VPERMPS    Y0, Y2, Y0
+	VPERMPS    Y1, Y2, Y1
+	VPBLENDD   $0xf0, Y1, Y0, Y0
+	VMOVUPS    Y0, 8320(AX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at965
+	CMPQ       R8, DX
+	JGE        at966
+	MOVQ       R9, R8
+	JMP        at965
+
+at966:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at964
+	JMP  at954
+
+at963:
+	MOVQ height+48(FP), DI
+
+at967:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at968:
+	LEAQ       (SI)(R8*4), R10
+	PREFETCHT1 (CX)(R10*1)
+	VCVTPS2PD  (CX)(R8*4), Y0
+	VMOVUPS    Y0, (AX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at968
+	CMPQ       R8, DX
+	JGE        at969
+	MOVQ       R9, R8
+	JMP        at968
+
+at969:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at967
+
+at954:
+	VZEROUPPER
+	RET
+
+// func PickWords64(dst []float64, src []uint16, offset []int32, weight []float64, ahead int, signed bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·PickWords64(SB), $0-105
+	MOVBQZX signed+104(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at971
+	MOVQ    src_base+24(FP), AX
+	MOVQ    ahead+96(FP), CX
+	LEAQ    (AX)(CX*2), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    offset_base+48(FP), BX
+	MOVQ    weight_base+72(FP), SI
+	XORL    DI, DI
+	MOVQ    dst_len+8(FP), R8
+	SUBQ    $0x04, R8
+
+at972:
+	MOVL       (BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*2)
+	VXORPS     Y0, Y0, Y0
+	MOVL       (BX)(DI*4), R9
+	VPINSRW    $0x00, (AX)(R9*2), X0, X0
+	MOVL       4(BX)(DI*4), R9
+	VPINSRW    $0x01, (AX)(R9*2), X0, X0
+	MOVL       8(BX)(DI*4), R9
+	VPINSRW    $0x02, (AX)(R9*2), X0, X0
+	MOVL       12(BX)(DI*4), R9
+	VPINSRW    $0x03, (AX)(R9*2), X0, X0
+	VPMOVZXWD  X0, Y0
+	VPSLLD     $0x10, Y0, Y0
+	VPSRAD     $0x10, Y0, Y0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    (SI)(DI*8), Y1
+	VCMPPD     $0x00, constant2<>+0(SB), Y1, Y1
+	VANDNPS    Y0, Y1, Y0
+	VMOVUPS    Y0, (DX)(DI*8)
+	ADDQ       $0x04, DI
+	CMPQ       DI, R8
+	JLE        at972
+	CMPQ       DI, dst_len+8(FP)
+	JGE        at973
+	MOVQ       R8, DI
+	JMP        at972
+
+at973:
+	JMP at970
+
+at971:
+	MOVQ src_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*2), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
+	XORL DI, DI
+	MOVQ dst_len+8(FP), R8
+	SUBQ $0x04, R8
+
+at974:
+	MOVL       (BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*2)
+	VXORPS     Y0, Y0, Y0
+	MOVL       (BX)(DI*4), R9
+	VPINSRW    $0x00, (AX)(R9*2), X0, X0
+	MOVL       4(BX)(DI*4), R9
+	VPINSRW    $0x01, (AX)(R9*2), X0, X0
+	MOVL       8(BX)(DI*4), R9
+	VPINSRW    $0x02, (AX)(R9*2), X0, X0
+	MOVL       12(BX)(DI*4), R9
+	VPINSRW    $0x03, (AX)(R9*2), X0, X0
+	VPMOVZXWD  X0, Y0
+	VANDPS     constant26<>+0(SB), Y0, Y0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    (SI)(DI*8), Y1
+	VCMPPD     $0x00, constant2<>+0(SB), Y1, Y1
+	VANDNPS    Y0, Y1, Y0
+	VMOVUPS    Y0, (DX)(DI*8)
+	ADDQ       $0x04, DI
+	CMPQ       DI, R8
+	JLE        at974
+	CMPQ       DI, dst_len+8(FP)
+	JGE        at975
+	MOVQ       R8, DI
+	JMP        at974
+
+at975:
+at970:
+	VZEROUPPER
+	RET
 
 // func Store64(dst []float64, src [][1040]float64, height int, width int, down int, ahead int)
 // Requires: AVX, AVX2, MMX+
@@ -18404,20 +20904,20 @@ TEXT ·Store64(SB), $0-80
 	IMUL3Q $0x08, SI, SI
 	MOVQ   src_len+32(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at851
+	JLT    at977
 	MOVQ   height+48(FP), DI
 
-at852:
+at978:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at853:
+at979:
 	IMUL3Q     $0x20, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
 	PREFETCHT1 64(CX)(R11*1)
-	VMOVUPS    constant80<>+0(SB), Y0
+	VMOVUPS    constant92<>+0(SB), Y0
 	VPERMPS    (AX)(R8*8), Y0, Y1
 	VPERMPS    8320(AX)(R8*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -18426,7 +20926,7 @@ at853:
 	VPERMPS    24960(AX)(R8*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R10*1)
-	VMOVUPS    constant81<>+0(SB), Y0
+	VMOVUPS    constant93<>+0(SB), Y0
 	VPERMPS    (AX)(R8*8), Y0, Y1
 	VPERMPS    8320(AX)(R8*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -18435,7 +20935,7 @@ at853:
 	VPERMPS    24960(AX)(R8*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R10*1)
-	VMOVUPS    constant82<>+0(SB), Y0
+	VMOVUPS    constant94<>+0(SB), Y0
 	VPERMPS    (AX)(R8*8), Y0, Y1
 	VPERMPS    8320(AX)(R8*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -18444,7 +20944,7 @@ at853:
 	VPERMPS    24960(AX)(R8*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R10*1)
-	VMOVUPS    constant83<>+0(SB), Y0
+	VMOVUPS    constant95<>+0(SB), Y0
 	VPERMPS    (AX)(R8*8), Y0, Y1
 	VPERMPS    8320(AX)(R8*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -18455,49 +20955,49 @@ at853:
 	VMOVUPS    Y0, 96(CX)(R10*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at853
+	JLE        at979
 	CMPQ       R8, DX
-	JGE        at854
+	JGE        at980
 	MOVQ       R9, R8
-	JMP        at853
+	JMP        at979
 
-at854:
+at980:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at852
-	JMP  at850
+	JGT  at978
+	JMP  at976
 
-at851:
+at977:
 	CMPQ DI, $0x03
-	JLT  at855
+	JLT  at981
 	MOVQ height+48(FP), DI
 
-at856:
+at982:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at857:
+at983:
 	IMUL3Q     $0x18, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
 	PREFETCHT1 64(CX)(R11*1)
-	VMOVUPS    constant89<>+0(SB), Y0
+	VMOVUPS    constant101<>+0(SB), Y0
 	VPERMPS    (AX)(R8*8), Y0, Y1
 	VPERMPS    8320(AX)(R8*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R8*8), Y0, Y0
 	VPBLENDD   $0x30, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R10*1)
-	VMOVUPS    constant90<>+0(SB), Y0
+	VMOVUPS    constant102<>+0(SB), Y0
 	VPERMPS    (AX)(R8*8), Y0, Y1
 	VPERMPS    8320(AX)(R8*8), Y0, Y2
 	VPBLENDD   $0xc3, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R8*8), Y0, Y0
 	VPBLENDD   $0x0c, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R10*1)
-	VMOVUPS    constant91<>+0(SB), Y0
+	VMOVUPS    constant103<>+0(SB), Y0
 	VPERMPS    (AX)(R8*8), Y0, Y1
 	VPERMPS    8320(AX)(R8*8), Y0, Y2
 	VPBLENDD   $0x30, Y2, Y1, Y1
@@ -18506,124 +21006,124 @@ at857:
 	VMOVUPS    Y0, 64(CX)(R10*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at857
+	JLE        at983
 	CMPQ       R8, DX
-	JGE        at858
+	JGE        at984
 	MOVQ       R9, R8
-	JMP        at857
+	JMP        at983
 
-at858:
+at984:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at856
-	JMP  at850
+	JGT  at982
+	JMP  at976
 
-at855:
+at981:
 	CMPQ DI, $0x02
-	JLT  at859
+	JLT  at985
 	MOVQ height+48(FP), DI
 
-at860:
+at986:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at861:
+at987:
 	IMUL3Q     $0x10, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
-	VMOVUPS    constant92<>+0(SB), Y0
+	VMOVUPS    constant104<>+0(SB), Y0
 	VPERMPS    (AX)(R8*8), Y0, Y1
 	VPERMPS    8320(AX)(R8*8), Y0, Y0
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R10*1)
-	VMOVUPS    constant93<>+0(SB), Y0
+	VMOVUPS    constant105<>+0(SB), Y0
 	VPERMPS    (AX)(R8*8), Y0, Y1
 	VPERMPS    8320(AX)(R8*8), Y0, Y0
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R10*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at861
+	JLE        at987
 	CMPQ       R8, DX
-	JGE        at862
+	JGE        at988
 	MOVQ       R9, R8
-	JMP        at861
+	JMP        at987
 
-at862:
+at988:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at860
-	JMP  at850
+	JGT  at986
+	JMP  at976
 
-at859:
+at985:
 	MOVQ height+48(FP), DI
 
-at863:
+at989:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at864:
+at990:
 	LEAQ       (SI)(R8*8), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y0
 	VMOVUPS    Y0, (CX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at864
+	JLE        at990
 	CMPQ       R8, DX
-	JGE        at865
+	JGE        at991
 	MOVQ       R9, R8
-	JMP        at864
+	JMP        at990
 
-at865:
+at991:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at863
+	JGT  at989
 
-at850:
+at976:
 	VZEROUPPER
 	RET
 
-DATA constant89<>+0(SB)/8, $0x0000000100000000
-DATA constant89<>+8(SB)/8, $0x0000000100000000
-DATA constant89<>+16(SB)/8, $0x0000000100000000
-DATA constant89<>+24(SB)/8, $0x0000000300000002
-GLOBL constant89<>(SB), RODATA|NOPTR, $32
+DATA constant101<>+0(SB)/8, $0x0000000100000000
+DATA constant101<>+8(SB)/8, $0x0000000100000000
+DATA constant101<>+16(SB)/8, $0x0000000100000000
+DATA constant101<>+24(SB)/8, $0x0000000300000002
+GLOBL constant101<>(SB), RODATA|NOPTR, $32
 
-DATA constant90<>+0(SB)/8, $0x0000000300000002
-DATA constant90<>+8(SB)/8, $0x0000000300000002
-DATA constant90<>+16(SB)/8, $0x0000000500000004
-DATA constant90<>+24(SB)/8, $0x0000000500000004
-GLOBL constant90<>(SB), RODATA|NOPTR, $32
+DATA constant102<>+0(SB)/8, $0x0000000300000002
+DATA constant102<>+8(SB)/8, $0x0000000300000002
+DATA constant102<>+16(SB)/8, $0x0000000500000004
+DATA constant102<>+24(SB)/8, $0x0000000500000004
+GLOBL constant102<>(SB), RODATA|NOPTR, $32
 
-DATA constant91<>+0(SB)/8, $0x0000000500000004
-DATA constant91<>+8(SB)/8, $0x0000000700000006
-DATA constant91<>+16(SB)/8, $0x0000000700000006
-DATA constant91<>+24(SB)/8, $0x0000000700000006
-GLOBL constant91<>(SB), RODATA|NOPTR, $32
+DATA constant103<>+0(SB)/8, $0x0000000500000004
+DATA constant103<>+8(SB)/8, $0x0000000700000006
+DATA constant103<>+16(SB)/8, $0x0000000700000006
+DATA constant103<>+24(SB)/8, $0x0000000700000006
+GLOBL constant103<>(SB), RODATA|NOPTR, $32
 
-DATA constant92<>+0(SB)/8, $0x0000000100000000
-DATA constant92<>+8(SB)/8, $0x0000000100000000
-DATA constant92<>+16(SB)/8, $0x0000000300000002
-DATA constant92<>+24(SB)/8, $0x0000000300000002
-GLOBL constant92<>(SB), RODATA|NOPTR, $32
+DATA constant104<>+0(SB)/8, $0x0000000100000000
+DATA constant104<>+8(SB)/8, $0x0000000100000000
+DATA constant104<>+16(SB)/8, $0x0000000300000002
+DATA constant104<>+24(SB)/8, $0x0000000300000002
+GLOBL constant104<>(SB), RODATA|NOPTR, $32
 
-DATA constant93<>+0(SB)/8, $0x0000000500000004
-DATA constant93<>+8(SB)/8, $0x0000000500000004
-DATA constant93<>+16(SB)/8, $0x0000000700000006
-DATA constant93<>+24(SB)/8, $0x0000000700000006
-GLOBL constant93<>(SB), RODATA|NOPTR, $32
+DATA constant105<>+0(SB)/8, $0x0000000500000004
+DATA constant105<>+8(SB)/8, $0x0000000500000004
+DATA constant105<>+16(SB)/8, $0x0000000700000006
+DATA constant105<>+24(SB)/8, $0x0000000700000006
+GLOBL constant105<>(SB), RODATA|NOPTR, $32
 
 // func StoreBytes64(dst []uint8, src [][1040]float64, height int, width int, down int, ahead int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·StoreBytes64(SB), $0-80
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS constant94<>+0(SB), Y1
+	VMOVUPS constant106<>+0(SB), Y1
 	MOVQ    src_base+24(FP), AX
 	MOVQ    dst_base+0(FP), CX
 	MOVQ    width+56(FP), DX
@@ -18632,15 +21132,15 @@ TEXT ·StoreBytes64(SB), $0-80
 	IMUL3Q  $0x01, SI, SI
 	MOVQ    src_len+32(FP), DI
 	CMPQ    DI, $0x04
-	JLT     at867
+	JLT     at993
 	MOVQ    height+48(FP), DI
 
-at868:
+at994:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at869:
+at995:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y2
@@ -18668,30 +21168,30 @@ at869:
 	VMOVUPS    X2, (CX)(R8*4)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at869
+	JLE        at995
 	CMPQ       R8, DX
-	JGE        at870
+	JGE        at996
 	MOVQ       R9, R8
-	JMP        at869
+	JMP        at995
 
-at870:
+at996:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at868
-	JMP  at866
+	JGT  at994
+	JMP  at992
 
-at867:
+at993:
 	CMPQ DI, $0x03
-	JLT  at871
+	JLT  at997
 	MOVQ height+48(FP), DI
 
-at872:
+at998:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at873:
+at999:
 	IMUL3Q     $0x03, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -18711,35 +21211,35 @@ at873:
 	VCVTPD2DQY Y3, X3
 	VPSLLD     $0x10, Y3, Y3
 	VORPS      Y3, Y2, Y2
-	VPSHUFB    constant45<>+0(SB), Y2, Y2
+	VPSHUFB    constant46<>+0(SB), Y2, Y2
 	VMOVSD     X2, (CX)(R10*1)
 	VPEXTRD    $0x02, X2, 8(CX)(R10*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at873
+	JLE        at999
 	CMPQ       R8, DX
-	JGE        at874
+	JGE        at1000
 	MOVQ       R9, R8
-	JMP        at873
+	JMP        at999
 
-at874:
+at1000:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at872
-	JMP  at866
+	JGT  at998
+	JMP  at992
 
-at871:
+at997:
 	CMPQ DI, $0x02
-	JLT  at875
+	JLT  at1001
 	MOVQ height+48(FP), DI
 
-at876:
+at1002:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at877:
+at1003:
 	LEAQ       (SI)(R8*2), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y2
@@ -18752,60 +21252,451 @@ at877:
 	VCVTPD2DQY Y3, X3
 	VPSLLD     $0x08, Y3, Y3
 	VORPS      Y3, Y2, Y2
-	VPSHUFB    constant46<>+0(SB), Y2, Y2
+	VPSHUFB    constant47<>+0(SB), Y2, Y2
 	VMOVSD     X2, (CX)(R8*2)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at877
+	JLE        at1003
 	CMPQ       R8, DX
-	JGE        at878
+	JGE        at1004
 	MOVQ       R9, R8
-	JMP        at877
+	JMP        at1003
 
-at878:
+at1004:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at876
-	JMP  at866
+	JGT  at1002
+	JMP  at992
 
-at875:
+at1001:
 	MOVQ height+48(FP), DI
 
-at879:
+at1005:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at880:
+at1006:
 	LEAQ       (SI)(R8*1), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y2
 	VMAXPD     Y0, Y2, Y2
 	VMINPD     Y2, Y1, Y2
 	VCVTPD2DQY Y2, X2
-	VPSHUFB    constant47<>+0(SB), Y2, Y2
+	VPSHUFB    constant48<>+0(SB), Y2, Y2
 	VMOVSS     X2, (CX)(R8*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at880
+	JLE        at1006
 	CMPQ       R8, DX
-	JGE        at881
+	JGE        at1007
 	MOVQ       R9, R8
-	JMP        at880
+	JMP        at1006
 
-at881:
+at1007:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at879
+	JGT  at1005
 
-at866:
+at992:
 	VZEROUPPER
 	RET
 
-DATA constant94<>+0(SB)/8, $0x406fe00000000000
-DATA constant94<>+8(SB)/8, $0x406fe00000000000
-DATA constant94<>+16(SB)/8, $0x406fe00000000000
-DATA constant94<>+24(SB)/8, $0x406fe00000000000
-GLOBL constant94<>(SB), RODATA|NOPTR, $32
+DATA constant106<>+0(SB)/8, $0x406fe00000000000
+DATA constant106<>+8(SB)/8, $0x406fe00000000000
+DATA constant106<>+16(SB)/8, $0x406fe00000000000
+DATA constant106<>+24(SB)/8, $0x406fe00000000000
+GLOBL constant106<>(SB), RODATA|NOPTR, $32
+
+// func StoreWords64(dst []uint16, src [][1040]float64, height int, width int, down int, ahead int, signed bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·StoreWords64(SB), $0-81
+	MOVBQZX signed+80(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at1009
+	VMOVUPS constant107<>+0(SB), Y0
+	MOVQ    src_base+24(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+56(FP), DX
+	MOVQ    down+64(FP), BX
+	MOVQ    ahead+72(FP), SI
+	IMUL3Q  $0x02, SI, SI
+	MOVQ    src_len+32(FP), DI
+	CMPQ    DI, $0x04
+	JLT     at1011
+	MOVQ    height+48(FP), DI
+
+at1012:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at1013:
+	LEAQ       (SI)(R8*8), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*8), Y1
+	VCMPPD     $0x00, Y1, Y1, Y2
+	VANDPS     Y2, Y1, Y1
+	VMINPD     Y1, Y0, Y1
+	VCVTPD2DQY Y1, X1
+	VMOVUPS    8320(AX)(R8*8), Y2
+	VCMPPD     $0x00, Y2, Y2, Y3
+	VANDPS     Y3, Y2, Y2
+	VMINPD     Y2, Y0, Y2
+	VCVTPD2DQY Y2, X2
+	VMOVUPS    16640(AX)(R8*8), Y3
+	VCMPPD     $0x00, Y3, Y3, Y4
+	VANDPS     Y4, Y3, Y3
+	VMINPD     Y3, Y0, Y3
+	VCVTPD2DQY Y3, X3
+	VMOVUPS    24960(AX)(R8*8), Y4
+	VCMPPD     $0x00, Y4, Y4, Y5
+	VANDPS     Y5, Y4, Y4
+	VMINPD     Y4, Y0, Y4
+	VCVTPD2DQY Y4, X4
+	VPACKSSDW  Y2, Y1, Y1
+	VPACKSSDW  Y4, Y3, Y2
+	VPSHUFB    constant50<>+0(SB), Y1, Y3
+	VPSHUFB    constant51<>+0(SB), Y2, Y4
+	VORPS      Y4, Y3, Y3
+	VMOVUPS    X3, (CX)(R8*8)
+	VPSHUFB    constant52<>+0(SB), Y1, Y1
+	VPSHUFB    constant53<>+0(SB), Y2, Y2
+	VORPS      Y2, Y1, Y1
+	VMOVUPS    X1, 16(CX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at1013
+	CMPQ       R8, DX
+	JGE        at1014
+	MOVQ       R9, R8
+	JMP        at1013
+
+at1014:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at1012
+	JMP  at1010
+
+at1011:
+	CMPQ DI, $0x03
+	JLT  at1015
+	MOVQ height+48(FP), DI
+
+at1016:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at1017:
+	IMUL3Q     $0x06, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	VMOVUPS    (AX)(R8*8), Y1
+	VCMPPD     $0x00, Y1, Y1, Y2
+	VANDPS     Y2, Y1, Y1
+	VMINPD     Y1, Y0, Y1
+	VCVTPD2DQY Y1, X1
+	VMOVUPS    8320(AX)(R8*8), Y2
+	VCMPPD     $0x00, Y2, Y2, Y3
+	VANDPS     Y3, Y2, Y2
+	VMINPD     Y2, Y0, Y2
+	VCVTPD2DQY Y2, X2
+	VMOVUPS    16640(AX)(R8*8), Y3
+	VCMPPD     $0x00, Y3, Y3, Y4
+	VANDPS     Y4, Y3, Y3
+	VMINPD     Y3, Y0, Y3
+	VCVTPD2DQY Y3, X3
+	VPACKSSDW  Y2, Y1, Y1
+	VPACKSSDW  Y3, Y3, Y2
+	VPSHUFB    constant54<>+0(SB), Y1, Y3
+	VPSHUFB    constant55<>+0(SB), Y2, Y4
+	VORPS      Y4, Y3, Y3
+	VMOVUPS    X3, (CX)(R10*1)
+	VPSHUFB    constant56<>+0(SB), Y1, Y1
+	VPSHUFB    constant57<>+0(SB), Y2, Y2
+	VORPS      Y2, Y1, Y1
+	VMOVSD     X1, 16(CX)(R10*1)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at1017
+	CMPQ       R8, DX
+	JGE        at1018
+	MOVQ       R9, R8
+	JMP        at1017
+
+at1018:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at1016
+	JMP  at1010
+
+at1015:
+	CMPQ DI, $0x02
+	JLT  at1019
+	MOVQ height+48(FP), DI
+
+at1020:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at1021:
+	LEAQ       (SI)(R8*4), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*8), Y1
+	VCMPPD     $0x00, Y1, Y1, Y2
+	VANDPS     Y2, Y1, Y1
+	VMINPD     Y1, Y0, Y1
+	VCVTPD2DQY Y1, X1
+	VMOVUPS    8320(AX)(R8*8), Y2
+	VCMPPD     $0x00, Y2, Y2, Y3
+	VANDPS     Y3, Y2, Y2
+	VMINPD     Y2, Y0, Y2
+	VCVTPD2DQY Y2, X2
+	VPACKSSDW  Y2, Y1, Y1
+	VPSHUFB    constant58<>+0(SB), Y1, Y1
+	VMOVUPS    X1, (CX)(R8*4)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at1021
+	CMPQ       R8, DX
+	JGE        at1022
+	MOVQ       R9, R8
+	JMP        at1021
+
+at1022:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at1020
+	JMP  at1010
+
+at1019:
+	MOVQ height+48(FP), DI
+
+at1023:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at1024:
+	LEAQ       (SI)(R8*2), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*8), Y1
+	VCMPPD     $0x00, Y1, Y1, Y2
+	VANDPS     Y2, Y1, Y1
+	VMINPD     Y1, Y0, Y1
+	VCVTPD2DQY Y1, X1
+	VPACKSSDW  Y1, Y1, Y1
+	VMOVSD     X1, (CX)(R8*2)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at1024
+	CMPQ       R8, DX
+	JGE        at1025
+	MOVQ       R9, R8
+	JMP        at1024
+
+at1025:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at1023
+
+at1010:
+	JMP at1008
+
+at1009:
+	VMOVUPS constant108<>+0(SB), Y0
+	MOVQ    src_base+24(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+56(FP), DX
+	MOVQ    down+64(FP), BX
+	MOVQ    ahead+72(FP), SI
+	IMUL3Q  $0x02, SI, SI
+	MOVQ    src_len+32(FP), DI
+	CMPQ    DI, $0x04
+	JLT     at1027
+	MOVQ    height+48(FP), DI
+
+at1028:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at1029:
+	LEAQ       (SI)(R8*8), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*8), Y1
+	VMINPD     Y1, Y0, Y1
+	VCVTPD2DQY Y1, X1
+	VMOVUPS    8320(AX)(R8*8), Y2
+	VMINPD     Y2, Y0, Y2
+	VCVTPD2DQY Y2, X2
+	VMOVUPS    16640(AX)(R8*8), Y3
+	VMINPD     Y3, Y0, Y3
+	VCVTPD2DQY Y3, X3
+	VMOVUPS    24960(AX)(R8*8), Y4
+	VMINPD     Y4, Y0, Y4
+	VCVTPD2DQY Y4, X4
+	VPACKUSDW  Y2, Y1, Y1
+	VPACKUSDW  Y4, Y3, Y2
+	VPSHUFB    constant50<>+0(SB), Y1, Y3
+	VPSHUFB    constant51<>+0(SB), Y2, Y4
+	VORPS      Y4, Y3, Y3
+	VMOVUPS    X3, (CX)(R8*8)
+	VPSHUFB    constant52<>+0(SB), Y1, Y1
+	VPSHUFB    constant53<>+0(SB), Y2, Y2
+	VORPS      Y2, Y1, Y1
+	VMOVUPS    X1, 16(CX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at1029
+	CMPQ       R8, DX
+	JGE        at1030
+	MOVQ       R9, R8
+	JMP        at1029
+
+at1030:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at1028
+	JMP  at1026
+
+at1027:
+	CMPQ DI, $0x03
+	JLT  at1031
+	MOVQ height+48(FP), DI
+
+at1032:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at1033:
+	IMUL3Q     $0x06, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	VMOVUPS    (AX)(R8*8), Y1
+	VMINPD     Y1, Y0, Y1
+	VCVTPD2DQY Y1, X1
+	VMOVUPS    8320(AX)(R8*8), Y2
+	VMINPD     Y2, Y0, Y2
+	VCVTPD2DQY Y2, X2
+	VMOVUPS    16640(AX)(R8*8), Y3
+	VMINPD     Y3, Y0, Y3
+	VCVTPD2DQY Y3, X3
+	VPACKUSDW  Y2, Y1, Y1
+	VPACKUSDW  Y3, Y3, Y2
+	VPSHUFB    constant54<>+0(SB), Y1, Y3
+	VPSHUFB    constant55<>+0(SB), Y2, Y4
+	VORPS      Y4, Y3, Y3
+	VMOVUPS    X3, (CX)(R10*1)
+	VPSHUFB    constant56<>+0(SB), Y1, Y1
+	VPSHUFB    constant57<>+0(SB), Y2, Y2
+	VORPS      Y2, Y1, Y1
+	VMOVSD     X1, 16(CX)(R10*1)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at1033
+	CMPQ       R8, DX
+	JGE        at1034
+	MOVQ       R9, R8
+	JMP        at1033
+
+at1034:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at1032
+	JMP  at1026
+
+at1031:
+	CMPQ DI, $0x02
+	JLT  at1035
+	MOVQ height+48(FP), DI
+
+at1036:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at1037:
+	LEAQ       (SI)(R8*4), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*8), Y1
+	VMINPD     Y1, Y0, Y1
+	VCVTPD2DQY Y1, X1
+	VMOVUPS    8320(AX)(R8*8), Y2
+	VMINPD     Y2, Y0, Y2
+	VCVTPD2DQY Y2, X2
+	VPACKUSDW  Y2, Y1, Y1
+	VPSHUFB    constant58<>+0(SB), Y1, Y1
+	VMOVUPS    X1, (CX)(R8*4)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at1037
+	CMPQ       R8, DX
+	JGE        at1038
+	MOVQ       R9, R8
+	JMP        at1037
+
+at1038:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at1036
+	JMP  at1026
+
+at1035:
+	MOVQ height+48(FP), DI
+
+at1039:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at1040:
+	LEAQ       (SI)(R8*2), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*8), Y1
+	VMINPD     Y1, Y0, Y1
+	VCVTPD2DQY Y1, X1
+	VPACKUSDW  Y1, Y1, Y1
+	VMOVSD     X1, (CX)(R8*2)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at1040
+	CMPQ       R8, DX
+	JGE        at1041
+	MOVQ       R9, R8
+	JMP        at1040
+
+at1041:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ $0x01, DI
+	JGT  at1039
+
+at1026:
+at1008:
+	VZEROUPPER
+	RET
+
+DATA constant107<>+0(SB)/8, $0x40dfffc000000000
+DATA constant107<>+8(SB)/8, $0x40dfffc000000000
+DATA constant107<>+16(SB)/8, $0x40dfffc000000000
+DATA constant107<>+24(SB)/8, $0x40dfffc000000000
+GLOBL constant107<>(SB), RODATA|NOPTR, $32
+
+DATA constant108<>+0(SB)/8, $0x40efffe000000000
+DATA constant108<>+8(SB)/8, $0x40efffe000000000
+DATA constant108<>+16(SB)/8, $0x40efffe000000000
+DATA constant108<>+24(SB)/8, $0x40efffe000000000
+GLOBL constant108<>(SB), RODATA|NOPTR, $32

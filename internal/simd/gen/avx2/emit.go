@@ -15,6 +15,9 @@ var own = []portable.Group{
 	{Package: twin.Loop, Twins: portable.Twins{
 		"admit": admit, "addOffsets": addOffsets, "blendBytes": blendBytes,
 		"load": loadChannels, "store": storeChannels, "storeBytes": storeBytes, "fence": func(vec.V) { build.SFENCE() },
+		"loadSingles": loadChannels, "storeWords": storeWords, "pickWords": fromWords(portable.Gather(false)),
+		"blendWordSquares": fromWords(portable.BlendCells(2)), "blendWordCubes": fromWords(portable.BlendCells(3)),
+		"blendInterleavedWords": fromWords(portable.BlendInterleaved),
 	}},
 	{Package: twin.Loop, Size: 4, Twins: portable.Twins{
 		"copyFloats": copyPixels, "copyBytes": copyPixels, "drawFloats": drawFloats, "drawBytes": drawBytes, "drawCubicBytes": drawCubicBytes,

@@ -75,7 +75,12 @@ func eightsOf(v vec.V, lines []vec.Mem, offsets vec.Mem) [][2]vec.Vec {
 
 func loadChannels(v vec.V) {
 	portable.EachOfRectangle(v, "dst", "src", func(rows []vec.Mem, pixels vec.Mem) {
-		vectors := vec.List(len(rows), func(k int) vec.Mem { return pixels.Next(k * v.Lanes) })
+		vectors := vec.List(len(rows), func(k int) vec.Operand {
+			if pixels.Size < v.Size {
+				return apply(build.VCVTPS2PD, pixels.Next(k*v.Lanes))
+			}
+			return pixels.Next(k * v.Lanes)
+		})
 		for c, row := range rows {
 			v.Write(row, shuffled(v, vectors, func(lane int) (int, int) { return (lane*len(rows) + c) / v.Lanes, (lane*len(rows) + c) % v.Lanes }))
 		}
@@ -91,9 +96,9 @@ func storeChannels(v vec.V) {
 }
 
 // shuffled returns a vector whose every lane comes from some lane of some input.
-func shuffled(v vec.V, inputs []vec.Mem, source func(lane int) (input, from int)) vec.Vec {
+func shuffled[X any](v vec.V, inputs []X, source func(lane int) (input, from int)) vec.Vec {
 	if len(inputs) == 1 {
-		return v.Read(inputs[0])
+		return inRegister(inputs[0])
 	}
 	parts, masks := v.Size/4, make([]int, len(inputs)) // VPERMPS moves 32 bits
 	order := v.New(v.Table(4, func(part int) int {

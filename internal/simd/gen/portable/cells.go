@@ -115,14 +115,16 @@ func blend(v vec.V, over string, last vec.Mem, every int, interpolate func(n Int
 	})
 }
 
-func blendCells(rank int) func(vec.V) {
+// BlendCells returns the twin that interpolates one channel of squares or of cubes.
+func BlendCells(rank int) func(vec.V) {
 	return func(v vec.V) {
 		lines, every := cellLines(v, "src", rank), []int{2: 4, 3: 2}[rank] // a cube's neighbours share fewer cache lines
 		blend(v, "dst", lines[len(lines)-1], every, func(n Interpolation, offsets vec.Mem) Jet { return n.Planar(lines, offsets) })
 	}
 }
 
-func blendInterleaved(v vec.V) {
+// BlendInterleaved is BlendCells for two adjacent channels of an image.
+func BlendInterleaved(v vec.V) {
 	corners := Corners(v, v.Array("src"), "right", "down")
 	blend(v, "offset", corners[2], 4, func(n Interpolation, offsets vec.Mem) Jet {
 		return n.Cell(corners, offsets, 0, func(a, b vec.Vec) Jet { return Jet{a, b} })

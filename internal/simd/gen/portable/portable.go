@@ -33,10 +33,10 @@ var groups = []Group{
 	{twin.Weighted, 0, Twins{"gather": gatherTaps, "scatter": scatterTaps, "addDots": dotTaps, "transpose": transposeRectangle}},
 	{twin.Loop, 0, Twins{
 		"ramp": ramp, "bounds": bounds, "stream": stream, "locateCells": locateCells,
-		"gather": gather(true), "gatherBytes": gather(true), "pick": gather(false), "pickBytes": gather(false), "scatter": scatter, "scatterPoints": scatter,
-		"blendSquares": blendCells(2), "slopeSquares": slopeCells(2), "scatterSquares": scatterCells(2),
-		"blendCubes": blendCells(3), "slopeCubes": slopeCells(3), "scatterCubes": scatterCells(3),
-		"blendInterleaved": blendInterleaved, "slopeInterleaved": slopeInterleaved,
+		"gather": Gather(true), "gatherBytes": Gather(true), "pick": Gather(false), "pickBytes": Gather(false), "scatter": scatter, "scatterPoints": scatter,
+		"blendSquares": BlendCells(2), "slopeSquares": slopeCells(2), "scatterSquares": scatterCells(2),
+		"blendCubes": BlendCells(3), "slopeCubes": slopeCells(3), "scatterCubes": scatterCells(3),
+		"blendInterleaved": BlendInterleaved, "slopeInterleaved": slopeInterleaved,
 	}},
 	{twin.Loop, 4, Twins{
 		"locateRamps": locateRamps, "locateGrid": locateGrid, "locateRows": locateRows,

@@ -51,8 +51,8 @@ func prefetchAt(v vec.V, ahead, offsets vec.Mem, every int) {
 	}
 }
 
-// gather adds to dst, or else has weights of 0 and 1.
-func gather(adds bool) func(vec.V) {
+// Gather returns a twin that adds to dst, or else has weights of 0 and 1.
+func Gather(adds bool) func(vec.V) {
 	return func(v vec.V) {
 		src := v.Array("src")
 		ahead := v.Pointer(src.At(v.Int("ahead")))

@@ -238,18 +238,7 @@ func Wrap32(x []float32, period float32)
 // BlendCubes32 equals this function of package loop:
 //
 //	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w := (*[6]Row[T])(weight)
-//		for i, o := range offset[:len(dst)] {
-//			var v T
-//			for z := range 2 {
-//				p := src[int(o)+z*back:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[1]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+1]
-//				v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
-//			}
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
+//		return blendCubesOf(dst, src, offset, weight, down, back)
 //	}
 //
 //go:noescape
@@ -258,17 +247,7 @@ func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]f
 // BlendInterleaved32 equals this function of package loop:
 //
 //	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
-//		w := (*[4]Row[T])(weight)
-//		for i, o := range offset {
-//			for c := range 2 {
-//				p := src[int(o)+c:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[right]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+right]
-//				v := w[2][i]*upper + w[3][i]*lower
-//				dst[c][i], nan = v, nan || lane.IsNaN(v)
-//			}
-//		}
-//		return nan
+//		return blendInterleavedOf(offset, dst, src, weight, right, down)
 //	}
 //
 //go:noescape
@@ -277,14 +256,7 @@ func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weig
 // BlendSquares32 equals this function of package loop:
 //
 //	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w, below := (*[4]Row[T])(weight), src[down:]
-//		for i, o := range offset[:len(dst)] {
-//			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
-//			lower := w[0][i]*below[o] + w[1][i]*below[o+1]
-//			v := w[2][i]*upper + w[3][i]*lower
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
+//		return blendSquaresOf(dst, src, offset, weight, down)
 //	}
 //
 //go:noescape
@@ -1131,18 +1103,7 @@ func Wrap64(x []float64, period float64)
 // BlendCubes64 equals this function of package loop:
 //
 //	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w := (*[6]Row[T])(weight)
-//		for i, o := range offset[:len(dst)] {
-//			var v T
-//			for z := range 2 {
-//				p := src[int(o)+z*back:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[1]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+1]
-//				v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
-//			}
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
+//		return blendCubesOf(dst, src, offset, weight, down, back)
 //	}
 //
 //go:noescape
@@ -1151,17 +1112,7 @@ func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]f
 // BlendInterleaved64 equals this function of package loop:
 //
 //	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
-//		w := (*[4]Row[T])(weight)
-//		for i, o := range offset {
-//			for c := range 2 {
-//				p := src[int(o)+c:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[right]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+right]
-//				v := w[2][i]*upper + w[3][i]*lower
-//				dst[c][i], nan = v, nan || lane.IsNaN(v)
-//			}
-//		}
-//		return nan
+//		return blendInterleavedOf(offset, dst, src, weight, right, down)
 //	}
 //
 //go:noescape
@@ -1170,14 +1121,7 @@ func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weig
 // BlendSquares64 equals this function of package loop:
 //
 //	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w, below := (*[4]Row[T])(weight), src[down:]
-//		for i, o := range offset[:len(dst)] {
-//			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
-//			lower := w[0][i]*below[o] + w[1][i]*below[o+1]
-//			v := w[2][i]*upper + w[3][i]*lower
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
+//		return blendSquaresOf(dst, src, offset, weight, down)
 //	}
 //
 //go:noescape
