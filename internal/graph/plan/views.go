@@ -56,29 +56,7 @@ func windowOnSource(v value, shape []int, w array.Window) (from array.Window, ok
 		return from, false
 	}
 	moves, _ := v.maker.kernel.(array.Rearrange)
-	if len(moves) != 1 || slices.Min(append([]int{0}, moves[0].From.Strides...)) < 0 || (op.Form{Shape: moves[0].Shape}).Size() != v.Size() || !slices.Equal(moves[0].To.Strides, op.RowMajor(moves[0].Shape)) {
-		return from, false
-	}
-	move := moves[0]
-	from = array.Window{Offset: move.From.Offset, Strides: make([]int, len(shape))}
-	last := make([]int, len(move.Shape)) // the greatest index that is read along each axis of the move
-	for axis, unit := range move.To.Strides {
-		last[axis] = w.Offset / unit % move.Shape[axis]
-		from.Offset += last[axis] * move.From.Strides[axis]
-	}
-	for i, stride := range w.Strides {
-		if shape[i] == 1 || stride == 0 {
-			continue
-		}
-		axis := slices.IndexFunc(move.To.Strides, func(unit int) bool { return unit <= stride })
-		steps := stride / move.To.Strides[axis]
-		last[axis] += steps * (shape[i] - 1)
-		if stride%move.To.Strides[axis] != 0 || last[axis] >= move.Shape[axis] {
-			return from, false
-		}
-		from.Strides[i] = steps * move.From.Strides[axis]
-	}
-	return from, true
+	return moves.Behind(v.Size(), shape, w)
 }
 
 // on returns the view of its input's memory.
