@@ -16,6 +16,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
 
 rng = np.random.default_rng(0)
 
@@ -178,6 +179,9 @@ def layers() -> Iterator[Case]:
     yield node("Conv", floats(1, 2, 7), weights(1, 2, 4), strides=[2], auto_pad="SAME_LOWER")
     yield node("ConvTranspose", image, filters, strides=[2, 1], output_padding=[1, 0])
     yield node("ConvTranspose", image, filters, strides=[2, 2], auto_pad="SAME_UPPER", group=2)
+    yield node("DeformConv", image, filters, floats(1, 12, 3, 5), None, floats(1, 6, 3, 5), group=2)
+    moved = image, weights(3, 2, 3, 3), floats(1, 36, 3, 6), weights(3)
+    yield node("DeformConv", *moved, offset_group=2, strides=[2, 1], pads=[1] * 4)
     yield node("MaxPool", image, kernel_shape=[2, 3], strides=[2, 2], ceil_mode=1)
     yield node("AveragePool", image, kernel_shape=[3, 3], pads=[1, 1, 0, 1], strides=[2, 2])
     yield node("AveragePool", image, kernel_shape=[2, 2], pads=[1] * 4, count_include_pad=1)
@@ -292,7 +296,10 @@ def files_of(case: Case) -> Iterator[tuple[str, bytes]]:
     yield "model.onnx", model.SerializeToString()
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    if case[0] == "DeformConv":  # which ONNX Runtime lacks
+        session: Any = ReferenceEvaluator(model)
+    else:
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     for trial, feed in enumerate(trials):
         for kind, arrays in ("input", feed.values()), ("output", session.run(None, feed)):
             for i, array in enumerate(arrays):

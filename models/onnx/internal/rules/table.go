@@ -121,6 +121,7 @@ var operators = map[string]operator{
 
 	// windows.go
 	"Conv":          {rule: one(conv), inputs: "F F F?", attributes: windowed + "group", batched: first},
+	"DeformConv":    {rule: one(deformConv), inputs: "F F F F? F?", attributes: "dilations group kernel_shape offset_group pads strides"},
 	"ConvTranspose": {rule: one(convTranspose), inputs: "F F F?", attributes: windowed + "group output_padding output_shape", batched: first},
 	"MaxPool":       {rule: one(maxPool), inputs: "N", attributes: windowed + "ceil_mode storage_order", batched: first},
 	"AveragePool":   {rule: one(averagePool), inputs: "F", attributes: windowed + "ceil_mode count_include_pad", batched: first},

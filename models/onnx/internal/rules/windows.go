@@ -68,6 +68,16 @@ func (c *Call) filter() []int {
 
 func conv(c *Call) term { return must(layer.ConvOf(c.In[0], c.In[1], c.in(2), c.sliding(c.filter()))) }
 
+func deformConv(c *Call) term {
+	size, offset := c.filter(), c.In[2].Shape
+	if len(size) != 2 {
+		fail(ErrUnsupported, "the input is %v, want images (N,C,H,W)", c.In[0].Shape)
+	}
+	groups := c.int("offset_group", 1)
+	want(len(offset) == 4 && offset[1]/2/count(size) == groups, "the offsets are %v, want %d for each of offset_group %d", offset, 2*count(size), groups)
+	return must(layer.DeformConvOf(c.In[0], c.In[2], c.in(4), c.In[1], c.in(3), c.sliding(size)))
+}
+
 func convTranspose(c *Call) term {
 	size, extra, wanted := c.filter(), c.perSide("output_padding", 1, 0), c.ints("output_shape")
 	w, auto := c.window()
