@@ -71,6 +71,21 @@ func Example_composeFlows() {
 	// Output: [4 3]
 }
 
+func Example_softmaxSplatting() {
+	g := G.NewGraph()
+	left := func(x float64) float64 { return min(max(16-x, 0), 1) } // 1 on the left half, which is bright and near
+	frame := node(g, "frame", 1, func(_ int, x, _ float64) float64 { return 10 + 90*left(x) })
+	nearness := node(g, "nearness", 1, func(_ int, x, _ float64) float64 { return 10 * left(x) })
+	flow := node(g, "flow", 2, func(c int, x, _ float64) float64 { return []float64{2 * left(x), 0}[c] })
+
+	weight := G.Must(G.Exp(nearness))
+	sum := G.Must(ops.Splat(G.Must(ops.Mul(frame, weight)), flow, ops.Sampling{}))
+	total := G.Must(ops.Splat(weight, flow, ops.Sampling{}))
+	row := valuesOf(G.Must(ops.Div(sum, G.Must(G.Add(total, G.NewConstant(1e-7))))))
+	fmt.Printf("%.0f %.0f\n", row[:4], row[15:19])
+	// Output: [0 0 100 100] [100 100 100 10]
+}
+
 func Example_scalingAndSquaring() {
 	// This velocity turns the picture about (16, 16), by a quarter in all.
 	velocity := node(G.NewGraph(), "velocity", 2, func(c int, x, y float64) float64 { return math.Pi / 2 * []float64{16 - y, x - 16}[c] })

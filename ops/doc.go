@@ -1,6 +1,6 @@
 // Package ops adds the geometric ops of vision models to Gorgonia graphs:
-// [AffineGrid], [GridSample], [Warp], [Displace], [Patches], [RoIAlign], [NMS], [SoftNMS],
-// [IoU], [IoULoss] and [SmoothnessPenalty]. [Custom] makes an op of your own.
+// [AffineGrid], [GridSample], [Warp], [Displace], [Splat], [Patches], [DeformAttention], [RoIAlign],
+// [NMS], [SoftNMS], [IoU], [IoULoss] and [SmoothnessPenalty]. [Custom] makes an op of your own.
 //
 // They run on the machine of package machine, and on Gorgonia's own. Gradients that
 // nobody asks for cost nothing, except on a LispMachine. For a gradient of a gradient, use
