@@ -30,6 +30,7 @@ func init() {
 	single.Halve = avx2.Halve32
 	single.HalveGrad = avx2.HalveGrad32
 	single.Maxima = avx2.Maxima32
+	single.RepeatTwice = avx2.RepeatTwice32
 	single.SplitPairs = avx2.SplitPairs32
 	single.Stencil = avx2.Stencil32
 	single.Total = avx2.Total32
@@ -48,6 +49,7 @@ func init() {
 	double.Halve = avx2.Halve64
 	double.HalveGrad = avx2.HalveGrad64
 	double.Maxima = avx2.Maxima64
+	double.RepeatTwice = avx2.RepeatTwice64
 	double.SplitPairs = avx2.SplitPairs64
 	double.Stencil = avx2.Stencil64
 	double.Total = avx2.Total64

@@ -7,13 +7,11 @@ import (
 )
 
 // Sizes, in elements.
-var (
-	firstCache  = 1 << 12 // what may stay there beside as much again
+const (
+	firstCache  = 1 << 12 // what stays there beside the sums and the weights
 	secondCache = 1 << 16 // likewise
 	leastPixels = 96      // of a block, unless the plane has fewer
 	mostPixels  = 768
-	poolPixels  = 12000
-	bandPixels  = 1 << 12
 )
 
 var ones = [3]int{1, 1, 1}
@@ -21,7 +19,7 @@ var ones = [3]int{1, 1, 1}
 // A conv is the arguments of one convolution.
 type conv[T float] struct {
 	window.Geometry
-	y, x, w []T
+	y, x, w []T // or, in a gradient, what has their shapes
 	e       Epilogue[T]
 }
 
@@ -88,17 +86,13 @@ func multiply[T float](y []T, a, b linalg.Matrix[T], e *Epilogue[T]) {
 	linalg.Product[T]{C: matrix(y, a.Rows), A: a, B: b, Batch: 1, Finish: func(at, n int) { e.AlongRows(y, at, n) }}.Run()
 }
 
-// blockPixels is the size of a block whose slab, of so many channels, stays in the second cache.
-func blockPixels(g *window.Geometry, channels int) int {
-	return min(max(secondCache/(channels*swell(g)), leastPixels), mostPixels)
-}
-
 // directly gives each job some output channels of a block: whole groups, or else part of the only one.
 func (k *conv[T]) directly() {
 	g, inputs, outputs := &k.Geometry, k.Inputs/k.Groups, k.Outputs/k.Groups
-	all := cutRuns(g, blockPixels(g, inputs), 0)
+	pixels := min(max(secondCache/(inputs*swell(g)), leastPixels), mostPixels)
+	all := cutRuns(g, pixels, 0)
 	if k.e.Halve {
-		all = cut(g, blockPixels(g, inputs), 0, box{1, 1, 2, 3 * lanes})
+		all = cut(g, pixels, 0, box{1, 1, 2, 3 * lanes})
 	}
 	l, n := runLayout(g, all.extent), workers(g)
 	shares := sharesFor(n, all.count())

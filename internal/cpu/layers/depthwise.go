@@ -37,7 +37,7 @@ func columns(a *arena, taps []int, step, row int) []int {
 // byStencil gives each job some channels of a block.
 func (k *conv[T]) byStencil() {
 	g, n, plane := &k.Geometry, workers(&k.Geometry), window.Count(k.Out)
-	all := cut(g, bandPixels/(g.Stride[1]*g.Stride[2]), 0, box{1, 1, stencilRows, lanes})
+	all := cut(g, firstCache/(g.Stride[1]*g.Stride[2]), 0, box{1, 1, stencilRows, lanes})
 	all.extent[1] = 1
 	l := newLayout(g, all.extent, 1, 2)
 	atOnce := max(1, min(k.Inputs, firstCache/l.pitch))

@@ -119,6 +119,17 @@ func addToEvery[T float](step int, dst, src []T, planes, rows, width, dstPlane, 
 	}
 }
 
+// repeatTwice copies each element to two.
+func repeatTwice[T float](dst, src []T) { repeat(dst, src, 2) }
+
+func repeat[T float](dst, src []T, times int) {
+	for phase := range times {
+		for i, v := range src {
+			dst[i*times+phase] = v
+		}
+	}
+}
+
 // activateRows adds a bias, and multiplies what is then negative by slope. dst may be src.
 //
 //simd:translate

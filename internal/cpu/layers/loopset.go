@@ -13,6 +13,7 @@ type loops[T float32 | float64] struct {
 	SplitPairs   func(dst, odd, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
 	AddBoxes     func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
 	AddToEvens   func(dst, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int)
+	RepeatTwice  func(dst, src []T)
 	ActivateRows func(dst, src []T, rows, width, dstRow, srcRow int, bias, slope T)
 	Gate         func(dX, x, dY []T, slope T)
 	Total        func(x []T) T
@@ -34,6 +35,7 @@ func portable[T float32 | float64]() *loops[T] {
 		SplitPairs:   splitPairs[T],
 		AddBoxes:     addBoxes[T],
 		AddToEvens:   addToEvens[T],
+		RepeatTwice:  repeatTwice[T],
 		ActivateRows: activateRows[T],
 		Gate:         gate[T],
 		Total:        total[T],

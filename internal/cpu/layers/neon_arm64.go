@@ -25,6 +25,7 @@ func init() {
 	single.Halve = neon.Halve32
 	single.HalveGrad = neon.HalveGrad32
 	single.Maxima = neon.Maxima32
+	single.RepeatTwice = neon.RepeatTwice32
 	single.SplitPairs = neon.SplitPairs32
 	single.Stencil = neon.Stencil32
 	single.Total = neon.Total32
@@ -43,6 +44,7 @@ func init() {
 	double.Halve = neon.Halve64
 	double.HalveGrad = neon.HalveGrad64
 	double.Maxima = neon.Maxima64
+	double.RepeatTwice = neon.RepeatTwice64
 	double.SplitPairs = neon.SplitPairs64
 	double.Stencil = neon.Stencil64
 	double.Total = neon.Total64

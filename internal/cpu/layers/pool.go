@@ -47,7 +47,7 @@ func MaxPool[T float](g window.Geometry, y, x []T, slope T) {
 		return
 	}
 	g = asPlanes(g)
-	all, plane := cutRuns(&g, max(leastPixels, poolPixels/swell(&g)), 0), window.Count(g.Out)
+	all, plane := cutRuns(&g, max(leastPixels, 3*firstCache/swell(&g)), 0), window.Count(g.Out)
 	l := runLayout(&g, all.extent)
 	share := max(1, min(g.Inputs, 2*firstCache/l.pitch))
 	shares := pieces(g.Inputs, share)
@@ -154,10 +154,10 @@ func Upsample[T float](g window.Geometry, y, x []T) {
 	factor := g.Size[2]
 	eachRow(g, func(small int, large []int) {
 		row := y[large[0]:][:g.In[2]]
-		for phase := range factor {
-			for i, v := range x[small:][:g.Out[2]] {
-				row[i*factor+phase] = v
-			}
+		if factor == 2 {
+			loopsOf[T]().RepeatTwice(row, x[small:][:g.Out[2]])
+		} else {
+			repeat(row, x[small:][:g.Out[2]], factor)
 		}
 		for _, at := range large[1:] {
 			copy(y[at:], row)

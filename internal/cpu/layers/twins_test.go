@@ -78,14 +78,18 @@ func table[T float]() twins.Table {
 			a, aRow := lines[T](s, rows, len(bAt)*lanes)
 			return []any{sums, a, values[T](s, slices.Max(bAt)+slices.Max(taps)+lanes), taps, bAt, rows, sumsRow, aRow}
 		}},
-		"CopyBoxes":    boxes[T](1, 1),
-		"AddBoxes":     boxes[T](1, 1),
-		"CopyEvens":    boxes[T](1, 2),
+		"CopyBoxes": boxes[T](1, 1),
+		"AddBoxes":  boxes[T](1, 1),
+		"CopyEvens": boxes[T](1, 2),
 		"SplitPairs": {Exact: true, Args: func(s *twins.Source) []any {
 			planes, rows, width := 1+s.IntN(2), 1+s.IntN(3), 1+s.IntN(1+s.IntN(60))
 			dst, dstRow := lines[T](s, planes*rows, width)
 			src, srcRow := lines[T](s, planes*rows, 2*width)
 			return []any{dst, values[T](s, len(dst)), src, planes, rows, width, rows * dstRow, dstRow, rows * srcRow, srcRow}
+		}},
+		"RepeatTwice": {Exact: true, Args: func(s *twins.Source) []any {
+			n := 1 + s.IntN(40)
+			return []any{values[T](s, 2*n), values[T](s, n)}
 		}},
 		"AddToEvens":   boxes[T](2, 1),
 		"Halve":        rectangle[T](2, func(*twins.Source) []any { return nil }),

@@ -16,13 +16,9 @@ const (
 	square = 4
 	reach  = 6 // the side of what a square reads
 	terms  = reach * reach
-)
 
-var (
-	blockSquares = 104 // at most
+	blockSquares = 104 // at most; they share the cost of making the filters
 	passInputs   = 64  // the channels whose filters are made at once
-	jobPanels    = 2
-	ofSquare     = 400
 )
 
 // suitsWinograd reports whether the method saves enough to repay its transforms.
@@ -31,25 +27,26 @@ func suitsWinograd(g *window.Geometry) bool {
 		return false
 	}
 	// Costs are in products of vectors.
-	const ofFilter = 200 // the transforms of a panel
+	const ofSquare, ofFilter = 400, 200 // the transforms of a panel
 	squares := float64(g.Items * pieces(g.Out[1], square) * pieces(g.Out[2], square))
 	in, out := float64(pieces(g.Inputs, panel)), float64(pieces(g.Outputs, panel))
-	byTerms := squares*(in+out)*float64(ofSquare) + float64(g.Inputs)*out*(squares*terms+ofFilter*max(1, squares/float64(blockSquares)))
+	byTerms := squares*(in+out)*ofSquare + float64(g.Inputs)*out*(squares*terms+ofFilter*max(1, squares/blockSquares))
 	return min(g.Inputs, g.Outputs) >= panel && byTerms < products(g)/lanes
 }
 
 // byWinograd gives each job a few panels of a block's output channels.
 func (k *conv[T]) byWinograd() {
 	g, n := &k.Geometry, workers(&k.Geometry)
-	whole := *g
+	whole := *g // in whole squares
 	whole.Out[1], whole.Out[2] = roundUp(g.Out[1], square), roundUp(g.Out[2], square)
 	pixels := blockSquares * square * square
-	if all := g.Items * window.Count(whole.Out); all > pixels*2/3 && all <= pixels {
+	if total := g.Items * window.Count(whole.Out); total > pixels*2/3 && total <= pixels {
 		pixels = pixels * 2 / 3 // two cores then share no input
 	}
 	all := cut(&whole, pixels, pixels, box{1, 1, square, square})
 	panels := pieces(k.Outputs, panel)
-	share := evenly(panels, min(jobPanels+min(1, panels%2+one(panels%3 == 0)), pieces(panels*all.count(), n)), 1) * panel
+	// A tile is 3 panels wide, and 2 serve nearly as well where they cut more evenly.
+	share := evenly(panels, min(2+one(panels%2 == 1 || panels%3 == 0), pieces(panels*all.count(), n)), 1) * panel
 	shares, extent := pieces(k.Outputs, share), all.extent
 	all.whole = box{g.Items, 1, g.Out[1], g.Out[2]}
 	parallel.Run(n, all.count()*shares, func(q *parallel.Queue) {
@@ -165,7 +162,12 @@ func (s *squarer[T]) read(item, first int) (ok bool) {
 	// The pixels have the padding above and below, and the strip that on both sides.
 	above, before := min(max(0, -top), height), min(max(0, -left), width)
 	rows, columns := max(0, min(height, s.In[1]-top)-above), max(0, min(width, s.In[2]-left)-before)
-	if clear(s.strip); rows*columns > 0 {
+	columns *= one(rows > 0)
+	for y := range reach {
+		clear(s.strip[y*width*panel:][:before*panel])
+		clear(s.strip[(y*width+before+columns)*panel : (y+1)*width*panel])
+	}
+	if columns > 0 {
 		pixels, channels := s.pixels[:height*columns*panel], min(panel, s.Inputs-first)
 		inside := pixels[above*columns*panel:][:rows*columns*panel]
 		clear(pixels[:above*columns*panel])
@@ -178,7 +180,7 @@ func (s *squarer[T]) read(item, first int) (ok bool) {
 	}
 	moderate := func(term int) bool { return isModerate(s.strip[term*width*panel:][:width*panel]) }
 	for row := range down {
-		if rows*columns > 0 {
+		if columns > 0 {
 			loops.InputTerms(s.strip[before*panel:], s.pixels[row*square*columns*panel:], columns, panel, panel, width*panel, columns*panel)
 		}
 		// Term 1 takes in the middle four of the strip's six rows, and the strips beside it have the other two.

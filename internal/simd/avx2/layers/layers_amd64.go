@@ -217,6 +217,13 @@ func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, x
 //go:noescape
 func Maxima32(c []float32, b []float32, taps []int, rows int, n int, cRow int, bRow int)
 
+// RepeatTwice32 equals this function of package layers:
+//
+//	func repeatTwice[T float](dst, src []T) { repeat(dst, src, 2) }
+//
+//go:noescape
+func RepeatTwice32(dst []float32, src []float32)
+
 // SplitPairs32 equals this function of package layers:
 //
 //	func splitPairs[T float](dst, odd, src []T, planes, rows, width, dstPlane, dstRow, srcPlane, srcRow int) {
@@ -480,6 +487,13 @@ func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, x
 //
 //go:noescape
 func Maxima64(c []float64, b []float64, taps []int, rows int, n int, cRow int, bRow int)
+
+// RepeatTwice64 equals this function of package layers:
+//
+//	func repeatTwice[T float](dst, src []T) { repeat(dst, src, 2) }
+//
+//go:noescape
+func RepeatTwice64(dst []float64, src []float64)
 
 // SplitPairs64 equals this function of package layers:
 //

@@ -3272,6 +3272,61 @@ DATA constant13<>+16(SB)/8, $0xff800000ff800000
 DATA constant13<>+24(SB)/8, $0xff800000ff800000
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
+// func RepeatTwice32(dst []float32, src []float32)
+// Requires: AVX, AVX2
+TEXT ·RepeatTwice32(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	XORL DX, DX
+	MOVQ src_len+32(FP), BX
+	SUBQ $0x07, BX
+	CMPQ DX, BX
+	JGE  at191
+
+at192:
+	VMOVUPS   (CX)(DX*4), Y0
+	VPERMPD   $0xd8, Y0, Y0
+	VUNPCKLPS Y0, Y0, Y1
+	VUNPCKHPS Y0, Y0, Y0
+	VMOVUPS   Y1, (AX)(DX*8)
+	VMOVUPS   Y0, 32(AX)(DX*8)
+	ADDQ      $0x08, DX
+	CMPQ      DX, BX
+	JLT       at192
+
+at191:
+	MOVQ src_len+32(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at193
+
+at194:
+	VMOVUPS   (CX)(DX*4), X0
+	VUNPCKLPS Y0, Y0, Y1
+	VUNPCKHPS Y0, Y0, Y0
+	VMOVUPS   X1, (AX)(DX*8)
+	VMOVUPS   X0, 16(AX)(DX*8)
+	ADDQ      $0x04, DX
+	CMPQ      DX, BX
+	JLT       at194
+
+at193:
+	MOVQ src_len+32(FP), BX
+	CMPQ DX, BX
+	JGE  at195
+
+at196:
+	VMOVSS (CX)(DX*4), X0
+	VMOVSS X0, (AX)(DX*8)
+	VMOVSS X0, 4(AX)(DX*8)
+	ADDQ   $0x01, DX
+	CMPQ   DX, BX
+	JLT    at196
+
+at195:
+	VZEROUPPER
+	RET
+
 // func SplitPairs32(dst []float32, odd []float32, src []float32, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
 // Requires: AVX, AVX2
 TEXT ·SplitPairs32(SB), $0-128
@@ -3280,7 +3335,7 @@ TEXT ·SplitPairs32(SB), $0-128
 	SUBQ CX, AX
 	MOVQ width+88(FP), CX
 	CMPQ CX, $0x08
-	JLT  at192
+	JLT  at198
 	SUBQ $0x08, CX
 	MOVQ dst_base+0(FP), DX
 	MOVQ src_base+48(FP), BX
@@ -3288,17 +3343,17 @@ TEXT ·SplitPairs32(SB), $0-128
 	MOVQ srcRow+120(FP), DI
 	MOVQ planes+72(FP), R8
 
-at193:
+at199:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+80(FP), R11
 
-at194:
+at200:
 	XORL R12, R12
 	CMPQ R12, CX
-	JGE  at195
+	JGE  at201
 
-at196:
+at202:
 	VMOVUPS (R10)(R12*8), Y0
 	VMOVUPS 32(R10)(R12*8), Y1
 	VSHUFPS $0x88, Y1, Y0, Y2
@@ -3310,9 +3365,9 @@ at196:
 	VMOVUPS Y0, (R13)(R12*4)
 	ADDQ    $0x08, R12
 	CMPQ    R12, CX
-	JLT     at196
+	JLT     at202
 
-at195:
+at201:
 	VMOVUPS (R10)(CX*8), Y0
 	VMOVUPS 32(R10)(CX*8), Y1
 	VSHUFPS $0x88, Y1, Y0, Y2
@@ -3325,18 +3380,18 @@ at195:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    (R10)(DI*4), R10
 	SUBQ    $0x01, R11
-	JGT     at194
+	JGT     at200
 	MOVQ    dstPlane+96(FP), R9
 	LEAQ    (DX)(R9*4), DX
 	MOVQ    srcPlane+112(FP), R9
 	LEAQ    (BX)(R9*4), BX
 	SUBQ    $0x01, R8
-	JGT     at193
-	JMP     at191
+	JGT     at199
+	JMP     at197
 
-at192:
+at198:
 	CMPQ CX, $0x04
-	JLT  at197
+	JLT  at203
 	SUBQ $0x04, CX
 	MOVQ dst_base+0(FP), DX
 	MOVQ src_base+48(FP), BX
@@ -3344,12 +3399,12 @@ at192:
 	MOVQ srcRow+120(FP), DI
 	MOVQ planes+72(FP), R8
 
-at198:
+at204:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+80(FP), R11
 
-at199:
+at205:
 	VMOVUPS (R10), X0
 	VMOVUPS 16(R10), X1
 	VSHUFPS $0x88, Y1, Y0, Y2
@@ -3367,16 +3422,16 @@ at199:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    (R10)(DI*4), R10
 	SUBQ    $0x01, R11
-	JGT     at199
+	JGT     at205
 	MOVQ    dstPlane+96(FP), R9
 	LEAQ    (DX)(R9*4), DX
 	MOVQ    srcPlane+112(FP), R9
 	LEAQ    (BX)(R9*4), BX
 	SUBQ    $0x01, R8
-	JGT     at198
-	JMP     at191
+	JGT     at204
+	JMP     at197
 
-at197:
+at203:
 	SUBQ $0x01, CX
 	MOVQ dst_base+0(FP), DX
 	MOVQ src_base+48(FP), BX
@@ -3384,17 +3439,17 @@ at197:
 	MOVQ srcRow+120(FP), DI
 	MOVQ planes+72(FP), R8
 
-at200:
+at206:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+80(FP), R11
 
-at201:
+at207:
 	XORL R12, R12
 	CMPQ R12, CX
-	JGE  at202
+	JGE  at208
 
-at203:
+at209:
 	VMOVSS (R10)(R12*8), X0
 	VMOVSS 4(R10)(R12*8), X1
 	VMOVSS X0, (R9)(R12*4)
@@ -3402,9 +3457,9 @@ at203:
 	VMOVSS X1, (R13)(R12*4)
 	ADDQ   $0x01, R12
 	CMPQ   R12, CX
-	JLT    at203
+	JLT    at209
 
-at202:
+at208:
 	VMOVSS (R10)(CX*8), X0
 	VMOVSS 4(R10)(CX*8), X1
 	VMOVSS X0, (R9)(CX*4)
@@ -3413,15 +3468,15 @@ at202:
 	LEAQ   (R9)(SI*4), R9
 	LEAQ   (R10)(DI*4), R10
 	SUBQ   $0x01, R11
-	JGT    at201
+	JGT    at207
 	MOVQ   dstPlane+96(FP), R9
 	LEAQ   (DX)(R9*4), DX
 	MOVQ   srcPlane+112(FP), R9
 	LEAQ   (BX)(R9*4), BX
 	SUBQ   $0x01, R8
-	JGT    at200
+	JGT    at206
 
-at191:
+at197:
 	VZEROUPPER
 	RET
 
@@ -3430,39 +3485,39 @@ at191:
 TEXT ·Stencil32(SB), $0-196
 	MOVQ width+136(FP), AX
 	CMPQ AX, $0x08
-	JGE  at204
+	JGE  at210
 	MOVQ $+8, AX
 
-at204:
+at210:
 	XORL CX, CX
 	CMPQ CX, planes+120(FP)
-	JGE  at205
+	JGE  at211
 
-at206:
+at212:
 	XORL DX, DX
 	CMPQ DX, rows+128(FP)
-	JGE  at207
+	JGE  at213
 
-at208:
+at214:
 	MOVQ rows+128(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x08
-	JLT  at210
+	JLT  at216
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at211:
+at217:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at212
+	JEQ          at218
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at212:
+at218:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -3486,10 +3541,10 @@ at212:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at213:
+at219:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at215
+	JLT          at221
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y8
@@ -3571,11 +3626,11 @@ at213:
 	VMOVUPS      (R12), Y8
 	VFMADD231PS  Y12, Y8, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at214
+	JMP          at220
 
-at215:
+at221:
 	CMPQ         R12, $0x04
-	JLT          at216
+	JLT          at222
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y8
@@ -3644,11 +3699,11 @@ at215:
 	VMOVUPS      (R12), Y8
 	VFMADD231PS  Y11, Y8, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at214
+	JMP          at220
 
-at216:
+at222:
 	CMPQ         R12, $0x03
-	JLT          at217
+	JLT          at223
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y8
@@ -3704,11 +3759,11 @@ at216:
 	VMOVUPS      (R12), Y8
 	VFMADD231PS  Y10, Y8, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at214
+	JMP          at220
 
-at217:
+at223:
 	CMPQ         R12, $0x02
-	JLT          at218
+	JLT          at224
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y8
@@ -3751,9 +3806,9 @@ at217:
 	VMOVUPS      (R12), Y8
 	VFMADD231PS  Y9, Y8, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at214
+	JMP          at220
 
-at218:
+at224:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y8
@@ -3784,17 +3839,17 @@ at218:
 	VFMADD231PS  Y8, Y9, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at214:
+at220:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at213
+	JGT          at219
 	VBROADCASTSS slope+192(FP), Y8
 	VCMPPS       $0x00, constant0<>+0(SB), Y8, Y9
 	VTESTPS      Y9, Y9
-	JNE          at220
+	JNE          at226
 	VCMPPS       $0x00, constant12<>+0(SB), Y8, Y9
 	VTESTPS      Y9, Y9
-	JNE          at219
+	JNE          at225
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y9
 	VMULPS       Y8, Y1, Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
@@ -3819,9 +3874,9 @@ at214:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y9
 	VMULPS       Y8, Y0, Y8
 	VBLENDVPS    Y9, Y8, Y0, Y0
-	JMP          at220
+	JMP          at226
 
-at219:
+at225:
 	VMAXPS Y1, Y8, Y1
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
@@ -3831,7 +3886,7 @@ at219:
 	VMAXPS Y7, Y8, Y7
 	VMAXPS Y0, Y8, Y0
 
-at220:
+at226:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -3859,33 +3914,33 @@ at220:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at211
+	JLE     at217
 	CMPQ    BX, AX
-	JGE     at221
+	JGE     at227
 	MOVQ    SI, BX
-	JMP     at211
+	JMP     at217
 
-at221:
-	JMP at209
+at227:
+	JMP at215
 
-at210:
+at216:
 	CMPQ BX, $0x07
-	JLT  at222
+	JLT  at228
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at223:
+at229:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at224
+	JEQ          at230
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at224:
+at230:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -3908,10 +3963,10 @@ at224:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at225:
+at231:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at227
+	JLT          at233
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y7
@@ -3986,11 +4041,11 @@ at225:
 	VMOVUPS      (R12), Y7
 	VFMADD231PS  Y11, Y7, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at226
+	JMP          at232
 
-at227:
+at233:
 	CMPQ         R12, $0x04
-	JLT          at228
+	JLT          at234
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y7
@@ -4053,11 +4108,11 @@ at227:
 	VMOVUPS      (R12), Y7
 	VFMADD231PS  Y10, Y7, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at226
+	JMP          at232
 
-at228:
+at234:
 	CMPQ         R12, $0x03
-	JLT          at229
+	JLT          at235
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y7
@@ -4108,11 +4163,11 @@ at228:
 	VMOVUPS      (R12), Y7
 	VFMADD231PS  Y9, Y7, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at226
+	JMP          at232
 
-at229:
+at235:
 	CMPQ         R12, $0x02
-	JLT          at230
+	JLT          at236
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y7
@@ -4151,9 +4206,9 @@ at229:
 	VMOVUPS      (R12), Y7
 	VFMADD231PS  Y8, Y7, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at226
+	JMP          at232
 
-at230:
+at236:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y7
@@ -4181,17 +4236,17 @@ at230:
 	VFMADD231PS  Y7, Y8, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at226:
+at232:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at225
+	JGT          at231
 	VBROADCASTSS slope+192(FP), Y7
 	VCMPPS       $0x00, constant0<>+0(SB), Y7, Y8
 	VTESTPS      Y8, Y8
-	JNE          at232
+	JNE          at238
 	VCMPPS       $0x00, constant12<>+0(SB), Y7, Y8
 	VTESTPS      Y8, Y8
-	JNE          at231
+	JNE          at237
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y8
 	VMULPS       Y7, Y1, Y9
 	VBLENDVPS    Y8, Y9, Y1, Y1
@@ -4213,9 +4268,9 @@ at226:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y8
 	VMULPS       Y7, Y0, Y7
 	VBLENDVPS    Y8, Y7, Y0, Y0
-	JMP          at232
+	JMP          at238
 
-at231:
+at237:
 	VMAXPS Y1, Y7, Y1
 	VMAXPS Y2, Y7, Y2
 	VMAXPS Y3, Y7, Y3
@@ -4224,7 +4279,7 @@ at231:
 	VMAXPS Y6, Y7, Y6
 	VMAXPS Y0, Y7, Y0
 
-at232:
+at238:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -4250,33 +4305,33 @@ at232:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at223
+	JLE     at229
 	CMPQ    BX, AX
-	JGE     at233
+	JGE     at239
 	MOVQ    SI, BX
-	JMP     at223
+	JMP     at229
 
-at233:
-	JMP at209
+at239:
+	JMP at215
 
-at222:
+at228:
 	CMPQ BX, $0x06
-	JLT  at234
+	JLT  at240
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at235:
+at241:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at236
+	JEQ          at242
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at236:
+at242:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -4298,10 +4353,10 @@ at236:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at237:
+at243:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at239
+	JLT          at245
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y6
@@ -4369,11 +4424,11 @@ at237:
 	VMOVUPS      (R12), Y6
 	VFMADD231PS  Y10, Y6, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at238
+	JMP          at244
 
-at239:
+at245:
 	CMPQ         R12, $0x04
-	JLT          at240
+	JLT          at246
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y6
@@ -4430,11 +4485,11 @@ at239:
 	VMOVUPS      (R12), Y6
 	VFMADD231PS  Y9, Y6, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at238
+	JMP          at244
 
-at240:
+at246:
 	CMPQ         R12, $0x03
-	JLT          at241
+	JLT          at247
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y6
@@ -4480,11 +4535,11 @@ at240:
 	VMOVUPS      (R12), Y6
 	VFMADD231PS  Y8, Y6, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at238
+	JMP          at244
 
-at241:
+at247:
 	CMPQ         R12, $0x02
-	JLT          at242
+	JLT          at248
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y6
@@ -4519,9 +4574,9 @@ at241:
 	VMOVUPS      (R12), Y6
 	VFMADD231PS  Y7, Y6, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at238
+	JMP          at244
 
-at242:
+at248:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y6
@@ -4546,17 +4601,17 @@ at242:
 	VFMADD231PS  Y6, Y7, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at238:
+at244:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at237
+	JGT          at243
 	VBROADCASTSS slope+192(FP), Y6
 	VCMPPS       $0x00, constant0<>+0(SB), Y6, Y7
 	VTESTPS      Y7, Y7
-	JNE          at244
+	JNE          at250
 	VCMPPS       $0x00, constant12<>+0(SB), Y6, Y7
 	VTESTPS      Y7, Y7
-	JNE          at243
+	JNE          at249
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y7
 	VMULPS       Y6, Y1, Y8
 	VBLENDVPS    Y7, Y8, Y1, Y1
@@ -4575,9 +4630,9 @@ at238:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y7
 	VMULPS       Y6, Y0, Y6
 	VBLENDVPS    Y7, Y6, Y0, Y0
-	JMP          at244
+	JMP          at250
 
-at243:
+at249:
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	VMAXPS Y3, Y6, Y3
@@ -4585,7 +4640,7 @@ at243:
 	VMAXPS Y5, Y6, Y5
 	VMAXPS Y0, Y6, Y0
 
-at244:
+at250:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -4609,33 +4664,33 @@ at244:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at235
+	JLE     at241
 	CMPQ    BX, AX
-	JGE     at245
+	JGE     at251
 	MOVQ    SI, BX
-	JMP     at235
+	JMP     at241
 
-at245:
-	JMP at209
+at251:
+	JMP at215
 
-at234:
+at240:
 	CMPQ BX, $0x05
-	JLT  at246
+	JLT  at252
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at247:
+at253:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at248
+	JEQ          at254
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at248:
+at254:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -4656,10 +4711,10 @@ at248:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at249:
+at255:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at251
+	JLT          at257
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y5
@@ -4720,11 +4775,11 @@ at249:
 	VMOVUPS      (R12), Y5
 	VFMADD231PS  Y9, Y5, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at250
+	JMP          at256
 
-at251:
+at257:
 	CMPQ         R12, $0x04
-	JLT          at252
+	JLT          at258
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y5
@@ -4775,11 +4830,11 @@ at251:
 	VMOVUPS      (R12), Y5
 	VFMADD231PS  Y8, Y5, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at250
+	JMP          at256
 
-at252:
+at258:
 	CMPQ         R12, $0x03
-	JLT          at253
+	JLT          at259
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y5
@@ -4820,11 +4875,11 @@ at252:
 	VMOVUPS      (R12), Y5
 	VFMADD231PS  Y7, Y5, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at250
+	JMP          at256
 
-at253:
+at259:
 	CMPQ         R12, $0x02
-	JLT          at254
+	JLT          at260
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y5
@@ -4855,9 +4910,9 @@ at253:
 	VMOVUPS      (R12), Y5
 	VFMADD231PS  Y6, Y5, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at250
+	JMP          at256
 
-at254:
+at260:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y5
@@ -4879,17 +4934,17 @@ at254:
 	VFMADD231PS  Y5, Y6, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at250:
+at256:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at249
+	JGT          at255
 	VBROADCASTSS slope+192(FP), Y5
 	VCMPPS       $0x00, constant0<>+0(SB), Y5, Y6
 	VTESTPS      Y6, Y6
-	JNE          at256
+	JNE          at262
 	VCMPPS       $0x00, constant12<>+0(SB), Y5, Y6
 	VTESTPS      Y6, Y6
-	JNE          at255
+	JNE          at261
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y6
 	VMULPS       Y5, Y1, Y7
 	VBLENDVPS    Y6, Y7, Y1, Y1
@@ -4905,16 +4960,16 @@ at250:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y6
 	VMULPS       Y5, Y0, Y5
 	VBLENDVPS    Y6, Y5, Y0, Y0
-	JMP          at256
+	JMP          at262
 
-at255:
+at261:
 	VMAXPS Y1, Y5, Y1
 	VMAXPS Y2, Y5, Y2
 	VMAXPS Y3, Y5, Y3
 	VMAXPS Y4, Y5, Y4
 	VMAXPS Y0, Y5, Y0
 
-at256:
+at262:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -4936,33 +4991,33 @@ at256:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at247
+	JLE     at253
 	CMPQ    BX, AX
-	JGE     at257
+	JGE     at263
 	MOVQ    SI, BX
-	JMP     at247
+	JMP     at253
 
-at257:
-	JMP at209
+at263:
+	JMP at215
 
-at246:
+at252:
 	CMPQ BX, $0x04
-	JLT  at258
+	JLT  at264
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at259:
+at265:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at260
+	JEQ          at266
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at260:
+at266:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -4982,10 +5037,10 @@ at260:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at261:
+at267:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at263
+	JLT          at269
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y4
@@ -5039,11 +5094,11 @@ at261:
 	VMOVUPS      (R12), Y4
 	VFMADD231PS  Y8, Y4, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at262
+	JMP          at268
 
-at263:
+at269:
 	CMPQ         R12, $0x04
-	JLT          at264
+	JLT          at270
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y4
@@ -5088,11 +5143,11 @@ at263:
 	VMOVUPS      (R12), Y4
 	VFMADD231PS  Y7, Y4, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at262
+	JMP          at268
 
-at264:
+at270:
 	CMPQ         R12, $0x03
-	JLT          at265
+	JLT          at271
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y4
@@ -5128,11 +5183,11 @@ at264:
 	VMOVUPS      (R12), Y4
 	VFMADD231PS  Y6, Y4, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at262
+	JMP          at268
 
-at265:
+at271:
 	CMPQ         R12, $0x02
-	JLT          at266
+	JLT          at272
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y4
@@ -5159,9 +5214,9 @@ at265:
 	VMOVUPS      (R12), Y4
 	VFMADD231PS  Y5, Y4, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at262
+	JMP          at268
 
-at266:
+at272:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y4
@@ -5180,17 +5235,17 @@ at266:
 	VFMADD231PS  Y4, Y5, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at262:
+at268:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at261
+	JGT          at267
 	VBROADCASTSS slope+192(FP), Y4
 	VCMPPS       $0x00, constant0<>+0(SB), Y4, Y5
 	VTESTPS      Y5, Y5
-	JNE          at268
+	JNE          at274
 	VCMPPS       $0x00, constant12<>+0(SB), Y4, Y5
 	VTESTPS      Y5, Y5
-	JNE          at267
+	JNE          at273
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y5
 	VMULPS       Y4, Y1, Y6
 	VBLENDVPS    Y5, Y6, Y1, Y1
@@ -5203,15 +5258,15 @@ at262:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y5
 	VMULPS       Y4, Y0, Y4
 	VBLENDVPS    Y5, Y4, Y0, Y0
-	JMP          at268
+	JMP          at274
 
-at267:
+at273:
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 	VMAXPS Y0, Y4, Y0
 
-at268:
+at274:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5231,33 +5286,33 @@ at268:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at259
+	JLE     at265
 	CMPQ    BX, AX
-	JGE     at269
+	JGE     at275
 	MOVQ    SI, BX
-	JMP     at259
+	JMP     at265
 
-at269:
-	JMP at209
+at275:
+	JMP at215
 
-at258:
+at264:
 	CMPQ BX, $0x03
-	JLT  at270
+	JLT  at276
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at271:
+at277:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at272
+	JEQ          at278
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at272:
+at278:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	MOVQ    CX, DI
@@ -5276,10 +5331,10 @@ at272:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at273:
+at279:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at275
+	JLT          at281
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y3
@@ -5326,11 +5381,11 @@ at273:
 	VMOVUPS      (R12), Y3
 	VFMADD231PS  Y7, Y3, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at274
+	JMP          at280
 
-at275:
+at281:
 	CMPQ         R12, $0x04
-	JLT          at276
+	JLT          at282
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y3
@@ -5369,11 +5424,11 @@ at275:
 	VMOVUPS      (R12), Y3
 	VFMADD231PS  Y6, Y3, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at274
+	JMP          at280
 
-at276:
+at282:
 	CMPQ         R12, $0x03
-	JLT          at277
+	JLT          at283
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y3
@@ -5404,11 +5459,11 @@ at276:
 	VMOVUPS      (R12), Y3
 	VFMADD231PS  Y5, Y3, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at274
+	JMP          at280
 
-at277:
+at283:
 	CMPQ         R12, $0x02
-	JLT          at278
+	JLT          at284
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y3
@@ -5431,9 +5486,9 @@ at277:
 	VMOVUPS      (R12), Y3
 	VFMADD231PS  Y4, Y3, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at274
+	JMP          at280
 
-at278:
+at284:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y3
@@ -5449,17 +5504,17 @@ at278:
 	VFMADD231PS  Y3, Y4, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at274:
+at280:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at273
+	JGT          at279
 	VBROADCASTSS slope+192(FP), Y3
 	VCMPPS       $0x00, constant0<>+0(SB), Y3, Y4
 	VTESTPS      Y4, Y4
-	JNE          at280
+	JNE          at286
 	VCMPPS       $0x00, constant12<>+0(SB), Y3, Y4
 	VTESTPS      Y4, Y4
-	JNE          at279
+	JNE          at285
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y4
 	VMULPS       Y3, Y1, Y5
 	VBLENDVPS    Y4, Y5, Y1, Y1
@@ -5469,14 +5524,14 @@ at274:
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y4
 	VMULPS       Y3, Y0, Y3
 	VBLENDVPS    Y4, Y3, Y0, Y0
-	JMP          at280
+	JMP          at286
 
-at279:
+at285:
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 	VMAXPS Y0, Y3, Y0
 
-at280:
+at286:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5494,33 +5549,33 @@ at280:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at271
+	JLE     at277
 	CMPQ    BX, AX
-	JGE     at281
+	JGE     at287
 	MOVQ    SI, BX
-	JMP     at271
+	JMP     at277
 
-at281:
-	JMP at209
+at287:
+	JMP at215
 
-at270:
+at276:
 	CMPQ BX, $0x02
-	JLT  at282
+	JLT  at288
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at283:
+at289:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at284
+	JEQ          at290
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at284:
+at290:
 	VMOVUPS Y0, Y1
 	MOVQ    CX, DI
 	IMULQ   bPlane+160(FP), DI
@@ -5538,10 +5593,10 @@ at284:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at285:
+at291:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at287
+	JLT          at293
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y2
@@ -5581,11 +5636,11 @@ at285:
 	VMOVUPS      (R12), Y2
 	VFMADD231PS  Y6, Y2, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at286
+	JMP          at292
 
-at287:
+at293:
 	CMPQ         R12, $0x04
-	JLT          at288
+	JLT          at294
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y2
@@ -5618,11 +5673,11 @@ at287:
 	VMOVUPS      (R12), Y2
 	VFMADD231PS  Y5, Y2, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at286
+	JMP          at292
 
-at288:
+at294:
 	CMPQ         R12, $0x03
-	JLT          at289
+	JLT          at295
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y2
@@ -5648,11 +5703,11 @@ at288:
 	VMOVUPS      (R12), Y2
 	VFMADD231PS  Y4, Y2, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at286
+	JMP          at292
 
-at289:
+at295:
 	CMPQ         R12, $0x02
-	JLT          at290
+	JLT          at296
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y2
@@ -5671,9 +5726,9 @@ at289:
 	VMOVUPS      (R12), Y2
 	VFMADD231PS  Y3, Y2, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at286
+	JMP          at292
 
-at290:
+at296:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y2
@@ -5686,30 +5741,30 @@ at290:
 	VFMADD231PS  Y2, Y3, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at286:
+at292:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at285
+	JGT          at291
 	VBROADCASTSS slope+192(FP), Y2
 	VCMPPS       $0x00, constant0<>+0(SB), Y2, Y3
 	VTESTPS      Y3, Y3
-	JNE          at292
+	JNE          at298
 	VCMPPS       $0x00, constant12<>+0(SB), Y2, Y3
 	VTESTPS      Y3, Y3
-	JNE          at291
+	JNE          at297
 	VCMPPS       $0x11, constant12<>+0(SB), Y1, Y3
 	VMULPS       Y2, Y1, Y4
 	VBLENDVPS    Y3, Y4, Y1, Y1
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y3
 	VMULPS       Y2, Y0, Y2
 	VBLENDVPS    Y3, Y2, Y0, Y0
-	JMP          at292
+	JMP          at298
 
-at291:
+at297:
 	VMAXPS Y1, Y2, Y1
 	VMAXPS Y0, Y2, Y0
 
-at292:
+at298:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5725,31 +5780,31 @@ at292:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at283
+	JLE     at289
 	CMPQ    BX, AX
-	JGE     at293
+	JGE     at299
 	MOVQ    SI, BX
-	JMP     at283
+	JMP     at289
 
-at293:
-	JMP at209
+at299:
+	JMP at215
 
-at282:
+at288:
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x08, SI
 
-at294:
+at300:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at295
+	JEQ          at301
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	VBROADCASTSS (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at295:
+at301:
 	MOVQ  CX, DI
 	IMULQ bPlane+160(FP), DI
 	MOVQ  DX, R8
@@ -5766,10 +5821,10 @@ at295:
 	MOVQ  bRow+168(FP), R10
 	MOVQ  columns_len+104(FP), R11
 
-at296:
+at302:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at298
+	JLT          at304
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y1
@@ -5802,11 +5857,11 @@ at296:
 	VMOVUPS      (R12), Y1
 	VFMADD231PS  Y5, Y1, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at297
+	JMP          at303
 
-at298:
+at304:
 	CMPQ         R12, $0x04
-	JLT          at299
+	JLT          at305
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y1
@@ -5833,11 +5888,11 @@ at298:
 	VMOVUPS      (R12), Y1
 	VFMADD231PS  Y4, Y1, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at297
+	JMP          at303
 
-at299:
+at305:
 	CMPQ         R12, $0x03
-	JLT          at300
+	JLT          at306
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y1
@@ -5858,11 +5913,11 @@ at299:
 	VMOVUPS      (R12), Y1
 	VFMADD231PS  Y3, Y1, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at297
+	JMP          at303
 
-at300:
+at306:
 	CMPQ         R12, $0x02
-	JLT          at301
+	JLT          at307
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y1
@@ -5877,9 +5932,9 @@ at300:
 	VMOVUPS      (R12), Y1
 	VFMADD231PS  Y2, Y1, Y0
 	LEAQ         (R12)(R10*4), R12
-	JMP          at297
+	JMP          at303
 
-at301:
+at307:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS (R12), Y1
@@ -5889,26 +5944,26 @@ at301:
 	VFMADD231PS  Y1, Y2, Y0
 	LEAQ         (R12)(R10*4), R12
 
-at297:
+at303:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at296
+	JGT          at302
 	VBROADCASTSS slope+192(FP), Y1
 	VCMPPS       $0x00, constant0<>+0(SB), Y1, Y2
 	VTESTPS      Y2, Y2
-	JNE          at303
+	JNE          at309
 	VCMPPS       $0x00, constant12<>+0(SB), Y1, Y2
 	VTESTPS      Y2, Y2
-	JNE          at302
+	JNE          at308
 	VCMPPS       $0x11, constant12<>+0(SB), Y0, Y2
 	VMULPS       Y1, Y0, Y1
 	VBLENDVPS    Y2, Y1, Y0, Y0
-	JMP          at303
+	JMP          at309
 
-at302:
+at308:
 	VMAXPS Y0, Y1, Y0
 
-at303:
+at309:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -5922,24 +5977,24 @@ at303:
 	LEAQ    (DI)(R8*4), DI
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLE     at294
+	JLE     at300
 	CMPQ    BX, AX
-	JGE     at304
+	JGE     at310
 	MOVQ    SI, BX
-	JMP     at294
+	JMP     at300
 
-at304:
-at209:
+at310:
+at215:
 	ADDQ $0x08, DX
 	CMPQ DX, rows+128(FP)
-	JLT  at208
+	JLT  at214
 
-at207:
+at213:
 	ADDQ $0x01, CX
 	CMPQ CX, planes+120(FP)
-	JLT  at206
+	JLT  at212
 
-at205:
+at211:
 	VZEROUPPER
 	RET
 
@@ -5955,9 +6010,9 @@ TEXT ·Total32(SB), $0-28
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x1f, DX
 	CMPQ   CX, DX
-	JGE    at305
+	JGE    at311
 
-at306:
+at312:
 	VMOVUPS (AX)(CX*4), Y4
 	VADDPS  Y4, Y0, Y0
 	VMOVUPS 32(AX)(CX*4), Y4
@@ -5968,22 +6023,22 @@ at306:
 	VADDPS  Y4, Y3, Y3
 	ADDQ    $0x20, CX
 	CMPQ    CX, DX
-	JLT     at306
+	JLT     at312
 
-at305:
+at311:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x07, DX
 	CMPQ CX, DX
-	JGE  at307
+	JGE  at313
 
-at308:
+at314:
 	VMOVUPS (AX)(CX*4), Y4
 	VADDPS  Y4, Y0, Y0
 	ADDQ    $0x08, CX
 	CMPQ    CX, DX
-	JLT     at308
+	JLT     at314
 
-at307:
+at313:
 	VADDPS     Y1, Y0, Y0
 	VADDPS     Y3, Y2, Y1
 	VADDPS     Y1, Y0, Y0
@@ -5996,16 +6051,16 @@ at307:
 	VXORPS     Y1, Y1, Y1
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at309
+	JGE        at315
 
-at310:
+at316:
 	VMOVSS (AX)(CX*4), X2
 	VADDPS Y2, Y1, Y1
 	ADDQ   $0x01, CX
 	CMPQ   CX, DX
-	JLT    at310
+	JLT    at316
 
-at309:
+at315:
 	VADDPS Y1, Y0, Y0
 	VMOVSS X0, ret+24(FP)
 	VZEROUPPER
@@ -6019,7 +6074,7 @@ TEXT ·ActivateRows64(SB), $0-96
 	VCMPPD       $0x00, Y1, Y0, Y0
 	VMOVUPS      Y0, Y0
 	VTESTPD      Y0, Y0
-	JNE          at311
+	JNE          at317
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSD bias+80(FP), Y0
@@ -6028,9 +6083,9 @@ TEXT ·ActivateRows64(SB), $0-96
 	VMOVUPS      constant14<>+0(SB), Y3
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
-	JGE          at313
+	JGE          at319
 
-at314:
+at320:
 	MOVQ      DX, BX
 	IMULQ     dstRow+64(FP), BX
 	LEAQ      (AX)(BX*8), BX
@@ -6039,7 +6094,7 @@ at314:
 	LEAQ      (CX)(SI*8), SI
 	MOVQ      width+56(FP), DI
 	CMPQ      DI, $0x04
-	JLT       at316
+	JLT       at322
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x04, DI
 	VADDPD    (SI)(DI*8), Y0, Y4
@@ -6048,9 +6103,9 @@ at314:
 	VMULPD    Y5, Y4, Y4
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at317
+	JGE       at323
 
-at318:
+at324:
 	VADDPD    (SI)(R8*8), Y0, Y5
 	VCMPPD    $0x11, Y2, Y5, Y6
 	VBLENDVPS Y6, Y1, Y3, Y6
@@ -6058,15 +6113,15 @@ at318:
 	VMOVUPS   Y5, (BX)(R8*8)
 	ADDQ      $0x04, R8
 	CMPQ      R8, DI
-	JLT       at318
+	JLT       at324
 
-at317:
+at323:
 	VMOVUPS Y4, (BX)(DI*8)
-	JMP     at315
+	JMP     at321
 
-at316:
+at322:
 	CMPQ      DI, $0x02
-	JLT       at319
+	JLT       at325
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x02, DI
 	VMOVUPS   (SI)(DI*8), X4
@@ -6076,9 +6131,9 @@ at316:
 	VMULPD    Y5, Y4, Y4
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at320
+	JGE       at326
 
-at321:
+at327:
 	VMOVUPS   (SI)(R8*8), X5
 	VADDPD    Y0, Y5, Y5
 	VCMPPD    $0x11, Y2, Y5, Y6
@@ -6087,15 +6142,15 @@ at321:
 	VMOVUPS   X5, (BX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, DI
-	JLT       at321
+	JLT       at327
 
-at320:
+at326:
 	VMOVUPS X4, (BX)(DI*8)
-	JMP     at315
+	JMP     at321
 
-at319:
+at325:
 	CMPQ         DI, $0x01
-	JLT          at322
+	JLT          at328
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Y4
@@ -6105,9 +6160,9 @@ at319:
 	VMULPD       Y5, Y4, Y4
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at323
+	JGE          at329
 
-at324:
+at330:
 	VBROADCASTSD (SI)(R8*8), Y5
 	VADDPD       Y0, Y5, Y5
 	VCMPPD       $0x11, Y2, Y5, Y6
@@ -6116,31 +6171,31 @@ at324:
 	VMOVSD       X5, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at324
+	JLT          at330
 
-at323:
+at329:
 	VMOVSD X4, (BX)(DI*8)
-	JMP    at315
+	JMP    at321
 
-at322:
-at315:
+at328:
+at321:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at314
+	JLT  at320
 
-at313:
-	JMP at312
+at319:
+	JMP at318
 
-at311:
+at317:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSD bias+80(FP), Y0
 	VXORPS       Y1, Y1, Y1
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
-	JGE          at325
+	JGE          at331
 
-at326:
+at332:
 	MOVQ   DX, BX
 	IMULQ  dstRow+64(FP), BX
 	LEAQ   (AX)(BX*8), BX
@@ -6149,7 +6204,7 @@ at326:
 	LEAQ   (CX)(SI*8), SI
 	MOVQ   width+56(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at328
+	JLT    at334
 	MOVQ   width+56(FP), DI
 	SUBQ   $0x04, DI
 	VADDPD (SI)(DI*8), Y0, Y2
@@ -6158,9 +6213,9 @@ at326:
 	VORPS  Y2, Y3, Y2
 	XORL   R8, R8
 	CMPQ   R8, DI
-	JGE    at329
+	JGE    at335
 
-at330:
+at336:
 	VADDPD  (SI)(R8*8), Y0, Y3
 	VCMPPD  $0x03, Y1, Y3, Y4
 	VMAXPD  Y3, Y1, Y3
@@ -6168,15 +6223,15 @@ at330:
 	VMOVUPS Y3, (BX)(R8*8)
 	ADDQ    $0x04, R8
 	CMPQ    R8, DI
-	JLT     at330
+	JLT     at336
 
-at329:
+at335:
 	VMOVUPS Y2, (BX)(DI*8)
-	JMP     at327
+	JMP     at333
 
-at328:
+at334:
 	CMPQ    DI, $0x02
-	JLT     at331
+	JLT     at337
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x02, DI
 	VMOVUPS (SI)(DI*8), X2
@@ -6186,9 +6241,9 @@ at328:
 	VORPS   Y2, Y3, Y2
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at332
+	JGE     at338
 
-at333:
+at339:
 	VMOVUPS (SI)(R8*8), X3
 	VADDPD  Y0, Y3, Y3
 	VCMPPD  $0x03, Y1, Y3, Y4
@@ -6197,15 +6252,15 @@ at333:
 	VMOVUPS X3, (BX)(R8*8)
 	ADDQ    $0x02, R8
 	CMPQ    R8, DI
-	JLT     at333
+	JLT     at339
 
-at332:
+at338:
 	VMOVUPS X2, (BX)(DI*8)
-	JMP     at327
+	JMP     at333
 
-at331:
+at337:
 	CMPQ         DI, $0x01
-	JLT          at334
+	JLT          at340
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Y2
@@ -6215,9 +6270,9 @@ at331:
 	VORPS        Y2, Y3, Y2
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at335
+	JGE          at341
 
-at336:
+at342:
 	VBROADCASTSD (SI)(R8*8), Y3
 	VADDPD       Y0, Y3, Y3
 	VCMPPD       $0x03, Y1, Y3, Y4
@@ -6226,20 +6281,20 @@ at336:
 	VMOVSD       X3, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at336
+	JLT          at342
 
-at335:
+at341:
 	VMOVSD X2, (BX)(DI*8)
-	JMP    at327
+	JMP    at333
 
-at334:
-at327:
+at340:
+at333:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at326
+	JLT  at332
 
-at325:
-at312:
+at331:
+at318:
 	VZEROUPPER
 	RET
 
@@ -6259,46 +6314,46 @@ TEXT ·Divide64(SB), $0-72
 	MOVQ divisors_len+56(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at337
+	JGE  at343
 
-at338:
+at344:
 	VMOVUPS (CX)(BX*8), Y0
 	VDIVPD  (DX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at338
+	JLT     at344
 
-at337:
+at343:
 	MOVQ divisors_len+56(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at339
+	JGE  at345
 
-at340:
+at346:
 	VMOVUPS (DX)(BX*8), X0
 	VMOVUPS (CX)(BX*8), X1
 	VDIVPD  Y0, Y1, Y0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at340
+	JLT     at346
 
-at339:
+at345:
 	MOVQ divisors_len+56(FP), SI
 	CMPQ BX, SI
-	JGE  at341
+	JGE  at347
 
-at342:
+at348:
 	VBROADCASTSD (DX)(BX*8), Y0
 	VBROADCASTSD (CX)(BX*8), Y1
 	VDIVPD       Y0, Y1, Y0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at342
+	JLT          at348
 
-at341:
+at347:
 	VZEROUPPER
 	RET
 
@@ -6317,9 +6372,9 @@ TEXT ·FilterTerms64(SB), $0-88
 	IMUL3Q $0x18, DI, DI
 	XORL   R8, R8
 	CMPQ   R8, panels+48(FP)
-	JGE    at343
+	JGE    at349
 
-at344:
+at350:
 	MOVQ         R8, R9
 	IMULQ        dstPanel+56(FP), R9
 	LEAQ         (AX)(R9*8), R9
@@ -6432,9 +6487,9 @@ at344:
 	VMOVUPS      Y0, 96(R9)(SI*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, panels+48(FP)
-	JLT          at344
+	JLT          at350
 
-at343:
+at349:
 	VZEROUPPER
 	RET
 
@@ -6498,9 +6553,9 @@ TEXT ·FromTerms64(SB), $0-112
 	IMUL3Q $0x18, R9, R9
 	XORL   R10, R10
 	CMPQ   R10, panels+72(FP)
-	JGE    at345
+	JGE    at351
 
-at346:
+at352:
 	MOVQ        R10, R11
 	IMULQ       dstPanel+80(FP), R11
 	LEAQ        (AX)(R11*8), R11
@@ -6609,9 +6664,9 @@ at346:
 	VMOVUPS     Y2, 96(R11)(R9*1)
 	ADDQ        $0x01, R10
 	CMPQ        R10, panels+72(FP)
-	JLT         at346
+	JLT         at352
 
-at345:
+at351:
 	VZEROUPPER
 	RET
 
@@ -6635,7 +6690,7 @@ TEXT ·Gate64(SB), $0-80
 	VCMPPD       $0x00, Y1, Y0, Y0
 	VMOVUPS      Y0, Y0
 	VTESTPD      Y0, Y0
-	JNE          at347
+	JNE          at353
 	MOVQ         dX_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dY_base+48(FP), DX
@@ -6646,71 +6701,16 @@ TEXT ·Gate64(SB), $0-80
 	MOVQ         x_len+32(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at349
+	JGE          at355
 
-at350:
+at356:
 	VCMPPD    $0x11, (CX)(BX*8), Y1, Y3
 	VBLENDVPS Y3, Y2, Y0, Y3
 	VMULPD    (DX)(BX*8), Y3, Y3
 	VMOVUPS   Y3, (AX)(BX*8)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
-	JLT       at350
-
-at349:
-	MOVQ x_len+32(FP), SI
-	SUBQ $0x01, SI
-	CMPQ BX, SI
-	JGE  at351
-
-at352:
-	VMOVUPS   (CX)(BX*8), X3
-	VMOVUPS   (DX)(BX*8), X4
-	VCMPPD    $0x11, Y3, Y1, Y3
-	VBLENDVPS Y3, Y2, Y0, Y3
-	VMULPD    Y3, Y4, Y3
-	VMOVUPS   X3, (AX)(BX*8)
-	ADDQ      $0x02, BX
-	CMPQ      BX, SI
-	JLT       at352
-
-at351:
-	MOVQ x_len+32(FP), SI
-	CMPQ BX, SI
-	JGE  at353
-
-at354:
-	VBROADCASTSD (CX)(BX*8), Y3
-	VBROADCASTSD (DX)(BX*8), Y4
-	VCMPPD       $0x11, Y3, Y1, Y3
-	VBLENDVPS    Y3, Y2, Y0, Y3
-	VMULPD       Y3, Y4, Y3
-	VMOVSD       X3, (AX)(BX*8)
-	ADDQ         $0x01, BX
-	CMPQ         BX, SI
-	JLT          at354
-
-at353:
-	JMP at348
-
-at347:
-	MOVQ   dX_base+0(FP), AX
-	MOVQ   x_base+24(FP), CX
-	MOVQ   dY_base+48(FP), DX
-	VXORPS Y0, Y0, Y0
-	XORL   BX, BX
-	MOVQ   x_len+32(FP), SI
-	SUBQ   $0x03, SI
-	CMPQ   BX, SI
-	JGE    at355
-
-at356:
-	VCMPPD  $0x1d, (CX)(BX*8), Y0, Y1
-	VANDNPS (DX)(BX*8), Y1, Y1
-	VMOVUPS Y1, (AX)(BX*8)
-	ADDQ    $0x04, BX
-	CMPQ    BX, SI
-	JLT     at356
+	JLT       at356
 
 at355:
 	MOVQ x_len+32(FP), SI
@@ -6719,14 +6719,15 @@ at355:
 	JGE  at357
 
 at358:
-	VMOVUPS (CX)(BX*8), X1
-	VMOVUPS (DX)(BX*8), X2
-	VCMPPD  $0x12, Y0, Y1, Y1
-	VANDNPS Y2, Y1, Y1
-	VMOVUPS X1, (AX)(BX*8)
-	ADDQ    $0x02, BX
-	CMPQ    BX, SI
-	JLT     at358
+	VMOVUPS   (CX)(BX*8), X3
+	VMOVUPS   (DX)(BX*8), X4
+	VCMPPD    $0x11, Y3, Y1, Y3
+	VBLENDVPS Y3, Y2, Y0, Y3
+	VMULPD    Y3, Y4, Y3
+	VMOVUPS   X3, (AX)(BX*8)
+	ADDQ      $0x02, BX
+	CMPQ      BX, SI
+	JLT       at358
 
 at357:
 	MOVQ x_len+32(FP), SI
@@ -6734,6 +6735,60 @@ at357:
 	JGE  at359
 
 at360:
+	VBROADCASTSD (CX)(BX*8), Y3
+	VBROADCASTSD (DX)(BX*8), Y4
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	VMULPD       Y3, Y4, Y3
+	VMOVSD       X3, (AX)(BX*8)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at360
+
+at359:
+	JMP at354
+
+at353:
+	MOVQ   dX_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dY_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	XORL   BX, BX
+	MOVQ   x_len+32(FP), SI
+	SUBQ   $0x03, SI
+	CMPQ   BX, SI
+	JGE    at361
+
+at362:
+	VCMPPD  $0x1d, (CX)(BX*8), Y0, Y1
+	VANDNPS (DX)(BX*8), Y1, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at362
+
+at361:
+	MOVQ x_len+32(FP), SI
+	SUBQ $0x01, SI
+	CMPQ BX, SI
+	JGE  at363
+
+at364:
+	VMOVUPS (CX)(BX*8), X1
+	VMOVUPS (DX)(BX*8), X2
+	VCMPPD  $0x12, Y0, Y1, Y1
+	VANDNPS Y2, Y1, Y1
+	VMOVUPS X1, (AX)(BX*8)
+	ADDQ    $0x02, BX
+	CMPQ    BX, SI
+	JLT     at364
+
+at363:
+	MOVQ x_len+32(FP), SI
+	CMPQ BX, SI
+	JGE  at365
+
+at366:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
 	VCMPPD       $0x12, Y0, Y1, Y1
@@ -6741,10 +6796,10 @@ at360:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at360
+	JLT          at366
 
-at359:
-at348:
+at365:
+at354:
 	VZEROUPPER
 	RET
 
@@ -6767,9 +6822,9 @@ TEXT ·InputTerms64(SB), $0-88
 	IMUL3Q $0x28, R9, R9
 	XORL   R10, R10
 	CMPQ   R10, panels+48(FP)
-	JGE    at361
+	JGE    at367
 
-at362:
+at368:
 	MOVQ         R10, R11
 	IMULQ        dstPanel+56(FP), R11
 	LEAQ         (AX)(R11*8), R11
@@ -6910,9 +6965,9 @@ at362:
 	VMOVUPS      Y4, 96(R11)(R9*1)
 	ADDQ         $0x01, R10
 	CMPQ         R10, panels+48(FP)
-	JLT          at362
+	JLT          at368
 
-at361:
+at367:
 	VZEROUPPER
 	RET
 
@@ -6937,67 +6992,67 @@ TEXT ·AddBoxes64(SB), $0-104
 	MOVQ srcRow+96(FP), BX
 	MOVQ planes+48(FP), SI
 
-at363:
+at369:
 	LEAQ (AX), DI
 	LEAQ (CX), R8
 	MOVQ rows+56(FP), R9
 
-at364:
+at370:
 	XORL R10, R10
 	MOVQ width+64(FP), R11
 	SUBQ $0x03, R11
 	CMPQ R10, R11
-	JGE  at365
+	JGE  at371
 
-at366:
+at372:
 	VMOVUPS (DI)(R10*8), Y0
 	VMOVUPS (R8)(R10*8), Y1
 	VADDPD  Y1, Y0, Y0
 	VMOVUPS Y0, (DI)(R10*8)
 	ADDQ    $0x04, R10
 	CMPQ    R10, R11
-	JLT     at366
+	JLT     at372
 
-at365:
+at371:
 	MOVQ width+64(FP), R11
 	SUBQ $0x01, R11
 	CMPQ R10, R11
-	JGE  at367
+	JGE  at373
 
-at368:
+at374:
 	VMOVUPS (DI)(R10*8), X0
 	VMOVUPS (R8)(R10*8), X1
 	VADDPD  Y1, Y0, Y0
 	VMOVUPS X0, (DI)(R10*8)
 	ADDQ    $0x02, R10
 	CMPQ    R10, R11
-	JLT     at368
+	JLT     at374
 
-at367:
+at373:
 	MOVQ width+64(FP), R11
 	CMPQ R10, R11
-	JGE  at369
+	JGE  at375
 
-at370:
+at376:
 	VMOVSD (DI)(R10*8), X0
 	VMOVSD (R8)(R10*8), X1
 	VADDPD Y1, Y0, Y0
 	VMOVSD X0, (DI)(R10*8)
 	ADDQ   $0x01, R10
 	CMPQ   R10, R11
-	JLT    at370
+	JLT    at376
 
-at369:
+at375:
 	LEAQ (DI)(DX*8), DI
 	LEAQ (R8)(BX*8), R8
 	SUBQ $0x01, R9
-	JGT  at364
+	JGT  at370
 	MOVQ dstPlane+72(FP), DI
 	LEAQ (AX)(DI*8), AX
 	MOVQ srcPlane+88(FP), DI
 	LEAQ (CX)(DI*8), CX
 	SUBQ $0x01, SI
-	JGT  at363
+	JGT  at369
 	VZEROUPPER
 	RET
 
@@ -7012,19 +7067,19 @@ TEXT ·AddToEvens64(SB), $0-104
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at371:
+at377:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at372:
+at378:
 	XORL R11, R11
 	MOVQ AX, R12
 	SUBQ $0x03, R12
 	CMPQ R11, R12
-	JGE  at373
+	JGE  at379
 
-at374:
+at380:
 	IMUL3Q    $0x10, R11, R13
 	VMOVUPS   (R8)(R13*1), Y0
 	VMOVUPS   32(R8)(R13*1), Y1
@@ -7039,15 +7094,15 @@ at374:
 	VMOVUPS   Y0, 32(R8)(R13*1)
 	ADDQ      $0x04, R11
 	CMPQ      R11, R12
-	JLT       at374
+	JLT       at380
 
-at373:
+at379:
 	MOVQ AX, R12
 	SUBQ $0x01, R12
 	CMPQ R11, R12
-	JGE  at375
+	JGE  at381
 
-at376:
+at382:
 	IMUL3Q    $0x10, R11, R13
 	VMOVUPS   (R8)(R13*1), X0
 	VMOVUPS   16(R8)(R13*1), X1
@@ -7061,14 +7116,14 @@ at376:
 	VMOVUPS   X0, 16(R8)(R13*1)
 	ADDQ      $0x02, R11
 	CMPQ      R11, R12
-	JLT       at376
+	JLT       at382
 
-at375:
+at381:
 	MOVQ AX, R12
 	CMPQ R11, R12
-	JGE  at377
+	JGE  at383
 
-at378:
+at384:
 	IMUL3Q $0x10, R11, R13
 	VMOVSD (R8)(R13*1), X0
 	VMOVSD 8(R8)(R13*1), X1
@@ -7078,9 +7133,9 @@ at378:
 	VMOVSD X1, 8(R8)(R13*1)
 	ADDQ   $0x01, R11
 	CMPQ   R11, R12
-	JLT    at378
+	JLT    at384
 
-at377:
+at383:
 	IMUL3Q $0x10, AX, R11
 	VMOVSD (R8)(R11*1), X0
 	VMOVSD (R9)(AX*8), X1
@@ -7089,13 +7144,13 @@ at377:
 	LEAQ   (R8)(BX*8), R8
 	LEAQ   (R9)(SI*8), R9
 	SUBQ   $0x01, R10
-	JGT    at372
+	JGT    at378
 	MOVQ   dstPlane+72(FP), R8
 	LEAQ   (CX)(R8*8), CX
 	MOVQ   srcPlane+88(FP), R8
 	LEAQ   (DX)(R8*8), DX
 	SUBQ   $0x01, DI
-	JGT    at371
+	JGT    at377
 	VZEROUPPER
 	RET
 
@@ -7104,7 +7159,7 @@ at377:
 TEXT ·CopyBoxes64(SB), $0-104
 	MOVQ width+64(FP), AX
 	CMPQ AX, $0x04
-	JLT  at380
+	JLT  at386
 	SUBQ $0x04, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -7112,41 +7167,41 @@ TEXT ·CopyBoxes64(SB), $0-104
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at381:
+at387:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at382:
+at388:
 	XORL R11, R11
 	CMPQ R11, AX
-	JGE  at383
+	JGE  at389
 
-at384:
+at390:
 	VMOVUPS (R9)(R11*8), Y0
 	VMOVUPS Y0, (R8)(R11*8)
 	ADDQ    $0x04, R11
 	CMPQ    R11, AX
-	JLT     at384
+	JLT     at390
 
-at383:
+at389:
 	VMOVUPS (R9)(AX*8), Y0
 	VMOVUPS Y0, (R8)(AX*8)
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    (R9)(SI*8), R9
 	SUBQ    $0x01, R10
-	JGT     at382
+	JGT     at388
 	MOVQ    dstPlane+72(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	MOVQ    srcPlane+88(FP), R8
 	LEAQ    (DX)(R8*8), DX
 	SUBQ    $0x01, DI
-	JGT     at381
-	JMP     at379
+	JGT     at387
+	JMP     at385
 
-at380:
+at386:
 	CMPQ AX, $0x02
-	JLT  at385
+	JLT  at391
 	SUBQ $0x02, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -7154,12 +7209,12 @@ at380:
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at386:
+at392:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at387:
+at393:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, (R8)
 	VMOVUPS (R9)(AX*8), X0
@@ -7167,16 +7222,16 @@ at387:
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    (R9)(SI*8), R9
 	SUBQ    $0x01, R10
-	JGT     at387
+	JGT     at393
 	MOVQ    dstPlane+72(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	MOVQ    srcPlane+88(FP), R8
 	LEAQ    (DX)(R8*8), DX
 	SUBQ    $0x01, DI
-	JGT     at386
-	JMP     at379
+	JGT     at392
+	JMP     at385
 
-at385:
+at391:
 	SUBQ $0x01, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -7184,38 +7239,38 @@ at385:
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at388:
+at394:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at389:
+at395:
 	XORL R11, R11
 	CMPQ R11, AX
-	JGE  at390
+	JGE  at396
 
-at391:
+at397:
 	VMOVSD (R9)(R11*8), X0
 	VMOVSD X0, (R8)(R11*8)
 	ADDQ   $0x01, R11
 	CMPQ   R11, AX
-	JLT    at391
+	JLT    at397
 
-at390:
+at396:
 	VMOVSD (R9)(AX*8), X0
 	VMOVSD X0, (R8)(AX*8)
 	LEAQ   (R8)(BX*8), R8
 	LEAQ   (R9)(SI*8), R9
 	SUBQ   $0x01, R10
-	JGT    at389
+	JGT    at395
 	MOVQ   dstPlane+72(FP), R8
 	LEAQ   (CX)(R8*8), CX
 	MOVQ   srcPlane+88(FP), R8
 	LEAQ   (DX)(R8*8), DX
 	SUBQ   $0x01, DI
-	JGT    at388
+	JGT    at394
 
-at379:
+at385:
 	VZEROUPPER
 	RET
 
@@ -7225,7 +7280,7 @@ TEXT ·CopyEvens64(SB), $0-104
 	MOVQ width+64(FP), AX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x04
-	JLT  at393
+	JLT  at399
 	MOVQ AX, CX
 	SUBQ $0x04, CX
 	MOVQ dst_base+0(FP), DX
@@ -7234,17 +7289,17 @@ TEXT ·CopyEvens64(SB), $0-104
 	MOVQ srcRow+96(FP), DI
 	MOVQ planes+48(FP), R8
 
-at394:
+at400:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+56(FP), R11
 
-at395:
+at401:
 	XORL R12, R12
 	CMPQ R12, CX
-	JGE  at396
+	JGE  at402
 
-at397:
+at403:
 	IMUL3Q    $0x10, R12, R13
 	VMOVUPS   (R10)(R13*1), Y0
 	VMOVUPS   32(R10)(R13*1), Y1
@@ -7254,9 +7309,9 @@ at397:
 	VMOVUPS   Y0, (R9)(R12*8)
 	ADDQ      $0x04, R12
 	CMPQ      R12, CX
-	JLT       at397
+	JLT       at403
 
-at396:
+at402:
 	IMUL3Q    $0x10, CX, R12
 	VMOVUPS   (R10)(R12*1), Y0
 	VMOVUPS   32(R10)(R12*1), Y1
@@ -7270,18 +7325,18 @@ at396:
 	LEAQ      (R9)(SI*8), R9
 	LEAQ      (R10)(DI*8), R10
 	SUBQ      $0x01, R11
-	JGT       at395
+	JGT       at401
 	MOVQ      dstPlane+72(FP), R9
 	LEAQ      (DX)(R9*8), DX
 	MOVQ      srcPlane+88(FP), R9
 	LEAQ      (BX)(R9*8), BX
 	SUBQ      $0x01, R8
-	JGT       at394
-	JMP       at392
+	JGT       at400
+	JMP       at398
 
-at393:
+at399:
 	CMPQ AX, $0x02
-	JLT  at398
+	JLT  at404
 	MOVQ AX, CX
 	SUBQ $0x02, CX
 	MOVQ dst_base+0(FP), DX
@@ -7290,12 +7345,12 @@ at393:
 	MOVQ srcRow+96(FP), DI
 	MOVQ planes+48(FP), R8
 
-at399:
+at405:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+56(FP), R11
 
-at400:
+at406:
 	VMOVUPS   (R10), X0
 	VMOVUPS   16(R10), X1
 	VUNPCKLPD Y1, Y0, Y2
@@ -7313,18 +7368,18 @@ at400:
 	LEAQ      (R9)(SI*8), R9
 	LEAQ      (R10)(DI*8), R10
 	SUBQ      $0x01, R11
-	JGT       at400
+	JGT       at406
 	MOVQ      dstPlane+72(FP), R9
 	LEAQ      (DX)(R9*8), DX
 	MOVQ      srcPlane+88(FP), R9
 	LEAQ      (BX)(R9*8), BX
 	SUBQ      $0x01, R8
-	JGT       at399
-	JMP       at392
+	JGT       at405
+	JMP       at398
 
-at398:
+at404:
 	CMPQ AX, $0x01
-	JLT  at401
+	JLT  at407
 	MOVQ AX, CX
 	SUBQ $0x01, CX
 	MOVQ dst_base+0(FP), DX
@@ -7333,26 +7388,26 @@ at398:
 	MOVQ srcRow+96(FP), DI
 	MOVQ planes+48(FP), R8
 
-at402:
+at408:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+56(FP), R11
 
-at403:
+at409:
 	XORL R12, R12
 	CMPQ R12, CX
-	JGE  at404
+	JGE  at410
 
-at405:
+at411:
 	IMUL3Q $0x10, R12, R13
 	VMOVSD (R10)(R13*1), X0
 	VMOVSD 8(R10)(R13*1), X1
 	VMOVSD X0, (R9)(R12*8)
 	ADDQ   $0x01, R12
 	CMPQ   R12, CX
-	JLT    at405
+	JLT    at411
 
-at404:
+at410:
 	IMUL3Q $0x10, CX, R12
 	VMOVSD (R10)(R12*1), X0
 	VMOVSD 8(R10)(R12*1), X1
@@ -7363,16 +7418,16 @@ at404:
 	LEAQ   (R9)(SI*8), R9
 	LEAQ   (R10)(DI*8), R10
 	SUBQ   $0x01, R11
-	JGT    at403
+	JGT    at409
 	MOVQ   dstPlane+72(FP), R9
 	LEAQ   (DX)(R9*8), DX
 	MOVQ   srcPlane+88(FP), R9
 	LEAQ   (BX)(R9*8), BX
 	SUBQ   $0x01, R8
-	JGT    at402
-	JMP    at392
+	JGT    at408
+	JMP    at398
 
-at401:
+at407:
 	MOVQ AX, CX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -7380,27 +7435,27 @@ at401:
 	MOVQ srcRow+96(FP), SI
 	MOVQ planes+48(FP), DI
 
-at406:
+at412:
 	LEAQ (CX), R8
 	LEAQ (DX), R9
 	MOVQ rows+56(FP), R10
 
-at407:
+at413:
 	IMUL3Q $0x10, AX, R11
 	VMOVSD (R9)(R11*1), X0
 	VMOVSD X0, (R8)(AX*8)
 	LEAQ   (R8)(BX*8), R8
 	LEAQ   (R9)(SI*8), R9
 	SUBQ   $0x01, R10
-	JGT    at407
+	JGT    at413
 	MOVQ   dstPlane+72(FP), R8
 	LEAQ   (CX)(R8*8), CX
 	MOVQ   srcPlane+88(FP), R8
 	LEAQ   (DX)(R8*8), DX
 	SUBQ   $0x01, DI
-	JGT    at406
+	JGT    at412
 
-at392:
+at398:
 	VZEROUPPER
 	RET
 
@@ -7409,14 +7464,14 @@ at392:
 TEXT ·Dots64(SB), $0-144
 	MOVQ rows+120(FP), AX
 	CMPQ AX, $0x04
-	JLT  at409
+	JLT  at415
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at410
+	JGE  at416
 
-at411:
+at417:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -7446,7 +7501,7 @@ at411:
 	VXORPS Y11, Y11, Y11
 	MOVQ   bAt_len+104(FP), R11
 
-at412:
+at418:
 	MOVQ        (R8), R12
 	VMOVUPS     (SI)(R12*8), Y12
 	VMOVUPS     (DI)(R12*8), Y13
@@ -7538,7 +7593,7 @@ at412:
 	ADDQ        $0x20, R10
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R11
-	JGT         at412
+	JGT         at418
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -7631,14 +7686,14 @@ at412:
 	VMOVSD      X0, 16(BX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at411
+	JLT         at417
 
-at410:
+at416:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at413
+	JGE  at419
 
-at414:
+at420:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -7656,7 +7711,7 @@ at414:
 	VXORPS Y3, Y3, Y3
 	MOVQ   bAt_len+104(FP), R9
 
-at415:
+at421:
 	MOVQ        (SI), R10
 	VMOVUPS     (DX)(R10*8), Y4
 	VMOVUPS     (BX), Y5
@@ -7708,7 +7763,7 @@ at415:
 	ADDQ        $0x20, R8
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R9
-	JGT         at415
+	JGT         at421
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -7745,21 +7800,21 @@ at415:
 	VMOVSD      X0, (BX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at414
+	JLT         at420
 
-at413:
-	JMP at408
+at419:
+	JMP at414
 
-at409:
+at415:
 	CMPQ AX, $0x03
-	JLT  at416
+	JLT  at422
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x03, CX
 	CMPQ AX, CX
-	JGE  at417
+	JGE  at423
 
-at418:
+at424:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -7789,7 +7844,7 @@ at418:
 	VXORPS Y11, Y11, Y11
 	MOVQ   bAt_len+104(FP), R11
 
-at419:
+at425:
 	MOVQ        (R9), R12
 	VMOVUPS     (BX), Y12
 	VMOVUPS     (BX)(R10*1), Y13
@@ -7877,7 +7932,7 @@ at419:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R9
 	SUBQ        $0x01, R11
-	JGT         at419
+	JGT         at425
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -7969,15 +8024,15 @@ at419:
 	VMOVSD      X0, 24(BX)
 	ADDQ        $0x04, AX
 	CMPQ        AX, CX
-	JLT         at418
+	JLT         at424
 
-at417:
+at423:
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at420
+	JGE  at426
 
-at421:
+at427:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8002,7 +8057,7 @@ at421:
 	VXORPS Y8, Y8, Y8
 	MOVQ   bAt_len+104(FP), R10
 
-at422:
+at428:
 	MOVQ        (R8), R11
 	VMOVUPS     (SI)(R11*8), Y9
 	VMOVUPS     (DI)(R11*8), Y10
@@ -8074,7 +8129,7 @@ at422:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R10
-	JGT         at422
+	JGT         at428
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8145,14 +8200,14 @@ at422:
 	VMOVSD      X0, 16(BX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at421
+	JLT         at427
 
-at420:
+at426:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at423
+	JGE  at429
 
-at424:
+at430:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -8167,7 +8222,7 @@ at424:
 	VXORPS Y2, Y2, Y2
 	MOVQ   bAt_len+104(FP), R8
 
-at425:
+at431:
 	MOVQ        (SI), R9
 	VMOVUPS     (DX)(R9*8), Y3
 	VMOVUPS     (BX), Y4
@@ -8207,7 +8262,7 @@ at425:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R8
-	JGT         at425
+	JGT         at431
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8236,21 +8291,21 @@ at425:
 	VMOVSD      X0, (BX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at424
+	JLT         at430
 
-at423:
-	JMP at408
+at429:
+	JMP at414
 
-at416:
+at422:
 	CMPQ AX, $0x02
-	JLT  at426
+	JLT  at432
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x05, CX
 	CMPQ AX, CX
-	JGE  at427
+	JGE  at433
 
-at428:
+at434:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8284,7 +8339,7 @@ at428:
 	VXORPS Y11, Y11, Y11
 	MOVQ   bAt_len+104(FP), R13
 
-at429:
+at435:
 	MOVQ        (R11), R14
 	VMOVUPS     (BX), Y12
 	VMOVUPS     (BX)(R12*1), Y13
@@ -8376,7 +8431,7 @@ at429:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R11
 	SUBQ        $0x01, R13
-	JGT         at429
+	JGT         at435
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8467,15 +8522,15 @@ at429:
 	VMOVSD      X0, 40(BX)
 	ADDQ        $0x06, AX
 	CMPQ        AX, CX
-	JLT         at428
+	JLT         at434
 
-at427:
+at433:
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at430
+	JGE  at436
 
-at431:
+at437:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8497,7 +8552,7 @@ at431:
 	VXORPS Y5, Y5, Y5
 	MOVQ   bAt_len+104(FP), R10
 
-at432:
+at438:
 	MOVQ        (R8), R11
 	VMOVUPS     (BX), Y6
 	VMOVUPS     (BX)(R9*1), Y7
@@ -8553,7 +8608,7 @@ at432:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R10
-	JGT         at432
+	JGT         at438
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8602,14 +8657,14 @@ at432:
 	VMOVSD      X0, 16(BX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at431
+	JLT         at437
 
-at430:
+at436:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at433
+	JGE  at439
 
-at434:
+at440:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -8623,7 +8678,7 @@ at434:
 	VXORPS Y1, Y1, Y1
 	MOVQ   bAt_len+104(FP), R8
 
-at435:
+at441:
 	MOVQ        (SI), R9
 	VMOVUPS     (DX)(R9*8), Y2
 	VMOVUPS     (BX), Y3
@@ -8655,7 +8710,7 @@ at435:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R8
-	JGT         at435
+	JGT         at441
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8676,19 +8731,19 @@ at435:
 	VMOVSD      X0, (BX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at434
+	JLT         at440
 
-at433:
-	JMP at408
+at439:
+	JMP at414
 
-at426:
+at432:
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x05, CX
 	CMPQ AX, CX
-	JGE  at436
+	JGE  at442
 
-at437:
+at443:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8716,7 +8771,7 @@ at437:
 	VXORPS Y5, Y5, Y5
 	MOVQ   bAt_len+104(FP), R12
 
-at438:
+at444:
 	MOVQ        (R11), R13
 	VMOVUPS     (BX), Y6
 	VMOVUPS     (SI)(R13*8), Y7
@@ -8780,7 +8835,7 @@ at438:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R11
 	SUBQ        $0x01, R12
-	JGT         at438
+	JGT         at444
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8828,15 +8883,15 @@ at438:
 	VMOVSD      X0, 40(DX)
 	ADDQ        $0x06, AX
 	CMPQ        AX, CX
-	JLT         at437
+	JLT         at443
 
-at436:
+at442:
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at439
+	JGE  at445
 
-at440:
+at446:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), SI
@@ -8855,7 +8910,7 @@ at440:
 	VXORPS Y2, Y2, Y2
 	MOVQ   bAt_len+104(FP), R9
 
-at441:
+at447:
 	MOVQ        (R8), R10
 	VMOVUPS     (BX), Y3
 	VMOVUPS     (SI)(R10*8), Y4
@@ -8895,7 +8950,7 @@ at441:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, R8
 	SUBQ        $0x01, R9
-	JGT         at441
+	JGT         at447
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8922,14 +8977,14 @@ at441:
 	VMOVSD      X0, 16(DX)
 	ADDQ        $0x03, AX
 	CMPQ        AX, CX
-	JLT         at440
+	JLT         at446
 
-at439:
+at445:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
-	JGE  at442
+	JGE  at448
 
-at443:
+at449:
 	MOVQ   b_base+48(FP), DX
 	MOVQ   taps_base+72(FP), BX
 	MOVQ   (BX)(AX*8), BX
@@ -8942,7 +8997,7 @@ at443:
 	VXORPS Y0, Y0, Y0
 	MOVQ   bAt_len+104(FP), DI
 
-at444:
+at450:
 	MOVQ        (SI), R8
 	VMOVUPS     (DX)(R8*8), Y1
 	VMOVUPS     (BX), Y2
@@ -8966,7 +9021,7 @@ at444:
 	ADDQ        $0x20, BX
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, DI
-	JGT         at444
+	JGT         at450
 	MOVQ        sums_base+0(FP), DX
 	LEAQ        (DX)(AX*8), DX
 	MOVQ        sumsRow+128(FP), BX
@@ -8979,10 +9034,10 @@ at444:
 	VMOVSD      X0, (DX)
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         at443
+	JLT         at449
 
-at442:
-at408:
+at448:
+at414:
 	VZEROUPPER
 	RET
 
@@ -8994,16 +9049,16 @@ TEXT ·Halve64(SB), $0-80
 	MOVQ src_base+24(FP), DX
 	MOVQ width+56(FP), BX
 	CMPQ BX, $0x04
-	JLT  at446
+	JLT  at452
 	MOVQ rows+48(FP), BX
 
-at447:
+at453:
 	LEAQ (DX)(CX*8), SI
 	XORL DI, DI
 	MOVQ width+56(FP), R8
 	SUBQ $0x04, R8
 
-at448:
+at454:
 	IMUL3Q    $0x10, DI, R9
 	IMUL3Q    $0x10, DI, R10
 	VMOVUPS   (DX)(R9*1), Y0
@@ -9027,33 +9082,33 @@ at448:
 	VMOVUPS   Y0, (AX)(DI*8)
 	ADDQ      $0x04, DI
 	CMPQ      DI, R8
-	JLE       at448
+	JLE       at454
 	CMPQ      DI, width+56(FP)
-	JGE       at449
+	JGE       at455
 	MOVQ      R8, DI
-	JMP       at448
+	JMP       at454
 
-at449:
+at455:
 	IMUL3Q $0x10, CX, SI
 	LEAQ   (DX)(SI*1), DX
 	MOVQ   dstRow+64(FP), SI
 	LEAQ   (AX)(SI*8), AX
 	SUBQ   $0x01, BX
-	JGT    at447
-	JMP    at445
+	JGT    at453
+	JMP    at451
 
-at446:
+at452:
 	CMPQ BX, $0x02
-	JLT  at450
+	JLT  at456
 	MOVQ rows+48(FP), BX
 
-at451:
+at457:
 	LEAQ (DX)(CX*8), SI
 	XORL DI, DI
 	MOVQ width+56(FP), R8
 	SUBQ $0x02, R8
 
-at452:
+at458:
 	IMUL3Q    $0x10, DI, R9
 	IMUL3Q    $0x10, DI, R10
 	VMOVUPS   (DX)(R9*1), X0
@@ -9076,31 +9131,31 @@ at452:
 	VMOVUPS   X0, (AX)(DI*8)
 	ADDQ      $0x02, DI
 	CMPQ      DI, R8
-	JLE       at452
+	JLE       at458
 	CMPQ      DI, width+56(FP)
-	JGE       at453
+	JGE       at459
 	MOVQ      R8, DI
-	JMP       at452
+	JMP       at458
 
-at453:
+at459:
 	IMUL3Q $0x10, CX, SI
 	LEAQ   (DX)(SI*1), DX
 	MOVQ   dstRow+64(FP), SI
 	LEAQ   (AX)(SI*8), AX
 	SUBQ   $0x01, BX
-	JGT    at451
-	JMP    at445
+	JGT    at457
+	JMP    at451
 
-at450:
+at456:
 	MOVQ rows+48(FP), BX
 
-at454:
+at460:
 	LEAQ (DX)(CX*8), SI
 	XORL DI, DI
 	MOVQ width+56(FP), R8
 	SUBQ $0x01, R8
 
-at455:
+at461:
 	IMUL3Q $0x10, DI, R9
 	IMUL3Q $0x10, DI, R10
 	VMOVSD (DX)(R9*1), X0
@@ -9119,15 +9174,15 @@ at455:
 	VMOVSD X0, (AX)(DI*8)
 	ADDQ   $0x01, DI
 	CMPQ   DI, R8
-	JLE    at455
+	JLE    at461
 	IMUL3Q $0x10, CX, SI
 	LEAQ   (DX)(SI*1), DX
 	MOVQ   dstRow+64(FP), SI
 	LEAQ   (AX)(SI*8), AX
 	SUBQ   $0x01, BX
-	JGT    at454
+	JGT    at460
 
-at445:
+at451:
 	VZEROUPPER
 	RET
 
@@ -9141,17 +9196,17 @@ TEXT ·HalveGrad64(SB), $0-104
 	MOVQ         dX_base+0(FP), BX
 	MOVQ         width+80(FP), SI
 	CMPQ         SI, $0x04
-	JLT          at457
+	JLT          at463
 	MOVQ         rows+72(FP), SI
 
-at458:
+at464:
 	LEAQ (DX)(CX*8), DI
 	LEAQ (BX)(CX*8), R8
 	XORL R9, R9
 	MOVQ width+80(FP), R10
 	SUBQ $0x04, R10
 
-at459:
+at465:
 	IMUL3Q    $0x10, R9, R11
 	IMUL3Q    $0x10, R9, R12
 	IMUL3Q    $0x10, R9, R13
@@ -9201,13 +9256,13 @@ at459:
 	VMOVUPS   Y2, 32(R8)(R14*1)
 	ADDQ      $0x04, R9
 	CMPQ      R9, R10
-	JLE       at459
+	JLE       at465
 	CMPQ      R9, width+80(FP)
-	JGE       at460
+	JGE       at466
 	MOVQ      R10, R9
-	JMP       at459
+	JMP       at465
 
-at460:
+at466:
 	IMUL3Q $0x10, CX, DI
 	LEAQ   (DX)(DI*1), DX
 	IMUL3Q $0x10, CX, DI
@@ -9215,22 +9270,22 @@ at460:
 	MOVQ   width+80(FP), DI
 	LEAQ   (AX)(DI*8), AX
 	SUBQ   $0x01, SI
-	JGT    at458
-	JMP    at456
+	JGT    at464
+	JMP    at462
 
-at457:
+at463:
 	CMPQ SI, $0x02
-	JLT  at461
+	JLT  at467
 	MOVQ rows+72(FP), SI
 
-at462:
+at468:
 	LEAQ (DX)(CX*8), DI
 	LEAQ (BX)(CX*8), R8
 	XORL R9, R9
 	MOVQ width+80(FP), R10
 	SUBQ $0x02, R10
 
-at463:
+at469:
 	IMUL3Q    $0x10, R9, R11
 	IMUL3Q    $0x10, R9, R12
 	IMUL3Q    $0x10, R9, R13
@@ -9279,13 +9334,13 @@ at463:
 	VMOVUPS   X2, 16(R8)(R14*1)
 	ADDQ      $0x02, R9
 	CMPQ      R9, R10
-	JLE       at463
+	JLE       at469
 	CMPQ      R9, width+80(FP)
-	JGE       at464
+	JGE       at470
 	MOVQ      R10, R9
-	JMP       at463
+	JMP       at469
 
-at464:
+at470:
 	IMUL3Q $0x10, CX, DI
 	LEAQ   (DX)(DI*1), DX
 	IMUL3Q $0x10, CX, DI
@@ -9293,20 +9348,20 @@ at464:
 	MOVQ   width+80(FP), DI
 	LEAQ   (AX)(DI*8), AX
 	SUBQ   $0x01, SI
-	JGT    at462
-	JMP    at456
+	JGT    at468
+	JMP    at462
 
-at461:
+at467:
 	MOVQ rows+72(FP), SI
 
-at465:
+at471:
 	LEAQ (DX)(CX*8), DI
 	LEAQ (BX)(CX*8), R8
 	XORL R9, R9
 	MOVQ width+80(FP), R10
 	SUBQ $0x01, R10
 
-at466:
+at472:
 	IMUL3Q    $0x10, R9, R11
 	IMUL3Q    $0x10, R9, R12
 	IMUL3Q    $0x10, R9, R13
@@ -9347,7 +9402,7 @@ at466:
 	VMOVSD    X4, 8(R8)(R14*1)
 	ADDQ      $0x01, R9
 	CMPQ      R9, R10
-	JLE       at466
+	JLE       at472
 	IMUL3Q    $0x10, CX, DI
 	LEAQ      (DX)(DI*1), DX
 	IMUL3Q    $0x10, CX, DI
@@ -9355,9 +9410,9 @@ at466:
 	MOVQ      width+80(FP), DI
 	LEAQ      (AX)(DI*8), AX
 	SUBQ      $0x01, SI
-	JGT       at465
+	JGT       at471
 
-at456:
+at462:
 	VZEROUPPER
 	RET
 
@@ -9366,36 +9421,36 @@ at456:
 TEXT ·Maxima64(SB), $0-104
 	XORL AX, AX
 	CMPQ AX, rows+72(FP)
-	JGE  at467
+	JGE  at473
 
-at468:
+at474:
 	MOVQ n+80(FP), CX
 	CMPQ CX, $0x04
-	JLT  at470
+	JLT  at476
 	XORL CX, CX
 
-at471:
+at477:
 	MOVQ n+80(FP), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x18
-	JLE  at472
+	JLE  at478
 	CMPQ DX, $0x1c
-	JGT  at473
+	JGT  at479
 	MOVQ $+20, DX
 
-at473:
-at472:
+at479:
+at478:
 	CMPQ DX, $0x15
-	JLT  at475
+	JLT  at481
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	ADDQ $0x14, BX
 	CMPQ DX, BX
-	JLE  at476
+	JLE  at482
 	MOVQ BX, DX
 
-at476:
+at482:
 	VMOVUPS constant26<>+0(SB), Y0
 	VMOVUPS constant26<>+0(SB), Y1
 	VMOVUPS constant26<>+0(SB), Y2
@@ -9411,7 +9466,7 @@ at476:
 	MOVQ    taps_base+48(FP), DI
 	MOVQ    taps_len+56(FP), R8
 
-at477:
+at483:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Y6
 	VCMPPD  $0x03, Y6, Y0, Y7
@@ -9439,7 +9494,7 @@ at477:
 	VORPS   Y5, Y7, Y5
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at477
+	JGT     at483
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9452,20 +9507,20 @@ at477:
 	VMOVUPS Y4, 128(SI)(BX*8)
 	VMOVUPS Y5, (DX)(BX*8)
 	ADDQ    $0x18, CX
-	JMP     at474
+	JMP     at480
 
-at475:
+at481:
 	CMPQ DX, $0x11
-	JLT  at478
+	JLT  at484
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	ADDQ $0x10, BX
 	CMPQ DX, BX
-	JLE  at479
+	JLE  at485
 	MOVQ BX, DX
 
-at479:
+at485:
 	VMOVUPS constant26<>+0(SB), Y0
 	VMOVUPS constant26<>+0(SB), Y1
 	VMOVUPS constant26<>+0(SB), Y2
@@ -9480,7 +9535,7 @@ at479:
 	MOVQ    taps_base+48(FP), DI
 	MOVQ    taps_len+56(FP), R8
 
-at480:
+at486:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Y5
 	VCMPPD  $0x03, Y5, Y0, Y6
@@ -9504,7 +9559,7 @@ at480:
 	VORPS   Y4, Y6, Y4
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at480
+	JGT     at486
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9516,20 +9571,20 @@ at480:
 	VMOVUPS Y3, 96(SI)(BX*8)
 	VMOVUPS Y4, (DX)(BX*8)
 	ADDQ    $0x14, CX
-	JMP     at474
+	JMP     at480
 
-at478:
+at484:
 	CMPQ DX, $0x0d
-	JLT  at481
+	JLT  at487
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	ADDQ $0x0c, BX
 	CMPQ DX, BX
-	JLE  at482
+	JLE  at488
 	MOVQ BX, DX
 
-at482:
+at488:
 	VMOVUPS constant26<>+0(SB), Y0
 	VMOVUPS constant26<>+0(SB), Y1
 	VMOVUPS constant26<>+0(SB), Y2
@@ -9543,7 +9598,7 @@ at482:
 	MOVQ    taps_base+48(FP), DI
 	MOVQ    taps_len+56(FP), R8
 
-at483:
+at489:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Y4
 	VCMPPD  $0x03, Y4, Y0, Y5
@@ -9563,7 +9618,7 @@ at483:
 	VORPS   Y3, Y5, Y3
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at483
+	JGT     at489
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9574,20 +9629,20 @@ at483:
 	VMOVUPS Y2, 64(SI)(BX*8)
 	VMOVUPS Y3, (DX)(BX*8)
 	ADDQ    $0x10, CX
-	JMP     at474
+	JMP     at480
 
-at481:
+at487:
 	CMPQ DX, $0x09
-	JLT  at484
+	JLT  at490
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	ADDQ $0x08, BX
 	CMPQ DX, BX
-	JLE  at485
+	JLE  at491
 	MOVQ BX, DX
 
-at485:
+at491:
 	VMOVUPS constant26<>+0(SB), Y0
 	VMOVUPS constant26<>+0(SB), Y1
 	VMOVUPS constant26<>+0(SB), Y2
@@ -9600,7 +9655,7 @@ at485:
 	MOVQ    taps_base+48(FP), DI
 	MOVQ    taps_len+56(FP), R8
 
-at486:
+at492:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Y3
 	VCMPPD  $0x03, Y3, Y0, Y4
@@ -9616,7 +9671,7 @@ at486:
 	VORPS   Y2, Y4, Y2
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at486
+	JGT     at492
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9626,20 +9681,20 @@ at486:
 	VMOVUPS Y1, 32(SI)(BX*8)
 	VMOVUPS Y2, (DX)(BX*8)
 	ADDQ    $0x0c, CX
-	JMP     at474
+	JMP     at480
 
-at484:
+at490:
 	CMPQ DX, $0x05
-	JLT  at487
+	JLT  at493
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	ADDQ $0x04, BX
 	CMPQ DX, BX
-	JLE  at488
+	JLE  at494
 	MOVQ BX, DX
 
-at488:
+at494:
 	VMOVUPS constant26<>+0(SB), Y0
 	VMOVUPS constant26<>+0(SB), Y1
 	MOVQ    b_base+24(FP), BX
@@ -9651,7 +9706,7 @@ at488:
 	MOVQ    taps_base+48(FP), DI
 	MOVQ    taps_len+56(FP), R8
 
-at489:
+at495:
 	MOVQ    (DI), R9
 	VMOVUPS (BX)(R9*8), Y2
 	VCMPPD  $0x03, Y2, Y0, Y3
@@ -9663,7 +9718,7 @@ at489:
 	VORPS   Y1, Y3, Y1
 	ADDQ    $0x08, DI
 	SUBQ    $0x01, R8
-	JGT     at489
+	JGT     at495
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9672,17 +9727,17 @@ at489:
 	VMOVUPS Y0, (SI)(BX*8)
 	VMOVUPS Y1, (DX)(BX*8)
 	ADDQ    $0x08, CX
-	JMP     at474
+	JMP     at480
 
-at487:
+at493:
 	MOVQ n+80(FP), DX
 	SUBQ $0x04, DX
 	MOVQ CX, BX
 	CMPQ DX, BX
-	JLE  at490
+	JLE  at496
 	MOVQ BX, DX
 
-at490:
+at496:
 	VMOVUPS constant26<>+0(SB), Y0
 	MOVQ    b_base+24(FP), BX
 	MOVQ    AX, SI
@@ -9692,7 +9747,7 @@ at490:
 	MOVQ    taps_base+48(FP), SI
 	MOVQ    taps_len+56(FP), DI
 
-at491:
+at497:
 	MOVQ    (SI), R8
 	VMOVUPS (BX)(R8*8), Y1
 	VCMPPD  $0x03, Y1, Y0, Y2
@@ -9700,7 +9755,7 @@ at491:
 	VORPS   Y0, Y2, Y0
 	ADDQ    $0x08, SI
 	SUBQ    $0x01, DI
-	JGT     at491
+	JGT     at497
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9708,27 +9763,27 @@ at491:
 	VMOVUPS Y0, (DX)(BX*8)
 	ADDQ    $0x04, CX
 
-at474:
+at480:
 	CMPQ CX, n+80(FP)
-	JLT  at471
-	JMP  at469
+	JLT  at477
+	JMP  at475
 
-at470:
+at476:
 	CMPQ CX, $0x02
-	JLT  at492
+	JLT  at498
 	XORL CX, CX
 
-at493:
+at499:
 	MOVQ n+80(FP), DX
 	SUBQ CX, DX
 	MOVQ n+80(FP), DX
 	SUBQ $0x02, DX
 	MOVQ CX, BX
 	CMPQ DX, BX
-	JLE  at495
+	JLE  at501
 	MOVQ BX, DX
 
-at495:
+at501:
 	VMOVUPS constant26<>+0(SB), Y0
 	MOVQ    b_base+24(FP), BX
 	MOVQ    AX, SI
@@ -9738,7 +9793,7 @@ at495:
 	MOVQ    taps_base+48(FP), SI
 	MOVQ    taps_len+56(FP), DI
 
-at496:
+at502:
 	MOVQ    (SI), R8
 	VMOVUPS (BX)(R8*8), X1
 	VCMPPD  $0x03, Y1, Y0, Y2
@@ -9746,7 +9801,7 @@ at496:
 	VORPS   Y0, Y2, Y0
 	ADDQ    $0x08, SI
 	SUBQ    $0x01, DI
-	JGT     at496
+	JGT     at502
 	MOVQ    AX, BX
 	IMULQ   cRow+88(FP), BX
 	MOVQ    c_base+0(FP), SI
@@ -9754,23 +9809,23 @@ at496:
 	VMOVUPS X0, (DX)(BX*8)
 	ADDQ    $0x02, CX
 	CMPQ    CX, n+80(FP)
-	JLT     at493
-	JMP     at469
+	JLT     at499
+	JMP     at475
 
-at492:
+at498:
 	XORL CX, CX
 
-at497:
+at503:
 	MOVQ n+80(FP), DX
 	SUBQ CX, DX
 	MOVQ n+80(FP), DX
 	SUBQ $0x01, DX
 	MOVQ CX, BX
 	CMPQ DX, BX
-	JLE  at499
+	JLE  at505
 	MOVQ BX, DX
 
-at499:
+at505:
 	VMOVUPS constant26<>+0(SB), Y0
 	MOVQ    b_base+24(FP), BX
 	MOVQ    AX, SI
@@ -9780,7 +9835,7 @@ at499:
 	MOVQ    taps_base+48(FP), SI
 	MOVQ    taps_len+56(FP), DI
 
-at500:
+at506:
 	MOVQ   (SI), R8
 	VMOVSD (BX)(R8*8), X1
 	VCMPPD $0x03, Y1, Y0, Y2
@@ -9788,7 +9843,7 @@ at500:
 	VORPS  Y0, Y2, Y0
 	ADDQ   $0x08, SI
 	SUBQ   $0x01, DI
-	JGT    at500
+	JGT    at506
 	MOVQ   AX, BX
 	IMULQ  cRow+88(FP), BX
 	MOVQ   c_base+0(FP), SI
@@ -9796,14 +9851,14 @@ at500:
 	VMOVSD X0, (DX)(BX*8)
 	ADDQ   $0x01, CX
 	CMPQ   CX, n+80(FP)
-	JLT    at497
+	JLT    at503
 
-at469:
+at475:
 	ADDQ $0x01, AX
 	CMPQ AX, rows+72(FP)
-	JLT  at468
+	JLT  at474
 
-at467:
+at473:
 	VZEROUPPER
 	RET
 
@@ -9813,6 +9868,64 @@ DATA constant26<>+16(SB)/8, $0xfff0000000000000
 DATA constant26<>+24(SB)/8, $0xfff0000000000000
 GLOBL constant26<>(SB), RODATA|NOPTR, $32
 
+// func RepeatTwice64(dst []float64, src []float64)
+// Requires: AVX, AVX2
+TEXT ·RepeatTwice64(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	XORL DX, DX
+	MOVQ src_len+32(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at507
+
+at508:
+	IMUL3Q    $0x10, DX, SI
+	VMOVUPS   (CX)(DX*8), Y0
+	VPERMPD   $0xd8, Y0, Y0
+	VUNPCKLPD Y0, Y0, Y1
+	VUNPCKHPD Y0, Y0, Y0
+	VMOVUPS   Y1, (AX)(SI*1)
+	VMOVUPS   Y0, 32(AX)(SI*1)
+	ADDQ      $0x04, DX
+	CMPQ      DX, BX
+	JLT       at508
+
+at507:
+	MOVQ src_len+32(FP), BX
+	SUBQ $0x01, BX
+	CMPQ DX, BX
+	JGE  at509
+
+at510:
+	IMUL3Q    $0x10, DX, SI
+	VMOVUPS   (CX)(DX*8), X0
+	VUNPCKLPD Y0, Y0, Y1
+	VUNPCKHPD Y0, Y0, Y0
+	VMOVUPS   X1, (AX)(SI*1)
+	VMOVUPS   X0, 16(AX)(SI*1)
+	ADDQ      $0x02, DX
+	CMPQ      DX, BX
+	JLT       at510
+
+at509:
+	MOVQ src_len+32(FP), BX
+	CMPQ DX, BX
+	JGE  at511
+
+at512:
+	IMUL3Q $0x10, DX, SI
+	VMOVSD (CX)(DX*8), X0
+	VMOVSD X0, (AX)(SI*1)
+	VMOVSD X0, 8(AX)(SI*1)
+	ADDQ   $0x01, DX
+	CMPQ   DX, BX
+	JLT    at512
+
+at511:
+	VZEROUPPER
+	RET
+
 // func SplitPairs64(dst []float64, odd []float64, src []float64, planes int, rows int, width int, dstPlane int, dstRow int, srcPlane int, srcRow int)
 // Requires: AVX, AVX2
 TEXT ·SplitPairs64(SB), $0-128
@@ -9821,7 +9934,7 @@ TEXT ·SplitPairs64(SB), $0-128
 	SUBQ CX, AX
 	MOVQ width+88(FP), CX
 	CMPQ CX, $0x04
-	JLT  at502
+	JLT  at514
 	SUBQ $0x04, CX
 	MOVQ dst_base+0(FP), DX
 	MOVQ src_base+48(FP), BX
@@ -9829,17 +9942,17 @@ TEXT ·SplitPairs64(SB), $0-128
 	MOVQ srcRow+120(FP), DI
 	MOVQ planes+72(FP), R8
 
-at503:
+at515:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+80(FP), R11
 
-at504:
+at516:
 	XORL R12, R12
 	CMPQ R12, CX
-	JGE  at505
+	JGE  at517
 
-at506:
+at518:
 	IMUL3Q    $0x10, R12, R13
 	VMOVUPS   (R10)(R13*1), Y0
 	VMOVUPS   32(R10)(R13*1), Y1
@@ -9852,9 +9965,9 @@ at506:
 	VMOVUPS   Y0, (R13)(R12*8)
 	ADDQ      $0x04, R12
 	CMPQ      R12, CX
-	JLT       at506
+	JLT       at518
 
-at505:
+at517:
 	IMUL3Q    $0x10, CX, R12
 	VMOVUPS   (R10)(R12*1), Y0
 	VMOVUPS   32(R10)(R12*1), Y1
@@ -9868,18 +9981,18 @@ at505:
 	LEAQ      (R9)(SI*8), R9
 	LEAQ      (R10)(DI*8), R10
 	SUBQ      $0x01, R11
-	JGT       at504
+	JGT       at516
 	MOVQ      dstPlane+96(FP), R9
 	LEAQ      (DX)(R9*8), DX
 	MOVQ      srcPlane+112(FP), R9
 	LEAQ      (BX)(R9*8), BX
 	SUBQ      $0x01, R8
-	JGT       at503
-	JMP       at501
+	JGT       at515
+	JMP       at513
 
-at502:
+at514:
 	CMPQ CX, $0x02
-	JLT  at507
+	JLT  at519
 	SUBQ $0x02, CX
 	MOVQ dst_base+0(FP), DX
 	MOVQ src_base+48(FP), BX
@@ -9887,12 +10000,12 @@ at502:
 	MOVQ srcRow+120(FP), DI
 	MOVQ planes+72(FP), R8
 
-at508:
+at520:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+80(FP), R11
 
-at509:
+at521:
 	VMOVUPS   (R10), X0
 	VMOVUPS   16(R10), X1
 	VUNPCKLPD Y1, Y0, Y2
@@ -9911,16 +10024,16 @@ at509:
 	LEAQ      (R9)(SI*8), R9
 	LEAQ      (R10)(DI*8), R10
 	SUBQ      $0x01, R11
-	JGT       at509
+	JGT       at521
 	MOVQ      dstPlane+96(FP), R9
 	LEAQ      (DX)(R9*8), DX
 	MOVQ      srcPlane+112(FP), R9
 	LEAQ      (BX)(R9*8), BX
 	SUBQ      $0x01, R8
-	JGT       at508
-	JMP       at501
+	JGT       at520
+	JMP       at513
 
-at507:
+at519:
 	SUBQ $0x01, CX
 	MOVQ dst_base+0(FP), DX
 	MOVQ src_base+48(FP), BX
@@ -9928,17 +10041,17 @@ at507:
 	MOVQ srcRow+120(FP), DI
 	MOVQ planes+72(FP), R8
 
-at510:
+at522:
 	LEAQ (DX), R9
 	LEAQ (BX), R10
 	MOVQ rows+80(FP), R11
 
-at511:
+at523:
 	XORL R12, R12
 	CMPQ R12, CX
-	JGE  at512
+	JGE  at524
 
-at513:
+at525:
 	IMUL3Q $0x10, R12, R13
 	VMOVSD (R10)(R13*1), X0
 	VMOVSD 8(R10)(R13*1), X1
@@ -9947,9 +10060,9 @@ at513:
 	VMOVSD X1, (R13)(R12*8)
 	ADDQ   $0x01, R12
 	CMPQ   R12, CX
-	JLT    at513
+	JLT    at525
 
-at512:
+at524:
 	IMUL3Q $0x10, CX, R12
 	VMOVSD (R10)(R12*1), X0
 	VMOVSD 8(R10)(R12*1), X1
@@ -9959,15 +10072,15 @@ at512:
 	LEAQ   (R9)(SI*8), R9
 	LEAQ   (R10)(DI*8), R10
 	SUBQ   $0x01, R11
-	JGT    at511
+	JGT    at523
 	MOVQ   dstPlane+96(FP), R9
 	LEAQ   (DX)(R9*8), DX
 	MOVQ   srcPlane+112(FP), R9
 	LEAQ   (BX)(R9*8), BX
 	SUBQ   $0x01, R8
-	JGT    at510
+	JGT    at522
 
-at501:
+at513:
 	VZEROUPPER
 	RET
 
@@ -9976,39 +10089,39 @@ at501:
 TEXT ·Stencil64(SB), $0-200
 	MOVQ width+136(FP), AX
 	CMPQ AX, $0x04
-	JGE  at514
+	JGE  at526
 	MOVQ $+4, AX
 
-at514:
+at526:
 	XORL CX, CX
 	CMPQ CX, planes+120(FP)
-	JGE  at515
+	JGE  at527
 
-at516:
+at528:
 	XORL DX, DX
 	CMPQ DX, rows+128(FP)
-	JGE  at517
+	JGE  at529
 
-at518:
+at530:
 	MOVQ rows+128(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x08
-	JLT  at520
+	JLT  at532
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at521:
+at533:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at522
+	JEQ          at534
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at522:
+at534:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -10032,10 +10145,10 @@ at522:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at523:
+at535:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at525
+	JLT          at537
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y8
@@ -10117,11 +10230,11 @@ at523:
 	VMOVUPS      (R12), Y8
 	VFMADD231PD  Y12, Y8, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at524
+	JMP          at536
 
-at525:
+at537:
 	CMPQ         R12, $0x04
-	JLT          at526
+	JLT          at538
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y8
@@ -10190,11 +10303,11 @@ at525:
 	VMOVUPS      (R12), Y8
 	VFMADD231PD  Y11, Y8, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at524
+	JMP          at536
 
-at526:
+at538:
 	CMPQ         R12, $0x03
-	JLT          at527
+	JLT          at539
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y8
@@ -10250,11 +10363,11 @@ at526:
 	VMOVUPS      (R12), Y8
 	VFMADD231PD  Y10, Y8, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at524
+	JMP          at536
 
-at527:
+at539:
 	CMPQ         R12, $0x02
-	JLT          at528
+	JLT          at540
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y8
@@ -10297,9 +10410,9 @@ at527:
 	VMOVUPS      (R12), Y8
 	VFMADD231PD  Y9, Y8, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at524
+	JMP          at536
 
-at528:
+at540:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y8
@@ -10330,17 +10443,17 @@ at528:
 	VFMADD231PD  Y8, Y9, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at524:
+at536:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at523
+	JGT          at535
 	VBROADCASTSD slope+192(FP), Y8
 	VCMPPD       $0x00, constant14<>+0(SB), Y8, Y9
 	VTESTPD      Y9, Y9
-	JNE          at530
+	JNE          at542
 	VCMPPD       $0x00, constant12<>+0(SB), Y8, Y9
 	VTESTPD      Y9, Y9
-	JNE          at529
+	JNE          at541
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y9
 	VMULPD       Y8, Y1, Y10
 	VBLENDVPS    Y9, Y10, Y1, Y1
@@ -10365,9 +10478,9 @@ at524:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y9
 	VMULPD       Y8, Y0, Y8
 	VBLENDVPS    Y9, Y8, Y0, Y0
-	JMP          at530
+	JMP          at542
 
-at529:
+at541:
 	VMAXPD Y1, Y8, Y1
 	VMAXPD Y2, Y8, Y2
 	VMAXPD Y3, Y8, Y3
@@ -10377,7 +10490,7 @@ at529:
 	VMAXPD Y7, Y8, Y7
 	VMAXPD Y0, Y8, Y0
 
-at530:
+at542:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -10405,33 +10518,33 @@ at530:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at521
+	JLE     at533
 	CMPQ    BX, AX
-	JGE     at531
+	JGE     at543
 	MOVQ    SI, BX
-	JMP     at521
+	JMP     at533
 
-at531:
-	JMP at519
+at543:
+	JMP at531
 
-at520:
+at532:
 	CMPQ BX, $0x07
-	JLT  at532
+	JLT  at544
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at533:
+at545:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at534
+	JEQ          at546
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at534:
+at546:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -10454,10 +10567,10 @@ at534:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at535:
+at547:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at537
+	JLT          at549
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y7
@@ -10532,11 +10645,11 @@ at535:
 	VMOVUPS      (R12), Y7
 	VFMADD231PD  Y11, Y7, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at536
+	JMP          at548
 
-at537:
+at549:
 	CMPQ         R12, $0x04
-	JLT          at538
+	JLT          at550
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y7
@@ -10599,11 +10712,11 @@ at537:
 	VMOVUPS      (R12), Y7
 	VFMADD231PD  Y10, Y7, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at536
+	JMP          at548
 
-at538:
+at550:
 	CMPQ         R12, $0x03
-	JLT          at539
+	JLT          at551
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y7
@@ -10654,11 +10767,11 @@ at538:
 	VMOVUPS      (R12), Y7
 	VFMADD231PD  Y9, Y7, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at536
+	JMP          at548
 
-at539:
+at551:
 	CMPQ         R12, $0x02
-	JLT          at540
+	JLT          at552
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y7
@@ -10697,9 +10810,9 @@ at539:
 	VMOVUPS      (R12), Y7
 	VFMADD231PD  Y8, Y7, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at536
+	JMP          at548
 
-at540:
+at552:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y7
@@ -10727,17 +10840,17 @@ at540:
 	VFMADD231PD  Y7, Y8, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at536:
+at548:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at535
+	JGT          at547
 	VBROADCASTSD slope+192(FP), Y7
 	VCMPPD       $0x00, constant14<>+0(SB), Y7, Y8
 	VTESTPD      Y8, Y8
-	JNE          at542
+	JNE          at554
 	VCMPPD       $0x00, constant12<>+0(SB), Y7, Y8
 	VTESTPD      Y8, Y8
-	JNE          at541
+	JNE          at553
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y8
 	VMULPD       Y7, Y1, Y9
 	VBLENDVPS    Y8, Y9, Y1, Y1
@@ -10759,9 +10872,9 @@ at536:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y8
 	VMULPD       Y7, Y0, Y7
 	VBLENDVPS    Y8, Y7, Y0, Y0
-	JMP          at542
+	JMP          at554
 
-at541:
+at553:
 	VMAXPD Y1, Y7, Y1
 	VMAXPD Y2, Y7, Y2
 	VMAXPD Y3, Y7, Y3
@@ -10770,7 +10883,7 @@ at541:
 	VMAXPD Y6, Y7, Y6
 	VMAXPD Y0, Y7, Y0
 
-at542:
+at554:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -10796,33 +10909,33 @@ at542:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at533
+	JLE     at545
 	CMPQ    BX, AX
-	JGE     at543
+	JGE     at555
 	MOVQ    SI, BX
-	JMP     at533
+	JMP     at545
 
-at543:
-	JMP at519
+at555:
+	JMP at531
 
-at532:
+at544:
 	CMPQ BX, $0x06
-	JLT  at544
+	JLT  at556
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at545:
+at557:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at546
+	JEQ          at558
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at546:
+at558:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -10844,10 +10957,10 @@ at546:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at547:
+at559:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at549
+	JLT          at561
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y6
@@ -10915,11 +11028,11 @@ at547:
 	VMOVUPS      (R12), Y6
 	VFMADD231PD  Y10, Y6, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at548
+	JMP          at560
 
-at549:
+at561:
 	CMPQ         R12, $0x04
-	JLT          at550
+	JLT          at562
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y6
@@ -10976,11 +11089,11 @@ at549:
 	VMOVUPS      (R12), Y6
 	VFMADD231PD  Y9, Y6, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at548
+	JMP          at560
 
-at550:
+at562:
 	CMPQ         R12, $0x03
-	JLT          at551
+	JLT          at563
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y6
@@ -11026,11 +11139,11 @@ at550:
 	VMOVUPS      (R12), Y6
 	VFMADD231PD  Y8, Y6, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at548
+	JMP          at560
 
-at551:
+at563:
 	CMPQ         R12, $0x02
-	JLT          at552
+	JLT          at564
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y6
@@ -11065,9 +11178,9 @@ at551:
 	VMOVUPS      (R12), Y6
 	VFMADD231PD  Y7, Y6, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at548
+	JMP          at560
 
-at552:
+at564:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y6
@@ -11092,17 +11205,17 @@ at552:
 	VFMADD231PD  Y6, Y7, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at548:
+at560:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at547
+	JGT          at559
 	VBROADCASTSD slope+192(FP), Y6
 	VCMPPD       $0x00, constant14<>+0(SB), Y6, Y7
 	VTESTPD      Y7, Y7
-	JNE          at554
+	JNE          at566
 	VCMPPD       $0x00, constant12<>+0(SB), Y6, Y7
 	VTESTPD      Y7, Y7
-	JNE          at553
+	JNE          at565
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y7
 	VMULPD       Y6, Y1, Y8
 	VBLENDVPS    Y7, Y8, Y1, Y1
@@ -11121,9 +11234,9 @@ at548:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y7
 	VMULPD       Y6, Y0, Y6
 	VBLENDVPS    Y7, Y6, Y0, Y0
-	JMP          at554
+	JMP          at566
 
-at553:
+at565:
 	VMAXPD Y1, Y6, Y1
 	VMAXPD Y2, Y6, Y2
 	VMAXPD Y3, Y6, Y3
@@ -11131,7 +11244,7 @@ at553:
 	VMAXPD Y5, Y6, Y5
 	VMAXPD Y0, Y6, Y0
 
-at554:
+at566:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11155,33 +11268,33 @@ at554:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at545
+	JLE     at557
 	CMPQ    BX, AX
-	JGE     at555
+	JGE     at567
 	MOVQ    SI, BX
-	JMP     at545
+	JMP     at557
 
-at555:
-	JMP at519
+at567:
+	JMP at531
 
-at544:
+at556:
 	CMPQ BX, $0x05
-	JLT  at556
+	JLT  at568
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at557:
+at569:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at558
+	JEQ          at570
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at558:
+at570:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -11202,10 +11315,10 @@ at558:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at559:
+at571:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at561
+	JLT          at573
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y5
@@ -11266,11 +11379,11 @@ at559:
 	VMOVUPS      (R12), Y5
 	VFMADD231PD  Y9, Y5, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at560
+	JMP          at572
 
-at561:
+at573:
 	CMPQ         R12, $0x04
-	JLT          at562
+	JLT          at574
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y5
@@ -11321,11 +11434,11 @@ at561:
 	VMOVUPS      (R12), Y5
 	VFMADD231PD  Y8, Y5, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at560
+	JMP          at572
 
-at562:
+at574:
 	CMPQ         R12, $0x03
-	JLT          at563
+	JLT          at575
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y5
@@ -11366,11 +11479,11 @@ at562:
 	VMOVUPS      (R12), Y5
 	VFMADD231PD  Y7, Y5, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at560
+	JMP          at572
 
-at563:
+at575:
 	CMPQ         R12, $0x02
-	JLT          at564
+	JLT          at576
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y5
@@ -11401,9 +11514,9 @@ at563:
 	VMOVUPS      (R12), Y5
 	VFMADD231PD  Y6, Y5, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at560
+	JMP          at572
 
-at564:
+at576:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y5
@@ -11425,17 +11538,17 @@ at564:
 	VFMADD231PD  Y5, Y6, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at560:
+at572:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at559
+	JGT          at571
 	VBROADCASTSD slope+192(FP), Y5
 	VCMPPD       $0x00, constant14<>+0(SB), Y5, Y6
 	VTESTPD      Y6, Y6
-	JNE          at566
+	JNE          at578
 	VCMPPD       $0x00, constant12<>+0(SB), Y5, Y6
 	VTESTPD      Y6, Y6
-	JNE          at565
+	JNE          at577
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y6
 	VMULPD       Y5, Y1, Y7
 	VBLENDVPS    Y6, Y7, Y1, Y1
@@ -11451,16 +11564,16 @@ at560:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y6
 	VMULPD       Y5, Y0, Y5
 	VBLENDVPS    Y6, Y5, Y0, Y0
-	JMP          at566
+	JMP          at578
 
-at565:
+at577:
 	VMAXPD Y1, Y5, Y1
 	VMAXPD Y2, Y5, Y2
 	VMAXPD Y3, Y5, Y3
 	VMAXPD Y4, Y5, Y4
 	VMAXPD Y0, Y5, Y0
 
-at566:
+at578:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11482,33 +11595,33 @@ at566:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at557
+	JLE     at569
 	CMPQ    BX, AX
-	JGE     at567
+	JGE     at579
 	MOVQ    SI, BX
-	JMP     at557
+	JMP     at569
 
-at567:
-	JMP at519
+at579:
+	JMP at531
 
-at556:
+at568:
 	CMPQ BX, $0x04
-	JLT  at568
+	JLT  at580
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at569:
+at581:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at570
+	JEQ          at582
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at570:
+at582:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -11528,10 +11641,10 @@ at570:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at571:
+at583:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at573
+	JLT          at585
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y4
@@ -11585,11 +11698,11 @@ at571:
 	VMOVUPS      (R12), Y4
 	VFMADD231PD  Y8, Y4, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at572
+	JMP          at584
 
-at573:
+at585:
 	CMPQ         R12, $0x04
-	JLT          at574
+	JLT          at586
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y4
@@ -11634,11 +11747,11 @@ at573:
 	VMOVUPS      (R12), Y4
 	VFMADD231PD  Y7, Y4, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at572
+	JMP          at584
 
-at574:
+at586:
 	CMPQ         R12, $0x03
-	JLT          at575
+	JLT          at587
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y4
@@ -11674,11 +11787,11 @@ at574:
 	VMOVUPS      (R12), Y4
 	VFMADD231PD  Y6, Y4, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at572
+	JMP          at584
 
-at575:
+at587:
 	CMPQ         R12, $0x02
-	JLT          at576
+	JLT          at588
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y4
@@ -11705,9 +11818,9 @@ at575:
 	VMOVUPS      (R12), Y4
 	VFMADD231PD  Y5, Y4, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at572
+	JMP          at584
 
-at576:
+at588:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y4
@@ -11726,17 +11839,17 @@ at576:
 	VFMADD231PD  Y4, Y5, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at572:
+at584:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at571
+	JGT          at583
 	VBROADCASTSD slope+192(FP), Y4
 	VCMPPD       $0x00, constant14<>+0(SB), Y4, Y5
 	VTESTPD      Y5, Y5
-	JNE          at578
+	JNE          at590
 	VCMPPD       $0x00, constant12<>+0(SB), Y4, Y5
 	VTESTPD      Y5, Y5
-	JNE          at577
+	JNE          at589
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y5
 	VMULPD       Y4, Y1, Y6
 	VBLENDVPS    Y5, Y6, Y1, Y1
@@ -11749,15 +11862,15 @@ at572:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y5
 	VMULPD       Y4, Y0, Y4
 	VBLENDVPS    Y5, Y4, Y0, Y0
-	JMP          at578
+	JMP          at590
 
-at577:
+at589:
 	VMAXPD Y1, Y4, Y1
 	VMAXPD Y2, Y4, Y2
 	VMAXPD Y3, Y4, Y3
 	VMAXPD Y0, Y4, Y0
 
-at578:
+at590:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -11777,33 +11890,33 @@ at578:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at569
+	JLE     at581
 	CMPQ    BX, AX
-	JGE     at579
+	JGE     at591
 	MOVQ    SI, BX
-	JMP     at569
+	JMP     at581
 
-at579:
-	JMP at519
+at591:
+	JMP at531
 
-at568:
+at580:
 	CMPQ BX, $0x03
-	JLT  at580
+	JLT  at592
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at581:
+at593:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at582
+	JEQ          at594
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at582:
+at594:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	MOVQ    CX, DI
@@ -11822,10 +11935,10 @@ at582:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at583:
+at595:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at585
+	JLT          at597
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y3
@@ -11872,11 +11985,11 @@ at583:
 	VMOVUPS      (R12), Y3
 	VFMADD231PD  Y7, Y3, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at584
+	JMP          at596
 
-at585:
+at597:
 	CMPQ         R12, $0x04
-	JLT          at586
+	JLT          at598
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y3
@@ -11915,11 +12028,11 @@ at585:
 	VMOVUPS      (R12), Y3
 	VFMADD231PD  Y6, Y3, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at584
+	JMP          at596
 
-at586:
+at598:
 	CMPQ         R12, $0x03
-	JLT          at587
+	JLT          at599
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y3
@@ -11950,11 +12063,11 @@ at586:
 	VMOVUPS      (R12), Y3
 	VFMADD231PD  Y5, Y3, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at584
+	JMP          at596
 
-at587:
+at599:
 	CMPQ         R12, $0x02
-	JLT          at588
+	JLT          at600
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y3
@@ -11977,9 +12090,9 @@ at587:
 	VMOVUPS      (R12), Y3
 	VFMADD231PD  Y4, Y3, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at584
+	JMP          at596
 
-at588:
+at600:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y3
@@ -11995,17 +12108,17 @@ at588:
 	VFMADD231PD  Y3, Y4, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at584:
+at596:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at583
+	JGT          at595
 	VBROADCASTSD slope+192(FP), Y3
 	VCMPPD       $0x00, constant14<>+0(SB), Y3, Y4
 	VTESTPD      Y4, Y4
-	JNE          at590
+	JNE          at602
 	VCMPPD       $0x00, constant12<>+0(SB), Y3, Y4
 	VTESTPD      Y4, Y4
-	JNE          at589
+	JNE          at601
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y4
 	VMULPD       Y3, Y1, Y5
 	VBLENDVPS    Y4, Y5, Y1, Y1
@@ -12015,14 +12128,14 @@ at584:
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y4
 	VMULPD       Y3, Y0, Y3
 	VBLENDVPS    Y4, Y3, Y0, Y0
-	JMP          at590
+	JMP          at602
 
-at589:
+at601:
 	VMAXPD Y1, Y3, Y1
 	VMAXPD Y2, Y3, Y2
 	VMAXPD Y0, Y3, Y0
 
-at590:
+at602:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -12040,33 +12153,33 @@ at590:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at581
+	JLE     at593
 	CMPQ    BX, AX
-	JGE     at591
+	JGE     at603
 	MOVQ    SI, BX
-	JMP     at581
+	JMP     at593
 
-at591:
-	JMP at519
+at603:
+	JMP at531
 
-at580:
+at592:
 	CMPQ BX, $0x02
-	JLT  at592
+	JLT  at604
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at593:
+at605:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at594
+	JEQ          at606
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at594:
+at606:
 	VMOVUPS Y0, Y1
 	MOVQ    CX, DI
 	IMULQ   bPlane+160(FP), DI
@@ -12084,10 +12197,10 @@ at594:
 	MOVQ    bRow+168(FP), R10
 	MOVQ    columns_len+104(FP), R11
 
-at595:
+at607:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at597
+	JLT          at609
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y2
@@ -12127,11 +12240,11 @@ at595:
 	VMOVUPS      (R12), Y2
 	VFMADD231PD  Y6, Y2, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at596
+	JMP          at608
 
-at597:
+at609:
 	CMPQ         R12, $0x04
-	JLT          at598
+	JLT          at610
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y2
@@ -12164,11 +12277,11 @@ at597:
 	VMOVUPS      (R12), Y2
 	VFMADD231PD  Y5, Y2, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at596
+	JMP          at608
 
-at598:
+at610:
 	CMPQ         R12, $0x03
-	JLT          at599
+	JLT          at611
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y2
@@ -12194,11 +12307,11 @@ at598:
 	VMOVUPS      (R12), Y2
 	VFMADD231PD  Y4, Y2, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at596
+	JMP          at608
 
-at599:
+at611:
 	CMPQ         R12, $0x02
-	JLT          at600
+	JLT          at612
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y2
@@ -12217,9 +12330,9 @@ at599:
 	VMOVUPS      (R12), Y2
 	VFMADD231PD  Y3, Y2, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at596
+	JMP          at608
 
-at600:
+at612:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y2
@@ -12232,30 +12345,30 @@ at600:
 	VFMADD231PD  Y2, Y3, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at596:
+at608:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at595
+	JGT          at607
 	VBROADCASTSD slope+192(FP), Y2
 	VCMPPD       $0x00, constant14<>+0(SB), Y2, Y3
 	VTESTPD      Y3, Y3
-	JNE          at602
+	JNE          at614
 	VCMPPD       $0x00, constant12<>+0(SB), Y2, Y3
 	VTESTPD      Y3, Y3
-	JNE          at601
+	JNE          at613
 	VCMPPD       $0x11, constant12<>+0(SB), Y1, Y3
 	VMULPD       Y2, Y1, Y4
 	VBLENDVPS    Y3, Y4, Y1, Y1
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y3
 	VMULPD       Y2, Y0, Y2
 	VBLENDVPS    Y3, Y2, Y0, Y0
-	JMP          at602
+	JMP          at614
 
-at601:
+at613:
 	VMAXPD Y1, Y2, Y1
 	VMAXPD Y0, Y2, Y0
 
-at602:
+at614:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -12271,31 +12384,31 @@ at602:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at593
+	JLE     at605
 	CMPQ    BX, AX
-	JGE     at603
+	JGE     at615
 	MOVQ    SI, BX
-	JMP     at593
+	JMP     at605
 
-at603:
-	JMP at519
+at615:
+	JMP at531
 
-at592:
+at604:
 	XORL BX, BX
 	MOVQ AX, SI
 	SUBQ $0x04, SI
 
-at604:
+at616:
 	VXORPS       Y0, Y0, Y0
 	MOVQ         bias_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JEQ          at605
+	JEQ          at617
 	MOVQ         bias_base+72(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	VBROADCASTSD (DI), Y0
 	VMOVUPS      Y0, Y0
 
-at605:
+at617:
 	MOVQ  CX, DI
 	IMULQ bPlane+160(FP), DI
 	MOVQ  DX, R8
@@ -12312,10 +12425,10 @@ at605:
 	MOVQ  bRow+168(FP), R10
 	MOVQ  columns_len+104(FP), R11
 
-at606:
+at618:
 	MOVQ         16(R9), R12
 	CMPQ         R12, $0x05
-	JLT          at608
+	JLT          at620
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y1
@@ -12348,11 +12461,11 @@ at606:
 	VMOVUPS      (R12), Y1
 	VFMADD231PD  Y5, Y1, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at607
+	JMP          at619
 
-at608:
+at620:
 	CMPQ         R12, $0x04
-	JLT          at609
+	JLT          at621
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y1
@@ -12379,11 +12492,11 @@ at608:
 	VMOVUPS      (R12), Y1
 	VFMADD231PD  Y4, Y1, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at607
+	JMP          at619
 
-at609:
+at621:
 	CMPQ         R12, $0x03
-	JLT          at610
+	JLT          at622
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y1
@@ -12404,11 +12517,11 @@ at609:
 	VMOVUPS      (R12), Y1
 	VFMADD231PD  Y3, Y1, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at607
+	JMP          at619
 
-at610:
+at622:
 	CMPQ         R12, $0x02
-	JLT          at611
+	JLT          at623
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y1
@@ -12423,9 +12536,9 @@ at610:
 	VMOVUPS      (R12), Y1
 	VFMADD231PD  Y2, Y1, Y0
 	LEAQ         (R12)(R10*8), R12
-	JMP          at607
+	JMP          at619
 
-at611:
+at623:
 	MOVQ         8(R9), R12
 	LEAQ         (R8)(R12*8), R12
 	VBROADCASTSD (R12), Y1
@@ -12435,26 +12548,26 @@ at611:
 	VFMADD231PD  Y1, Y2, Y0
 	LEAQ         (R12)(R10*8), R12
 
-at607:
+at619:
 	ADDQ         $0x18, R9
 	SUBQ         $0x03, R11
-	JGT          at606
+	JGT          at618
 	VBROADCASTSD slope+192(FP), Y1
 	VCMPPD       $0x00, constant14<>+0(SB), Y1, Y2
 	VTESTPD      Y2, Y2
-	JNE          at613
+	JNE          at625
 	VCMPPD       $0x00, constant12<>+0(SB), Y1, Y2
 	VTESTPD      Y2, Y2
-	JNE          at612
+	JNE          at624
 	VCMPPD       $0x11, constant12<>+0(SB), Y0, Y2
 	VMULPD       Y1, Y0, Y1
 	VBLENDVPS    Y2, Y1, Y0, Y0
-	JMP          at613
+	JMP          at625
 
-at612:
+at624:
 	VMAXPD Y0, Y1, Y0
 
-at613:
+at625:
 	MOVQ    CX, DI
 	IMULQ   cPlane+144(FP), DI
 	MOVQ    DX, R8
@@ -12468,24 +12581,24 @@ at613:
 	LEAQ    (DI)(R8*8), DI
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at604
+	JLE     at616
 	CMPQ    BX, AX
-	JGE     at614
+	JGE     at626
 	MOVQ    SI, BX
-	JMP     at604
+	JMP     at616
 
-at614:
-at519:
+at626:
+at531:
 	ADDQ $0x08, DX
 	CMPQ DX, rows+128(FP)
-	JLT  at518
+	JLT  at530
 
-at517:
+at529:
 	ADDQ $0x01, CX
 	CMPQ CX, planes+120(FP)
-	JLT  at516
+	JLT  at528
 
-at515:
+at527:
 	VZEROUPPER
 	RET
 
@@ -12501,9 +12614,9 @@ TEXT ·Total64(SB), $0-32
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x0f, DX
 	CMPQ   CX, DX
-	JGE    at615
+	JGE    at627
 
-at616:
+at628:
 	VMOVUPS (AX)(CX*8), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVUPS 32(AX)(CX*8), Y4
@@ -12514,22 +12627,22 @@ at616:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x10, CX
 	CMPQ    CX, DX
-	JLT     at616
+	JLT     at628
 
-at615:
+at627:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at617
+	JGE  at629
 
-at618:
+at630:
 	VMOVUPS (AX)(CX*8), Y4
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at618
+	JLT     at630
 
-at617:
+at629:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -12540,16 +12653,16 @@ at617:
 	VXORPS     Y1, Y1, Y1
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at619
+	JGE        at631
 
-at620:
+at632:
 	VMOVSD (AX)(CX*8), X2
 	VADDPD Y2, Y1, Y1
 	ADDQ   $0x01, CX
 	CMPQ   CX, DX
-	JLT    at620
+	JLT    at632
 
-at619:
+at631:
 	VADDPD Y1, Y0, Y0
 	VMOVSD X0, ret+24(FP)
 	VZEROUPPER

@@ -25,7 +25,7 @@ type Group struct {
 var groups = []Group{
 	{twin.Linalg, 0, Twins{"tile": productTile, "transpose": transposeRectangle, "addRows": addScaledRows, "addDots": addDots}},
 	{twin.Layers, 0, Twins{
-		"stencil": stencil, "dots": dots, "maxima": maxima, "total": total, "halve": halve, "halveGrad": halveGrad,
+		"stencil": stencil, "dots": dots, "maxima": maxima, "total": total, "halve": halve, "halveGrad": halveGrad, "repeatTwice": repeatTwice,
 		"copyBoxes": copyBoxes, "copyEvens": copyEvens, "splitPairs": splitPairs, "addBoxes": addBoxes, "addToEvens": addToEvens,
 	}},
 	{twin.Array, 0, Twins{"transpose": transposeRectangle}},

@@ -109,6 +109,13 @@ func addToEvens(v vec.V) {
 	})
 }
 
+func repeatTwice(v vec.V) {
+	v.Steps(v.Length("src"), v.Pieces(), func(lanes int, at []vec.Mem) {
+		x := v.Reorder(v.Load(at[1], lanes), lanes)
+		v.StorePairs(single(at[0]), x, x, lanes)
+	}, pairs(v.Array("dst")), v.Array("src"))
+}
+
 // eachSquare covers rows of 2×2 elements of the arrays large, and one of small for each. body gets two lines of each of large.
 func eachSquare(v vec.V, small, smallRow, largeRow string, large []string, body func(lanes int, small vec.Mem, lines []vec.Mem)) {
 	row, down := v.Array(small), v.Int(largeRow)

@@ -3340,6 +3340,49 @@ at3:
 at1:
 	RET
 
+TEXT ·RepeatTwice32(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	ADD $0, R0, R3
+	ADD $0, R1, R0
+	SUBS $8, R2
+	BLT at1
+at2:
+	WORD $0xacc10400 // ldp q0, q1, [x0], #32
+	WORD $0x4e803802 // zip1 v2.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0xac810062 // stp q2, q0, [x3], #32
+	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0xac810460 // stp q0, q1, [x3], #32
+	SUBS $8, R2
+	BGE at2
+at1:
+	ADD $8, R2, R2
+	SUBS $4, R2
+	BLT at3
+at4:
+	WORD $0x3cc10400 // ldr q0, [x0], #16
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0xac810061 // stp q1, q0, [x3], #32
+	SUBS $4, R2
+	BGE at4
+at3:
+	ADD $4, R2, R2
+	SUBS $1, R2
+	BLT at5
+at6:
+	WORD $0xbc404400 // ldr s0, [x0], #4
+	WORD $0xbc004460 // str s0, [x3], #4
+	WORD $0xbc004460 // str s0, [x3], #4
+	SUBS $1, R2
+	BGE at6
+at5:
+	ADD $1, R2, R2
+	RET
+
 TEXT ·SplitPairs32(SB), NOSPLIT, $0-128
 	MOVD odd_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
@@ -10928,6 +10971,49 @@ at3:
 	CMP R0, R1
 	BLT at2
 at1:
+	RET
+
+TEXT ·RepeatTwice64(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	ADD $0, R0, R3
+	ADD $0, R1, R0
+	SUBS $4, R2
+	BLT at1
+at2:
+	WORD $0xacc10400 // ldp q0, q1, [x0], #32
+	WORD $0x4ec03802 // zip1 v2.2d, v0.2d, v0.2d
+	WORD $0x4ec07800 // zip2 v0.2d, v0.2d, v0.2d
+	WORD $0xac810062 // stp q2, q0, [x3], #32
+	WORD $0x4ec13820 // zip1 v0.2d, v1.2d, v1.2d
+	WORD $0x4ec17821 // zip2 v1.2d, v1.2d, v1.2d
+	WORD $0xac810460 // stp q0, q1, [x3], #32
+	SUBS $4, R2
+	BGE at2
+at1:
+	ADD $4, R2, R2
+	SUBS $2, R2
+	BLT at3
+at4:
+	WORD $0x3cc10400 // ldr q0, [x0], #16
+	WORD $0x4ec03801 // zip1 v1.2d, v0.2d, v0.2d
+	WORD $0x4ec07800 // zip2 v0.2d, v0.2d, v0.2d
+	WORD $0xac810061 // stp q1, q0, [x3], #32
+	SUBS $2, R2
+	BGE at4
+at3:
+	ADD $2, R2, R2
+	SUBS $1, R2
+	BLT at5
+at6:
+	WORD $0xfc408400 // ldr d0, [x0], #8
+	WORD $0xfc008460 // str d0, [x3], #8
+	WORD $0xfc008460 // str d0, [x3], #8
+	SUBS $1, R2
+	BGE at6
+at5:
+	ADD $1, R2, R2
 	RET
 
 TEXT ·SplitPairs64(SB), NOSPLIT, $0-128
