@@ -26,7 +26,7 @@ type productPlan struct {
 	tiling
 	down, across     int
 	tiles            float64 // of all items
-	parts, partTerms int // no parts means no tiles
+	parts, partTerms int     // no parts means no tiles
 }
 
 // largeDevice is the multiprocessors for which plans are made. They do not ask the real device,

@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -120,8 +121,41 @@ func TestConvEqualsTheReferenceOnAnyThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for name, g := range convolutions {
 		t.Run(name, func(t *testing.T) {
+			require.Equal(t, strings.Contains(name, "winograd"), suitsWinograd(&g))
 			checkConv(newTestbed[float32](t), g)
 			checkConv(newTestbed[float64](t), g)
+		})
+	}
+}
+
+// drawGeometry has pads that may be negative, and an output that need not end where the input does.
+func drawGeometry(rng *rand.Rand) window.Geometry {
+	pick := func(choices ...int) int { return choices[rng.IntN(len(choices))] }
+	g := window.Pointwise(pick(1, 1, 3), pick(1, 1, 2, 9), pick(1, 1, 3, 11))
+	g.Groups = pick(1, 1, 2, 7)
+	g.Inputs, g.Outputs = g.Inputs*g.Groups, g.Outputs*g.Groups
+	first, plain := pick(0, 1, 1, 1, 2), rng.IntN(6) == 0
+	if plain { // for Winograd's method
+		g, first = window.Pointwise(g.Items, 16+rng.IntN(30), 16+rng.IntN(40)), 1
+	}
+	for axis := first; axis < 3; axis++ {
+		g.Size[axis], g.Stride[axis], g.Dilation[axis], g.Pad[axis] = pick(1, 2, 3, 3, 4+axis), pick(1, 1, 2, 2, 3), pick(1, 1, 1, 2, 3), pick(-1, 0, 0, 1, 1, 2, 5)
+		if plain {
+			g.Size[axis], g.Stride[axis], g.Dilation[axis] = 3, 1, 1
+		}
+		g.Out[axis] = 1 + rng.IntN([]int{5, 24, 900}[first]*(1+axis/2))
+		g.In[axis] = max(1, (g.Out[axis]-1)*g.Stride[axis]+(g.Size[axis]-1)*g.Dilation[axis]+1-g.Pad[axis]-pick(-2, 0, 0, 1, 1, 2))
+	}
+	return g
+}
+
+func TestConvOfAnyGeometryEqualsTheReference(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for seed := range uint64(500) {
+		g := drawGeometry(rand.New(rand.NewPCG(seed, 0)))
+		t.Run(fmt.Sprint(g), func(t *testing.T) {
+			checkConv(newTestbed[float32](t), g)
+			checkOutlier(newTestbed[float32](t), g, int(seed%3), float32(math.Inf(1)))
 		})
 	}
 }
@@ -158,7 +192,6 @@ func checkConv[T float](b testbed[T], g window.Geometry) {
 	b.close(dBias, got[3], "dBias")
 	require.Equal(b, got, run(5))
 
-	require.Equal(b, strings.Contains(b.Name(), "winograd"), suitsWinograd(&g))
 	if pool := volume(g.Items, g.Outputs, g.Outputs, g.Out, [3]int{1, 2, 2}, [3]int{1, 2, 2}, [3]int{}); min(g.Out[1], g.Out[2]) > 1 && g.Groups == 1 {
 		want, fused := b.garbage(outputSize(pool)), b.garbage(outputSize(pool))
 		MaxPool(pool, want, got[0], 1)
@@ -210,7 +243,7 @@ func TestMaxPoolEqualsTheReference(t *testing.T) {
 		image(3, 50, 50, 13, 13, 2, 1, 1), image(1, 2, 2, 120, 90, 3, 2, 1), image(1, 1, 1, 4, 7000, 3, 2, 0), image(2, 2, 2, 8, 9, 2, 2, 1),
 		volume(2, 3, 3, [3]int{6, 8, 10}, [3]int{2, 2, 2}, [3]int{2, 2, 2}, [3]int{}),
 		volume(2, 3, 3, [3]int{3, 5, 10}, [3]int{1, 2, 2}, [3]int{1, 2, 2}, [3]int{}),
-		image(9, 40, 40, 22, 22, 2, 2, 0), image(2, 30, 30, 7, 7, 7, 7, 0), image(1, 2, 2, 4, 5, 30, 1, 15),
+		varied(image(2, 3, 3, 20, 41, 3, 2, 1), 1, 3), image(9, 40, 40, 22, 22, 2, 2, 0), image(2, 30, 30, 7, 7, 7, 7, 0), image(1, 2, 2, 4, 5, 30, 1, 15),
 	}
 	for width := 2; width < 36; width++ {
 		pools = append(pools, image(2, 3, 3, 2+width%4, width, 2, 2, 0))
