@@ -45,8 +45,6 @@ func isPointwise(g *window.Geometry) bool {
 	return g.Size == ones && g.Stride == ones && g.In == g.Out && g.Pad == [3]int{}
 }
 
-func isDepthwise(g *window.Geometry) bool { return max(g.Inputs, g.Outputs) == g.Groups }
-
 // flattened makes one row of each plane if it can, so that blocks may end anywhere.
 func flattened(g window.Geometry) window.Geometry {
 	if isPointwise(&g) {

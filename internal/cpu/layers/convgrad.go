@@ -23,7 +23,7 @@ func ConvTranspose[T float](g window.Geometry, dX, w, dY []T, e Epilogue[T]) {
 	}
 	inputs, outputs, area := g.Inputs/g.Groups, g.Outputs/g.Groups, window.Count(g.Size)
 	thin := 4*window.Count(g.In) < 5*window.Count(g.Out) && g.Items*window.Count(g.In) >= mostPixels && inputs > 2
-	if g.Stride != ones || !thin && !isDepthwise(&g) && !suitsWinograd(&back) {
+	if g.Stride != ones || !thin && !g.IsDepthwise() && !suitsWinograd(&back) {
 		(&conv[T]{flattened(g), dY, dX, w, e}).scatter()
 		return
 	}

@@ -13,7 +13,7 @@ import (
 
 // suitsStencil leaves weights that are not finite to the direct convolution, which mends what they spoil.
 func (k *conv[T]) suitsStencil() bool {
-	return isDepthwise(&k.Geometry) && k.Out[1] > 1 && !k.e.Halve && !isNaN(0*loopsOf[T]().Total(k.w))
+	return k.IsDepthwise() && k.Out[1] > 1 && !k.e.Halve && !isNaN(0*loopsOf[T]().Total(k.w))
 }
 
 // columns sorts taps into runs that lie in successive rows of the slab, and step apart among the

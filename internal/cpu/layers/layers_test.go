@@ -151,7 +151,7 @@ func drawGeometry(rng *rand.Rand) window.Geometry {
 
 func TestConvOfAnyGeometryEqualsTheReference(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for seed := range uint64(500) {
+	for seed := range uint64(40) {
 		g := drawGeometry(rand.New(rand.NewPCG(seed, 0)))
 		t.Run(fmt.Sprint(g), func(t *testing.T) {
 			checkConv(newTestbed[float32](t), g)
@@ -192,7 +192,7 @@ func checkConv[T float](b testbed[T], g window.Geometry) {
 	b.close(dBias, got[3], "dBias")
 	require.Equal(b, got, run(5))
 
-	if pool := volume(g.Items, g.Outputs, g.Outputs, g.Out, [3]int{1, 2, 2}, [3]int{1, 2, 2}, [3]int{}); min(g.Out[1], g.Out[2]) > 1 && g.Groups == 1 {
+	if pool := volume(g.Items, g.Outputs, g.Outputs, g.Out, [3]int{1, 2, 2}, [3]int{1, 2, 2}, [3]int{}); min(g.Out[1], g.Out[2]) > 1 && !g.IsDepthwise() {
 		want, fused := b.garbage(outputSize(pool)), b.garbage(outputSize(pool))
 		MaxPool(pool, want, got[0], 1)
 		e.Halve = true

@@ -22,6 +22,9 @@ func Count(lengths [3]int) int { return lengths[0] * lengths[1] * lengths[2] }
 // Taps is the number of weights that one output channel has.
 func (g *Geometry) Taps() int { return g.Inputs / g.Groups * Count(g.Size) }
 
+// IsDepthwise reports whether each output channel reads one input channel of its own.
+func (g *Geometry) IsDepthwise() bool { return max(g.Inputs, g.Outputs) == g.Groups }
+
 // Reach returns the first element of the input that position i of the output reads along an axis, and how many it reads.
 func (g *Geometry) Reach(axis, i int) (first, taps int) {
 	start, step := i*g.Stride[axis]-g.Pad[axis], g.Dilation[axis]

@@ -36,10 +36,10 @@ func (k Activate) Fuse(t *op.Term, g *op.Graph) {
 	}
 }
 
-// Fuse gives the usual pool to a convolution on the CPU.
+// Fuse gives the usual pool to a convolution on the CPU, unless that is depthwise and has a faster way.
 func (k MaxPool) Fuse(t *op.Term, g *op.Graph) {
 	before := t.In[0]
-	if conv, ok := before.Kernel.(Conv); ok && g.Sole(before) && !g.OnDevice && !conv.halve && conv.Groups == 1 && conv.Slope >= 0 && layers.Halves(k.Geometry) {
+	if conv, ok := before.Kernel.(Conv); ok && g.Sole(before) && !g.OnDevice && !conv.halve && !conv.IsDepthwise() && conv.Slope >= 0 && layers.Halves(k.Geometry) {
 		conv.halve, t.Name = true, before.Name
 		g.Rewrite(t, conv, before.In...)
 	}
