@@ -11,6 +11,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/layer"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 )
 
@@ -48,5 +49,20 @@ func TestMatMulBroadcastsItsBatch(t *testing.T) {
 			}
 			allClose(t, got, tolerance(dtype), c, y, dA, dB)
 		}
+	})
+}
+
+// ONNX's output_shape may ask for more than the filter reaches, over a single axis too.
+func TestTransposedLineTakesNegativePads(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, run runner, dtype tensor.Dtype) {
+		b := graphtest.New(dtype, 1)
+		inputs := G.Nodes{b.Values("x", []float64{1, 2}, 1, 1, 2), b.Values("w", []float64{10, 100}, 1, 1, 2), b.Values("bias", []float64{1}, 1)}
+		nodes, err := gorgonia.Add("ConvTranspose", inputs, func(in []*op.Term) []*op.Term {
+			y, err := layer.TransposedOf(in[0], in[1], in[2], layer.Window{Stride: []int{2}, Dilation: []int{2}, Pad: []int{-2}, PadEnd: []int{-1}})
+			require.NoError(t, err)
+			return []*op.Term{y}
+		})
+		require.NoError(t, err)
+		require.Equal(t, [][]float64{{1, 1, 11, 1, 121, 1, 201, 1}}, run(nodes...))
 	})
 }
