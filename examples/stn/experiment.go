@@ -49,18 +49,21 @@ func newExperiment(task distort.Task, f family, data *idx.Data, o options, d mac
 	if err != nil {
 		return nil, err
 	}
-	plain, err := f.baseline(images, size(stn.weights()), data.Classes, o.seed)
+	baseline, err := f.baseline(images, size(stn.weights()), data.Classes, o.seed)
 	if err != nil {
 		return nil, err
 	}
 	switch o.only {
 	case onlyTransformer:
-		plain = nil
+		baseline = nil
 	case onlyBaseline:
 		stn = nil
 	}
-	e.learner, err = newLearner(stn, plain, labels, d)
-	return e, err
+	if e.learner, err = newLearner(stn, baseline, labels, d); err != nil {
+		return nil, err
+	}
+	e.trainer.Seed(o.seed)
+	return e, nil
 }
 
 // checkpoint adds a checksum of the labels and the first picture, which tells one data set from another.

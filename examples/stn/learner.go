@@ -54,6 +54,9 @@ func newLearner(stn, baseline *network, labels *G.Node, d machine.Device) (*lear
 			return nil, err
 		}
 		G.Read(loss, &l.losses[i])
+		if loss, err = n.smoothed(loss); err != nil {
+			return nil, err
+		}
 		losses, groups = append(losses, loss), append(groups, n.groups...)
 	}
 	total, err := G.ReduceAdd(losses)

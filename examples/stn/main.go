@@ -52,12 +52,12 @@ type options struct {
 func main() {
 	var o options
 	flag.StringVar(&o.task, "task", "RTS", "the distortion: R (rotated), RTS (rotated, moved and scaled), P (projective), P-mild (less so), E (elastic) or cluttered")
-	flag.StringVar(&o.model, "model", "fcn", "the layers: fcn (fully connected) or cnn (convolutional)")
+	flag.StringVar(&o.model, "model", "fcn", "the layers: fcn (fully connected), cnn (convolutional, with batch norms and dropout) or lenet (smaller, and without them)")
 	flag.StringVar(&o.transformer, "transformer", "", "the `kind` of warp: affine, projective or tps (a thin-plate spline) (default: the one that can undo the task)")
 	flag.StringVar(&o.only, "only", "", "train just one `network`: transformer or baseline")
 	flag.StringVar(&o.data, "data", "", "a `folder` of IDX files, gzipped or not (default: MNIST, from a Go module)")
 	flag.StringVar(&o.load, "load", "", "start from the weights in this .npz `file`; with -steps 0, only test them")
-	flag.IntVar(&o.steps, "steps", families[0].steps, fmt.Sprintf("training steps; -model cnn takes %d unless this is given", families[1].steps))
+	flag.IntVar(&o.steps, "steps", families[0].steps, fmt.Sprintf("training steps; cnn and lenet take %d unless this is given", families[1].steps))
 	flag.Float64Var(&o.rate, "rate", 0, "the peak learning `rate` (default: the model's own)")
 	flag.IntVar(&o.batch, "batch", 64, "pictures in each step")
 	flag.Uint64Var(&o.seed, "seed", 1, "decides the initial weights and the training pictures")
@@ -91,7 +91,7 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 	if err := errors.Join(err, modelErr, o.check()); err != nil {
 		return err
 	}
-	f.rate, o.transformer = cmp.Or(o.rate, f.rate), cmp.Or(strings.ToLower(o.transformer), kindFor(task))
+	o.transformer = cmp.Or(strings.ToLower(o.transformer), kindFor(task))
 	// Find out now, not after the training, if the results have nowhere to go.
 	release, err := o.Open("stn", weightsFile, o.checkpoint().Settings)
 	defer release()
@@ -101,6 +101,10 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 	if err := atomicfile.Check(o.outputs()...); err != nil {
 		return err
 	}
+	if f = f.forFile(o.load); o.Resume {
+		f = f.forFile(o.checkpoint().Paths()[0])
+	}
+	f.rate = cmp.Or(o.rate, f.rate)
 	device, err := o.device.Open(stderr)
 	if err != nil {
 		return err

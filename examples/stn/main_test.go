@@ -74,11 +74,18 @@ func TestTransformerFlagChoosesTheWarp(t *testing.T) {
 	}
 }
 
-func TestConvolutionalNetworksLearn(t *testing.T) {
-	r := runForReport(t, &options{task: "RTS", model: "cnn", data: shapes(t, 8), steps: 120, batch: 16, seed: 1, testPictures: 32})
-	assert.Less(t, *r.STNError, 0.15)
-	assert.Less(t, *r.BaselineError, 0.15)
-	assert.InEpsilon(t, r.STNParameters, r.BaselineParameters, 0.02)
+func TestConvolutionalNetworksLearnAndLoadAgain(t *testing.T) {
+	for _, model := range []string{"cnn", "lenet"} {
+		o := options{task: "RTS", model: model, data: shapes(t, 8), steps: 120, batch: 16, seed: 1, testPictures: 32}
+		r := runForReport(t, &o)
+		assert.Less(t, *r.STNError, 0.15)
+		assert.Less(t, *r.BaselineError, 0.15)
+		assert.InEpsilon(t, r.STNParameters, r.BaselineParameters, 0.02)
+
+		o.model, o.load, o.steps = "cnn", filepath.Join(o.Out, weightsFile), 0
+		loaded := runForReport(t, &o)
+		assert.Equal(t, []any{model, r.STNError, r.BaselineError}, []any{loaded.Model, loaded.STNError, loaded.BaselineError})
+	}
 }
 
 func TestOnlyTrainsANetworkAsItIsTrainedBesideTheOther(t *testing.T) {
