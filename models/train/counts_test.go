@@ -18,6 +18,6 @@ func TestStepIsOneLaunchAndOneWait(t *testing.T) {
 	loss, weights := transformer(t, G.Float32)
 	trainer := start(t, loss, gputest.Open(t), train.Group{Weights: weights, Rate: 0.01})
 	steps(t, trainer, 2)
-	assert.Equal(t, emulator.Counts{Uploads: 3, GraphLaunches: 1, Launches: 60, Downloads: 1, Waits: 1},
+	assert.Equal(t, emulator.Counts{Uploads: 3, GraphLaunches: 1, Launches: 54, Downloads: 1, Waits: 1},
 		emulator.Count(func() { steps(t, trainer, 1) }))
 }

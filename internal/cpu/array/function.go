@@ -22,6 +22,9 @@ func Loop(name string) *Function {
 	return f
 }
 
+// Log sets y, which may be x, to the natural logarithms, on the caller's goroutine.
+func Log[T Float](y, x []T) { loopsOf[T]().Ln(y, x) }
+
 // Each returns the function that calls f for each pair of elements.
 func Each(f func(a, b float64) float64) *Function {
 	return &Function{each[float32](f), each[float64](f), costly}

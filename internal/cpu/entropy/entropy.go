@@ -4,6 +4,7 @@ package entropy
 import (
 	"math"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/array"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 )
@@ -22,9 +23,13 @@ const negligible = 4e-18
 func Losses[T lane.Float](l Layout, losses, logits, p []T, labels []int) {
 	l.eachStrip(len(labels), 1, func(from, to, first, step int) {
 		for i, at := from, first; i < to; i, at = i+1, at+step {
-			if labels[i] == l.Ignored {
-				losses[i] = 0
-			} else if losses[i] = 0 - T(math.Log(float64(p[at+labels[i]*l.Pixels]))); losses[i] > 40 {
+			if losses[i] = 1; labels[i] != l.Ignored {
+				losses[i] = p[at+labels[i]*l.Pixels]
+			}
+		}
+		array.Log(losses[from:to], losses[from:to])
+		for i, at := from, first; i < to; i, at = i+1, at+step {
+			if losses[i] = 0 - losses[i]; losses[i] > 40 { // 0 - 0 has no sign
 				losses[i] = farLoss(l, logits[at:], p[at:], labels[i])
 			}
 		}
