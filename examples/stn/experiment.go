@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -41,6 +42,9 @@ func newExperiment(task distort.Task, f family, data *idx.Data, o options, d mac
 	}
 	if most := f.maxPixels / (e.stream.Side * e.stream.Side); o.batch > most {
 		return nil, fmt.Errorf("-batch is %d, want at most %d for pictures of this size", o.batch, most)
+	}
+	if f.name == "cnn" && o.batch == 1 {
+		return nil, errors.New("-batch is 1, want at least 2 for the batch norms of cnn")
 	}
 	e.batch = newBatch(o.batch, e.stream.Side)
 	window := int(math.Ceil(f.window * float64(longer)))

@@ -152,6 +152,7 @@ func TestRunNamesBadOptions(t *testing.T) {
 		`-only is "stn"`:                   {task: "R", data: data, batch: 1, only: "stn"},
 		"-rate is -1":                      {task: "R", data: data, batch: 1, rate: -1},
 		"cannot hold out 50 of 50":         {task: "R", data: data, batch: 1, validation: 50},
+		"want at least 2":                  {task: "R", data: data, batch: 1, model: "cnn"},
 		"-batch is 0":                      {task: "R", data: data},
 		"no IDX file":                      {task: "R", data: t.TempDir(), batch: 1},
 		"want at most 256×256":             {task: "R", data: shapes(t, 257), batch: 1},
