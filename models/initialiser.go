@@ -62,7 +62,9 @@ func (in *Initialiser) BatchNorm(x *G.Node, name string) (n nn.Norm, err error) 
 	return n, err
 }
 
-func (in *Initialiser) forInputs(n int) func(int) float64 { return in.within(1 / math.Sqrt(float64(n))) }
+func (in *Initialiser) forInputs(n int) func(int) float64 {
+	return in.within(1 / math.Sqrt(float64(n)))
+}
 
 func (in *Initialiser) within(bound float64) func(int) float64 {
 	return func(int) float64 { return bound * (2*in.rng.Float64() - 1) }

@@ -9,7 +9,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
 
-// Dropout, in training, zeroes each element of x with the chance p and divides the others by 1 - p.
+// Dropout zeroes each element of x with the chance p, in training, and divides the others by 1 - p.
 // In evaluation it is x.
 //
 // Each call and each run drops other elements. Under a trainer's Seed they are the same on the CPU

@@ -22,7 +22,9 @@ func plainAdamW(w, mean, square *float64, g float64, step int, rate, decay float
 	*w -= rate * unbiased(*mean, 0.9) / (math.Sqrt(unbiased(*square, 0.999)) + 1e-8)
 }
 
-func updateOne[T lane.Float](w, mean, square, g []T, s Step) { Update([]Weight[T]{{w, mean, square, g, s}}, 1) }
+func updateOne[T lane.Float](w, mean, square, g []T, s Step) {
+	Update([]Weight[T]{{w, mean, square, g, s}}, 1)
+}
 
 func inBothTypes(t *testing.T, single, double func(*testing.T)) {
 	t.Run("float32", single)

@@ -1,7 +1,7 @@
 """Record PyTorch's norms and cross-entropy for norms_test.go. Run it with "make golden".
 
-Each case has "NAME y" and "NAME dy", and for each input "NAME x0", "NAME dx0" and "NAME ddx0". The
-last is the gradient of the sum of all the squared gradients, and only those that it depends on have one.
+Each case has "NAME y" and "NAME dy", and for each input "NAME x0", "NAME dx0" and "NAME ddx0".
+The last is the gradient of the sum of all the squared gradients, and is left out if there is none.
 """
 
 import sys
@@ -10,11 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from record_layers import noise
 from safetensors.torch import save_file
 from torch import nn
 from torch.nn import functional as F
-
-from record_layers import noise
 
 Layer = Callable[..., torch.Tensor]
 
@@ -35,7 +34,10 @@ def cases() -> dict[str, tuple[Layer, list[torch.Tensor]]]:
             lambda x, w, b: F.batch_norm(x, mean, variance, w, b, False, eps=0.01),
             [noise(2, 3, 2, 2), noise(3), noise(3)],
         ),
-        "group": (lambda x, w, b: F.group_norm(x, 2, w, b), [noise(2, 4, 3, 2), noise(4), noise(4)]),
+        "group": (
+            lambda x, w, b: F.group_norm(x, 2, w, b),
+            [noise(2, 4, 3, 2), noise(4), noise(4)],
+        ),
         "instance": (F.instance_norm, [noise(1, 2, 2, 3, 2)]),
         "layer": (lambda x, w: F.layer_norm(x, (3, 4), w, eps=0.01), [noise(2, 3, 4), noise(3, 4)]),
         "entropy": (lambda x: F.cross_entropy(x, labels), [4 * noise(12, 3)]),

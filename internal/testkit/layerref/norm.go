@@ -20,7 +20,7 @@ func Norm(x, w, bias, dY []float64, epsilon float64, place func(i int) (set, wei
 		}
 		first := x[members[0]]
 		excess := mean(func(i int) float64 { return x[i] - first })
-		deviation := math.Sqrt(epsilon + mean(func(i int) float64 { return math.Pow(x[i]-first-excess, 2) }))
+		deviation := math.Sqrt(epsilon + mean(func(i int) float64 { return (x[i] - first - excess) * (x[i] - first - excess) }))
 		h := func(i int) float64 { return (x[i] - first - excess) / deviation }
 		g := func(i int) float64 { return dY[i] * w[weightOf[i]] }
 		meanG, meanGH := mean(g), mean(func(i int) float64 { return g(i) * h(i) })
