@@ -78,8 +78,8 @@ check-manual-cuda: ## compile those for the cuda tag
 check-examples: ## build and vet a copy of examples/ in another module
 	internal/testkit/install/copy-examples.sh
 
-bench-peers: peers opencv ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
-	$(call bench) && out/bin/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
+bench-peers: peers opencv onnx-models ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
+	$(call bench) && out/bin/bench -python $(PYTHON) -opencv $(OPENCV) -models "$(ONNX_MODELS)" $(ARGS)
 	$(call bench,-tags purego) && out/bin/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
 
 performance: ## measure us beside the peers again, and rewrite those tables and the chart in docs/performance.md

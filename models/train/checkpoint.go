@@ -107,7 +107,6 @@ func (t *Trainer) Load(path string) error {
 	for name, to := range entries {
 		to.UnpackFrom(loaded[name].Raw)
 	}
-	op.NoteWrite()
 	for i, s := range t.state {
 		var values []float64
 		if from, ok := loaded[fmt.Sprint(statisticsPrefix, i)]; ok {

@@ -105,8 +105,7 @@ func (m *Machine) Reset() {}
 // its device, or on the CPU keeps a convolution's weights in the form that it needs, at up to four
 // times their size. Machines with equal weights share that. Constants are always kept.
 //
-// A run notices when a kept input has been bound anew, trained, loaded, or changed in place. Only in
-// one of over 1 MiB does it look for your own changes by samples: call Keep again if they were few.
+// Each run takes a checksum of a kept input, so it notices any change.
 func (m *Machine) Keep(inputs ...*G.Node) error {
 	for i, n := range inputs {
 		if n == nil || !n.IsVar() || m.vm == nil || !m.vm.Has(n) {

@@ -29,11 +29,11 @@ import (
 )
 
 type options struct {
-	python, opencv, faces, volume, out, profile string
-	rounds                                      int
-	list, short, onGPU                          bool
-	page                                        page
-	pattern                                     *regexp.Regexp
+	python, opencv, faces, volume, models, out, profile string
+	rounds                                              int
+	list, short, onGPU                                  bool
+	page                                                page
+	pattern                                             *regexp.Regexp
 }
 
 func main() {
@@ -42,6 +42,7 @@ func main() {
 	flag.StringVar(&o.opencv, "opencv", "python3", "the `interpreter` that has OpenCV 5")
 	flag.StringVar(&o.faces, "faces", "", "a detector's raw output for one more NMS row: a .npy `file` (N,5) of x1, y1, x2, y2, score")
 	flag.StringVar(&o.volume, "volume", "", "a scan for the registration row, in place of a made-up one: a .npy `file` (D,H,W)")
+	flag.StringVar(&o.models, "models", "out/models", "the `folder` that \"make onnx-models\" has filled")
 	flag.StringVar(&o.out, "out", "out/bench", "the `folder` for the tables and the chart")
 	flag.StringVar((*string)(&o.page), "page", "", "rewrite, in this Markdown `file`, each table whose rows all ran; the chart goes to img beside it")
 	flag.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile of our side to this `file`, leaving out the graph and the copy")
@@ -171,7 +172,7 @@ func selectRows(o options) (tables []table, checks []check) {
 		}
 		return tables, nil
 	}
-	for _, t := range allTables(o.faces, o.volume) {
+	for _, t := range allTables(o.faces, o.volume, o.models) {
 		all := t.rows
 		t.rows = nil
 		for _, w := range all {

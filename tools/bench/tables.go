@@ -45,7 +45,7 @@ func interleave(s *sampler) { s.interleaved = true }
 
 func backward(s *sampler) { s.gradients = true }
 
-func allTables(faces, volume string) []table {
+func allTables(faces, volume, models string) []table {
 	const long, short = 100 * time.Millisecond, 10 * time.Millisecond
 	if build == "portable" {
 		return []table{{title: "The portable kernels", turn: long, rows: []workload{
@@ -64,7 +64,7 @@ func allTables(faces, volume string) []table {
 		first.rows = append(first.rows, workload{"main/nms-faces", "NMS, a face detector's raw output", nmsPeers, 107, 200, suppression{file: faces, iou: 0.5}})
 	}
 	second := table{title: "Frames of 1920×1080", rows: frameRows(), turn: long}
-	return []table{first, second, regionTable(), deformTable(), detectionTable(), arithmeticTable(), modelTable(volume), {
+	return []table{first, second, regionTable(), deformTable(), detectionTable(), arithmeticTable(), modelTable(volume), trainedTable(models), {
 		title: "Samplers, option by option", rows: samplerSweep(), turn: short,
 		note: "Unless its name says otherwise a row is float32, Bilinear, Zeros, 4×3×256×256 (a volume 2×2×40×40×40), within ±30°. " +
 			"PyTorch has no Wrap, so those rows have its time for reflection; it samples uint8 by way of float32.",

@@ -203,7 +203,6 @@ func (l *Lowering) Assignment(n *G.Node) (e op.Effect, ok bool) {
 	e.Store = func(value op.Tensor) error {
 		bound, to := f.Reuse(target.Value())
 		to.UnpackFrom(value.Raw)
-		op.NoteWrite()
 		return G.Let(target, bound)
 	}
 	return e, true

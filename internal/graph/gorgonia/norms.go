@@ -77,7 +77,6 @@ func (r running) Set(values []float64) {
 			values = values[t.Size():]
 		}
 	}
-	op.NoteWrite()
 }
 
 func (r running) blend(batch []float64) error {

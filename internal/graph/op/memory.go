@@ -3,7 +3,6 @@ package op
 import (
 	"cmp"
 	"slices"
-	"sync/atomic"
 	"unsafe"
 )
 
@@ -39,12 +38,3 @@ func Overlapping(tensors []Tensor) []bool {
 	}
 	return shares
 }
-
-// writes counts the changes that this library has made to users' tensors in place.
-var writes atomic.Uint64
-
-// NoteWrite counts one, so that every plan looks at the whole of each kept input in its next run.
-func NoteWrite() { writes.Add(1) }
-
-// Writes returns the count.
-func Writes() uint64 { return writes.Load() }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
-	 "github.com/gorgonia-spatial/spatial/internal/graph/op/array"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 )
 
 // A builder makes the values of terms, each once.

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"sync/atomic"
+
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
 // An input is memory of the user's.
@@ -25,36 +28,35 @@ type input struct {
 	ahead   bool        // the device has newer state than the host
 }
 
-// A fingerprint tells whether a tensor has changed. That of a large one has a sum of samples too,
-// which takes no time to speak of and shows any change to most elements, such as a solver's step.
+// A fingerprint tells whether a tensor has changed. Taking one reads it once, which costs less than packing or uploading it.
 type fingerprint struct {
-	address        uintptr
-	whole, samples uint32
+	address uintptr
+	sum     uint64
 }
 
-func sumOfSamples(memory []byte) (sum uint32) {
-	const wholeUpTo, samples, sample = 1 << 20, 256, 64 // bytes, a count, and bytes
-	if len(memory) <= wholeUpTo {
-		return crc32.ChecksumIEEE(memory)
+func checksum(memory []byte) uint64 {
+	const piece, workPerByte = 1 << 17, 1.0 / 32
+	if len(memory) <= piece {
+		return uint64(crc32.ChecksumIEEE(memory))
 	}
-	for i := range samples {
-		sum = crc32.Update(sum, crc32.IEEETable, memory[(len(memory)-sample)/(samples-1)*i:][:sample])
-	}
-	return sum
+	var sum atomic.Uint64
+	parallel.Run(parallel.Workers(workPerByte*float64(len(memory))), device.Blocks(len(memory), piece), func(q *parallel.Queue) {
+		for i := range q.Jobs {
+			sum.Add(uint64(2*i+1) * uint64(crc32.ChecksumIEEE(memory[i*piece:min(len(memory), (i+1)*piece)])))
+		}
+	})
+	return sum.Load()
 }
 
 // changed takes the fingerprint of the input's row-major memory, and reports whether it is new.
-func (in *input) changed(thoroughly bool) bool {
+func (in *input) changed() bool {
 	old := in.held
-	in.held.address, in.held.samples = in.bound.Address(), sumOfSamples(in.host)
-	if thoroughly || in.held != old {
-		in.held.whole = crc32.ChecksumIEEE(in.host)
-	}
+	in.held = fingerprint{in.bound.Address(), checksum(in.host)}
 	return in.held != old
 }
 
 // load reads the value, and uploads it unless the device has it already.
-func (in *input) load(w device.Workspace, written bool) (err error) {
+func (in *input) load(w device.Workspace) (err error) {
 	if in.ahead {
 		return nil
 	}
@@ -73,7 +75,7 @@ func (in *input) load(w device.Workspace, written bool) (err error) {
 		in.host = in.packed
 	}
 	holds := uploads && (in.Kept || in.state && !in.Private) || in.Kept && in.packable && !in.state
-	if holds && !in.changed(written || in.state) {
+	if holds && !in.changed() {
 		return nil
 	}
 	if in.version++; uploads {
@@ -91,6 +93,6 @@ func (in *input) store() {
 		in.bound.UnpackFrom(in.host)
 	}
 	if in.ptr != 0 {
-		in.changed(true)
+		in.changed()
 	}
 }

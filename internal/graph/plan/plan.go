@@ -61,7 +61,6 @@ type Plan struct {
 	stages    []*stage
 	updates   bool
 	memories  []op.Tensor // room for those of a run
-	writes    uint64      // those of op.NoteWrite that the inputs have been checked against
 	closed    bool
 }
 
@@ -108,13 +107,6 @@ func (p *Plan) Run(ctx context.Context, into []op.Tensor) error {
 
 // Bytes is the working memory of a run on the host.
 func (p *Plan) Bytes() int { return p.arena.bytes }
-
-// Reload makes the next run read all kept inputs again.
-func (p *Plan) Reload() {
-	for _, in := range p.inputs {
-		in.held = fingerprint{}
-	}
-}
 
 // Sync brings private state to the host, where it may then be changed.
 func (p *Plan) Sync() (err error) {

@@ -10,13 +10,11 @@ import (
 )
 
 func (p *Plan) run(ctx context.Context, into []op.Tensor) error {
-	now := op.Writes()
 	for _, in := range p.inputs {
-		if err := in.load(p.workspace, now != p.writes); err != nil {
+		if err := in.load(p.workspace); err != nil {
 			return err
 		}
 	}
-	p.writes = now
 	p.placeResults(into)
 	for _, stage := range p.stages {
 		run := p.runOnHost
@@ -44,8 +42,6 @@ func (p *Plan) storeState() {
 			in.store()
 		}
 	}
-	op.NoteWrite()
-	p.writes++ // its own write was to no kept input
 }
 
 // placeResults lets a result be made right where it is wanted, unless that memory also

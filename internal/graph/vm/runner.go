@@ -81,16 +81,13 @@ func (r *Runner) Commit() (err error) {
 	return err
 }
 
-// Keep lets plans hold on to copies of inputs, which the next run takes anew.
+// Keep lets plans hold on to copies of inputs, for as long as those stay the same.
 func (r *Runner) Keep(inputs ...*G.Node) {
 	r.kept = append(r.kept, inputs...).Set()
 	for _, n := range r.kept {
 		if t := r.Lowering.Lowered(n); t != nil && t.Input != nil {
 			t.Input.Kept = true
 		}
-	}
-	if r.plan != nil {
-		r.plan.Reload()
 	}
 }
 
