@@ -96,6 +96,16 @@ func TestSplatIsTheAdjointOfDisplace(t *testing.T) {
 	}
 }
 
+func TestSplatTakesBytes(t *testing.T) {
+	b := graphtest.New(G.Float32, 1)
+	x := G.NodeFromAny(b.Graph, tensor.New(tensor.WithShape(1, 1, 1, 2), tensor.WithBacking([]uint8{200, 250})), G.WithName("x"))
+	flow := b.Values("flow", []float64{0.5, 0, 0, 0}, 1, 2, 1, 2)
+	y := G.Must(ops.Splat(x, flow, ops.Sampling{}))
+	gradients, err := G.Backpropagate(G.Nodes{y}, G.Nodes{b.Values("dY", []float64{0, 1}, 1, 1, 1, 2)}, G.Nodes{flow})
+	require.NoError(t, err)
+	assert.Equal(t, [][]float64{{100, 350}, {200, -250, -100, -250}}, graphtest.Run(t, y, gradients[0]))
+}
+
 func TestDeformableOpsAndSplatRefuseBadInput(t *testing.T) {
 	b, count := graphtest.New(G.Float32, 1), 0
 	of := func(dtype tensor.Dtype, shape ...int) *G.Node {

@@ -18,6 +18,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/ops"
+	"github.com/gorgonia-spatial/spatial/ops/nn"
 )
 
 // outcomes counts the different results of f under several orders of the blocks and threads.
@@ -83,6 +84,28 @@ func checkOrders[T kernels.Float](t *testing.T) {
 			assert.Equal(t, 1, outcomes(result))
 			assert.InDeltaSlice(t, usual, result(), 1e-5*float64(max(slices.Max(usual), -slices.Min(usual))))
 		})
+	}
+}
+
+func TestDeterministicDeformableOpsAndSplatRepeat(t *testing.T) {
+	b := graphtest.New(G.Float32, 1)
+	x, image := b.Input("x", -1, 1, 1, 6, 1, 2), b.Input("image", -1, 1, 1, 2, 12, 12)
+	attended := G.Must(ops.DeformAttention(x, b.Input("at", 0, 1, 1, 150, 1, 1, 2, 2), b.Input("weights", 0, 1, 1, 150, 1, 1, 2), [][]int{{2, 3}}))
+	convolved := G.Must(nn.DeformConv(image, b.Input("offset", -4, 4, 1, 8, 11, 11), nil, b.Input("w", -1, 1, 1, 2, 2, 2), nil, nn.Window{}))
+	results, err := G.Grad(G.Must(G.Add(G.Must(ops.Sum(attended)), G.Must(ops.Sum(convolved)))), x, image)
+	require.NoError(t, err)
+	results = append(results, G.Must(ops.Splat(b.Input("frame", 0, 1, 1, 1, 20, 20), b.Input("flow", -30, 30, 1, 2, 20, 20), ops.Sampling{Padding: ops.Border})))
+	m := graphtest.Machine(t, b.Graph, gputest.Open(t))
+	for _, repeats := range []bool{false, true} {
+		if repeats {
+			deterministic(t)
+		}
+		for _, n := range results {
+			assert.Equal(t, repeats, outcomes(func() []float64 {
+				require.NoError(t, m.RunAll())
+				return graphtest.Elements(t, n.Value())
+			}) == 1, n)
+		}
 	}
 }
 
