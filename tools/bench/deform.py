@@ -30,7 +30,7 @@ def convolve(*inputs: torch.Tensor) -> Any:
 
 
 def scatter(x: torch.Tensor, flow: torch.Tensor) -> torch.Tensor:
-    """Splat one image, with an index_add for each corner. A margin of 2 takes what lands outside."""
+    """Splat one image, with an index_add for each corner. A margin takes what lands outside."""
     _, channels, height, width = x.shape
     across, down = flow[0, 0] + torch.arange(width), flow[0, 1] + torch.arange(height)[:, None]
     left, top, pitch = across.detach().floor(), down.detach().floor(), width + 4

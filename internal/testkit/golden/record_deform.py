@@ -23,7 +23,9 @@ def attention(x: torch.Tensor, positions: torch.Tensor, weights: torch.Tensor) -
         images = level.permute(0, 2, 3, 1).reshape(items * heads, channels, *LEVELS[i])
         grid = 2 * positions[:, :, :, i].transpose(1, 2).flatten(0, 1) - 1
         samples = F.grid_sample(images, grid, align_corners=False)
-        total = total + (samples * weights[:, :, :, i].transpose(1, 2).flatten(0, 1)[:, None]).sum(3)
+        total = total + (samples * weights[:, :, :, i].transpose(1, 2).flatten(0, 1)[:, None]).sum(
+            3
+        )
     return total.reshape(items, heads * channels, -1).transpose(1, 2)
 
 
@@ -57,7 +59,9 @@ def cases() -> dict[str, tuple[Layer, list[torch.Tensor]]]:
             [noise(1, 3, 4, 5), 2 * noise(1, 18, 4, 5), noise(2, 3, 3, 3)],
         ),
         "conv-grouped": (
-            lambda x, offset, mask, w, b: deform_conv2d(x, offset, w, b, (2, 1), (1, 2), (1, 2), mask),
+            lambda x, offset, mask, w, b: deform_conv2d(
+                x, offset, w, b, (2, 1), (1, 2), (1, 2), mask
+            ),
             [
                 noise(2, 6, 5, 4),
                 3 * noise(2, 36, 3, 4),
