@@ -1,12 +1,10 @@
 package imageview
 
 import (
-	"encoding/binary"
 	"math"
 
-	"golang.org/x/sys/cpu"
-
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/picture"
 	"github.com/gorgonia-spatial/spatial/internal/element"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -27,7 +25,7 @@ func (p pixels) words() kernels.View[uint16] {
 	p.eachRow(func(y int) {
 		row := v.Data[y*length:][:length]
 		if p.deep {
-			reorder(element.As[uint8](row), p.row(y))
+			picture.Reorder(element.As[uint8](row), p.row(y))
 		} else {
 			for i, level := range p.row(y) {
 				row[i] = 257 * uint16(level)
@@ -50,7 +48,7 @@ func (p *pixels) setWords(item []uint16, a check.Array) {
 		from, row := item[y*down:], words[y*length:][:length]
 		switch {
 		case channels == 1 && right == 1:
-			reorder(p.row(y), element.As[uint8](from[:length]))
+			picture.Reorder(p.row(y), element.As[uint8](from[:length]))
 			return
 		case channels == 4 && channel == 1 && right == 4:
 			copy(row, from)
@@ -71,7 +69,7 @@ func (p *pixels) setWords(item []uint16, a check.Array) {
 		if channels == 4 {
 			settleColours(row, p.straight)
 		}
-		reorder(p.row(y), p.row(y))
+		picture.Reorder(p.row(y), p.row(y))
 	})
 }
 
@@ -89,30 +87,6 @@ func (p pixels) eachRow(do func(y int)) {
 			}
 		}
 	})
-}
-
-// reorder copies words from a picture's order of bytes to the machine's, or back. dst may be src.
-func reorder(dst, src []uint8) {
-	if cpu.IsBigEndian {
-		copy(dst, src)
-		return
-	}
-	const lows = 0x00ff_00ff_00ff_00ff
-	swap := func(to, from []uint8) {
-		four := binary.LittleEndian.Uint64(from)
-		binary.LittleEndian.PutUint64(to, four&lows<<8|four>>8&lows)
-	}
-	i := 0
-	for ; i+32 <= len(src); i += 32 {
-		to, from := (*[32]uint8)(dst[i:]), (*[32]uint8)(src[i:])
-		swap(to[:], from[:])
-		swap(to[8:], from[8:])
-		swap(to[16:], from[16:])
-		swap(to[24:], from[24:])
-	}
-	for ; i < len(src); i += 2 {
-		dst[i], dst[i+1] = src[i+1], src[i]
-	}
 }
 
 func premultiply(row []uint16) {

@@ -187,6 +187,25 @@ func testLargeResize[E kernels.Element](t *testing.T, batch int) {
 	require.True(t, slices.Equal(slices.Repeat(small.Data, batch), large.Data))
 }
 
+func TestWarpShrinksPlanesOfFloatsFar(t *testing.T) {
+	defer sampler.PreferSeparable()()
+	rng := rand.New(rand.NewPCG(9, 9))
+	for _, padding := range []kernels.Padding{kernels.Zeros, kernels.Border, kernels.Reflection, kernels.Wrap} {
+		for _, mode := range []kernels.Mode{kernels.Bilinear, kernels.Bicubic} {
+			for _, theta := range [][]float32{{7.25, 0, 2, 0, 5.5, 1}, {-7.25, 0, 90.5, 0, 6, 0.25}, {8.25, 0, -0.5, 0, 7.5, -1}} {
+				src, got, want := randomView[float32](rng, 2, 2, 40, 96), blank[float32](2, 2, 6, 13), blank[float32](2, 2, 6, 13)
+				for i := 0; i < len(src.Data); i += 41 {
+					src.Data[i] = float32(math.NaN())
+				}
+				s := kernels.Sampling{Mode: mode, Padding: padding, Pixels: true}
+				require.NoError(t, kernels.Warp(got, src, kernels.ViewOf(theta, 1, 2, 3), s))
+				require.NoError(t, ref.Warp(want, src, kernels.ViewOf(theta, 1, 2, 3), s))
+				require.InDeltaSlice(t, want.Data, got.Data, 1e-3, "%v, %+v", theta, s)
+			}
+		}
+	}
+}
+
 // BenchmarkResize times each resize beside the same with the least turn, which is not separable.
 func BenchmarkResize(b *testing.B) {
 	defer sampler.PreferSeparable()()

@@ -43,7 +43,7 @@ func (s *solver[T]) arrange() {
 		s.full = s.full[:len(s.full)-1]
 		s.divide(c)
 	}
-	s.packLeaves(s.order)
+	s.packArranged()
 }
 
 // divide sorts the boxes of c by the cells of a grid, and notes which are too full.

@@ -22,6 +22,7 @@ func init() {
 	single.FirstLive = avx2.FirstLive
 	single.MoveItems = avx2.MoveItems
 	single.OverlapBlocks = avx2.OverlapBlocks32
+	single.PrefetchBoxes = avx2.PrefetchBoxes32
 	single.RaiseMaxima = avx2.RaiseMaxima32
 	single.RowMaxima = avx2.RowMaxima32
 	single.LocateBoxes = avx2.LocateBoxes32
@@ -38,6 +39,7 @@ func init() {
 	double.CompareNodes = avx2.CompareNodes64
 	double.EncloseNodes = avx2.EncloseNodes64
 	double.OverlapBlocks = avx2.OverlapBlocks64
+	double.PrefetchBoxes = avx2.PrefetchBoxes64
 	double.RaiseMaxima = avx2.RaiseMaxima64
 	double.RowMaxima = avx2.RowMaxima64
 	double.Gaussians = avx2.Gaussians

@@ -17,6 +17,7 @@ type loops[T float32 | float64] struct {
 	SelectScores  func(items []item, scores []T, first int32, lowest T) (n int, ones, zeros uint32)
 	CountDigits   func(counts []uint32, items []item, shift int)
 	MoveItems     func(to, from []item, starts []uint32, shift int)
+	PrefetchBoxes func(boxes []T, items []item)
 	FirstLive     func(batch, ranked []item, live []uint16) (n, seen int)
 }
 
@@ -35,6 +36,7 @@ func portable[T float32 | float64]() *loops[T] {
 		SelectScores:  selectScores[T],
 		CountDigits:   countDigits,
 		MoveItems:     moveItems,
+		PrefetchBoxes: prefetchBoxes[T],
 		FirstLive:     firstLive,
 	}
 }

@@ -17,6 +17,7 @@ func init() {
 	single.FirstLive = neon.FirstLive
 	single.MoveItems = neon.MoveItems
 	single.OverlapBlocks = neon.OverlapBlocks32
+	single.PrefetchBoxes = neon.PrefetchBoxes32
 	single.RaiseMaxima = neon.RaiseMaxima32
 	single.RowMaxima = neon.RowMaxima32
 	single.LocateBoxes = neon.LocateBoxes32
@@ -33,6 +34,7 @@ func init() {
 	double.CompareNodes = neon.CompareNodes64
 	double.EncloseNodes = neon.EncloseNodes64
 	double.OverlapBlocks = neon.OverlapBlocks64
+	double.PrefetchBoxes = neon.PrefetchBoxes64
 	double.RaiseMaxima = neon.RaiseMaxima64
 	double.RowMaxima = neon.RowMaxima64
 	double.Gaussians = neon.Gaussians

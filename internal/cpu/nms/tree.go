@@ -62,6 +62,24 @@ func (s *solver[T]) packLeaves(boxes []item) bool {
 	return s.PackBoxes(s.leaves[:len(boxes)/fanOut], s.Numbers, boxes, &s.Format)
 }
 
+// packArranged is packLeaves of the order, whose boxes by now lie anywhere in memory.
+func (s *solver[T]) packArranged() {
+	const part = 4 * fanOut
+	if len(s.nodes) <= cachedNodes {
+		s.packLeaves(s.order)
+		return
+	}
+	boxes := pad(s.order)
+	for first := 0; first < len(boxes); first += part {
+		end := min(first+part, len(boxes))
+		s.PrefetchBoxes(s.Numbers, boxes[end:min(end+part, len(boxes))])
+		s.PackBoxes(s.leaves[first/fanOut:end/fanOut], s.Numbers, boxes[first:end], &s.Format)
+	}
+}
+
+// prefetchBoxes does nothing. Its twin asks for the items' boxes in the cache.
+func prefetchBoxes[T Float](boxes []T, items []item) {}
+
 // pad repeats the last box, which changes no hull, to fill a whole number of nodes.
 func pad(boxes []item) []item {
 	for len(boxes)%fanOut != 0 {

@@ -16,7 +16,9 @@ func init() {
 	}
 	addSets()
 
+	single.SwapBytes = avx2.SwapBytes
 	single.ConvertYCbCr = avx2.ConvertYCbCr
 
+	double.SwapBytes = avx2.SwapBytes
 	double.ConvertYCbCr = avx2.ConvertYCbCr
 }

@@ -5,11 +5,13 @@ package picture
 // loops are one implementation of the inner loops. Each field is documented at the function of its name.
 type loops[T float32 | float64] struct {
 	ConvertYCbCr func(dst, luma, blue, red, alpha []uint8, shift int)
+	SwapBytes    func(dst, src []uint8)
 }
 
 func portable[T float32 | float64]() *loops[T] {
 	return &loops[T]{
 		ConvertYCbCr: convertYCbCr,
+		SwapBytes:    swapBytes,
 	}
 }
 

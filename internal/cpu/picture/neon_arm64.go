@@ -11,7 +11,9 @@ import (
 func init() {
 	addSets()
 
+	single.SwapBytes = neon.SwapBytes
 	single.ConvertYCbCr = neon.ConvertYCbCr
 
+	double.SwapBytes = neon.SwapBytes
 	double.ConvertYCbCr = neon.ConvertYCbCr
 }

@@ -14,6 +14,7 @@ type loops[T float32 | float64] struct {
 	FixedDown    func(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
 	BytesDown    func(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
 	FloatsDown   func(dst, ring []float32, lines []int, weights []uint32, stream bool)
+	WeighWindows func(dst, src []float32, first []int32, across []float32, lines []int, down []float32, width int)
 }
 
 func portable[T float32 | float64]() *loops[T] {
@@ -28,6 +29,7 @@ func portable[T float32 | float64]() *loops[T] {
 		FixedDown:    fixedDown,
 		BytesDown:    bytesDown,
 		FloatsDown:   floatsDown,
+		WeighWindows: weighWindows,
 	}
 }
 

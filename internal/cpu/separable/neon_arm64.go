@@ -17,6 +17,7 @@ func init() {
 	single.FloatsDown = neon.FloatsDown
 	single.PickAcross = neon.PickAcross
 	single.PixelsAcross = neon.PixelsAcross
+	single.WeighWindows = neon.WeighWindows
 	single.BytesDown = neon.BytesDown
 	single.FixedAcross = neon.FixedAcross
 	single.FixedDown = neon.FixedDown
@@ -28,6 +29,7 @@ func init() {
 	double.FloatsDown = neon.FloatsDown
 	double.PickAcross = neon.PickAcross
 	double.PixelsAcross = neon.PixelsAcross
+	double.WeighWindows = neon.WeighWindows
 	double.BytesDown = neon.BytesDown
 	double.FixedAcross = neon.FixedAcross
 	double.FixedDown = neon.FixedDown

@@ -16,6 +16,7 @@ type Resizer struct {
 	route      route
 	table      table
 	pixels     pixelTable
+	sparse     sparseTable
 	schedule   schedule
 	ring       ringShape
 	fills      []float64 // that the table, the ring and the bars hold
@@ -45,6 +46,10 @@ func (r *Resizer) Fit(g *Geometry) {
 		r.table.first, r.table.end = r.Filters[0].inside()
 		return
 	}
+	if r.fitSparse() {
+		r.route = byWindows
+		return
+	}
 	down := r.Filters[1].longest * r.Filters[2].longest
 	r.route = chooseRoute(g, max(r.Filters[0].longest, down))
 	r.table.fit(g, &r.Filters[0], r.route)
@@ -62,7 +67,7 @@ func (r *Resizer) Fit(g *Geometry) {
 		r.fixed = scratch.Resized(r.fixed, r.ring.size())
 	case byFloats:
 		r.floats = scratch.Resized(r.floats, r.ring.size())
-	case byHalves, byPixels:
+	case byHalves, byWindows, byPixels:
 	}
 }
 
@@ -87,8 +92,12 @@ func (r *Resizer) needsPrefetching() bool {
 // Draw writes a band of a plane. fills has a value for each of its channels,
 // which is finite as a float32.
 func (r *Resizer) Draw(dst, src Data, plane int, b Band, fills []float64) {
-	r.prepare(b, fills)
 	to, from := plane*r.Dst.Channel+b.Y*r.Dst.Pixel[1]+b.Z*r.Dst.Pixel[2], plane*r.Src.Channel
+	if r.route == byWindows {
+		r.drawSparse(dst.Floats[to:], src.Floats[from:], b)
+		return
+	}
+	r.prepare(b, fills)
 	switch l := single; {
 	case r.route == byHalves && r.Src.Bytes:
 		drawHalves(r, dst.Bytes[to:], src.Bytes[from:], b, &r.bytes, l.HalveBytes)
@@ -241,7 +250,7 @@ func (r *Resizer) setFill(fills []float64) {
 		paint(r.reals.bars, width, channels, fills, toFloat)
 	}
 	switch r.route {
-	case byPicks, byPixels, byHalves: // which never mix the fill in
+	case byPicks, byPixels, byHalves, byWindows: // which never mix the fill in
 	case byFixed:
 		paint(r.fixed[r.ring.fill():], r.table.run, channels, fills, func(fill float64) int16 {
 			return int16(math.Round((fill - midGrey) * (1 << lineBits)))

@@ -6,11 +6,12 @@ import "math"
 type route int
 
 const (
-	byPicks  route = iota // bytes, copied as they are
-	byFixed               // bytes, in fixed point between the passes
-	byFloats              // anything
-	byPixels              // floats, from Colours: colours.go
-	byHalves              // no ring at all: halves.go
+	byPicks   route = iota // bytes, copied as they are
+	byFixed                // bytes, in fixed point between the passes
+	byFloats               // anything
+	byPixels               // floats, from Colours: colours.go
+	byHalves               // no ring at all: halves.go
+	byWindows              // nor here: sparse.go
 )
 
 // mostMixed is the greatest number of lines that one call of a loop down mixes. It is

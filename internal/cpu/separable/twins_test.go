@@ -104,7 +104,18 @@ func TestTwinsEqualTheirLoops(t *testing.T) {
 			values[s.IntN(n)] = 1 << 40
 			return twins.Spoil(s, values)
 		}, eighths),
-		"FloatsDown":  downEntry[float32](floatStep, someFloats, eighths),
+		"FloatsDown": downEntry[float32](floatStep, someFloats, eighths),
+		"WeighWindows": {Args: func(s *twins.Source) []any {
+			const starts, places = 30, 50
+			width, n, taps := 2+2*s.IntN(2), lanes+s.IntN(20), 1+s.IntN(4)
+			quarters := func(n, least int) []float32 {
+				return twins.Slice(s, n, func(int) float32 { return float32(least+s.IntN(4)) / 4 })
+			}
+			return []any{
+				twins.Zeros[float32](s, n), someFloats(s, starts+places-2+width), twins.Offsets[int32](s, n, starts), quarters(width*n, 0),
+				twins.Offsets[int](s, taps, places), quarters(taps, 1), width,
+			}
+		}},
 		"HalveBytes":  halvingEntry(someBytes),
 		"HalveFloats": halvingEntry(someFloats),
 	})

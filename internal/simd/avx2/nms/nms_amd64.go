@@ -114,6 +114,13 @@ func MoveItems(to []uint64, from []uint64, starts []uint32, shift int)
 //go:noescape
 func OverlapBlocks32(quotients []float32, hits []uint16, blocks [][7][16]float32, probe *[7]float32, limit float32)
 
+// PrefetchBoxes32 equals this function of package nms:
+//
+//	func prefetchBoxes[T Float](boxes []T, items []item) {}
+//
+//go:noescape
+func PrefetchBoxes32(boxes []float32, items []uint64)
+
 // RaiseMaxima32 equals this function of package nms:
 //
 //	func raiseMaxima[T Float](maxima, values []T, pitch int) {
@@ -313,6 +320,13 @@ func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
 //
 //go:noescape
 func OverlapBlocks64(quotients []float64, hits []uint16, blocks [][7][16]float64, probe *[7]float64, limit float64)
+
+// PrefetchBoxes64 equals this function of package nms:
+//
+//	func prefetchBoxes[T Float](boxes []T, items []item) {}
+//
+//go:noescape
+func PrefetchBoxes64(boxes []float64, items []uint64)
 
 // RaiseMaxima64 equals this function of package nms:
 //

@@ -400,6 +400,27 @@ at16:
 	VZEROUPPER
 	RET
 
+// func PrefetchBoxes32(boxes []float32, items []uint64)
+// Requires: AVX, MMX+
+TEXT ·PrefetchBoxes32(SB), $0-48
+	MOVQ boxes_base+0(FP), AX
+	MOVQ items_base+24(FP), CX
+	XORL DX, DX
+	CMPQ DX, items_len+32(FP)
+	JGE  at18
+
+at19:
+	MOVL       (CX)(DX*8), BX
+	SHLQ       $0x02, BX
+	PREFETCHT1 (AX)(BX*4)
+	ADDQ       $0x01, DX
+	CMPQ       DX, items_len+32(FP)
+	JLT        at19
+
+at18:
+	VZEROUPPER
+	RET
+
 // func RaiseMaxima32(maxima []float32, values []float32, pitch int)
 // Requires: AVX
 TEXT ·RaiseMaxima32(SB), $0-56
@@ -417,9 +438,9 @@ TEXT ·RaiseMaxima32(SB), $0-56
 	MOVQ maxima_len+8(FP), R12
 	SUBQ $0x07, R12
 	CMPQ R11, R12
-	JGE  at18
+	JGE  at20
 
-at19:
+at21:
 	VMOVUPS (R10)(R11*4), Y0
 	VMOVUPS (AX)(R11*4), Y1
 	VMAXPS  Y0, Y1, Y0
@@ -440,9 +461,9 @@ at19:
 	VMOVUPS Y0, (R10)(R11*4)
 	ADDQ    $0x08, R11
 	CMPQ    R11, R12
-	JLT     at19
+	JLT     at21
 
-at18:
+at20:
 	VZEROUPPER
 	RET
 
@@ -455,26 +476,26 @@ TEXT ·RowMaxima32(SB), $0-64
 	MOVQ width+56(FP), BX
 	XORL SI, SI
 	CMPQ SI, maxima_len+8(FP)
-	JGE  at20
+	JGE  at22
 
-at21:
+at23:
 	VMOVUPS constant1<>+0(SB), Y0
 	XORL    DI, DI
 	MOVQ    BX, R8
 	SUBQ    $0x08, R8
 
-at22:
+at24:
 	VMOVUPS (CX)(DI*4), Y1
 	VMAXPS  Y0, Y1, Y0
 	ADDQ    $0x08, DI
 	CMPQ    DI, R8
-	JLE     at22
+	JLE     at24
 	CMPQ    DI, BX
-	JGE     at23
+	JGE     at25
 	MOVQ    R8, DI
-	JMP     at22
+	JMP     at24
 
-at23:
+at25:
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMAXPS     Y0, Y1, Y0
 	VPERMILPS  $0x4e, Y0, Y1
@@ -485,9 +506,9 @@ at23:
 	LEAQ       (CX)(DX*4), CX
 	ADDQ       $0x01, SI
 	CMPQ       SI, maxima_len+8(FP)
-	JLT        at21
+	JLT        at23
 
-at20:
+at22:
 	VZEROUPPER
 	RET
 
@@ -514,9 +535,9 @@ TEXT ·LocateBoxes32(SB), $0-56
 	MOVQ         nodes_base+24(FP), DX
 	XORL         BX, BX
 	CMPQ         BX, nodes_len+32(FP)
-	JGE          at24
+	JGE          at26
 
-at25:
+at27:
 	VMOVUPS      constant2<>+0(SB), Y8
 	VMULPS       (DX), Y8, Y8
 	VMOVUPS      constant2<>+0(SB), Y9
@@ -616,9 +637,9 @@ at25:
 	ADDQ         $+320, DX
 	ADDQ         $0x01, BX
 	CMPQ         BX, nodes_len+32(FP)
-	JLT          at25
+	JLT          at27
 
-at24:
+at26:
 	VZEROUPPER
 	RET
 
@@ -641,9 +662,9 @@ TEXT ·PackBoxes32(SB), $0-81
 	MOVQ         nodes_base+0(FP), DX
 	XORL         BX, BX
 	CMPQ         BX, nodes_len+8(FP)
-	JGE          at26
+	JGE          at28
 
-at27:
+at29:
 	MOVL        (CX), SI
 	SHLQ        $0x04, SI
 	MOVL        32(CX), DI
@@ -761,17 +782,17 @@ at27:
 	ADDQ        $+320, DX
 	ADDQ        $0x01, BX
 	CMPQ        BX, nodes_len+8(FP)
-	JLT         at27
+	JLT         at29
 
-at26:
+at28:
 	MOVQ      $+1, AX
 	VCMPPS    $0x00, constant3<>+0(SB), Y3, Y0
 	VMOVMSKPS Y0, CX
 	CMPQ      CX, $0x00
-	JEQ       at28
+	JEQ       at30
 	XORL      AX, AX
 
-at28:
+at30:
 	MOVB AL, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -797,9 +818,9 @@ TEXT ·SpanBoxes32(SB), $0-32
 	MOVQ    nodes_base+8(FP), CX
 	XORL    DX, DX
 	CMPQ    DX, nodes_len+16(FP)
-	JGE     at29
+	JGE     at31
 
-at30:
+at32:
 	VMOVUPS   constant2<>+0(SB), Y8
 	VMULPS    (CX), Y8, Y8
 	VMOVUPS   constant2<>+0(SB), Y9
@@ -847,9 +868,9 @@ at30:
 	ADDQ      $+320, CX
 	ADDQ      $0x01, DX
 	CMPQ      DX, nodes_len+16(FP)
-	JLT       at30
+	JLT       at32
 
-at29:
+at31:
 	VPERM2F128 $0x01, Y0, Y0, Y8
 	VMINPS     Y0, Y8, Y0
 	VPERMILPS  $0x4e, Y0, Y8
@@ -919,9 +940,9 @@ TEXT ·ExpandVisits(SB), $0-80
 	LEAQ constant4<>+0(SB), BX
 	XORL DI, DI
 	CMPQ DI, visits_len+32(FP)
-	JGE  at31
+	JGE  at33
 
-at32:
+at34:
 	VBROADCASTSS (CX)(DI*4), Y0
 	VANDPS       constant5<>+0(SB), Y0, Y1
 	VXORPS       Y1, Y0, Y0
@@ -945,9 +966,9 @@ at32:
 	ADDQ         R8, SI
 	ADDQ         $0x01, DI
 	CMPQ         DI, visits_len+32(FP)
-	JLT          at32
+	JLT          at34
 
-at31:
+at33:
 	MOVQ SI, ret+72(FP)
 	VZEROUPPER
 	RET
@@ -1245,9 +1266,9 @@ TEXT ·SelectScores32(SB), $0-72
 	MOVQ         scores_len+32(FP), DI
 	SUBQ         $0x07, DI
 	CMPQ         SI, DI
-	JGE          at33
+	JGE          at35
 
-at34:
+at36:
 	VMOVUPS    (BX)(SI*4), Y4
 	VADDPS     constant8<>+0(SB), Y4, Y4
 	VPSRLD     $0x1f, Y4, Y5
@@ -1273,9 +1294,9 @@ at34:
 	VPADDD     constant10<>+0(SB), Y1, Y1
 	ADDQ       $0x08, SI
 	CMPQ       SI, DI
-	JLT        at34
+	JLT        at36
 
-at33:
+at35:
 	VPERM2F128 $0x01, Y2, Y2, Y0
 	VORPS      Y0, Y2, Y0
 	VPERMILPS  $0x4e, Y0, Y1
@@ -1324,9 +1345,9 @@ TEXT ·CompareNodes64(SB), $0-112
 	VXORPS       Y1, Y1, Y1
 	XORL         DI, DI
 	CMPQ         DI, visits_len+32(FP)
-	JGE          at35
+	JGE          at37
 
-at36:
+at38:
 	MOVL         (CX)(DI*4), R8
 	MOVQ         R8, R9
 	ANDQ         $0x0f, R9
@@ -1406,9 +1427,9 @@ at36:
 	MOVW         R9, (AX)(DI*2)
 	ADDQ         $0x01, DI
 	CMPQ         DI, visits_len+32(FP)
-	JLT          at36
+	JLT          at38
 
-at35:
+at37:
 	VZEROUPPER
 	RET
 
@@ -1425,9 +1446,9 @@ TEXT ·EncloseNodes64(SB), $0-32
 	MOVQ children_base+8(FP), CX
 	XORL DX, DX
 	CMPQ DX, children_len+16(FP)
-	JGE  at37
+	JGE  at39
 
-at38:
+at40:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	VMOVUPS    64(CX), Y2
@@ -1492,9 +1513,9 @@ at38:
 	ADDQ       $+640, CX
 	ADDQ       $0x01, DX
 	CMPQ       DX, children_len+16(FP)
-	JLT        at38
+	JLT        at40
 
-at37:
+at39:
 	VZEROUPPER
 	RET
 
@@ -1517,9 +1538,9 @@ TEXT ·OverlapBlocks64(SB), $0-88
 	VMULPD       constant11<>+0(SB), Y6, Y9
 	XORL         BX, BX
 	CMPQ         BX, blocks_len+56(FP)
-	JGE          at39
+	JGE          at41
 
-at40:
+at42:
 	VMINPD    384(DX), Y3, Y10
 	VMAXPD    (DX), Y0, Y11
 	VSUBPD    Y11, Y10, Y10
@@ -1622,9 +1643,30 @@ at40:
 	ADDQ      $+896, DX
 	ADDQ      $0x01, BX
 	CMPQ      BX, blocks_len+56(FP)
-	JLT       at40
+	JLT       at42
 
-at39:
+at41:
+	VZEROUPPER
+	RET
+
+// func PrefetchBoxes64(boxes []float64, items []uint64)
+// Requires: AVX, MMX+
+TEXT ·PrefetchBoxes64(SB), $0-48
+	MOVQ boxes_base+0(FP), AX
+	MOVQ items_base+24(FP), CX
+	XORL DX, DX
+	CMPQ DX, items_len+32(FP)
+	JGE  at43
+
+at44:
+	MOVL       (CX)(DX*8), BX
+	SHLQ       $0x02, BX
+	PREFETCHT1 (AX)(BX*8)
+	ADDQ       $0x01, DX
+	CMPQ       DX, items_len+32(FP)
+	JLT        at44
+
+at43:
 	VZEROUPPER
 	RET
 
@@ -1645,9 +1687,9 @@ TEXT ·RaiseMaxima64(SB), $0-56
 	MOVQ maxima_len+8(FP), R12
 	SUBQ $0x03, R12
 	CMPQ R11, R12
-	JGE  at41
+	JGE  at45
 
-at42:
+at46:
 	VMOVUPS (R10)(R11*8), Y0
 	VMOVUPS (AX)(R11*8), Y1
 	VMAXPD  Y0, Y1, Y0
@@ -1668,9 +1710,9 @@ at42:
 	VMOVUPS Y0, (R10)(R11*8)
 	ADDQ    $0x04, R11
 	CMPQ    R11, R12
-	JLT     at42
+	JLT     at46
 
-at41:
+at45:
 	VZEROUPPER
 	RET
 
@@ -1683,26 +1725,26 @@ TEXT ·RowMaxima64(SB), $0-64
 	MOVQ width+56(FP), BX
 	XORL SI, SI
 	CMPQ SI, maxima_len+8(FP)
-	JGE  at43
+	JGE  at47
 
-at44:
+at48:
 	VMOVUPS constant12<>+0(SB), Y0
 	XORL    DI, DI
 	MOVQ    BX, R8
 	SUBQ    $0x04, R8
 
-at45:
+at49:
 	VMOVUPS (CX)(DI*8), Y1
 	VMAXPD  Y0, Y1, Y0
 	ADDQ    $0x04, DI
 	CMPQ    DI, R8
-	JLE     at45
+	JLE     at49
 	CMPQ    DI, BX
-	JGE     at46
+	JGE     at50
 	MOVQ    R8, DI
-	JMP     at45
+	JMP     at49
 
-at46:
+at50:
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMAXPD     Y0, Y1, Y0
 	VPERMILPS  $0x4e, Y0, Y1
@@ -1711,9 +1753,9 @@ at46:
 	LEAQ       (CX)(DX*8), CX
 	ADDQ       $0x01, SI
 	CMPQ       SI, maxima_len+8(FP)
-	JLT        at44
+	JLT        at48
 
-at43:
+at47:
 	VZEROUPPER
 	RET
 
@@ -1730,9 +1772,9 @@ TEXT ·Gaussians(SB), $0-32
 	VBROADCASTSD sigma+24(FP), Y0
 	XORL         CX, CX
 	CMPQ         CX, values_len+8(FP)
-	JGE          at47
+	JGE          at51
 
-at48:
+at52:
 	VMOVUPS  (AX)(CX*8), Y1
 	VXORPS   constant13<>+0(SB), Y1, Y2
 	VMULPD   Y1, Y2, Y1
@@ -1778,9 +1820,9 @@ at48:
 	VMOVUPS  Y1, (AX)(CX*8)
 	ADDQ     $0x04, CX
 	CMPQ     CX, values_len+8(FP)
-	JLT      at48
+	JLT      at52
 
-at47:
+at51:
 	VZEROUPPER
 	RET
 

@@ -4,6 +4,19 @@
 
 package picture
 
+// SwapBytes equals this function of package picture:
+//
+//	func swapBytes(dst, src []uint8) {
+//		const lows = 0x00ff_00ff_00ff_00ff
+//		for i := 0; i < len(src); i += 8 {
+//			four := binary.LittleEndian.Uint64(src[i:])
+//			binary.LittleEndian.PutUint64(dst[i:], four&lows<<8|four>>8&lows)
+//		}
+//	}
+//
+//go:noescape
+func SwapBytes(dst []uint8, src []uint8)
+
 // ConvertYCbCr equals this function of package picture:
 //
 //	func convertYCbCr(dst, luma, blue, red, alpha []uint8, shift int) {

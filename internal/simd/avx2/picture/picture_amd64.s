@@ -4,6 +4,36 @@
 
 #include "textflag.h"
 
+// func SwapBytes(dst []uint8, src []uint8)
+// Requires: AVX, AVX2
+TEXT ·SwapBytes(SB), $0-48
+	VMOVUPS constant0<>+0(SB), Y0
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	XORL    DX, DX
+	MOVQ    src_len+32(FP), BX
+	SUBQ    $0x1f, BX
+	CMPQ    DX, BX
+	JGE     at1
+
+at2:
+	VMOVUPS (CX)(DX*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(DX*1)
+	ADDQ    $0x20, DX
+	CMPQ    DX, BX
+	JLT     at2
+
+at1:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x0607040502030001
+DATA constant0<>+8(SB)/8, $0x0e0f0c0d0a0b0809
+DATA constant0<>+16(SB)/8, $0x0607040502030001
+DATA constant0<>+24(SB)/8, $0x0e0f0c0d0a0b0809
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
+
 // func ConvertYCbCr(dst []uint8, luma []uint8, blue []uint8, red []uint8, alpha []uint8, shift int)
 // Requires: AVX, AVX2
 TEXT ·ConvertYCbCr(SB), $0-128
@@ -11,106 +41,59 @@ TEXT ·ConvertYCbCr(SB), $0-128
 	MOVQ red_base+72(FP), CX
 	MOVQ alpha_len+104(FP), DX
 	CMPQ DX, $0x01
-	JLT  at2
+	JLT  at4
 	MOVQ shift+120(FP), DX
 	CMPQ DX, $0x02
-	JLT  at4
+	JLT  at6
 	MOVQ dst_base+0(FP), DX
 	MOVQ luma_base+24(FP), BX
 	MOVQ alpha_base+96(FP), SI
 	XORL DI, DI
 	MOVQ luma_len+32(FP), R8
 	SUBQ $0x08, R8
-
-at5:
-	VPBROADCASTQ (BX)(DI*1), Y0
-	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTW (AX), Y1
-	VPSHUFB      constant1<>+0(SB), Y1, Y1
-	VPADDD       constant2<>+0(SB), Y1, Y1
-	ADDQ         $0x02, AX
-	VPBROADCASTW (CX), Y2
-	VPSHUFB      constant1<>+0(SB), Y2, Y2
-	VPADDD       constant2<>+0(SB), Y2, Y2
-	ADDQ         $0x02, CX
-	VPMULLD      constant3<>+0(SB), Y2, Y3
-	VPADDD       Y3, Y0, Y3
-	VPMULLD      constant4<>+0(SB), Y1, Y4
-	VPADDD       Y4, Y0, Y4
-	VPMULLD      constant5<>+0(SB), Y2, Y2
-	VPADDD       Y2, Y4, Y2
-	VPMULLD      constant6<>+0(SB), Y1, Y1
-	VPADDD       Y1, Y0, Y0
-	VPSRAD       $0x10, Y3, Y1
-	VPSRAD       $0x10, Y2, Y2
-	VPSRAD       $0x10, Y0, Y0
-	VPMOVZXBD    (SI)(DI*1), Y3
-	VPACKSSDW    Y3, Y0, Y0
-	VPACKSSDW    Y2, Y1, Y1
-	VPACKUSWB    Y0, Y1, Y0
-	VPSHUFB      constant7<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, (DX)(DI*4)
-	ADDQ         $0x08, DI
-	CMPQ         DI, R8
-	JLE          at5
-	CMPQ         DI, luma_len+32(FP)
-	JGE          at6
-	MOVQ         R8, DI
-	JMP          at5
-
-at6:
-	JMP at3
-
-at4:
-	CMPQ DX, $0x01
-	JLT  at7
-	MOVQ dst_base+0(FP), DX
-	MOVQ luma_base+24(FP), BX
-	MOVQ alpha_base+96(FP), SI
-	XORL DI, DI
-	MOVQ luma_len+32(FP), R8
-	SUBQ $0x08, R8
-
-at8:
-	VPBROADCASTQ (BX)(DI*1), Y0
-	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTD (AX), Y1
-	VPSHUFB      constant8<>+0(SB), Y1, Y1
-	VPADDD       constant2<>+0(SB), Y1, Y1
-	ADDQ         $0x04, AX
-	VPBROADCASTD (CX), Y2
-	VPSHUFB      constant8<>+0(SB), Y2, Y2
-	VPADDD       constant2<>+0(SB), Y2, Y2
-	ADDQ         $0x04, CX
-	VPMULLD      constant3<>+0(SB), Y2, Y3
-	VPADDD       Y3, Y0, Y3
-	VPMULLD      constant4<>+0(SB), Y1, Y4
-	VPADDD       Y4, Y0, Y4
-	VPMULLD      constant5<>+0(SB), Y2, Y2
-	VPADDD       Y2, Y4, Y2
-	VPMULLD      constant6<>+0(SB), Y1, Y1
-	VPADDD       Y1, Y0, Y0
-	VPSRAD       $0x10, Y3, Y1
-	VPSRAD       $0x10, Y2, Y2
-	VPSRAD       $0x10, Y0, Y0
-	VPMOVZXBD    (SI)(DI*1), Y3
-	VPACKSSDW    Y3, Y0, Y0
-	VPACKSSDW    Y2, Y1, Y1
-	VPACKUSWB    Y0, Y1, Y0
-	VPSHUFB      constant7<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, (DX)(DI*4)
-	ADDQ         $0x08, DI
-	CMPQ         DI, R8
-	JLE          at8
-	CMPQ         DI, luma_len+32(FP)
-	JGE          at9
-	MOVQ         R8, DI
-	JMP          at8
-
-at9:
-	JMP at3
 
 at7:
+	VPBROADCASTQ (BX)(DI*1), Y0
+	VPSHUFB      constant1<>+0(SB), Y0, Y0
+	VPBROADCASTW (AX), Y1
+	VPSHUFB      constant2<>+0(SB), Y1, Y1
+	VPADDD       constant3<>+0(SB), Y1, Y1
+	ADDQ         $0x02, AX
+	VPBROADCASTW (CX), Y2
+	VPSHUFB      constant2<>+0(SB), Y2, Y2
+	VPADDD       constant3<>+0(SB), Y2, Y2
+	ADDQ         $0x02, CX
+	VPMULLD      constant4<>+0(SB), Y2, Y3
+	VPADDD       Y3, Y0, Y3
+	VPMULLD      constant5<>+0(SB), Y1, Y4
+	VPADDD       Y4, Y0, Y4
+	VPMULLD      constant6<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y4, Y2
+	VPMULLD      constant7<>+0(SB), Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y3, Y1
+	VPSRAD       $0x10, Y2, Y2
+	VPSRAD       $0x10, Y0, Y0
+	VPMOVZXBD    (SI)(DI*1), Y3
+	VPACKSSDW    Y3, Y0, Y0
+	VPACKSSDW    Y2, Y1, Y1
+	VPACKUSWB    Y0, Y1, Y0
+	VPSHUFB      constant8<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (DX)(DI*4)
+	ADDQ         $0x08, DI
+	CMPQ         DI, R8
+	JLE          at7
+	CMPQ         DI, luma_len+32(FP)
+	JGE          at8
+	MOVQ         R8, DI
+	JMP          at7
+
+at8:
+	JMP at5
+
+at6:
+	CMPQ DX, $0x01
+	JLT  at9
 	MOVQ dst_base+0(FP), DX
 	MOVQ luma_base+24(FP), BX
 	MOVQ alpha_base+96(FP), SI
@@ -120,22 +103,22 @@ at7:
 
 at10:
 	VPBROADCASTQ (BX)(DI*1), Y0
-	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTQ (AX), Y1
+	VPSHUFB      constant1<>+0(SB), Y0, Y0
+	VPBROADCASTD (AX), Y1
 	VPSHUFB      constant9<>+0(SB), Y1, Y1
-	VPADDD       constant2<>+0(SB), Y1, Y1
-	ADDQ         $0x08, AX
-	VPBROADCASTQ (CX), Y2
+	VPADDD       constant3<>+0(SB), Y1, Y1
+	ADDQ         $0x04, AX
+	VPBROADCASTD (CX), Y2
 	VPSHUFB      constant9<>+0(SB), Y2, Y2
-	VPADDD       constant2<>+0(SB), Y2, Y2
-	ADDQ         $0x08, CX
-	VPMULLD      constant3<>+0(SB), Y2, Y3
+	VPADDD       constant3<>+0(SB), Y2, Y2
+	ADDQ         $0x04, CX
+	VPMULLD      constant4<>+0(SB), Y2, Y3
 	VPADDD       Y3, Y0, Y3
-	VPMULLD      constant4<>+0(SB), Y1, Y4
+	VPMULLD      constant5<>+0(SB), Y1, Y4
 	VPADDD       Y4, Y0, Y4
-	VPMULLD      constant5<>+0(SB), Y2, Y2
+	VPMULLD      constant6<>+0(SB), Y2, Y2
 	VPADDD       Y2, Y4, Y2
-	VPMULLD      constant6<>+0(SB), Y1, Y1
+	VPMULLD      constant7<>+0(SB), Y1, Y1
 	VPADDD       Y1, Y0, Y0
 	VPSRAD       $0x10, Y3, Y1
 	VPSRAD       $0x10, Y2, Y2
@@ -144,7 +127,7 @@ at10:
 	VPACKSSDW    Y3, Y0, Y0
 	VPACKSSDW    Y2, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
-	VPSHUFB      constant7<>+0(SB), Y0, Y0
+	VPSHUFB      constant8<>+0(SB), Y0, Y0
 	VMOVUPS      Y0, (DX)(DI*4)
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
@@ -155,61 +138,60 @@ at10:
 	JMP          at10
 
 at11:
-at3:
-	JMP at1
+	JMP at5
 
-at2:
-	MOVQ shift+120(FP), DX
-	CMPQ DX, $0x02
-	JLT  at13
+at9:
 	MOVQ dst_base+0(FP), DX
 	MOVQ luma_base+24(FP), BX
 	MOVQ alpha_base+96(FP), SI
-	XORL SI, SI
-	MOVQ luma_len+32(FP), DI
-	SUBQ $0x08, DI
+	XORL DI, DI
+	MOVQ luma_len+32(FP), R8
+	SUBQ $0x08, R8
 
-at14:
-	VPBROADCASTQ (BX)(SI*1), Y0
-	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTW (AX), Y1
-	VPSHUFB      constant1<>+0(SB), Y1, Y1
-	VPADDD       constant2<>+0(SB), Y1, Y1
-	ADDQ         $0x02, AX
-	VPBROADCASTW (CX), Y2
-	VPSHUFB      constant1<>+0(SB), Y2, Y2
-	VPADDD       constant2<>+0(SB), Y2, Y2
-	ADDQ         $0x02, CX
-	VPMULLD      constant3<>+0(SB), Y2, Y3
+at12:
+	VPBROADCASTQ (BX)(DI*1), Y0
+	VPSHUFB      constant1<>+0(SB), Y0, Y0
+	VPBROADCASTQ (AX), Y1
+	VPSHUFB      constant10<>+0(SB), Y1, Y1
+	VPADDD       constant3<>+0(SB), Y1, Y1
+	ADDQ         $0x08, AX
+	VPBROADCASTQ (CX), Y2
+	VPSHUFB      constant10<>+0(SB), Y2, Y2
+	VPADDD       constant3<>+0(SB), Y2, Y2
+	ADDQ         $0x08, CX
+	VPMULLD      constant4<>+0(SB), Y2, Y3
 	VPADDD       Y3, Y0, Y3
-	VPMULLD      constant4<>+0(SB), Y1, Y4
+	VPMULLD      constant5<>+0(SB), Y1, Y4
 	VPADDD       Y4, Y0, Y4
-	VPMULLD      constant5<>+0(SB), Y2, Y2
+	VPMULLD      constant6<>+0(SB), Y2, Y2
 	VPADDD       Y2, Y4, Y2
-	VPMULLD      constant6<>+0(SB), Y1, Y1
+	VPMULLD      constant7<>+0(SB), Y1, Y1
 	VPADDD       Y1, Y0, Y0
 	VPSRAD       $0x10, Y3, Y1
 	VPSRAD       $0x10, Y2, Y2
 	VPSRAD       $0x10, Y0, Y0
-	VPACKSSDW    Y0, Y0, Y0
+	VPMOVZXBD    (SI)(DI*1), Y3
+	VPACKSSDW    Y3, Y0, Y0
 	VPACKSSDW    Y2, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
-	VPSHUFB      constant7<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, (DX)(SI*4)
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JLE          at14
-	CMPQ         SI, luma_len+32(FP)
-	JGE          at15
-	MOVQ         DI, SI
-	JMP          at14
-
-at15:
-	JMP at12
+	VPSHUFB      constant8<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (DX)(DI*4)
+	ADDQ         $0x08, DI
+	CMPQ         DI, R8
+	JLE          at12
+	CMPQ         DI, luma_len+32(FP)
+	JGE          at13
+	MOVQ         R8, DI
+	JMP          at12
 
 at13:
-	CMPQ DX, $0x01
-	JLT  at16
+at5:
+	JMP at3
+
+at4:
+	MOVQ shift+120(FP), DX
+	CMPQ DX, $0x02
+	JLT  at15
 	MOVQ dst_base+0(FP), DX
 	MOVQ luma_base+24(FP), BX
 	MOVQ alpha_base+96(FP), SI
@@ -217,24 +199,24 @@ at13:
 	MOVQ luma_len+32(FP), DI
 	SUBQ $0x08, DI
 
-at17:
+at16:
 	VPBROADCASTQ (BX)(SI*1), Y0
-	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTD (AX), Y1
-	VPSHUFB      constant8<>+0(SB), Y1, Y1
-	VPADDD       constant2<>+0(SB), Y1, Y1
-	ADDQ         $0x04, AX
-	VPBROADCASTD (CX), Y2
-	VPSHUFB      constant8<>+0(SB), Y2, Y2
-	VPADDD       constant2<>+0(SB), Y2, Y2
-	ADDQ         $0x04, CX
-	VPMULLD      constant3<>+0(SB), Y2, Y3
+	VPSHUFB      constant1<>+0(SB), Y0, Y0
+	VPBROADCASTW (AX), Y1
+	VPSHUFB      constant2<>+0(SB), Y1, Y1
+	VPADDD       constant3<>+0(SB), Y1, Y1
+	ADDQ         $0x02, AX
+	VPBROADCASTW (CX), Y2
+	VPSHUFB      constant2<>+0(SB), Y2, Y2
+	VPADDD       constant3<>+0(SB), Y2, Y2
+	ADDQ         $0x02, CX
+	VPMULLD      constant4<>+0(SB), Y2, Y3
 	VPADDD       Y3, Y0, Y3
-	VPMULLD      constant4<>+0(SB), Y1, Y4
+	VPMULLD      constant5<>+0(SB), Y1, Y4
 	VPADDD       Y4, Y0, Y4
-	VPMULLD      constant5<>+0(SB), Y2, Y2
+	VPMULLD      constant6<>+0(SB), Y2, Y2
 	VPADDD       Y2, Y4, Y2
-	VPMULLD      constant6<>+0(SB), Y1, Y1
+	VPMULLD      constant7<>+0(SB), Y1, Y1
 	VPADDD       Y1, Y0, Y0
 	VPSRAD       $0x10, Y3, Y1
 	VPSRAD       $0x10, Y2, Y2
@@ -242,20 +224,22 @@ at17:
 	VPACKSSDW    Y0, Y0, Y0
 	VPACKSSDW    Y2, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
-	VPSHUFB      constant7<>+0(SB), Y0, Y0
+	VPSHUFB      constant8<>+0(SB), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*4)
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JLE          at17
+	JLE          at16
 	CMPQ         SI, luma_len+32(FP)
-	JGE          at18
+	JGE          at17
 	MOVQ         DI, SI
-	JMP          at17
+	JMP          at16
 
-at18:
-	JMP at12
+at17:
+	JMP at14
 
-at16:
+at15:
+	CMPQ DX, $0x01
+	JLT  at18
 	MOVQ dst_base+0(FP), DX
 	MOVQ luma_base+24(FP), BX
 	MOVQ alpha_base+96(FP), SI
@@ -265,22 +249,22 @@ at16:
 
 at19:
 	VPBROADCASTQ (BX)(SI*1), Y0
-	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTQ (AX), Y1
+	VPSHUFB      constant1<>+0(SB), Y0, Y0
+	VPBROADCASTD (AX), Y1
 	VPSHUFB      constant9<>+0(SB), Y1, Y1
-	VPADDD       constant2<>+0(SB), Y1, Y1
-	ADDQ         $0x08, AX
-	VPBROADCASTQ (CX), Y2
+	VPADDD       constant3<>+0(SB), Y1, Y1
+	ADDQ         $0x04, AX
+	VPBROADCASTD (CX), Y2
 	VPSHUFB      constant9<>+0(SB), Y2, Y2
-	VPADDD       constant2<>+0(SB), Y2, Y2
-	ADDQ         $0x08, CX
-	VPMULLD      constant3<>+0(SB), Y2, Y3
+	VPADDD       constant3<>+0(SB), Y2, Y2
+	ADDQ         $0x04, CX
+	VPMULLD      constant4<>+0(SB), Y2, Y3
 	VPADDD       Y3, Y0, Y3
-	VPMULLD      constant4<>+0(SB), Y1, Y4
+	VPMULLD      constant5<>+0(SB), Y1, Y4
 	VPADDD       Y4, Y0, Y4
-	VPMULLD      constant5<>+0(SB), Y2, Y2
+	VPMULLD      constant6<>+0(SB), Y2, Y2
 	VPADDD       Y2, Y4, Y2
-	VPMULLD      constant6<>+0(SB), Y1, Y1
+	VPMULLD      constant7<>+0(SB), Y1, Y1
 	VPADDD       Y1, Y0, Y0
 	VPSRAD       $0x10, Y3, Y1
 	VPSRAD       $0x10, Y2, Y2
@@ -288,7 +272,7 @@ at19:
 	VPACKSSDW    Y0, Y0, Y0
 	VPACKSSDW    Y2, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
-	VPSHUFB      constant7<>+0(SB), Y0, Y0
+	VPSHUFB      constant8<>+0(SB), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*4)
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
@@ -299,67 +283,113 @@ at19:
 	JMP          at19
 
 at20:
-at12:
-at1:
+	JMP at14
+
+at18:
+	MOVQ dst_base+0(FP), DX
+	MOVQ luma_base+24(FP), BX
+	MOVQ alpha_base+96(FP), SI
+	XORL SI, SI
+	MOVQ luma_len+32(FP), DI
+	SUBQ $0x08, DI
+
+at21:
+	VPBROADCASTQ (BX)(SI*1), Y0
+	VPSHUFB      constant1<>+0(SB), Y0, Y0
+	VPBROADCASTQ (AX), Y1
+	VPSHUFB      constant10<>+0(SB), Y1, Y1
+	VPADDD       constant3<>+0(SB), Y1, Y1
+	ADDQ         $0x08, AX
+	VPBROADCASTQ (CX), Y2
+	VPSHUFB      constant10<>+0(SB), Y2, Y2
+	VPADDD       constant3<>+0(SB), Y2, Y2
+	ADDQ         $0x08, CX
+	VPMULLD      constant4<>+0(SB), Y2, Y3
+	VPADDD       Y3, Y0, Y3
+	VPMULLD      constant5<>+0(SB), Y1, Y4
+	VPADDD       Y4, Y0, Y4
+	VPMULLD      constant6<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y4, Y2
+	VPMULLD      constant7<>+0(SB), Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y3, Y1
+	VPSRAD       $0x10, Y2, Y2
+	VPSRAD       $0x10, Y0, Y0
+	VPACKSSDW    Y0, Y0, Y0
+	VPACKSSDW    Y2, Y1, Y1
+	VPACKUSWB    Y0, Y1, Y0
+	VPSHUFB      constant8<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (DX)(SI*4)
+	ADDQ         $0x08, SI
+	CMPQ         SI, DI
+	JLE          at21
+	CMPQ         SI, luma_len+32(FP)
+	JGE          at22
+	MOVQ         DI, SI
+	JMP          at21
+
+at22:
+at14:
+at3:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x8001010180000000
-DATA constant0<>+8(SB)/8, $0x8003030380020202
-DATA constant0<>+16(SB)/8, $0x8005050580040404
-DATA constant0<>+24(SB)/8, $0x8007070780060606
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
-DATA constant1<>+0(SB)/8, $0x8080800080808000
-DATA constant1<>+8(SB)/8, $0x8080800080808000
-DATA constant1<>+16(SB)/8, $0x8080800180808001
-DATA constant1<>+24(SB)/8, $0x8080800180808001
+DATA constant1<>+0(SB)/8, $0x8001010180000000
+DATA constant1<>+8(SB)/8, $0x8003030380020202
+DATA constant1<>+16(SB)/8, $0x8005050580040404
+DATA constant1<>+24(SB)/8, $0x8007070780060606
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0xffffff80ffffff80
-DATA constant2<>+8(SB)/8, $0xffffff80ffffff80
-DATA constant2<>+16(SB)/8, $0xffffff80ffffff80
-DATA constant2<>+24(SB)/8, $0xffffff80ffffff80
+DATA constant2<>+0(SB)/8, $0x8080800080808000
+DATA constant2<>+8(SB)/8, $0x8080800080808000
+DATA constant2<>+16(SB)/8, $0x8080800180808001
+DATA constant2<>+24(SB)/8, $0x8080800180808001
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
-DATA constant3<>+0(SB)/8, $0x000166e9000166e9
-DATA constant3<>+8(SB)/8, $0x000166e9000166e9
-DATA constant3<>+16(SB)/8, $0x000166e9000166e9
-DATA constant3<>+24(SB)/8, $0x000166e9000166e9
+DATA constant3<>+0(SB)/8, $0xffffff80ffffff80
+DATA constant3<>+8(SB)/8, $0xffffff80ffffff80
+DATA constant3<>+16(SB)/8, $0xffffff80ffffff80
+DATA constant3<>+24(SB)/8, $0xffffff80ffffff80
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0xffffa7e6ffffa7e6
-DATA constant4<>+8(SB)/8, $0xffffa7e6ffffa7e6
-DATA constant4<>+16(SB)/8, $0xffffa7e6ffffa7e6
-DATA constant4<>+24(SB)/8, $0xffffa7e6ffffa7e6
+DATA constant4<>+0(SB)/8, $0x000166e9000166e9
+DATA constant4<>+8(SB)/8, $0x000166e9000166e9
+DATA constant4<>+16(SB)/8, $0x000166e9000166e9
+DATA constant4<>+24(SB)/8, $0x000166e9000166e9
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-DATA constant5<>+0(SB)/8, $0xffff492effff492e
-DATA constant5<>+8(SB)/8, $0xffff492effff492e
-DATA constant5<>+16(SB)/8, $0xffff492effff492e
-DATA constant5<>+24(SB)/8, $0xffff492effff492e
+DATA constant5<>+0(SB)/8, $0xffffa7e6ffffa7e6
+DATA constant5<>+8(SB)/8, $0xffffa7e6ffffa7e6
+DATA constant5<>+16(SB)/8, $0xffffa7e6ffffa7e6
+DATA constant5<>+24(SB)/8, $0xffffa7e6ffffa7e6
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0x0001c5a20001c5a2
-DATA constant6<>+8(SB)/8, $0x0001c5a20001c5a2
-DATA constant6<>+16(SB)/8, $0x0001c5a20001c5a2
-DATA constant6<>+24(SB)/8, $0x0001c5a20001c5a2
+DATA constant6<>+0(SB)/8, $0xffff492effff492e
+DATA constant6<>+8(SB)/8, $0xffff492effff492e
+DATA constant6<>+16(SB)/8, $0xffff492effff492e
+DATA constant6<>+24(SB)/8, $0xffff492effff492e
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0x0d0905010c080400
-DATA constant7<>+8(SB)/8, $0x0f0b07030e0a0602
-DATA constant7<>+16(SB)/8, $0x0d0905010c080400
-DATA constant7<>+24(SB)/8, $0x0f0b07030e0a0602
+DATA constant7<>+0(SB)/8, $0x0001c5a20001c5a2
+DATA constant7<>+8(SB)/8, $0x0001c5a20001c5a2
+DATA constant7<>+16(SB)/8, $0x0001c5a20001c5a2
+DATA constant7<>+24(SB)/8, $0x0001c5a20001c5a2
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0x8080800080808000
-DATA constant8<>+8(SB)/8, $0x8080800180808001
-DATA constant8<>+16(SB)/8, $0x8080800280808002
-DATA constant8<>+24(SB)/8, $0x8080800380808003
+DATA constant8<>+0(SB)/8, $0x0d0905010c080400
+DATA constant8<>+8(SB)/8, $0x0f0b07030e0a0602
+DATA constant8<>+16(SB)/8, $0x0d0905010c080400
+DATA constant8<>+24(SB)/8, $0x0f0b07030e0a0602
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x8080800180808000
-DATA constant9<>+8(SB)/8, $0x8080800380808002
-DATA constant9<>+16(SB)/8, $0x8080800580808004
-DATA constant9<>+24(SB)/8, $0x8080800780808006
+DATA constant9<>+0(SB)/8, $0x8080800080808000
+DATA constant9<>+8(SB)/8, $0x8080800180808001
+DATA constant9<>+16(SB)/8, $0x8080800280808002
+DATA constant9<>+24(SB)/8, $0x8080800380808003
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
+
+DATA constant10<>+0(SB)/8, $0x8080800180808000
+DATA constant10<>+8(SB)/8, $0x8080800380808002
+DATA constant10<>+16(SB)/8, $0x8080800580808004
+DATA constant10<>+24(SB)/8, $0x8080800780808006
+GLOBL constant10<>(SB), RODATA|NOPTR, $32

@@ -102,6 +102,25 @@ func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead []int, groups []s
 //go:noescape
 func PixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale *[3]float32, offset *[3]float32, straight bool)
 
+// WeighWindows equals this function of package separable:
+//
+//	func weighWindows(dst, src []float32, first []int32, across []float32, lines []int, down []float32, width int) {
+//		for x := range dst {
+//			var sum float32
+//			for k := range width {
+//				var column float32
+//				for i, line := range lines {
+//					column += down[i] * src[line+int(first[x])+k]
+//				}
+//				sum += lane.Times(across[k*len(dst)+x], column)
+//			}
+//			dst[x] = sum
+//		}
+//	}
+//
+//go:noescape
+func WeighWindows(dst []float32, src []float32, first []int32, across []float32, lines []int, down []float32, width int)
+
 // BytesDown equals this function of package separable:
 //
 //	func bytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool) {

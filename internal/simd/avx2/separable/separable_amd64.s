@@ -821,23 +821,194 @@ DATA constant4<>+16(SB)/8, $0x8080800680808002
 DATA constant4<>+24(SB)/8, $0x8080800e8080800a
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
+// func WeighWindows(dst []float32, src []float32, first []int32, across []float32, lines []int, down []float32, width int)
+// Requires: AVX, FMA3
+TEXT ·WeighWindows(SB), $0-152
+	MOVQ src_base+24(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ width+144(FP), DX
+	CMPQ DX, $0x04
+	JLT  at42
+	MOVQ dst_base+0(FP), DX
+	MOVQ first_base+48(FP), BX
+	MOVQ across_base+72(FP), SI
+	XORL DI, DI
+	MOVQ CX, R8
+	SUBQ $0x08, R8
+
+at43:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   lines_base+96(FP), R9
+	MOVQ   down_base+120(FP), R10
+	XORL   R11, R11
+	MOVQ   lines_len+104(FP), R12
+	SUBQ   $0x01, R12
+
+at44:
+	VBROADCASTSS (R10)(R11*4), Y4
+	MOVQ         (R9)(R11*8), R13
+	LEAQ         (AX)(R13*4), R13
+	MOVL         (BX)(DI*4), R14
+	MOVL         16(BX)(DI*4), R15
+	VMOVUPS      (R13)(R14*4), X5
+	VINSERTF128  $0x01, (R13)(R15*4), Y5, Y5
+	MOVL         4(BX)(DI*4), R14
+	MOVL         20(BX)(DI*4), R15
+	VMOVUPS      (R13)(R14*4), X6
+	VINSERTF128  $0x01, (R13)(R15*4), Y6, Y6
+	MOVL         8(BX)(DI*4), R14
+	MOVL         24(BX)(DI*4), R15
+	VMOVUPS      (R13)(R14*4), X7
+	VINSERTF128  $0x01, (R13)(R15*4), Y7, Y7
+	MOVL         12(BX)(DI*4), R14
+	MOVL         28(BX)(DI*4), R15
+	VMOVUPS      (R13)(R14*4), X8
+	VINSERTF128  $0x01, (R13)(R15*4), Y8, Y8
+	VUNPCKLPS    Y6, Y5, Y9
+	VUNPCKHPS    Y6, Y5, Y5
+	VUNPCKLPS    Y8, Y7, Y6
+	VUNPCKHPS    Y8, Y7, Y7
+	VUNPCKLPD    Y6, Y9, Y8
+	VUNPCKHPD    Y6, Y9, Y6
+	VUNPCKLPD    Y7, Y5, Y9
+	VUNPCKHPD    Y7, Y5, Y5
+	VFMADD231PS  Y4, Y8, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $0x01, R11
+	CMPQ         R11, R12
+	JLE          at44
+	LEAQ         (SI)(DI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(CX*4), R9
+	VCMPPS       $0x00, constant5<>+0(SB), Y4, Y5
+	VANDNPS      Y0, Y5, Y0
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(CX*4), R9
+	VCMPPS       $0x00, constant5<>+0(SB), Y4, Y5
+	VANDNPS      Y1, Y5, Y1
+	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      (R9), Y1
+	LEAQ         (R9)(CX*4), R9
+	VCMPPS       $0x00, constant5<>+0(SB), Y1, Y4
+	VANDNPS      Y2, Y4, Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      (R9), Y1
+	LEAQ         (R9)(CX*4), R9
+	VCMPPS       $0x00, constant5<>+0(SB), Y1, Y2
+	VANDNPS      Y3, Y2, Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      Y0, (DX)(DI*4)
+	ADDQ         $0x08, DI
+	CMPQ         DI, R8
+	JLE          at43
+	CMPQ         DI, CX
+	JGE          at45
+	MOVQ         R8, DI
+	JMP          at43
+
+at45:
+	JMP at41
+
+at42:
+	MOVQ dst_base+0(FP), DX
+	MOVQ first_base+48(FP), BX
+	MOVQ across_base+72(FP), SI
+	XORL DI, DI
+	MOVQ CX, R8
+	SUBQ $0x08, R8
+
+at46:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   lines_base+96(FP), R9
+	MOVQ   down_base+120(FP), R10
+	XORL   R11, R11
+	MOVQ   lines_len+104(FP), R12
+	SUBQ   $0x01, R12
+
+at47:
+	VBROADCASTSS (R10)(R11*4), Y2
+	MOVQ         (R9)(R11*8), R13
+	LEAQ         (AX)(R13*4), R13
+	MOVL         (BX)(DI*4), R14
+	VMOVSD       (R13)(R14*4), X3
+	MOVL         4(BX)(DI*4), R14
+	VMOVHPS      (R13)(R14*4), X3, X3
+	MOVL         16(BX)(DI*4), R14
+	VMOVSD       (R13)(R14*4), X4
+	MOVL         20(BX)(DI*4), R14
+	VMOVHPS      (R13)(R14*4), X4, X4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	MOVL         8(BX)(DI*4), R14
+	VMOVSD       (R13)(R14*4), X4
+	MOVL         12(BX)(DI*4), R14
+	VMOVHPS      (R13)(R14*4), X4, X4
+	MOVL         24(BX)(DI*4), R14
+	VMOVSD       (R13)(R14*4), X5
+	MOVL         28(BX)(DI*4), R14
+	VMOVHPS      (R13)(R14*4), X5, X5
+	VINSERTF128  $0x01, X5, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VFMADD231PS  Y2, Y5, Y0
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         $0x01, R11
+	CMPQ         R11, R12
+	JLE          at47
+	LEAQ         (SI)(DI*4), R9
+	VMOVUPS      (R9), Y2
+	LEAQ         (R9)(CX*4), R9
+	VCMPPS       $0x00, constant5<>+0(SB), Y2, Y3
+	VANDNPS      Y0, Y3, Y0
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      (R9), Y2
+	LEAQ         (R9)(CX*4), R9
+	VCMPPS       $0x00, constant5<>+0(SB), Y2, Y3
+	VANDNPS      Y1, Y3, Y1
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, (DX)(DI*4)
+	ADDQ         $0x08, DI
+	CMPQ         DI, R8
+	JLE          at46
+	CMPQ         DI, CX
+	JGE          at48
+	MOVQ         R8, DI
+	JMP          at46
+
+at48:
+at41:
+	VZEROUPPER
+	RET
+
+DATA constant5<>+0(SB)/8, $0x0000000000000000
+DATA constant5<>+8(SB)/8, $0x0000000000000000
+DATA constant5<>+16(SB)/8, $0x0000000000000000
+DATA constant5<>+24(SB)/8, $0x0000000000000000
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
+
 // func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
 // Requires: AVX, AVX2, FMA3
 TEXT ·BytesDown(SB), $0-97
-	VMOVUPS constant5<>+0(SB), Y0
-	VMOVUPS constant6<>+0(SB), Y1
+	VMOVUPS constant6<>+0(SB), Y0
+	VMOVUPS constant7<>+0(SB), Y1
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVBQZX stream+96(FP), SI
 	CMPQ    SI, $0x01
-	JLT     at42
+	JLT     at50
 	XORL    SI, SI
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    $0x20, DI
 
-at43:
+at51:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
@@ -847,7 +1018,7 @@ at43:
 	MOVQ   lines_len+56(FP), R10
 	SUBQ   $0x01, R10
 
-at44:
+at52:
 	MOVQ         (DX)(R9*8), R11
 	VBROADCASTSS (BX)(R9*4), Y6
 	VFMADD231PS  (R8)(R11*4), Y6, Y2
@@ -856,7 +1027,7 @@ at44:
 	VFMADD231PS  96(R8)(R11*4), Y6, Y5
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLE          at44
+	JLE          at52
 	VMINPS       Y5, Y0, Y5
 	VCVTPS2DQ    Y5, Y5
 	VMINPS       Y4, Y0, Y4
@@ -872,21 +1043,21 @@ at44:
 	VMOVNTPS     Y2, (AX)(SI*1)
 	ADDQ         $0x20, SI
 	CMPQ         SI, DI
-	JLE          at43
+	JLE          at51
 	CMPQ         SI, dst_len+8(FP)
-	JGE          at45
+	JGE          at53
 	MOVQ         DI, SI
-	JMP          at43
+	JMP          at51
 
-at45:
-	JMP at41
+at53:
+	JMP at49
 
-at42:
+at50:
 	XORL SI, SI
 	MOVQ dst_len+8(FP), DI
 	SUBQ $0x20, DI
 
-at46:
+at54:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
@@ -896,7 +1067,7 @@ at46:
 	MOVQ   lines_len+56(FP), R10
 	SUBQ   $0x01, R10
 
-at47:
+at55:
 	MOVQ         (DX)(R9*8), R11
 	VBROADCASTSS (BX)(R9*4), Y6
 	VFMADD231PS  (R8)(R11*4), Y6, Y2
@@ -905,7 +1076,7 @@ at47:
 	VFMADD231PS  96(R8)(R11*4), Y6, Y5
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLE          at47
+	JLE          at55
 	VMINPS       Y5, Y0, Y5
 	VCVTPS2DQ    Y5, Y5
 	VMINPS       Y4, Y0, Y4
@@ -921,28 +1092,28 @@ at47:
 	VMOVUPS      Y2, (AX)(SI*1)
 	ADDQ         $0x20, SI
 	CMPQ         SI, DI
-	JLE          at46
+	JLE          at54
 	CMPQ         SI, dst_len+8(FP)
-	JGE          at48
+	JGE          at56
 	MOVQ         DI, SI
-	JMP          at46
+	JMP          at54
 
-at48:
-at41:
+at56:
+at49:
 	VZEROUPPER
 	RET
 
-DATA constant5<>+0(SB)/8, $0x437f0000437f0000
-DATA constant5<>+8(SB)/8, $0x437f0000437f0000
-DATA constant5<>+16(SB)/8, $0x437f0000437f0000
-DATA constant5<>+24(SB)/8, $0x437f0000437f0000
-GLOBL constant5<>(SB), RODATA|NOPTR, $32
-
-DATA constant6<>+0(SB)/8, $0x0000000400000000
-DATA constant6<>+8(SB)/8, $0x0000000500000001
-DATA constant6<>+16(SB)/8, $0x0000000600000002
-DATA constant6<>+24(SB)/8, $0x0000000700000003
+DATA constant6<>+0(SB)/8, $0x437f0000437f0000
+DATA constant6<>+8(SB)/8, $0x437f0000437f0000
+DATA constant6<>+16(SB)/8, $0x437f0000437f0000
+DATA constant6<>+24(SB)/8, $0x437f0000437f0000
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
+
+DATA constant7<>+0(SB)/8, $0x0000000400000000
+DATA constant7<>+8(SB)/8, $0x0000000500000001
+DATA constant7<>+16(SB)/8, $0x0000000600000002
+DATA constant7<>+24(SB)/8, $0x0000000700000003
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func FixedAcross(dst []int16, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
 // Requires: AVX, AVX2, MMX+
@@ -964,10 +1135,10 @@ TEXT ·FixedAcross(SB), $0-136
 	LEAQ (DI)(SI*1), SI
 	MOVQ ahead_len+64(FP), DI
 	CMPQ DI, $0x01
-	JLT  at50
+	JLT  at58
 	MOVQ groups_len+88(FP), DI
 
-at51:
+at59:
 	VMOVUPS (AX), Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -975,7 +1146,7 @@ at51:
 	VMOVUPS Y0, Y0
 	MOVQ    32(AX), R8
 
-at52:
+at60:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	MOVL         64(CX), R12
@@ -1002,7 +1173,7 @@ at52:
 	VPADDD       Y4, Y0, Y0
 	ADDQ         $0x48, CX
 	SUBQ         $0x01, R8
-	JGT          at52
+	JGT          at60
 	MOVQ         src_base+24(FP), R8
 	MOVL         -8(CX), R12
 	LEAQ         (R8)(R12*1), R8
@@ -1032,13 +1203,13 @@ at52:
 	ADDQ         $0x10, DX
 	ADDQ         $0x28, AX
 	SUBQ         $0x01, DI
-	JGT          at51
-	JMP          at49
+	JGT          at59
+	JMP          at57
 
-at50:
+at58:
 	MOVQ groups_len+88(FP), DI
 
-at53:
+at61:
 	VMOVUPS (AX), Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -1046,7 +1217,7 @@ at53:
 	VMOVUPS Y0, Y0
 	MOVQ    32(AX), R8
 
-at54:
+at62:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	MOVL         64(CX), R12
@@ -1073,7 +1244,7 @@ at54:
 	VPADDD       Y4, Y0, Y0
 	ADDQ         $0x48, CX
 	SUBQ         $0x01, R8
-	JGT          at54
+	JGT          at62
 	LEAQ         (DX)(BX*2), R8
 	LEAQ         (R8)(BX*2), R8
 	VPSRAD       $0x07, Y1, Y1
@@ -1091,30 +1262,30 @@ at54:
 	ADDQ         $0x10, DX
 	ADDQ         $0x28, AX
 	SUBQ         $0x01, DI
-	JGT          at53
+	JGT          at61
 
-at49:
+at57:
 	VZEROUPPER
 	RET
 
 // func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
 // Requires: AVX, AVX2
 TEXT ·FixedDown(SB), $0-97
-	VMOVUPS constant7<>+0(SB), Y0
-	VMOVUPS constant8<>+0(SB), Y1
-	VMOVUPS constant9<>+0(SB), Y2
+	VMOVUPS constant8<>+0(SB), Y0
+	VMOVUPS constant9<>+0(SB), Y1
+	VMOVUPS constant10<>+0(SB), Y2
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVBQZX stream+96(FP), SI
 	CMPQ    SI, $0x01
-	JLT     at56
+	JLT     at64
 	XORL    SI, SI
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    $0x40, DI
 
-at57:
+at65:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
@@ -1124,7 +1295,7 @@ at57:
 	MOVQ    lines_len+56(FP), R10
 	SUBQ    $0x01, R10
 
-at58:
+at66:
 	MOVQ         (DX)(R9*8), R11
 	VBROADCASTSS (BX)(R9*4), Y7
 	VPMULHRSW    (R8)(R11*2), Y7, Y8
@@ -1137,7 +1308,7 @@ at58:
 	VPADDW       Y7, Y6, Y6
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLE          at58
+	JLE          at66
 	VPSRAW       $0x06, Y3, Y7
 	VANDPS       Y0, Y7, Y7
 	VPADDW       Y7, Y3, Y3
@@ -1164,21 +1335,21 @@ at58:
 	VMOVNTPS     Y4, 32(AX)(SI*1)
 	ADDQ         $0x40, SI
 	CMPQ         SI, DI
-	JLE          at57
+	JLE          at65
 	CMPQ         SI, dst_len+8(FP)
-	JGE          at59
+	JGE          at67
 	MOVQ         DI, SI
-	JMP          at57
+	JMP          at65
 
-at59:
-	JMP at55
+at67:
+	JMP at63
 
-at56:
+at64:
 	XORL SI, SI
 	MOVQ dst_len+8(FP), DI
 	SUBQ $0x40, DI
 
-at60:
+at68:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
@@ -1188,7 +1359,7 @@ at60:
 	MOVQ    lines_len+56(FP), R10
 	SUBQ    $0x01, R10
 
-at61:
+at69:
 	MOVQ         (DX)(R9*8), R11
 	VBROADCASTSS (BX)(R9*4), Y7
 	VPMULHRSW    (R8)(R11*2), Y7, Y8
@@ -1201,7 +1372,7 @@ at61:
 	VPADDW       Y7, Y6, Y6
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLE          at61
+	JLE          at69
 	VPSRAW       $0x06, Y3, Y7
 	VANDPS       Y0, Y7, Y7
 	VPADDW       Y7, Y3, Y3
@@ -1228,43 +1399,43 @@ at61:
 	VMOVUPS      Y4, 32(AX)(SI*1)
 	ADDQ         $0x40, SI
 	CMPQ         SI, DI
-	JLE          at60
+	JLE          at68
 	CMPQ         SI, dst_len+8(FP)
-	JGE          at62
+	JGE          at70
 	MOVQ         DI, SI
-	JMP          at60
+	JMP          at68
 
-at62:
-at55:
+at70:
+at63:
 	VZEROUPPER
 	RET
 
-DATA constant7<>+0(SB)/8, $0x0001000100010001
-DATA constant7<>+8(SB)/8, $0x0001000100010001
-DATA constant7<>+16(SB)/8, $0x0001000100010001
-DATA constant7<>+24(SB)/8, $0x0001000100010001
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
-
-DATA constant8<>+0(SB)/8, $0x8080808080808080
-DATA constant8<>+8(SB)/8, $0x8080808080808080
-DATA constant8<>+16(SB)/8, $0x8080808080808080
-DATA constant8<>+24(SB)/8, $0x8080808080808080
+DATA constant8<>+0(SB)/8, $0x0001000100010001
+DATA constant8<>+8(SB)/8, $0x0001000100010001
+DATA constant8<>+16(SB)/8, $0x0001000100010001
+DATA constant8<>+24(SB)/8, $0x0001000100010001
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x001f001f001f001f
-DATA constant9<>+8(SB)/8, $0x001f001f001f001f
-DATA constant9<>+16(SB)/8, $0x001f001f001f001f
-DATA constant9<>+24(SB)/8, $0x001f001f001f001f
+DATA constant9<>+0(SB)/8, $0x8080808080808080
+DATA constant9<>+8(SB)/8, $0x8080808080808080
+DATA constant9<>+16(SB)/8, $0x8080808080808080
+DATA constant9<>+24(SB)/8, $0x8080808080808080
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
+
+DATA constant10<>+0(SB)/8, $0x001f001f001f001f
+DATA constant10<>+8(SB)/8, $0x001f001f001f001f
+DATA constant10<>+16(SB)/8, $0x001f001f001f001f
+DATA constant10<>+24(SB)/8, $0x001f001f001f001f
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
 // func HalveBytes(dst []uint8, upper []uint8, lower []uint8, channels int)
 // Requires: AVX, AVX2
 TEXT ·HalveBytes(SB), $0-80
-	VMOVUPS constant10<>+0(SB), Y0
-	VMOVUPS constant7<>+0(SB), Y1
+	VMOVUPS constant11<>+0(SB), Y0
+	VMOVUPS constant8<>+0(SB), Y1
 	MOVQ    channels+72(FP), AX
 	CMPQ    AX, $0x04
-	JLT     at64
+	JLT     at72
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    upper_base+24(FP), CX
 	MOVQ    lower_base+48(FP), DX
@@ -1272,163 +1443,12 @@ TEXT ·HalveBytes(SB), $0-80
 	MOVQ    dst_len+8(FP), SI
 	SUBQ    $0x20, SI
 
-at65:
-	VMOVUPS    (CX)(BX*2), Y2
-	VPSHUFB    constant11<>+0(SB), Y2, Y2
-	VPMADDUBSW Y0, Y2, Y2
-	VMOVUPS    (DX)(BX*2), Y3
-	VPSHUFB    constant11<>+0(SB), Y3, Y3
-	VPMADDUBSW Y0, Y3, Y3
-	VPADDW     Y2, Y3, Y2
-	VPSRLW     $0x02, Y2, Y3
-	VANDPS     Y1, Y3, Y3
-	VPADDW     Y1, Y2, Y2
-	VPADDW     Y3, Y2, Y2
-	VPSRLW     $0x02, Y2, Y2
-	VMOVUPS    32(CX)(BX*2), Y3
-	VPSHUFB    constant11<>+0(SB), Y3, Y3
-	VPMADDUBSW Y0, Y3, Y3
-	VMOVUPS    32(DX)(BX*2), Y4
-	VPSHUFB    constant11<>+0(SB), Y4, Y4
-	VPMADDUBSW Y0, Y4, Y4
-	VPADDW     Y3, Y4, Y3
-	VPSRLW     $0x02, Y3, Y4
-	VANDPS     Y1, Y4, Y4
-	VPADDW     Y1, Y3, Y3
-	VPADDW     Y4, Y3, Y3
-	VPSRLW     $0x02, Y3, Y3
-	VPACKUSWB  Y3, Y2, Y2
-	VPERMPD    $0xd8, Y2, Y2
-	VMOVUPS    Y2, (AX)(BX*1)
-	ADDQ       $0x20, BX
-	CMPQ       BX, SI
-	JLE        at65
-	CMPQ       BX, dst_len+8(FP)
-	JGE        at66
-	MOVQ       SI, BX
-	JMP        at65
-
-at66:
-	JMP at63
-
-at64:
-	CMPQ AX, $0x03
-	JLT  at67
-	MOVQ dst_base+0(FP), AX
-	MOVQ upper_base+24(FP), CX
-	MOVQ lower_base+48(FP), DX
-	XORL BX, BX
-	MOVQ dst_len+8(FP), SI
-	SUBQ $0x18, SI
-
-at68:
-	VMOVUPS      12(CX)(BX*2), X2
-	VINSERTF128  $0x01, 32(CX)(BX*2), Y2, Y2
-	VPSHUFB      constant12<>+0(SB), Y2, Y2
-	VPMADDUBSW   Y0, Y2, Y2
-	VMOVUPS      12(DX)(BX*2), X3
-	VINSERTF128  $0x01, 32(DX)(BX*2), Y3, Y3
-	VPSHUFB      constant12<>+0(SB), Y3, Y3
-	VPMADDUBSW   Y0, Y3, Y3
-	VPADDW       Y2, Y3, Y2
-	VPSRLW       $0x02, Y2, Y3
-	VANDPS       Y1, Y3, Y3
-	VPADDW       Y1, Y2, Y2
-	VPADDW       Y3, Y2, Y2
-	VPSRLW       $0x02, Y2, Y2
-	VMOVUPS      (CX)(BX*2), X3
-	VINSERTF128  $0x01, 24(CX)(BX*2), Y3, Y3
-	VPSHUFB      constant13<>+0(SB), Y3, Y3
-	VPMADDUBSW   Y0, Y3, Y3
-	VMOVUPS      (DX)(BX*2), X4
-	VINSERTF128  $0x01, 24(DX)(BX*2), Y4, Y4
-	VPSHUFB      constant13<>+0(SB), Y4, Y4
-	VPMADDUBSW   Y0, Y4, Y4
-	VPADDW       Y3, Y4, Y3
-	VPSRLW       $0x02, Y3, Y4
-	VANDPS       Y1, Y4, Y4
-	VPADDW       Y1, Y3, Y3
-	VPADDW       Y4, Y3, Y3
-	VPSRLW       $0x02, Y3, Y3
-	VPACKUSWB    Y2, Y3, Y2
-	VPSHUFB      constant14<>+0(SB), Y2, Y2
-	VMOVSD       X2, (AX)(BX*1)
-	VPEXTRD      $0x02, X2, 8(AX)(BX*1)
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVSD       X2, 12(AX)(BX*1)
-	VPEXTRD      $0x02, X2, 20(AX)(BX*1)
-	ADDQ         $0x18, BX
-	CMPQ         BX, SI
-	JLE          at68
-	CMPQ         BX, dst_len+8(FP)
-	JGE          at69
-	MOVQ         SI, BX
-	JMP          at68
-
-at69:
-	JMP at63
-
-at67:
-	CMPQ AX, $0x02
-	JLT  at70
-	MOVQ dst_base+0(FP), AX
-	MOVQ upper_base+24(FP), CX
-	MOVQ lower_base+48(FP), DX
-	XORL BX, BX
-	MOVQ dst_len+8(FP), SI
-	SUBQ $0x20, SI
-
-at71:
-	VMOVUPS    (CX)(BX*2), Y2
-	VPSHUFB    constant15<>+0(SB), Y2, Y2
-	VPMADDUBSW Y0, Y2, Y2
-	VMOVUPS    (DX)(BX*2), Y3
-	VPSHUFB    constant15<>+0(SB), Y3, Y3
-	VPMADDUBSW Y0, Y3, Y3
-	VPADDW     Y2, Y3, Y2
-	VPSRLW     $0x02, Y2, Y3
-	VANDPS     Y1, Y3, Y3
-	VPADDW     Y1, Y2, Y2
-	VPADDW     Y3, Y2, Y2
-	VPSRLW     $0x02, Y2, Y2
-	VMOVUPS    32(CX)(BX*2), Y3
-	VPSHUFB    constant15<>+0(SB), Y3, Y3
-	VPMADDUBSW Y0, Y3, Y3
-	VMOVUPS    32(DX)(BX*2), Y4
-	VPSHUFB    constant15<>+0(SB), Y4, Y4
-	VPMADDUBSW Y0, Y4, Y4
-	VPADDW     Y3, Y4, Y3
-	VPSRLW     $0x02, Y3, Y4
-	VANDPS     Y1, Y4, Y4
-	VPADDW     Y1, Y3, Y3
-	VPADDW     Y4, Y3, Y3
-	VPSRLW     $0x02, Y3, Y3
-	VPACKUSWB  Y3, Y2, Y2
-	VPERMPD    $0xd8, Y2, Y2
-	VMOVUPS    Y2, (AX)(BX*1)
-	ADDQ       $0x20, BX
-	CMPQ       BX, SI
-	JLE        at71
-	CMPQ       BX, dst_len+8(FP)
-	JGE        at72
-	MOVQ       SI, BX
-	JMP        at71
-
-at72:
-	JMP at63
-
-at70:
-	MOVQ dst_base+0(FP), AX
-	MOVQ upper_base+24(FP), CX
-	MOVQ lower_base+48(FP), DX
-	XORL BX, BX
-	MOVQ dst_len+8(FP), SI
-	SUBQ $0x20, SI
-
 at73:
 	VMOVUPS    (CX)(BX*2), Y2
+	VPSHUFB    constant12<>+0(SB), Y2, Y2
 	VPMADDUBSW Y0, Y2, Y2
 	VMOVUPS    (DX)(BX*2), Y3
+	VPSHUFB    constant12<>+0(SB), Y3, Y3
 	VPMADDUBSW Y0, Y3, Y3
 	VPADDW     Y2, Y3, Y2
 	VPSRLW     $0x02, Y2, Y3
@@ -1437,8 +1457,10 @@ at73:
 	VPADDW     Y3, Y2, Y2
 	VPSRLW     $0x02, Y2, Y2
 	VMOVUPS    32(CX)(BX*2), Y3
+	VPSHUFB    constant12<>+0(SB), Y3, Y3
 	VPMADDUBSW Y0, Y3, Y3
 	VMOVUPS    32(DX)(BX*2), Y4
+	VPSHUFB    constant12<>+0(SB), Y4, Y4
 	VPMADDUBSW Y0, Y4, Y4
 	VPADDW     Y3, Y4, Y3
 	VPSRLW     $0x02, Y3, Y4
@@ -1458,53 +1480,202 @@ at73:
 	JMP        at73
 
 at74:
-at63:
+	JMP at71
+
+at72:
+	CMPQ AX, $0x03
+	JLT  at75
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x18, SI
+
+at76:
+	VMOVUPS      12(CX)(BX*2), X2
+	VINSERTF128  $0x01, 32(CX)(BX*2), Y2, Y2
+	VPSHUFB      constant13<>+0(SB), Y2, Y2
+	VPMADDUBSW   Y0, Y2, Y2
+	VMOVUPS      12(DX)(BX*2), X3
+	VINSERTF128  $0x01, 32(DX)(BX*2), Y3, Y3
+	VPSHUFB      constant13<>+0(SB), Y3, Y3
+	VPMADDUBSW   Y0, Y3, Y3
+	VPADDW       Y2, Y3, Y2
+	VPSRLW       $0x02, Y2, Y3
+	VANDPS       Y1, Y3, Y3
+	VPADDW       Y1, Y2, Y2
+	VPADDW       Y3, Y2, Y2
+	VPSRLW       $0x02, Y2, Y2
+	VMOVUPS      (CX)(BX*2), X3
+	VINSERTF128  $0x01, 24(CX)(BX*2), Y3, Y3
+	VPSHUFB      constant14<>+0(SB), Y3, Y3
+	VPMADDUBSW   Y0, Y3, Y3
+	VMOVUPS      (DX)(BX*2), X4
+	VINSERTF128  $0x01, 24(DX)(BX*2), Y4, Y4
+	VPSHUFB      constant14<>+0(SB), Y4, Y4
+	VPMADDUBSW   Y0, Y4, Y4
+	VPADDW       Y3, Y4, Y3
+	VPSRLW       $0x02, Y3, Y4
+	VANDPS       Y1, Y4, Y4
+	VPADDW       Y1, Y3, Y3
+	VPADDW       Y4, Y3, Y3
+	VPSRLW       $0x02, Y3, Y3
+	VPACKUSWB    Y2, Y3, Y2
+	VPSHUFB      constant15<>+0(SB), Y2, Y2
+	VMOVSD       X2, (AX)(BX*1)
+	VPEXTRD      $0x02, X2, 8(AX)(BX*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVSD       X2, 12(AX)(BX*1)
+	VPEXTRD      $0x02, X2, 20(AX)(BX*1)
+	ADDQ         $0x18, BX
+	CMPQ         BX, SI
+	JLE          at76
+	CMPQ         BX, dst_len+8(FP)
+	JGE          at77
+	MOVQ         SI, BX
+	JMP          at76
+
+at77:
+	JMP at71
+
+at75:
+	CMPQ AX, $0x02
+	JLT  at78
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x20, SI
+
+at79:
+	VMOVUPS    (CX)(BX*2), Y2
+	VPSHUFB    constant16<>+0(SB), Y2, Y2
+	VPMADDUBSW Y0, Y2, Y2
+	VMOVUPS    (DX)(BX*2), Y3
+	VPSHUFB    constant16<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VPADDW     Y2, Y3, Y2
+	VPSRLW     $0x02, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPADDW     Y1, Y2, Y2
+	VPADDW     Y3, Y2, Y2
+	VPSRLW     $0x02, Y2, Y2
+	VMOVUPS    32(CX)(BX*2), Y3
+	VPSHUFB    constant16<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VMOVUPS    32(DX)(BX*2), Y4
+	VPSHUFB    constant16<>+0(SB), Y4, Y4
+	VPMADDUBSW Y0, Y4, Y4
+	VPADDW     Y3, Y4, Y3
+	VPSRLW     $0x02, Y3, Y4
+	VANDPS     Y1, Y4, Y4
+	VPADDW     Y1, Y3, Y3
+	VPADDW     Y4, Y3, Y3
+	VPSRLW     $0x02, Y3, Y3
+	VPACKUSWB  Y3, Y2, Y2
+	VPERMPD    $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	ADDQ       $0x20, BX
+	CMPQ       BX, SI
+	JLE        at79
+	CMPQ       BX, dst_len+8(FP)
+	JGE        at80
+	MOVQ       SI, BX
+	JMP        at79
+
+at80:
+	JMP at71
+
+at78:
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x20, SI
+
+at81:
+	VMOVUPS    (CX)(BX*2), Y2
+	VPMADDUBSW Y0, Y2, Y2
+	VMOVUPS    (DX)(BX*2), Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VPADDW     Y2, Y3, Y2
+	VPSRLW     $0x02, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPADDW     Y1, Y2, Y2
+	VPADDW     Y3, Y2, Y2
+	VPSRLW     $0x02, Y2, Y2
+	VMOVUPS    32(CX)(BX*2), Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VMOVUPS    32(DX)(BX*2), Y4
+	VPMADDUBSW Y0, Y4, Y4
+	VPADDW     Y3, Y4, Y3
+	VPSRLW     $0x02, Y3, Y4
+	VANDPS     Y1, Y4, Y4
+	VPADDW     Y1, Y3, Y3
+	VPADDW     Y4, Y3, Y3
+	VPSRLW     $0x02, Y3, Y3
+	VPACKUSWB  Y3, Y2, Y2
+	VPERMPD    $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	ADDQ       $0x20, BX
+	CMPQ       BX, SI
+	JLE        at81
+	CMPQ       BX, dst_len+8(FP)
+	JGE        at82
+	MOVQ       SI, BX
+	JMP        at81
+
+at82:
+at71:
 	VZEROUPPER
 	RET
 
-DATA constant10<>+0(SB)/8, $0x0101010101010101
-DATA constant10<>+8(SB)/8, $0x0101010101010101
-DATA constant10<>+16(SB)/8, $0x0101010101010101
-DATA constant10<>+24(SB)/8, $0x0101010101010101
-GLOBL constant10<>(SB), RODATA|NOPTR, $32
-
-DATA constant11<>+0(SB)/8, $0x0703060205010400
-DATA constant11<>+8(SB)/8, $0x0f0b0e0a0d090c08
-DATA constant11<>+16(SB)/8, $0x0703060205010400
-DATA constant11<>+24(SB)/8, $0x0f0b0e0a0d090c08
+DATA constant11<>+0(SB)/8, $0x0101010101010101
+DATA constant11<>+8(SB)/8, $0x0101010101010101
+DATA constant11<>+16(SB)/8, $0x0101010101010101
+DATA constant11<>+24(SB)/8, $0x0101010101010101
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
-DATA constant12<>+0(SB)/8, $0x0502050204010300
-DATA constant12<>+8(SB)/8, $0x0b080b080a070906
-DATA constant12<>+16(SB)/8, $0x0906090608050704
-DATA constant12<>+24(SB)/8, $0x0f0c0f0c0e0b0d0a
+DATA constant12<>+0(SB)/8, $0x0703060205010400
+DATA constant12<>+8(SB)/8, $0x0f0b0e0a0d090c08
+DATA constant12<>+16(SB)/8, $0x0703060205010400
+DATA constant12<>+24(SB)/8, $0x0f0b0e0a0d090c08
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
 DATA constant13<>+0(SB)/8, $0x0502050204010300
 DATA constant13<>+8(SB)/8, $0x0b080b080a070906
-DATA constant13<>+16(SB)/8, $0x0502050204010300
-DATA constant13<>+24(SB)/8, $0x0b080b080a070906
+DATA constant13<>+16(SB)/8, $0x0906090608050704
+DATA constant13<>+24(SB)/8, $0x0f0c0f0c0e0b0d0a
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/8, $0x0908060504020100
-DATA constant14<>+8(SB)/8, $0x040201000e0d0c0a
-DATA constant14<>+16(SB)/8, $0x0908060504020100
-DATA constant14<>+24(SB)/8, $0x040201000e0d0c0a
+DATA constant14<>+0(SB)/8, $0x0502050204010300
+DATA constant14<>+8(SB)/8, $0x0b080b080a070906
+DATA constant14<>+16(SB)/8, $0x0502050204010300
+DATA constant14<>+24(SB)/8, $0x0b080b080a070906
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0x0705060403010200
-DATA constant15<>+8(SB)/8, $0x0f0d0e0c0b090a08
-DATA constant15<>+16(SB)/8, $0x0705060403010200
-DATA constant15<>+24(SB)/8, $0x0f0d0e0c0b090a08
+DATA constant15<>+0(SB)/8, $0x0908060504020100
+DATA constant15<>+8(SB)/8, $0x040201000e0d0c0a
+DATA constant15<>+16(SB)/8, $0x0908060504020100
+DATA constant15<>+24(SB)/8, $0x040201000e0d0c0a
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
+
+DATA constant16<>+0(SB)/8, $0x0705060403010200
+DATA constant16<>+8(SB)/8, $0x0f0d0e0c0b090a08
+DATA constant16<>+16(SB)/8, $0x0705060403010200
+DATA constant16<>+24(SB)/8, $0x0f0d0e0c0b090a08
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
 // func HalveFloats(dst []float32, upper []float32, lower []float32, channels int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·HalveFloats(SB), $0-80
-	VMOVUPS constant16<>+0(SB), Y0
+	VMOVUPS constant17<>+0(SB), Y0
 	MOVQ    channels+72(FP), AX
 	CMPQ    AX, $0x04
-	JLT     at76
+	JLT     at84
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    upper_base+24(FP), CX
 	MOVQ    lower_base+48(FP), DX
@@ -1512,7 +1683,7 @@ TEXT ·HalveFloats(SB), $0-80
 	MOVQ    dst_len+8(FP), SI
 	SUBQ    $0x08, SI
 
-at77:
+at85:
 	VMULPS      (CX)(BX*8), Y0, Y1
 	VFMADD231PS (DX)(BX*8), Y0, Y1
 	VMULPS      16(CX)(BX*8), Y0, Y2
@@ -1525,18 +1696,18 @@ at77:
 	VMOVUPS     Y1, (AX)(BX*4)
 	ADDQ        $0x08, BX
 	CMPQ        BX, SI
-	JLE         at77
+	JLE         at85
 	CMPQ        BX, dst_len+8(FP)
-	JGE         at78
+	JGE         at86
 	MOVQ        SI, BX
-	JMP         at77
+	JMP         at85
 
-at78:
-	JMP at75
+at86:
+	JMP at83
 
-at76:
+at84:
 	CMPQ AX, $0x03
-	JLT  at79
+	JLT  at87
 	MOVQ dst_base+0(FP), AX
 	MOVQ upper_base+24(FP), CX
 	MOVQ lower_base+48(FP), DX
@@ -1544,7 +1715,7 @@ at76:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x18, SI
 
-at80:
+at88:
 	VMULPS      (CX)(BX*8), Y0, Y1
 	VFMADD231PS (DX)(BX*8), Y0, Y1
 	VMULPS      12(CX)(BX*8), Y0, Y2
@@ -1593,18 +1764,18 @@ at80:
 	VMOVUPS     Y1, 64(AX)(BX*4)
 	ADDQ        $0x18, BX
 	CMPQ        BX, SI
-	JLE         at80
+	JLE         at88
 	CMPQ        BX, dst_len+8(FP)
-	JGE         at81
+	JGE         at89
 	MOVQ        SI, BX
-	JMP         at80
+	JMP         at88
 
-at81:
-	JMP at75
+at89:
+	JMP at83
 
-at79:
+at87:
 	CMPQ AX, $0x02
-	JLT  at82
+	JLT  at90
 	MOVQ dst_base+0(FP), AX
 	MOVQ upper_base+24(FP), CX
 	MOVQ lower_base+48(FP), DX
@@ -1612,7 +1783,7 @@ at79:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x08, SI
 
-at83:
+at91:
 	VMULPS      (CX)(BX*8), Y0, Y1
 	VFMADD231PS (DX)(BX*8), Y0, Y1
 	VMULPS      8(CX)(BX*8), Y0, Y2
@@ -1633,16 +1804,16 @@ at83:
 	VMOVUPS     Y1, (AX)(BX*4)
 	ADDQ        $0x08, BX
 	CMPQ        BX, SI
-	JLE         at83
+	JLE         at91
 	CMPQ        BX, dst_len+8(FP)
-	JGE         at84
+	JGE         at92
 	MOVQ        SI, BX
-	JMP         at83
+	JMP         at91
 
-at84:
-	JMP at75
+at92:
+	JMP at83
 
-at82:
+at90:
 	MOVQ dst_base+0(FP), AX
 	MOVQ upper_base+24(FP), CX
 	MOVQ lower_base+48(FP), DX
@@ -1650,7 +1821,7 @@ at82:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x08, SI
 
-at85:
+at93:
 	VMULPS      (CX)(BX*8), Y0, Y1
 	VFMADD231PS (DX)(BX*8), Y0, Y1
 	VMULPS      32(CX)(BX*8), Y0, Y2
@@ -1662,19 +1833,19 @@ at85:
 	VMOVUPS     Y1, (AX)(BX*4)
 	ADDQ        $0x08, BX
 	CMPQ        BX, SI
-	JLE         at85
+	JLE         at93
 	CMPQ        BX, dst_len+8(FP)
-	JGE         at86
+	JGE         at94
 	MOVQ        SI, BX
-	JMP         at85
+	JMP         at93
 
-at86:
-at75:
+at94:
+at83:
 	VZEROUPPER
 	RET
 
-DATA constant16<>+0(SB)/8, $0x3e8000003e800000
-DATA constant16<>+8(SB)/8, $0x3e8000003e800000
-DATA constant16<>+16(SB)/8, $0x3e8000003e800000
-DATA constant16<>+24(SB)/8, $0x3e8000003e800000
-GLOBL constant16<>(SB), RODATA|NOPTR, $32
+DATA constant17<>+0(SB)/8, $0x3e8000003e800000
+DATA constant17<>+8(SB)/8, $0x3e8000003e800000
+DATA constant17<>+16(SB)/8, $0x3e8000003e800000
+DATA constant17<>+24(SB)/8, $0x3e8000003e800000
+GLOBL constant17<>(SB), RODATA|NOPTR, $32

@@ -77,6 +77,13 @@ func packBoxes(v vec.V) {
 	v.Report(0, func(finite vec.Label) { v.JumpIf(v.Bits(v.Do(vec.Equal, largest, inf)), token.EQL, 0, finite) })
 }
 
+func prefetchBoxes(v vec.V) {
+	boxes, items := v.Array("boxes"), v.Array("items")
+	v.Each(v.Length("items"), 1, func(i vec.Int) {
+		v.Prefetch(boxes.At(v.Compute(nil, v.LoadInt(items.At(i).As(4)), token.SHL, 2)), 2)
+	})
+}
+
 // pointOf is the twin of the function of that name.
 func pointOf(v vec.V, from entries) []vec.Vec {
 	ends := vec.List(areaField, func(field int) vec.Vec { return v.Mul(from(field), 0.25) })

@@ -45,12 +45,14 @@ var groups = []Group{
 	}},
 	{twin.NMS, 0, Twins{
 		"countDigits": countDigits, "moveItems": moveItems, "firstLive": firstLive, "encloseNodes": encloseNodes,
-		"compareNodes": compareNodes, "overlapBlocks": overlapBlocks, "raiseMaxima": raiseMaxima, "rowMaxima": rowMaxima,
+		"compareNodes": compareNodes, "overlapBlocks": overlapBlocks, "raiseMaxima": raiseMaxima, "rowMaxima": rowMaxima, "prefetchBoxes": prefetchBoxes,
 	}},
 	{twin.NMS, 4, Twins{"packBoxes": packBoxes, "spanBoxes": spanBoxes, "locateBoxes": locateBoxes}},
 	{twin.NMS, 8, Twins{"gaussians": gaussians}},
+	{twin.Picture, 4, Twins{"swapBytes": swapBytes}},
 	{twin.Separable, 4, Twins{
 		"pickAcross": pickAcross, "bytesAcross": weighAcross, "floatsAcross": weighAcross, "pixelsAcross": pixelsAcross, "floatsDown": floatsDown,
+		"weighWindows": weighWindows,
 	}},
 }
 

@@ -107,6 +107,34 @@ func pixelsAcross(v vec.V) {
 	})
 }
 
+func weighWindows(v vec.V) {
+	src, n := v.Array("src"), v.NewInt(v.Length("dst"))
+	v.Switch(v.Int("width"), []int{4, 2}, func(width int) {
+		read := func(line, starts vec.Mem) (columns []vec.Vec) {
+			if width == 4 {
+				return v.LoadColumns(func(k int) vec.Mem { return line.At(v.LoadInt(starts.Next(k))) })
+			}
+			v.GatherPairs([]vec.Mem{line}, starts, func(left, right vec.Vec) { columns = []vec.Vec{left, right} })
+			return columns
+		}
+		v.Along(n, v.Lanes, func(at []vec.Mem) {
+			columns := v.Repeated(0, width)
+			v.Along(v.Length("lines"), 1, func(tap []vec.Mem) {
+				factor := v.Factor(tap[1])
+				for k, x := range read(v.Pointer(src.At(v.LoadInt(tap[0]))), at[1]) {
+					v.AddProduct(columns[k], x, factor)
+				}
+			}, v.Array("lines"), v.Array("down"))
+			row := v.Pointer(at[2])
+			v.Write(at[0], v.Weighed(width, func(k int) (_, _ vec.Operand) {
+				weight := v.Read(row)
+				v.Advance(row, n)
+				return v.Do(vec.AndNot, columns[k], v.Do(vec.Equal, weight, 0)), weight
+			}))
+		}, v.Array("dst"), v.Array("first"), v.Array("across"))
+	})
+}
+
 // Down sums weighted lines of the ring, four vectors at a time. add takes a weight, and returns what adds
 // a vector of its line to a sum. finish turns the sums into the vectors to store.
 func Down(v vec.V, start vec.Operand, add func(weight vec.Mem) func(sum vec.Vec, line vec.Mem), finish func(sums []vec.Vec) []vec.Vec) {
@@ -172,4 +200,11 @@ func ConvertYCbCr(v vec.V, read func(from vec.Mem, bytes int) vec.Vec, store fun
 			}, v.Array("dst").As(4), v.Array("luma"), v.Array("alpha"))
 		})
 	})
+}
+
+func swapBytes(v vec.V) {
+	swapped := v.Held(v.Table(1, func(i int) int { return i%16 ^ 1 }))
+	v.Steps(v.Length("src"), []int{v.Lanes * v.Size}, func(_ int, at []vec.Mem) {
+		v.Write(at[0].As(v.Size), v.PickBytes(v.Read(at[1].As(v.Size)), swapped))
+	}, v.Array("dst"), v.Array("src"))
 }

@@ -475,6 +475,25 @@ at2:
 at1:
 	RET
 
+TEXT ·PrefetchBoxes32(SB), NOSPLIT, $0-48
+	MOVD items_len+32(FP), R0
+	MOVD boxes_base+0(FP), R1
+	MOVD items_base+24(FP), R2
+	MOVD $0, R3
+	CMP R0, R3
+	BGE at1
+at2:
+	ADD R3<<3, R2, R4
+	MOVWU 0(R4), R5
+	LSL $2, R5, R4
+	ADD R4<<2, R1, R5
+	WORD $0xf98000a0 // prfm pldl1keep, [x5]
+	ADD $1, R3, R3
+	CMP R0, R3
+	BLT at2
+at1:
+	RET
+
 TEXT ·RaiseMaxima32(SB), NOSPLIT, $0-56
 	MOVD values_base+24(FP), R0
 	MOVD pitch+48(FP), R1
@@ -1828,6 +1847,25 @@ at2:
 	ADD $896, R3, R3
 	ADD $1, R4, R4
 	CMP R0, R4
+	BLT at2
+at1:
+	RET
+
+TEXT ·PrefetchBoxes64(SB), NOSPLIT, $0-48
+	MOVD items_len+32(FP), R0
+	MOVD boxes_base+0(FP), R1
+	MOVD items_base+24(FP), R2
+	MOVD $0, R3
+	CMP R0, R3
+	BGE at1
+at2:
+	ADD R3<<3, R2, R4
+	MOVWU 0(R4), R5
+	LSL $2, R5, R4
+	ADD R4<<3, R1, R5
+	WORD $0xf98000a0 // prfm pldl1keep, [x5]
+	ADD $1, R3, R3
+	CMP R0, R3
 	BLT at2
 at1:
 	RET

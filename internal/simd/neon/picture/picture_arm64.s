@@ -4,6 +4,29 @@
 
 #include "textflag.h"
 
+TEXT ·SwapBytes(SB), NOSPLIT, $0-48
+	MOVD $434320308619640833, R0
+	WORD $0x4e081c00 // mov v0.d[0], x0
+	MOVD $1013041691324254217, R0
+	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	ADD $0, R0, R3
+	ADD $0, R1, R0
+	SUBS $32, R2
+	BLT at1
+at2:
+	WORD $0xacc10801 // ldp q1, q2, [x0], #32
+	WORD $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	WORD $0x4e000042 // tbl v2.16b, {v2.16b}, v0.16b
+	WORD $0xac810861 // stp q1, q2, [x3], #32
+	SUBS $32, R2
+	BGE at2
+at1:
+	ADD $32, R2, R2
+	RET
+
 TEXT ·ConvertYCbCr(SB), NOSPLIT, $0-128
 	MOVD blue_base+48(FP), R0
 	MOVD red_base+72(FP), R1

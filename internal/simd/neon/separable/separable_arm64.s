@@ -979,6 +979,225 @@ at14:
 at1:
 	RET
 
+TEXT ·WeighWindows(SB), NOSPLIT, $0-152
+	MOVD src_base+24(FP), R0
+	MOVD dst_len+8(FP), R1
+	MOVD width+144(FP), R2
+	CMP $4, R2
+	BLT at2
+	MOVD lines_len+104(FP), R2
+	MOVD $0, R3
+	WORD $0x4e040c60 // dup v0.4s, w3
+	MOVD dst_base+0(FP), R3
+	MOVD first_base+48(FP), R4
+	MOVD across_base+72(FP), R5
+	SUB $8, R1, R6
+	ADD $0, R3, R7
+	ADD $0, R4, R3
+	ADD $0, R5, R4
+at3:
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	MOVD lines_base+96(FP), R5
+	MOVD down_base+120(FP), R8
+	SUB $1, R2, R9
+	ADD $0, R5, R10
+	ADD $0, R8, R5
+at4:
+	WORD $0xbc4044a9 // ldr s9, [x5], #4
+	MOVD.P 8(R10), R8
+	ADD R8<<2, R0, R11
+	MOVWU 0(R3), R8
+	ADD R8<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12]
+	MOVWU 4(R3), R8
+	ADD R8<<2, R11, R12
+	WORD $0x3dc0018b // ldr q11, [x12]
+	MOVWU 8(R3), R8
+	ADD R8<<2, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12]
+	MOVWU 12(R3), R8
+	ADD R8<<2, R11, R12
+	WORD $0x3dc0018d // ldr q13, [x12]
+	MOVWU 16(R3), R8
+	ADD R8<<2, R11, R12
+	WORD $0x3dc0018e // ldr q14, [x12]
+	MOVWU 20(R3), R8
+	ADD R8<<2, R11, R12
+	WORD $0x3dc0018f // ldr q15, [x12]
+	MOVWU 24(R3), R8
+	ADD R8<<2, R11, R12
+	WORD $0x3dc00190 // ldr q16, [x12]
+	MOVWU 28(R3), R8
+	ADD R8<<2, R11, R12
+	WORD $0x3dc00191 // ldr q17, [x12]
+	WORD $0x4e8c3952 // zip1 v18.4s, v10.4s, v12.4s
+	WORD $0x4e8d3973 // zip1 v19.4s, v11.4s, v13.4s
+	WORD $0x4e8c794a // zip2 v10.4s, v10.4s, v12.4s
+	WORD $0x4e8d796b // zip2 v11.4s, v11.4s, v13.4s
+	WORD $0x4e933a4c // zip1 v12.4s, v18.4s, v19.4s
+	WORD $0x4e8b394d // zip1 v13.4s, v10.4s, v11.4s
+	WORD $0x4e937a52 // zip2 v18.4s, v18.4s, v19.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e9039cb // zip1 v11.4s, v14.4s, v16.4s
+	WORD $0x4e9139f3 // zip1 v19.4s, v15.4s, v17.4s
+	WORD $0x4e9079ce // zip2 v14.4s, v14.4s, v16.4s
+	WORD $0x4e9179ef // zip2 v15.4s, v15.4s, v17.4s
+	WORD $0x4e933970 // zip1 v16.4s, v11.4s, v19.4s
+	WORD $0x4e8f39d1 // zip1 v17.4s, v14.4s, v15.4s
+	WORD $0x4e93796b // zip2 v11.4s, v11.4s, v19.4s
+	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	WORD $0x4f891181 // fmla v1.4s, v12.4s, v9.s[0]
+	WORD $0x4f891202 // fmla v2.4s, v16.4s, v9.s[0]
+	WORD $0x4f891243 // fmla v3.4s, v18.4s, v9.s[0]
+	WORD $0x4f891164 // fmla v4.4s, v11.4s, v9.s[0]
+	WORD $0x4f8911a5 // fmla v5.4s, v13.4s, v9.s[0]
+	WORD $0x4f891226 // fmla v6.4s, v17.4s, v9.s[0]
+	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
+	WORD $0x4f8911c8 // fmla v8.4s, v14.4s, v9.s[0]
+	SUBS $1, R9
+	BGE at4
+	ADD $0, R4, R5
+	WORD $0xad4028a9 // ldp q9, q10, [x5]
+	ADD R1<<2, R5, R5
+	WORD $0x4e20e52b // fcmeq v11.4s, v9.4s, v0.4s
+	WORD $0x4e20e54c // fcmeq v12.4s, v10.4s, v0.4s
+	WORD $0x4e6b1c21 // bic v1.16b, v1.16b, v11.16b
+	WORD $0x4e6c1c42 // bic v2.16b, v2.16b, v12.16b
+	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
+	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
+	WORD $0xad4028a9 // ldp q9, q10, [x5]
+	ADD R1<<2, R5, R5
+	WORD $0x4e20e52b // fcmeq v11.4s, v9.4s, v0.4s
+	WORD $0x4e20e54c // fcmeq v12.4s, v10.4s, v0.4s
+	WORD $0x4e6b1c63 // bic v3.16b, v3.16b, v11.16b
+	WORD $0x4e6c1c84 // bic v4.16b, v4.16b, v12.16b
+	WORD $0x4e29cc61 // fmla v1.4s, v3.4s, v9.4s
+	WORD $0x4e2acc82 // fmla v2.4s, v4.4s, v10.4s
+	WORD $0xad4010a3 // ldp q3, q4, [x5]
+	ADD R1<<2, R5, R5
+	WORD $0x4e20e469 // fcmeq v9.4s, v3.4s, v0.4s
+	WORD $0x4e20e48a // fcmeq v10.4s, v4.4s, v0.4s
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	WORD $0x4e6a1cc6 // bic v6.16b, v6.16b, v10.16b
+	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	WORD $0xad4010a3 // ldp q3, q4, [x5]
+	ADD R1<<2, R5, R5
+	WORD $0x4e20e465 // fcmeq v5.4s, v3.4s, v0.4s
+	WORD $0x4e20e486 // fcmeq v6.4s, v4.4s, v0.4s
+	WORD $0x4e651ce5 // bic v5.16b, v7.16b, v5.16b
+	WORD $0x4e661d06 // bic v6.16b, v8.16b, v6.16b
+	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	WORD $0xac8108e1 // stp q1, q2, [x7], #32
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	SUBS $8, R6
+	BGE at3
+	CMP $-8, R6
+	BEQ at5
+	ADD R6<<2, R7, R7
+	ADD R6<<2, R3, R3
+	ADD R6<<2, R4, R4
+	MOVD $0, R6
+	B at3
+at5:
+	B at1
+at2:
+	MOVD lines_len+104(FP), R2
+	MOVD $0, R3
+	WORD $0x4e040c60 // dup v0.4s, w3
+	MOVD dst_base+0(FP), R3
+	MOVD first_base+48(FP), R4
+	MOVD across_base+72(FP), R5
+	SUB $8, R1, R6
+	ADD $0, R3, R7
+	ADD $0, R4, R3
+	ADD $0, R5, R4
+at6:
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVD lines_base+96(FP), R5
+	MOVD down_base+120(FP), R8
+	SUB $1, R2, R9
+	ADD $0, R5, R10
+	ADD $0, R8, R5
+at7:
+	WORD $0xbc4044a5 // ldr s5, [x5], #4
+	MOVD.P 8(R10), R8
+	ADD R8<<2, R0, R11
+	LDPSW 0(R3), (R8, R12)
+	ADD R8<<2, R11, R13
+	ADD R12<<2, R11, R8
+	LDPSW 8(R3), (R12, R14)
+	ADD R12<<2, R11, R15
+	ADD R14<<2, R11, R12
+	LDPSW 16(R3), (R14, R16)
+	ADD R14<<2, R11, R17
+	ADD R16<<2, R11, R14
+	LDPSW 24(R3), (R16, R19)
+	ADD R16<<2, R11, R20
+	ADD R19<<2, R11, R16
+	WORD $0xfd4001a6 // ldr d6, [x13]
+	WORD $0x4d408506 // ld1 {v6.d}[1], [x8]
+	WORD $0xfd4001e7 // ldr d7, [x15]
+	WORD $0x4d408587 // ld1 {v7.d}[1], [x12]
+	WORD $0x4e8718c8 // uzp1 v8.4s, v6.4s, v7.4s
+	WORD $0x4e8758c6 // uzp2 v6.4s, v6.4s, v7.4s
+	WORD $0xfd400227 // ldr d7, [x17]
+	WORD $0x4d4085c7 // ld1 {v7.d}[1], [x14]
+	WORD $0xfd400289 // ldr d9, [x20]
+	WORD $0x4d408609 // ld1 {v9.d}[1], [x16]
+	WORD $0x4e8918ea // uzp1 v10.4s, v7.4s, v9.4s
+	WORD $0x4e8958e7 // uzp2 v7.4s, v7.4s, v9.4s
+	WORD $0x4f851101 // fmla v1.4s, v8.4s, v5.s[0]
+	WORD $0x4f851142 // fmla v2.4s, v10.4s, v5.s[0]
+	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
+	WORD $0x4f8510e4 // fmla v4.4s, v7.4s, v5.s[0]
+	SUBS $1, R9
+	BGE at7
+	ADD $0, R4, R5
+	WORD $0xad4018a5 // ldp q5, q6, [x5]
+	ADD R1<<2, R5, R5
+	WORD $0x4e20e4a7 // fcmeq v7.4s, v5.4s, v0.4s
+	WORD $0x4e20e4c8 // fcmeq v8.4s, v6.4s, v0.4s
+	WORD $0x4e671c21 // bic v1.16b, v1.16b, v7.16b
+	WORD $0x4e681c42 // bic v2.16b, v2.16b, v8.16b
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0xad4018a5 // ldp q5, q6, [x5]
+	ADD R1<<2, R5, R5
+	WORD $0x4e20e4a7 // fcmeq v7.4s, v5.4s, v0.4s
+	WORD $0x4e20e4c8 // fcmeq v8.4s, v6.4s, v0.4s
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	WORD $0xac8108e1 // stp q1, q2, [x7], #32
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	SUBS $8, R6
+	BGE at6
+	CMP $-8, R6
+	BEQ at8
+	ADD R6<<2, R7, R7
+	ADD R6<<2, R3, R3
+	ADD R6<<2, R4, R4
+	MOVD $0, R6
+	B at6
+at8:
+at1:
+	RET
+
 TEXT ·BytesDown(SB), NOSPLIT, $0-97
 	MOVD dst_base+0(FP), R0
 	MOVD ring_base+24(FP), R1
