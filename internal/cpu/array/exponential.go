@@ -11,16 +11,15 @@ import (
 // ln2Head has so few bits that its product with any exponent is exact.
 const ln2Head, ln2Tail = 0x1.62e4p-1, math.Ln2 - 0x1.62e4p-1
 
-// splitPower returns the whole k and the small q for which eˣ is 2ᵏ·(1+q), by Taylor's series.
-func splitPower[T Float](x T) (k, q T) {
-	k = lane.Round(x * math.Log2E)
+// excess returns the q for which eˣ is 2ᵏ·(1+q), by Taylor's series. k is the whole number that makes it small.
+func excess[T Float](x, k T) T {
 	r := (x - k*ln2Head) - k*ln2Tail
 	var p T = 1.0 / 5040
 	if lane.IsDouble[T]() {
 		p += r * (1.0/40320 + r*(1.0/362880+r*(1.0/3628800+r*(1.0/39916800+r*(1.0/479001600+r*(1.0/6227020800))))))
 	}
 	square := r * r // by pairs of terms, so that fewer wait for one another
-	return k, r + square*((0.5+r*(1.0/6))+square*((1.0/24+r*(1.0/120))+square*(1.0/720+r*p)))
+	return r + square*((0.5+r*(1.0/6))+square*((1.0/24+r*(1.0/120))+square*(1.0/720+r*p)))
 }
 
 // reach is a number beyond which e to its power overflows, and to minus its power is 0.
@@ -33,9 +32,9 @@ func reach[T Float]() T {
 
 // shortfall is 1 - e⁻ˣ for an x that is not below 0.
 func shortfall[T Float](x T) T {
-	k, q := splitPower(-lane.AtMost(x, 40))
-	power := lane.TwoTo(k)
-	return (1 - power) - power*q
+	x = -lane.AtMost(x, 40)
+	k, power := lane.NearestPower(x*math.Log2E, 0)
+	return (1 - power) - power*excess(x, k)
 }
 
 // exp multiplies by 2ᵏ in two halves, as the whole may not be a number.
@@ -43,10 +42,11 @@ func shortfall[T Float](x T) T {
 //simd:translate
 func exp[T Float](y, x []T) {
 	for i := range y {
-		k, q := splitPower(lane.Within(x[i], -reach[T](), reach[T]()))
+		v := lane.Within(x[i], -reach[T](), reach[T]())
+		k := lane.Round(v * math.Log2E)
 		half := lane.Floor(k * 0.5)
 		power := lane.TwoTo(half)
-		y[i] = (power + power*q) * lane.TwoTo(k-half)
+		y[i] = (power + power*excess(v, k)) * lane.TwoTo(k-half)
 	}
 }
 
@@ -54,9 +54,9 @@ func exp[T Float](y, x []T) {
 func sigmoid[T Float](y, x []T) {
 	for i := range y {
 		const one = 0x1p64 // so that only the quotient can be subnormal
-		k, q := splitPower(-lane.AtMost(lane.Abs(x[i]), reach[T]()))
-		power := lane.TwoTo(k + 64)
-		e := power + power*q
+		v := lane.AtLeast(-lane.Abs(x[i]), -reach[T]())
+		k, power := lane.NearestPower(v*math.Log2E, 64)
+		e := power + power*excess(v, k)
 		y[i] = lane.Choose(x[i] < 0, e, one) / (one + e)
 	}
 }

@@ -89,6 +89,9 @@ func Infinity[T Float]() T { return T(math.Inf(1)) }
 // TwoTo returns 2ᵏ, for a whole k that makes it a normal number.
 func TwoTo[T Float](k T) T { return T(math.Float64frombits(math.Float64bits(float64(k)+(0x1p52+1023)) << 52)) }
 
+// NearestPower is a cheaper way to a whole k nearest to x, and to TwoTo(k+raise). raise is a whole constant.
+func NearestPower[T Float](x, raise T) (k, power T) { return Round(x), TwoTo(Round(x) + raise) }
+
 // Split returns the m from 1 up to 2, and the whole e, for which a positive, normal x is m·2ᵉ.
 func Split[T Float](x T) (m, e T) {
 	bits := math.Float64bits(float64(x))

@@ -1,7 +1,6 @@
 package array
 
 import (
-	"math"
 	"slices"
 
 	cpu "github.com/gorgonia-spatial/spatial/internal/cpu/array"
@@ -51,14 +50,14 @@ func FuseChains(g *op.Graph) {
 	}
 }
 
-// functionOf returns the function that t is, with its number if it is a Link, and else NaN.
+// functionOf returns the function that t is, with its number if it is a Link.
 func functionOf(t *op.Term) (f function, b float64, ok bool) {
 	if link, is := t.Kernel.(Link); is && len(t.In) == 1 {
 		name, b := link.AsFunction()
 		return function(name), b, true
 	}
 	f, ok = t.Kernel.(function)
-	return f, math.NaN(), ok && t.IsFloat()
+	return f, 0, ok && t.IsFloat()
 }
 
 func (g *group) hasRoom(t *op.Term) bool {
@@ -111,7 +110,7 @@ func (g *group) compile(owner map[*op.Term]*group) (k *chain, sources []*op.Term
 		s := cpu.Step{Function: rows[f].function, A: read(t.In[0])}
 		if s.B = s.A; len(t.In) > 1 {
 			s.B = read(t.In[1])
-		} else if !math.IsNaN(b) {
+		} else if _, isLink := t.Kernel.(Link); isLink {
 			s.B, k.Operands = len(k.Operands), append(k.Operands, cpu.Operand{Number: b})
 		}
 		s.To = cpu.MostOperands + slices.Index(busy[cpu.MostOperands:], false)

@@ -63,10 +63,11 @@ func Erf32(y []float32, x []float32)
 //
 //	func exp[T Float](y, x []T) {
 //		for i := range y {
-//			k, q := splitPower(lane.Within(x[i], -reach[T](), reach[T]()))
+//			v := lane.Within(x[i], -reach[T](), reach[T]())
+//			k := lane.Round(v * math.Log2E)
 //			half := lane.Floor(k * 0.5)
 //			power := lane.TwoTo(half)
-//			y[i] = (power + power*q) * lane.TwoTo(k-half)
+//			y[i] = (power + power*excess(v, k)) * lane.TwoTo(k-half)
 //		}
 //	}
 //
@@ -232,9 +233,9 @@ func Scale32(y []float32, factor float32)
 //	func sigmoid[T Float](y, x []T) {
 //		for i := range y {
 //			const one = 0x1p64 // so that only the quotient can be subnormal
-//			k, q := splitPower(-lane.AtMost(lane.Abs(x[i]), reach[T]()))
-//			power := lane.TwoTo(k + 64)
-//			e := power + power*q
+//			v := lane.AtLeast(-lane.Abs(x[i]), -reach[T]())
+//			k, power := lane.NearestPower(v*math.Log2E, 64)
+//			e := power + power*excess(v, k)
 //			y[i] = lane.Choose(x[i] < 0, e, one) / (one + e)
 //		}
 //	}
@@ -406,10 +407,11 @@ func Erf64(y []float64, x []float64)
 //
 //	func exp[T Float](y, x []T) {
 //		for i := range y {
-//			k, q := splitPower(lane.Within(x[i], -reach[T](), reach[T]()))
+//			v := lane.Within(x[i], -reach[T](), reach[T]())
+//			k := lane.Round(v * math.Log2E)
 //			half := lane.Floor(k * 0.5)
 //			power := lane.TwoTo(half)
-//			y[i] = (power + power*q) * lane.TwoTo(k-half)
+//			y[i] = (power + power*excess(v, k)) * lane.TwoTo(k-half)
 //		}
 //	}
 //
@@ -575,9 +577,9 @@ func Scale64(y []float64, factor float64)
 //	func sigmoid[T Float](y, x []T) {
 //		for i := range y {
 //			const one = 0x1p64 // so that only the quotient can be subnormal
-//			k, q := splitPower(-lane.AtMost(lane.Abs(x[i]), reach[T]()))
-//			power := lane.TwoTo(k + 64)
-//			e := power + power*q
+//			v := lane.AtLeast(-lane.Abs(x[i]), -reach[T]())
+//			k, power := lane.NearestPower(v*math.Log2E, 64)
+//			e := power + power*excess(v, k)
 //			y[i] = lane.Choose(x[i] < 0, e, one) / (one + e)
 //		}
 //	}

@@ -232,65 +232,67 @@ GLOBL constant1<>(SB), RODATA|NOPTR, $32
 // func Erf32(y []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·Erf32(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x07, BX
-	CMPQ DX, BX
-	JGE  at25
+	MOVQ    y_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	VMOVUPS constant2<>+0(SB), Y0
+	VADDPS  constant3<>+0(SB), Y0, Y0
+	XORL    DX, DX
+	MOVQ    y_len+8(FP), BX
+	SUBQ    $0x07, BX
+	CMPQ    DX, BX
+	JGE     at25
 
 at26:
-	VMOVUPS      (CX)(DX*4), Y0
-	VANDPS       constant0<>+0(SB), Y0, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant4<>+0(SB), Y1, Y2
+	VMOVUPS      (CX)(DX*4), Y1
+	VANDPS       constant0<>+0(SB), Y1, Y2
+	VMOVUPS      constant4<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
 	VMOVUPS      constant5<>+0(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  Y3, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant8<>+0(SB), Y2
-	VFMADD231PS  Y3, Y1, Y2
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant10<>+0(SB), Y2
-	VFMADD231PS  Y3, Y1, Y2
-	VMOVUPS      Y1, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant11<>+0(SB), Y1
-	VMINPS       Y3, Y1, Y1
-	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMULPS       constant13<>+0(SB), Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant14<>+0(SB), Y2, Y1
-	VFNMADD231PS constant15<>+0(SB), Y2, Y1
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y1, Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant22<>+0(SB), Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VSUBPS       Y2, Y3, Y3
-	VFNMADD231PS Y1, Y2, Y3
-	VCMPPS       $0x1e, constant23<>+0(SB), Y0, Y1
-	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y2
-	VXORPS       constant12<>+0(SB), Y3, Y4
-	VBLENDVPS    Y2, Y4, Y0, Y2
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VMOVUPS      Y1, (AX)(DX*4)
+	VFMADD231PS  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant12<>+0(SB), Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant13<>+0(SB), Y2
+	VMINPS       Y4, Y2, Y2
+	VXORPS       constant14<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VSUBPS       Y0, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      constant1<>+0(SB), Y5
+	VSUBPS       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant16<>+0(SB), Y4, Y2
+	VFNMADD231PS constant17<>+0(SB), Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PS  constant19<>+0(SB), Y2, Y6
+	VMOVUPS      constant20<>+0(SB), Y7
+	VFMADD231PS  constant21<>+0(SB), Y2, Y7
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PS  constant23<>+0(SB), Y2, Y8
+	VFMADD231PS  Y8, Y4, Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y6, Y4, Y2
+	VFNMADD231PS Y2, Y3, Y5
+	VCMPPS       $0x1e, constant3<>+0(SB), Y1, Y2
+	VCMPPS       $0x11, constant3<>+0(SB), Y1, Y3
+	VXORPS       constant14<>+0(SB), Y5, Y4
+	VBLENDVPS    Y3, Y4, Y1, Y3
+	VBLENDVPS    Y2, Y5, Y3, Y2
+	VMOVUPS      Y2, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
 	JLT          at26
@@ -302,60 +304,60 @@ at25:
 	JGE  at27
 
 at28:
-	VMOVUPS      (CX)(DX*4), X0
-	VANDPS       constant0<>+0(SB), Y0, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant4<>+0(SB), Y1, Y2
+	VMOVUPS      (CX)(DX*4), X1
+	VANDPS       constant0<>+0(SB), Y1, Y2
+	VMOVUPS      constant4<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
 	VMOVUPS      constant5<>+0(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  Y3, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant8<>+0(SB), Y2
-	VFMADD231PS  Y3, Y1, Y2
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant10<>+0(SB), Y2
-	VFMADD231PS  Y3, Y1, Y2
-	VMOVUPS      Y1, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant11<>+0(SB), Y1
-	VMINPS       Y3, Y1, Y1
-	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMULPS       constant13<>+0(SB), Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant14<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant15<>+0(SB), Y2, Y1
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y1, Y6
-	VMOVUPS      Y5, Y5
-	VFMADD231PS  Y6, Y3, Y5
-	VMOVUPS      Y4, Y4
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant22<>+0(SB), Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VSUBPS       Y2, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VFNMADD231PS Y1, Y2, Y3
-	VCMPPS       $0x1e, constant23<>+0(SB), Y0, Y1
-	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y2
-	VXORPS       constant12<>+0(SB), Y3, Y4
-	VBLENDVPS    Y2, Y4, Y0, Y0
-	VBLENDVPS    Y1, Y3, Y0, Y0
-	VMOVUPS      X0, (AX)(DX*4)
+	VFMADD231PS  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant12<>+0(SB), Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant13<>+0(SB), Y2
+	VMINPS       Y4, Y2, Y2
+	VXORPS       constant14<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VSUBPS       Y0, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      constant1<>+0(SB), Y5
+	VSUBPS       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant16<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant17<>+0(SB), Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PS  constant19<>+0(SB), Y2, Y6
+	VMOVUPS      constant20<>+0(SB), Y7
+	VFMADD231PS  constant21<>+0(SB), Y2, Y7
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PS  constant23<>+0(SB), Y2, Y8
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y8, Y4, Y7
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y6, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VFNMADD231PS Y2, Y3, Y4
+	VCMPPS       $0x1e, constant3<>+0(SB), Y1, Y2
+	VCMPPS       $0x11, constant3<>+0(SB), Y1, Y3
+	VXORPS       constant14<>+0(SB), Y4, Y5
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VBLENDVPS    Y2, Y4, Y1, Y1
+	VMOVUPS      X1, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at28
@@ -366,60 +368,60 @@ at27:
 	JGE  at29
 
 at30:
-	VBROADCASTSS (CX)(DX*4), Y0
-	VANDPS       constant0<>+0(SB), Y0, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant4<>+0(SB), Y1, Y2
+	VBROADCASTSS (CX)(DX*4), Y1
+	VANDPS       constant0<>+0(SB), Y1, Y2
+	VMOVUPS      constant4<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
 	VMOVUPS      constant5<>+0(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  Y3, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant8<>+0(SB), Y2
-	VFMADD231PS  Y3, Y1, Y2
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant10<>+0(SB), Y2
-	VFMADD231PS  Y3, Y1, Y2
-	VMOVUPS      Y1, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VMOVUPS      constant11<>+0(SB), Y1
-	VMINPS       Y3, Y1, Y1
-	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMULPS       constant13<>+0(SB), Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant14<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant15<>+0(SB), Y2, Y1
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y1, Y6
-	VMOVUPS      Y5, Y5
-	VFMADD231PS  Y6, Y3, Y5
-	VMOVUPS      Y4, Y4
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant22<>+0(SB), Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VSUBPS       Y2, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VFNMADD231PS Y1, Y2, Y3
-	VCMPPS       $0x1e, constant23<>+0(SB), Y0, Y1
-	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y2
-	VXORPS       constant12<>+0(SB), Y3, Y4
-	VBLENDVPS    Y2, Y4, Y0, Y0
-	VBLENDVPS    Y1, Y3, Y0, Y0
-	VMOVSS       X0, (AX)(DX*4)
+	VFMADD231PS  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant12<>+0(SB), Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      constant13<>+0(SB), Y2
+	VMINPS       Y4, Y2, Y2
+	VXORPS       constant14<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VSUBPS       Y0, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      constant1<>+0(SB), Y5
+	VSUBPS       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant16<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant17<>+0(SB), Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PS  constant19<>+0(SB), Y2, Y6
+	VMOVUPS      constant20<>+0(SB), Y7
+	VFMADD231PS  constant21<>+0(SB), Y2, Y7
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PS  constant23<>+0(SB), Y2, Y8
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y8, Y4, Y7
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y6, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VFNMADD231PS Y2, Y3, Y4
+	VCMPPS       $0x1e, constant3<>+0(SB), Y1, Y2
+	VCMPPS       $0x11, constant3<>+0(SB), Y1, Y3
+	VXORPS       constant14<>+0(SB), Y4, Y5
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VBLENDVPS    Y2, Y4, Y1, Y1
+	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at30
@@ -428,136 +430,136 @@ at29:
 	VZEROUPPER
 	RET
 
-DATA constant2<>+0(SB)/8, $0x4080000040800000
-DATA constant2<>+8(SB)/8, $0x4080000040800000
-DATA constant2<>+16(SB)/8, $0x4080000040800000
-DATA constant2<>+24(SB)/8, $0x4080000040800000
+DATA constant2<>+0(SB)/8, $0x4b00007f4b00007f
+DATA constant2<>+8(SB)/8, $0x4b00007f4b00007f
+DATA constant2<>+16(SB)/8, $0x4b00007f4b00007f
+DATA constant2<>+24(SB)/8, $0x4b00007f4b00007f
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
-DATA constant3<>+0(SB)/8, $0xb9c7c415b9c7c415
-DATA constant3<>+8(SB)/8, $0xb9c7c415b9c7c415
-DATA constant3<>+16(SB)/8, $0xb9c7c415b9c7c415
-DATA constant3<>+24(SB)/8, $0xb9c7c415b9c7c415
+DATA constant3<>+0(SB)/8, $0x0000000000000000
+DATA constant3<>+8(SB)/8, $0x0000000000000000
+DATA constant3<>+16(SB)/8, $0x0000000000000000
+DATA constant3<>+24(SB)/8, $0x0000000000000000
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x382ac1de382ac1de
-DATA constant4<>+8(SB)/8, $0x382ac1de382ac1de
-DATA constant4<>+16(SB)/8, $0x382ac1de382ac1de
-DATA constant4<>+24(SB)/8, $0x382ac1de382ac1de
+DATA constant4<>+0(SB)/8, $0x4080000040800000
+DATA constant4<>+8(SB)/8, $0x4080000040800000
+DATA constant4<>+16(SB)/8, $0x4080000040800000
+DATA constant4<>+24(SB)/8, $0x4080000040800000
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-DATA constant5<>+0(SB)/8, $0x3aa4135e3aa4135e
-DATA constant5<>+8(SB)/8, $0x3aa4135e3aa4135e
-DATA constant5<>+16(SB)/8, $0x3aa4135e3aa4135e
-DATA constant5<>+24(SB)/8, $0x3aa4135e3aa4135e
+DATA constant5<>+0(SB)/8, $0xb9c7c415b9c7c415
+DATA constant5<>+8(SB)/8, $0xb9c7c415b9c7c415
+DATA constant5<>+16(SB)/8, $0xb9c7c415b9c7c415
+DATA constant5<>+24(SB)/8, $0xb9c7c415b9c7c415
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0x3957a6a73957a6a7
-DATA constant6<>+8(SB)/8, $0x3957a6a73957a6a7
-DATA constant6<>+16(SB)/8, $0x3957a6a73957a6a7
-DATA constant6<>+24(SB)/8, $0x3957a6a73957a6a7
+DATA constant6<>+0(SB)/8, $0x382ac1de382ac1de
+DATA constant6<>+8(SB)/8, $0x382ac1de382ac1de
+DATA constant6<>+16(SB)/8, $0x382ac1de382ac1de
+DATA constant6<>+24(SB)/8, $0x382ac1de382ac1de
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0xbc9e4883bc9e4883
-DATA constant7<>+8(SB)/8, $0xbc9e4883bc9e4883
-DATA constant7<>+16(SB)/8, $0xbc9e4883bc9e4883
-DATA constant7<>+24(SB)/8, $0xbc9e4883bc9e4883
+DATA constant7<>+0(SB)/8, $0x3aa4135e3aa4135e
+DATA constant7<>+8(SB)/8, $0x3aa4135e3aa4135e
+DATA constant7<>+16(SB)/8, $0x3aa4135e3aa4135e
+DATA constant7<>+24(SB)/8, $0x3aa4135e3aa4135e
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0x3dd2905c3dd2905c
-DATA constant8<>+8(SB)/8, $0x3dd2905c3dd2905c
-DATA constant8<>+16(SB)/8, $0x3dd2905c3dd2905c
-DATA constant8<>+24(SB)/8, $0x3dd2905c3dd2905c
+DATA constant8<>+0(SB)/8, $0x3957a6a73957a6a7
+DATA constant8<>+8(SB)/8, $0x3957a6a73957a6a7
+DATA constant8<>+16(SB)/8, $0x3957a6a73957a6a7
+DATA constant8<>+24(SB)/8, $0x3957a6a73957a6a7
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x3f22f94c3f22f94c
-DATA constant9<>+8(SB)/8, $0x3f22f94c3f22f94c
-DATA constant9<>+16(SB)/8, $0x3f22f94c3f22f94c
-DATA constant9<>+24(SB)/8, $0x3f22f94c3f22f94c
+DATA constant9<>+0(SB)/8, $0xbc9e4883bc9e4883
+DATA constant9<>+8(SB)/8, $0xbc9e4883bc9e4883
+DATA constant9<>+16(SB)/8, $0xbc9e4883bc9e4883
+DATA constant9<>+24(SB)/8, $0xbc9e4883bc9e4883
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/8, $0x3e0375d73e0375d7
-DATA constant10<>+8(SB)/8, $0x3e0375d73e0375d7
-DATA constant10<>+16(SB)/8, $0x3e0375d73e0375d7
-DATA constant10<>+24(SB)/8, $0x3e0375d73e0375d7
+DATA constant10<>+0(SB)/8, $0x3dd2905c3dd2905c
+DATA constant10<>+8(SB)/8, $0x3dd2905c3dd2905c
+DATA constant10<>+16(SB)/8, $0x3dd2905c3dd2905c
+DATA constant10<>+24(SB)/8, $0x3dd2905c3dd2905c
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
-DATA constant11<>+0(SB)/8, $0x4220000042200000
-DATA constant11<>+8(SB)/8, $0x4220000042200000
-DATA constant11<>+16(SB)/8, $0x4220000042200000
-DATA constant11<>+24(SB)/8, $0x4220000042200000
+DATA constant11<>+0(SB)/8, $0x3f22f94c3f22f94c
+DATA constant11<>+8(SB)/8, $0x3f22f94c3f22f94c
+DATA constant11<>+16(SB)/8, $0x3f22f94c3f22f94c
+DATA constant11<>+24(SB)/8, $0x3f22f94c3f22f94c
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
-DATA constant12<>+0(SB)/8, $0x8000000080000000
-DATA constant12<>+8(SB)/8, $0x8000000080000000
-DATA constant12<>+16(SB)/8, $0x8000000080000000
-DATA constant12<>+24(SB)/8, $0x8000000080000000
+DATA constant12<>+0(SB)/8, $0x3e0375d73e0375d7
+DATA constant12<>+8(SB)/8, $0x3e0375d73e0375d7
+DATA constant12<>+16(SB)/8, $0x3e0375d73e0375d7
+DATA constant12<>+24(SB)/8, $0x3e0375d73e0375d7
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant13<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant13<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant13<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant13<>+0(SB)/8, $0x4220000042200000
+DATA constant13<>+8(SB)/8, $0x4220000042200000
+DATA constant13<>+16(SB)/8, $0x4220000042200000
+DATA constant13<>+24(SB)/8, $0x4220000042200000
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/8, $0x3f3172003f317200
-DATA constant14<>+8(SB)/8, $0x3f3172003f317200
-DATA constant14<>+16(SB)/8, $0x3f3172003f317200
-DATA constant14<>+24(SB)/8, $0x3f3172003f317200
+DATA constant14<>+0(SB)/8, $0x8000000080000000
+DATA constant14<>+8(SB)/8, $0x8000000080000000
+DATA constant14<>+16(SB)/8, $0x8000000080000000
+DATA constant14<>+24(SB)/8, $0x8000000080000000
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constant15<>+8(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constant15<>+16(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constant15<>+24(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant15<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant15<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant15<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant15<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-DATA constant16<>+0(SB)/8, $0x3f0000003f000000
-DATA constant16<>+8(SB)/8, $0x3f0000003f000000
-DATA constant16<>+16(SB)/8, $0x3f0000003f000000
-DATA constant16<>+24(SB)/8, $0x3f0000003f000000
+DATA constant16<>+0(SB)/8, $0x3f3172003f317200
+DATA constant16<>+8(SB)/8, $0x3f3172003f317200
+DATA constant16<>+16(SB)/8, $0x3f3172003f317200
+DATA constant16<>+24(SB)/8, $0x3f3172003f317200
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
-DATA constant17<>+0(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant17<>+8(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant17<>+16(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant17<>+24(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+0(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant17<>+8(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant17<>+16(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant17<>+24(SB)/8, $0x35bfbe8e35bfbe8e
 GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
-DATA constant18<>+0(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant18<>+8(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant18<>+16(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant18<>+24(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+0(SB)/8, $0x3f0000003f000000
+DATA constant18<>+8(SB)/8, $0x3f0000003f000000
+DATA constant18<>+16(SB)/8, $0x3f0000003f000000
+DATA constant18<>+24(SB)/8, $0x3f0000003f000000
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/8, $0x3c0888893c088889
-DATA constant19<>+8(SB)/8, $0x3c0888893c088889
-DATA constant19<>+16(SB)/8, $0x3c0888893c088889
-DATA constant19<>+24(SB)/8, $0x3c0888893c088889
+DATA constant19<>+0(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant19<>+8(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant19<>+16(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant19<>+24(SB)/8, $0x3e2aaaab3e2aaaab
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/8, $0x3ab60b613ab60b61
-DATA constant20<>+8(SB)/8, $0x3ab60b613ab60b61
-DATA constant20<>+16(SB)/8, $0x3ab60b613ab60b61
-DATA constant20<>+24(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+0(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant20<>+8(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant20<>+16(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant20<>+24(SB)/8, $0x3d2aaaab3d2aaaab
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/8, $0x39500d0139500d01
-DATA constant21<>+8(SB)/8, $0x39500d0139500d01
-DATA constant21<>+16(SB)/8, $0x39500d0139500d01
-DATA constant21<>+24(SB)/8, $0x39500d0139500d01
+DATA constant21<>+0(SB)/8, $0x3c0888893c088889
+DATA constant21<>+8(SB)/8, $0x3c0888893c088889
+DATA constant21<>+16(SB)/8, $0x3c0888893c088889
+DATA constant21<>+24(SB)/8, $0x3c0888893c088889
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
-DATA constant22<>+0(SB)/8, $0x4b00007f4b00007f
-DATA constant22<>+8(SB)/8, $0x4b00007f4b00007f
-DATA constant22<>+16(SB)/8, $0x4b00007f4b00007f
-DATA constant22<>+24(SB)/8, $0x4b00007f4b00007f
+DATA constant22<>+0(SB)/8, $0x3ab60b613ab60b61
+DATA constant22<>+8(SB)/8, $0x3ab60b613ab60b61
+DATA constant22<>+16(SB)/8, $0x3ab60b613ab60b61
+DATA constant22<>+24(SB)/8, $0x3ab60b613ab60b61
 GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
-DATA constant23<>+0(SB)/8, $0x0000000000000000
-DATA constant23<>+8(SB)/8, $0x0000000000000000
-DATA constant23<>+16(SB)/8, $0x0000000000000000
-DATA constant23<>+24(SB)/8, $0x0000000000000000
+DATA constant23<>+0(SB)/8, $0x39500d0139500d01
+DATA constant23<>+8(SB)/8, $0x39500d0139500d01
+DATA constant23<>+16(SB)/8, $0x39500d0139500d01
+DATA constant23<>+24(SB)/8, $0x39500d0139500d01
 GLOBL constant23<>(SB), RODATA|NOPTR, $32
 
 // func Exp32(y []float32, x []float32)
@@ -576,30 +578,30 @@ at32:
 	VMAXPS       (CX)(DX*4), Y0, Y0
 	VMOVUPS      constant25<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMULPS       constant13<>+0(SB), Y0, Y1
+	VMULPS       constant15<>+0(SB), Y0, Y1
 	VROUNDPS     $0x08, Y1, Y1
-	VMOVUPS      Y0, Y0
-	VFNMADD231PS constant14<>+0(SB), Y1, Y0
-	VFNMADD231PS constant15<>+0(SB), Y1, Y0
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant16<>+0(SB), Y3
-	VFMADD231PS  constant17<>+0(SB), Y0, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y0, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  constant21<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VMOVUPS      Y0, Y0
-	VFMADD231PS  Y3, Y2, Y0
-	VMULPS       constant16<>+0(SB), Y1, Y2
+	VMULPS       constant18<>+0(SB), Y1, Y2
 	VROUNDPS     $0x09, Y2, Y2
-	VADDPS       constant22<>+0(SB), Y2, Y3
+	VADDPS       constant2<>+0(SB), Y2, Y3
 	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y0, Y0
+	VFNMADD231PS constant16<>+0(SB), Y1, Y0
+	VFNMADD231PS constant17<>+0(SB), Y1, Y0
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PS  constant19<>+0(SB), Y0, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y0, Y6
+	VMOVUPS      constant22<>+0(SB), Y7
+	VFMADD231PS  constant23<>+0(SB), Y0, Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y0, Y0
+	VFMADD231PS  Y5, Y4, Y0
 	VMOVUPS      Y3, Y4
 	VFMADD231PS  Y0, Y3, Y4
 	VSUBPS       Y2, Y1, Y0
-	VADDPS       constant22<>+0(SB), Y0, Y0
+	VADDPS       constant2<>+0(SB), Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y4, Y0
 	VMOVUPS      Y0, (AX)(DX*4)
@@ -619,33 +621,33 @@ at34:
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant25<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMULPS       constant13<>+0(SB), Y0, Y1
+	VMULPS       constant15<>+0(SB), Y0, Y1
 	VROUNDPS     $0x08, Y1, Y1
-	VMOVUPS      Y0, Y0
-	VFNMADD231PS constant14<>+0(SB), Y1, Y0
-	VMOVUPS      Y0, Y0
-	VFNMADD231PS constant15<>+0(SB), Y1, Y0
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant16<>+0(SB), Y3
-	VFMADD231PS  constant17<>+0(SB), Y0, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y0, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  constant21<>+0(SB), Y0, Y5
-	VMOVUPS      Y4, Y4
-	VFMADD231PS  Y5, Y2, Y4
-	VMOVUPS      Y3, Y3
-	VFMADD231PS  Y4, Y2, Y3
-	VMOVUPS      Y0, Y0
-	VFMADD231PS  Y3, Y2, Y0
-	VMULPS       constant16<>+0(SB), Y1, Y2
+	VMULPS       constant18<>+0(SB), Y1, Y2
 	VROUNDPS     $0x09, Y2, Y2
-	VADDPS       constant22<>+0(SB), Y2, Y3
+	VADDPS       constant2<>+0(SB), Y2, Y3
 	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y0, Y0
+	VFNMADD231PS constant16<>+0(SB), Y1, Y0
+	VMOVUPS      Y0, Y0
+	VFNMADD231PS constant17<>+0(SB), Y1, Y0
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PS  constant19<>+0(SB), Y0, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y0, Y6
+	VMOVUPS      constant22<>+0(SB), Y7
+	VFMADD231PS  constant23<>+0(SB), Y0, Y7
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y0, Y0
+	VFMADD231PS  Y5, Y4, Y0
 	VMOVUPS      Y3, Y4
 	VFMADD231PS  Y0, Y3, Y4
 	VSUBPS       Y2, Y1, Y0
-	VADDPS       constant22<>+0(SB), Y0, Y0
+	VADDPS       constant2<>+0(SB), Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y4, Y0
 	VMOVUPS      X0, (AX)(DX*4)
@@ -664,33 +666,33 @@ at36:
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant25<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMULPS       constant13<>+0(SB), Y0, Y1
+	VMULPS       constant15<>+0(SB), Y0, Y1
 	VROUNDPS     $0x08, Y1, Y1
-	VMOVUPS      Y0, Y0
-	VFNMADD231PS constant14<>+0(SB), Y1, Y0
-	VMOVUPS      Y0, Y0
-	VFNMADD231PS constant15<>+0(SB), Y1, Y0
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant16<>+0(SB), Y3
-	VFMADD231PS  constant17<>+0(SB), Y0, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y0, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  constant21<>+0(SB), Y0, Y5
-	VMOVUPS      Y4, Y4
-	VFMADD231PS  Y5, Y2, Y4
-	VMOVUPS      Y3, Y3
-	VFMADD231PS  Y4, Y2, Y3
-	VMOVUPS      Y0, Y0
-	VFMADD231PS  Y3, Y2, Y0
-	VMULPS       constant16<>+0(SB), Y1, Y2
+	VMULPS       constant18<>+0(SB), Y1, Y2
 	VROUNDPS     $0x09, Y2, Y2
-	VADDPS       constant22<>+0(SB), Y2, Y3
+	VADDPS       constant2<>+0(SB), Y2, Y3
 	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y0, Y0
+	VFNMADD231PS constant16<>+0(SB), Y1, Y0
+	VMOVUPS      Y0, Y0
+	VFNMADD231PS constant17<>+0(SB), Y1, Y0
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PS  constant19<>+0(SB), Y0, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PS  constant21<>+0(SB), Y0, Y6
+	VMOVUPS      constant22<>+0(SB), Y7
+	VFMADD231PS  constant23<>+0(SB), Y0, Y7
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y0, Y0
+	VFMADD231PS  Y5, Y4, Y0
 	VMOVUPS      Y3, Y4
 	VFMADD231PS  Y0, Y3, Y4
 	VSUBPS       Y2, Y1, Y0
-	VADDPS       constant22<>+0(SB), Y0, Y0
+	VADDPS       constant2<>+0(SB), Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y4, Y0
 	VMOVSS       X0, (AX)(DX*4)
@@ -1006,20 +1008,20 @@ at68:
 	VORPS        constant1<>+0(SB), Y4, Y4
 	VPSRLD       $0x17, Y3, Y3
 	VORPS        constant30<>+0(SB), Y3, Y3
-	VSUBPS       constant22<>+0(SB), Y3, Y3
+	VSUBPS       constant2<>+0(SB), Y3, Y3
 	VCMPPS       $0x1e, constant31<>+0(SB), Y4, Y5
 	VANDPS       constant1<>+0(SB), Y5, Y6
 	VANDPS       constant32<>+0(SB), Y2, Y2
 	VSUBPS       Y2, Y6, Y2
 	VADDPS       Y2, Y3, Y2
-	VCMPPS       $0x1e, constant23<>+0(SB), Y1, Y3
+	VCMPPS       $0x1e, constant3<>+0(SB), Y1, Y3
 	VCMPPS       $0x11, constant26<>+0(SB), Y1, Y6
 	VMOVUPS      constant26<>+0(SB), Y7
 	VBLENDVPS    Y6, Y2, Y7, Y6
-	VCMPPS       $0x00, constant23<>+0(SB), Y1, Y1
+	VCMPPS       $0x00, constant3<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant29<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y6, Y1, Y3
-	VMULPS       constant16<>+0(SB), Y4, Y1
+	VMULPS       constant18<>+0(SB), Y4, Y1
 	VBLENDVPS    Y5, Y1, Y4, Y1
 	VSUBPS       constant1<>+0(SB), Y1, Y1
 	VADDPS       constant33<>+0(SB), Y1, Y2
@@ -1034,9 +1036,9 @@ at68:
 	VMOVUPS      Y1, Y6
 	VFNMADD231PS Y5, Y4, Y6
 	VMULPS       Y6, Y2, Y2
-	VFNMADD231PS constant15<>+0(SB), Y3, Y2
+	VFNMADD231PS constant17<>+0(SB), Y3, Y2
 	VSUBPS       Y2, Y1, Y1
-	VFMADD231PS  constant14<>+0(SB), Y3, Y1
+	VFMADD231PS  constant16<>+0(SB), Y3, Y1
 	VMOVUPS      Y1, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
@@ -1058,20 +1060,20 @@ at70:
 	VORPS        constant1<>+0(SB), Y4, Y4
 	VPSRLD       $0x17, Y3, Y3
 	VORPS        constant30<>+0(SB), Y3, Y3
-	VSUBPS       constant22<>+0(SB), Y3, Y3
+	VSUBPS       constant2<>+0(SB), Y3, Y3
 	VCMPPS       $0x1e, constant31<>+0(SB), Y4, Y5
 	VANDPS       constant1<>+0(SB), Y5, Y6
 	VANDPS       constant32<>+0(SB), Y2, Y2
 	VSUBPS       Y2, Y6, Y2
 	VADDPS       Y2, Y3, Y2
-	VCMPPS       $0x1e, constant23<>+0(SB), Y1, Y3
+	VCMPPS       $0x1e, constant3<>+0(SB), Y1, Y3
 	VCMPPS       $0x11, constant26<>+0(SB), Y1, Y6
 	VMOVUPS      constant26<>+0(SB), Y7
 	VBLENDVPS    Y6, Y2, Y7, Y2
-	VCMPPS       $0x00, constant23<>+0(SB), Y1, Y1
+	VCMPPS       $0x00, constant3<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant29<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMULPS       constant16<>+0(SB), Y4, Y2
+	VMULPS       constant18<>+0(SB), Y4, Y2
 	VBLENDVPS    Y5, Y2, Y4, Y2
 	VSUBPS       constant1<>+0(SB), Y2, Y2
 	VADDPS       constant33<>+0(SB), Y2, Y3
@@ -1087,10 +1089,10 @@ at70:
 	VFNMADD231PS Y5, Y4, Y6
 	VMULPS       Y6, Y3, Y3
 	VMOVUPS      Y3, Y3
-	VFNMADD231PS constant15<>+0(SB), Y1, Y3
+	VFNMADD231PS constant17<>+0(SB), Y1, Y3
 	VSUBPS       Y3, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VFMADD231PS  constant14<>+0(SB), Y1, Y2
+	VFMADD231PS  constant16<>+0(SB), Y1, Y2
 	VMOVUPS      X2, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
@@ -1111,20 +1113,20 @@ at72:
 	VORPS        constant1<>+0(SB), Y4, Y4
 	VPSRLD       $0x17, Y3, Y3
 	VORPS        constant30<>+0(SB), Y3, Y3
-	VSUBPS       constant22<>+0(SB), Y3, Y3
+	VSUBPS       constant2<>+0(SB), Y3, Y3
 	VCMPPS       $0x1e, constant31<>+0(SB), Y4, Y5
 	VANDPS       constant1<>+0(SB), Y5, Y6
 	VANDPS       constant32<>+0(SB), Y2, Y2
 	VSUBPS       Y2, Y6, Y2
 	VADDPS       Y2, Y3, Y2
-	VCMPPS       $0x1e, constant23<>+0(SB), Y1, Y3
+	VCMPPS       $0x1e, constant3<>+0(SB), Y1, Y3
 	VCMPPS       $0x11, constant26<>+0(SB), Y1, Y6
 	VMOVUPS      constant26<>+0(SB), Y7
 	VBLENDVPS    Y6, Y2, Y7, Y2
-	VCMPPS       $0x00, constant23<>+0(SB), Y1, Y1
+	VCMPPS       $0x00, constant3<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant29<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMULPS       constant16<>+0(SB), Y4, Y2
+	VMULPS       constant18<>+0(SB), Y4, Y2
 	VBLENDVPS    Y5, Y2, Y4, Y2
 	VSUBPS       constant1<>+0(SB), Y2, Y2
 	VADDPS       constant33<>+0(SB), Y2, Y3
@@ -1140,10 +1142,10 @@ at72:
 	VFNMADD231PS Y5, Y4, Y6
 	VMULPS       Y6, Y3, Y3
 	VMOVUPS      Y3, Y3
-	VFNMADD231PS constant15<>+0(SB), Y1, Y3
+	VFNMADD231PS constant17<>+0(SB), Y1, Y3
 	VSUBPS       Y3, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VFMADD231PS  constant14<>+0(SB), Y1, Y2
+	VFMADD231PS  constant16<>+0(SB), Y1, Y2
 	VMOVSS       X2, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
@@ -1448,7 +1450,7 @@ at95:
 TEXT ·Neg32(SB), $0-48
 	MOVQ    y_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant12<>+0(SB), Y0
+	VMOVUPS constant14<>+0(SB), Y0
 	XORL    DX, DX
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x07, BX
@@ -1605,47 +1607,48 @@ at113:
 // func Sigmoid32(y []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·Sigmoid32(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x07, BX
-	CMPQ DX, BX
-	JGE  at115
+	MOVQ    y_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	VMOVUPS constant2<>+0(SB), Y0
+	VADDPS  constant38<>+0(SB), Y0, Y0
+	XORL    DX, DX
+	MOVQ    y_len+8(FP), BX
+	SUBQ    $0x07, BX
+	CMPQ    DX, BX
+	JGE     at115
 
 at116:
-	VMOVUPS      (CX)(DX*4), Y0
-	VANDPS       constant0<>+0(SB), Y0, Y1
-	VMOVUPS      constant25<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMULPS       constant13<>+0(SB), Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant14<>+0(SB), Y2, Y1
-	VFNMADD231PS constant15<>+0(SB), Y2, Y1
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
+	VMOVUPS      (CX)(DX*4), Y1
+	VANDPS       constant0<>+0(SB), Y1, Y2
+	VXORPS       constant14<>+0(SB), Y2, Y2
+	VMOVUPS      constant24<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VSUBPS       Y0, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant16<>+0(SB), Y4, Y2
+	VFNMADD231PS constant17<>+0(SB), Y4, Y2
+	VMULPS       Y2, Y2, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VFMADD231PS  constant19<>+0(SB), Y2, Y5
 	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y1, Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant38<>+0(SB), Y2, Y2
-	VADDPS       constant22<>+0(SB), Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMOVUPS      Y2, Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant39<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VADDPS       constant39<>+0(SB), Y3, Y1
-	VDIVPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)(DX*4)
+	VFMADD231PS  constant21<>+0(SB), Y2, Y6
+	VMOVUPS      constant22<>+0(SB), Y7
+	VFMADD231PS  constant23<>+0(SB), Y2, Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      Y3, Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VCMPPS       $0x11, constant3<>+0(SB), Y1, Y1
+	VMOVUPS      constant39<>+0(SB), Y2
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VADDPS       constant39<>+0(SB), Y4, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
 	JLT          at116
@@ -1657,41 +1660,40 @@ at115:
 	JGE  at117
 
 at118:
-	VMOVUPS      (CX)(DX*4), X0
-	VANDPS       constant0<>+0(SB), Y0, Y1
-	VMOVUPS      constant25<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMULPS       constant13<>+0(SB), Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant14<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant15<>+0(SB), Y2, Y1
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
+	VMOVUPS      (CX)(DX*4), X1
+	VANDPS       constant0<>+0(SB), Y1, Y2
+	VXORPS       constant14<>+0(SB), Y2, Y2
+	VMOVUPS      constant24<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VSUBPS       Y0, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant16<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant17<>+0(SB), Y4, Y2
+	VMULPS       Y2, Y2, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VFMADD231PS  constant19<>+0(SB), Y2, Y5
 	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VFMADD231PS  constant21<>+0(SB), Y2, Y6
+	VMOVUPS      constant22<>+0(SB), Y7
+	VFMADD231PS  constant23<>+0(SB), Y2, Y7
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y7, Y4, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  Y6, Y3, Y5
-	VMOVUPS      Y4, Y4
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant38<>+0(SB), Y2, Y2
-	VADDPS       constant22<>+0(SB), Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMOVUPS      Y2, Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant39<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VADDPS       constant39<>+0(SB), Y3, Y1
-	VDIVPS       Y1, Y0, Y0
-	VMOVUPS      X0, (AX)(DX*4)
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      Y3, Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VCMPPS       $0x11, constant3<>+0(SB), Y1, Y1
+	VMOVUPS      constant39<>+0(SB), Y2
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VADDPS       constant39<>+0(SB), Y4, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMOVUPS      X1, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at118
@@ -1702,41 +1704,40 @@ at117:
 	JGE  at119
 
 at120:
-	VBROADCASTSS (CX)(DX*4), Y0
-	VANDPS       constant0<>+0(SB), Y0, Y1
-	VMOVUPS      constant25<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMULPS       constant13<>+0(SB), Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant14<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant15<>+0(SB), Y2, Y1
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
+	VBROADCASTSS (CX)(DX*4), Y1
+	VANDPS       constant0<>+0(SB), Y1, Y2
+	VXORPS       constant14<>+0(SB), Y2, Y2
+	VMOVUPS      constant24<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VSUBPS       Y0, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant16<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant17<>+0(SB), Y4, Y2
+	VMULPS       Y2, Y2, Y4
 	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
+	VFMADD231PS  constant19<>+0(SB), Y2, Y5
 	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y1, Y6
+	VFMADD231PS  constant21<>+0(SB), Y2, Y6
+	VMOVUPS      constant22<>+0(SB), Y7
+	VFMADD231PS  constant23<>+0(SB), Y2, Y7
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y7, Y4, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  Y6, Y3, Y5
-	VMOVUPS      Y4, Y4
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant38<>+0(SB), Y2, Y2
-	VADDPS       constant22<>+0(SB), Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMOVUPS      Y2, Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant39<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VADDPS       constant39<>+0(SB), Y3, Y1
-	VDIVPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)(DX*4)
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      Y3, Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VCMPPS       $0x11, constant3<>+0(SB), Y1, Y1
+	VMOVUPS      constant39<>+0(SB), Y2
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VADDPS       constant39<>+0(SB), Y4, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at120
@@ -1930,51 +1931,53 @@ at137:
 // func Tanh32(y []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·Tanh32(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x07, BX
-	CMPQ DX, BX
-	JGE  at139
+	MOVQ    y_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	VMOVUPS constant2<>+0(SB), Y0
+	VADDPS  constant3<>+0(SB), Y0, Y0
+	XORL    DX, DX
+	MOVQ    y_len+8(FP), BX
+	SUBQ    $0x07, BX
+	CMPQ    DX, BX
+	JGE     at139
 
 at140:
-	VMOVUPS      (CX)(DX*4), Y0
-	VANDPS       constant0<>+0(SB), Y0, Y1
-	VMULPS       constant33<>+0(SB), Y1, Y1
-	VMOVUPS      constant11<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMULPS       constant13<>+0(SB), Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant14<>+0(SB), Y2, Y1
-	VFNMADD231PS constant15<>+0(SB), Y2, Y1
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y1, Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant22<>+0(SB), Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VSUBPS       Y2, Y3, Y3
-	VFNMADD231PS Y1, Y2, Y3
-	VMOVUPS      constant33<>+0(SB), Y1
-	VSUBPS       Y3, Y1, Y1
-	VDIVPS       Y1, Y3, Y1
-	VCMPPS       $0x1e, constant23<>+0(SB), Y0, Y2
-	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y3
-	VXORPS       constant12<>+0(SB), Y1, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y3
-	VBLENDVPS    Y2, Y1, Y3, Y2
-	VMOVUPS      Y2, (AX)(DX*4)
+	VMOVUPS      (CX)(DX*4), Y1
+	VANDPS       constant0<>+0(SB), Y1, Y2
+	VMULPS       constant33<>+0(SB), Y2, Y2
+	VMOVUPS      constant13<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VXORPS       constant14<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VSUBPS       Y0, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      constant1<>+0(SB), Y5
+	VSUBPS       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant16<>+0(SB), Y4, Y2
+	VFNMADD231PS constant17<>+0(SB), Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PS  constant19<>+0(SB), Y2, Y6
+	VMOVUPS      constant20<>+0(SB), Y7
+	VFMADD231PS  constant21<>+0(SB), Y2, Y7
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PS  constant23<>+0(SB), Y2, Y8
+	VFMADD231PS  Y8, Y4, Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y6, Y4, Y2
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      constant33<>+0(SB), Y2
+	VSUBPS       Y5, Y2, Y2
+	VDIVPS       Y2, Y5, Y2
+	VCMPPS       $0x1e, constant3<>+0(SB), Y1, Y3
+	VCMPPS       $0x11, constant3<>+0(SB), Y1, Y4
+	VXORPS       constant14<>+0(SB), Y2, Y5
+	VBLENDVPS    Y4, Y5, Y1, Y4
+	VBLENDVPS    Y3, Y2, Y4, Y3
+	VMOVUPS      Y3, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
 	JLT          at140
@@ -1986,46 +1989,46 @@ at139:
 	JGE  at141
 
 at142:
-	VMOVUPS      (CX)(DX*4), X0
-	VANDPS       constant0<>+0(SB), Y0, Y1
-	VMULPS       constant33<>+0(SB), Y1, Y1
-	VMOVUPS      constant11<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMULPS       constant13<>+0(SB), Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant14<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant15<>+0(SB), Y2, Y1
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y1, Y6
-	VMOVUPS      Y5, Y5
-	VFMADD231PS  Y6, Y3, Y5
-	VMOVUPS      Y4, Y4
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant22<>+0(SB), Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VSUBPS       Y2, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VFNMADD231PS Y1, Y2, Y3
-	VMOVUPS      constant33<>+0(SB), Y1
-	VSUBPS       Y3, Y1, Y1
-	VDIVPS       Y1, Y3, Y1
-	VCMPPS       $0x1e, constant23<>+0(SB), Y0, Y2
-	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y3
-	VXORPS       constant12<>+0(SB), Y1, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y0
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VMOVUPS      X0, (AX)(DX*4)
+	VMOVUPS      (CX)(DX*4), X1
+	VANDPS       constant0<>+0(SB), Y1, Y2
+	VMULPS       constant33<>+0(SB), Y2, Y2
+	VMOVUPS      constant13<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VXORPS       constant14<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VSUBPS       Y0, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      constant1<>+0(SB), Y5
+	VSUBPS       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant16<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant17<>+0(SB), Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PS  constant19<>+0(SB), Y2, Y6
+	VMOVUPS      constant20<>+0(SB), Y7
+	VFMADD231PS  constant21<>+0(SB), Y2, Y7
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PS  constant23<>+0(SB), Y2, Y8
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y8, Y4, Y7
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y6, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VFNMADD231PS Y2, Y3, Y4
+	VMOVUPS      constant33<>+0(SB), Y2
+	VSUBPS       Y4, Y2, Y2
+	VDIVPS       Y2, Y4, Y2
+	VCMPPS       $0x1e, constant3<>+0(SB), Y1, Y3
+	VCMPPS       $0x11, constant3<>+0(SB), Y1, Y4
+	VXORPS       constant14<>+0(SB), Y2, Y5
+	VBLENDVPS    Y4, Y5, Y1, Y1
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMOVUPS      X1, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at142
@@ -2036,46 +2039,46 @@ at141:
 	JGE  at143
 
 at144:
-	VBROADCASTSS (CX)(DX*4), Y0
-	VANDPS       constant0<>+0(SB), Y0, Y1
-	VMULPS       constant33<>+0(SB), Y1, Y1
-	VMOVUPS      constant11<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VXORPS       constant12<>+0(SB), Y1, Y1
-	VMULPS       constant13<>+0(SB), Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant14<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PS constant15<>+0(SB), Y2, Y1
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y1, Y6
-	VMOVUPS      Y5, Y5
-	VFMADD231PS  Y6, Y3, Y5
-	VMOVUPS      Y4, Y4
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant22<>+0(SB), Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VSUBPS       Y2, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VFNMADD231PS Y1, Y2, Y3
-	VMOVUPS      constant33<>+0(SB), Y1
-	VSUBPS       Y3, Y1, Y1
-	VDIVPS       Y1, Y3, Y1
-	VCMPPS       $0x1e, constant23<>+0(SB), Y0, Y2
-	VCMPPS       $0x11, constant23<>+0(SB), Y0, Y3
-	VXORPS       constant12<>+0(SB), Y1, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y0
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VMOVSS       X0, (AX)(DX*4)
+	VBROADCASTSS (CX)(DX*4), Y1
+	VANDPS       constant0<>+0(SB), Y1, Y2
+	VMULPS       constant33<>+0(SB), Y2, Y2
+	VMOVUPS      constant13<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VXORPS       constant14<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VSUBPS       Y0, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      constant1<>+0(SB), Y5
+	VSUBPS       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant16<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS constant17<>+0(SB), Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PS  constant19<>+0(SB), Y2, Y6
+	VMOVUPS      constant20<>+0(SB), Y7
+	VFMADD231PS  constant21<>+0(SB), Y2, Y7
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PS  constant23<>+0(SB), Y2, Y8
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y8, Y4, Y7
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y6, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VFNMADD231PS Y2, Y3, Y4
+	VMOVUPS      constant33<>+0(SB), Y2
+	VSUBPS       Y4, Y2, Y2
+	VDIVPS       Y2, Y4, Y2
+	VCMPPS       $0x1e, constant3<>+0(SB), Y1, Y3
+	VCMPPS       $0x11, constant3<>+0(SB), Y1, Y4
+	VXORPS       constant14<>+0(SB), Y2, Y5
+	VBLENDVPS    Y4, Y5, Y1, Y1
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at144
@@ -2224,7 +2227,7 @@ at153:
 	VADDPS     Y1, Y0, Y0
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
-	VADDPS     constant23<>+0(SB), Y0, Y0
+	VADDPS     constant3<>+0(SB), Y0, Y0
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
@@ -2287,7 +2290,7 @@ at159:
 	VADDPS     Y1, Y0, Y0
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
-	VADDPS     constant23<>+0(SB), Y0, Y0
+	VADDPS     constant3<>+0(SB), Y0, Y0
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
@@ -2680,107 +2683,109 @@ GLOBL constant42<>(SB), RODATA|NOPTR, $32
 // func Erf64(y []float64, x []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·Erf64(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x03, BX
-	CMPQ DX, BX
-	JGE  at197
+	MOVQ    y_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	VMOVUPS constant43<>+0(SB), Y0
+	VADDPD  constant3<>+0(SB), Y0, Y0
+	XORL    DX, DX
+	MOVQ    y_len+8(FP), BX
+	SUBQ    $0x03, BX
+	CMPQ    DX, BX
+	JGE     at197
 
 at198:
-	VMOVUPS      (CX)(DX*8), Y0
-	VANDPS       constant41<>+0(SB), Y0, Y1
-	VMOVUPS      constant43<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant44<>+0(SB), Y2
-	VFMADD231PD  constant45<>+0(SB), Y1, Y2
-	VMOVUPS      constant46<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant47<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VMOVUPS      (CX)(DX*8), Y1
+	VANDPS       constant41<>+0(SB), Y1, Y2
+	VMOVUPS      constant44<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPS      constant45<>+0(SB), Y3
+	VFMADD231PD  constant46<>+0(SB), Y2, Y3
+	VMOVUPS      constant47<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant48<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant49<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant49<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant50<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant51<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant51<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant53<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant53<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant54<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant55<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant55<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant56<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant57<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant57<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant58<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant59<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant59<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant60<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant61<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant61<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant62<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant63<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant63<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant64<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant65<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant65<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant66<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      Y1, Y2
-	VFMADD231PD  Y3, Y1, Y2
-	VMOVUPS      constant67<>+0(SB), Y1
-	VMINPD       Y2, Y1, Y1
-	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant70<>+0(SB), Y2, Y1
-	VFNMADD231PD constant71<>+0(SB), Y2, Y1
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y1, Y3
-	VMOVUPS      constant74<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant75<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant67<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      Y2, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant68<>+0(SB), Y2
+	VMINPD       Y3, Y2, Y2
+	VXORPS       constant69<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PD  constant70<>+0(SB), Y2, Y3
+	VSUBPD       Y0, Y3, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPS      constant42<>+0(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant71<>+0(SB), Y4, Y2
+	VFNMADD231PD constant72<>+0(SB), Y4, Y2
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y2, Y4
+	VMOVUPS      constant75<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant77<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant77<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant78<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  constant80<>+0(SB), Y1, Y5
-	VMOVUPS      constant81<>+0(SB), Y6
-	VFMADD231PD  constant82<>+0(SB), Y1, Y6
-	VMOVUPS      constant83<>+0(SB), Y7
-	VFMADD231PD  Y4, Y1, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VFMADD231PD  Y6, Y3, Y5
-	VMOVUPS      Y1, Y1
-	VFMADD231PD  Y5, Y3, Y1
-	VADDPD       constant84<>+0(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMOVUPS      constant42<>+0(SB), Y3
-	VSUBPD       Y2, Y3, Y3
-	VFNMADD231PD Y1, Y2, Y3
-	VCMPPD       $0x1e, constant23<>+0(SB), Y0, Y1
-	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y2
-	VXORPS       constant68<>+0(SB), Y3, Y4
-	VBLENDVPS    Y2, Y4, Y0, Y2
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VMOVUPS      Y1, (AX)(DX*8)
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant79<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant80<>+0(SB), Y7
+	VFMADD231PD  constant81<>+0(SB), Y2, Y7
+	VMOVUPS      constant82<>+0(SB), Y8
+	VFMADD231PD  constant83<>+0(SB), Y2, Y8
+	VMOVUPS      constant84<>+0(SB), Y9
+	VFMADD231PD  Y6, Y2, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VMOVUPS      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VFNMADD231PD Y2, Y3, Y5
+	VCMPPD       $0x1e, constant3<>+0(SB), Y1, Y2
+	VCMPPD       $0x11, constant3<>+0(SB), Y1, Y3
+	VXORPS       constant69<>+0(SB), Y5, Y4
+	VBLENDVPS    Y3, Y4, Y1, Y3
+	VBLENDVPS    Y2, Y5, Y3, Y2
+	VMOVUPS      Y2, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at198
@@ -2792,102 +2797,102 @@ at197:
 	JGE  at199
 
 at200:
-	VMOVUPS      (CX)(DX*8), X0
-	VANDPS       constant41<>+0(SB), Y0, Y1
-	VMOVUPS      constant43<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant44<>+0(SB), Y2
-	VFMADD231PD  constant45<>+0(SB), Y1, Y2
-	VMOVUPS      constant46<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant47<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VMOVUPS      (CX)(DX*8), X1
+	VANDPS       constant41<>+0(SB), Y1, Y2
+	VMOVUPS      constant44<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPS      constant45<>+0(SB), Y3
+	VFMADD231PD  constant46<>+0(SB), Y2, Y3
+	VMOVUPS      constant47<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant48<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant49<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant49<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant50<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant51<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant51<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant53<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant53<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant54<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant55<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant55<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant56<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant57<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant57<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant58<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant59<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant59<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant60<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant61<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant61<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant62<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant63<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant63<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant64<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant65<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant65<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant66<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      Y1, Y2
-	VFMADD231PD  Y3, Y1, Y2
-	VMOVUPS      constant67<>+0(SB), Y1
-	VMINPD       Y2, Y1, Y1
-	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant70<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant71<>+0(SB), Y2, Y1
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y1, Y3
-	VMOVUPS      constant74<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant75<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant67<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      Y2, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant68<>+0(SB), Y2
+	VMINPD       Y3, Y2, Y2
+	VXORPS       constant69<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PD  constant70<>+0(SB), Y2, Y3
+	VSUBPD       Y0, Y3, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPS      constant42<>+0(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant71<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant72<>+0(SB), Y4, Y2
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y2, Y4
+	VMOVUPS      constant75<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant77<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant77<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant78<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  constant80<>+0(SB), Y1, Y5
-	VMOVUPS      constant81<>+0(SB), Y6
-	VFMADD231PD  constant82<>+0(SB), Y1, Y6
-	VMOVUPS      constant83<>+0(SB), Y7
-	VFMADD231PD  Y4, Y1, Y7
-	VMOVUPS      Y6, Y4
-	VFMADD231PD  Y7, Y3, Y4
-	VMOVUPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPS      Y1, Y1
-	VFMADD231PD  Y5, Y3, Y1
-	VADDPD       constant84<>+0(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMOVUPS      constant42<>+0(SB), Y3
-	VSUBPD       Y2, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VFNMADD231PD Y1, Y2, Y3
-	VCMPPD       $0x1e, constant23<>+0(SB), Y0, Y1
-	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y2
-	VXORPS       constant68<>+0(SB), Y3, Y4
-	VBLENDVPS    Y2, Y4, Y0, Y0
-	VBLENDVPS    Y1, Y3, Y0, Y0
-	VMOVUPS      X0, (AX)(DX*8)
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant79<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant80<>+0(SB), Y7
+	VFMADD231PD  constant81<>+0(SB), Y2, Y7
+	VMOVUPS      constant82<>+0(SB), Y8
+	VFMADD231PD  constant83<>+0(SB), Y2, Y8
+	VMOVUPS      constant84<>+0(SB), Y9
+	VFMADD231PD  Y6, Y2, Y9
+	VMOVUPS      Y8, Y6
+	VFMADD231PD  Y9, Y4, Y6
+	VMOVUPS      Y7, Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VMOVUPS      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VFNMADD231PD Y2, Y3, Y4
+	VCMPPD       $0x1e, constant3<>+0(SB), Y1, Y2
+	VCMPPD       $0x11, constant3<>+0(SB), Y1, Y3
+	VXORPS       constant69<>+0(SB), Y4, Y5
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VBLENDVPS    Y2, Y4, Y1, Y1
+	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
 	JLT          at200
@@ -2898,102 +2903,102 @@ at199:
 	JGE  at201
 
 at202:
-	VBROADCASTSD (CX)(DX*8), Y0
-	VANDPS       constant41<>+0(SB), Y0, Y1
-	VMOVUPS      constant43<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant44<>+0(SB), Y2
-	VFMADD231PD  constant45<>+0(SB), Y1, Y2
-	VMOVUPS      constant46<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant47<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VBROADCASTSD (CX)(DX*8), Y1
+	VANDPS       constant41<>+0(SB), Y1, Y2
+	VMOVUPS      constant44<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPS      constant45<>+0(SB), Y3
+	VFMADD231PD  constant46<>+0(SB), Y2, Y3
+	VMOVUPS      constant47<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant48<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant49<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant49<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant50<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant51<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant51<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant53<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant53<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant54<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant55<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant55<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant56<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant57<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant57<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant58<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant59<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant59<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant60<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant61<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant61<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant62<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant63<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant63<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant64<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      constant65<>+0(SB), Y2
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant65<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      constant66<>+0(SB), Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VMOVUPS      Y1, Y2
-	VFMADD231PD  Y3, Y1, Y2
-	VMOVUPS      constant67<>+0(SB), Y1
-	VMINPD       Y2, Y1, Y1
-	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant70<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant71<>+0(SB), Y2, Y1
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y1, Y3
-	VMOVUPS      constant74<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant75<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant67<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      Y2, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant68<>+0(SB), Y2
+	VMINPD       Y3, Y2, Y2
+	VXORPS       constant69<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PD  constant70<>+0(SB), Y2, Y3
+	VSUBPD       Y0, Y3, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPS      constant42<>+0(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant71<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant72<>+0(SB), Y4, Y2
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y2, Y4
+	VMOVUPS      constant75<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant77<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant77<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant78<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  constant80<>+0(SB), Y1, Y5
-	VMOVUPS      constant81<>+0(SB), Y6
-	VFMADD231PD  constant82<>+0(SB), Y1, Y6
-	VMOVUPS      constant83<>+0(SB), Y7
-	VFMADD231PD  Y4, Y1, Y7
-	VMOVUPS      Y6, Y4
-	VFMADD231PD  Y7, Y3, Y4
-	VMOVUPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPS      Y1, Y1
-	VFMADD231PD  Y5, Y3, Y1
-	VADDPD       constant84<>+0(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMOVUPS      constant42<>+0(SB), Y3
-	VSUBPD       Y2, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VFNMADD231PD Y1, Y2, Y3
-	VCMPPD       $0x1e, constant23<>+0(SB), Y0, Y1
-	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y2
-	VXORPS       constant68<>+0(SB), Y3, Y4
-	VBLENDVPS    Y2, Y4, Y0, Y0
-	VBLENDVPS    Y1, Y3, Y0, Y0
-	VMOVSD       X0, (AX)(DX*8)
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant79<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant80<>+0(SB), Y7
+	VFMADD231PD  constant81<>+0(SB), Y2, Y7
+	VMOVUPS      constant82<>+0(SB), Y8
+	VFMADD231PD  constant83<>+0(SB), Y2, Y8
+	VMOVUPS      constant84<>+0(SB), Y9
+	VFMADD231PD  Y6, Y2, Y9
+	VMOVUPS      Y8, Y6
+	VFMADD231PD  Y9, Y4, Y6
+	VMOVUPS      Y7, Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VMOVUPS      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VFNMADD231PD Y2, Y3, Y4
+	VCMPPD       $0x1e, constant3<>+0(SB), Y1, Y2
+	VCMPPD       $0x11, constant3<>+0(SB), Y1, Y3
+	VXORPS       constant69<>+0(SB), Y4, Y5
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VBLENDVPS    Y2, Y4, Y1, Y1
+	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at202
@@ -3002,256 +3007,256 @@ at201:
 	VZEROUPPER
 	RET
 
-DATA constant43<>+0(SB)/8, $0x4018000000000000
-DATA constant43<>+8(SB)/8, $0x4018000000000000
-DATA constant43<>+16(SB)/8, $0x4018000000000000
-DATA constant43<>+24(SB)/8, $0x4018000000000000
+DATA constant43<>+0(SB)/8, $0x43300000000003ff
+DATA constant43<>+8(SB)/8, $0x43300000000003ff
+DATA constant43<>+16(SB)/8, $0x43300000000003ff
+DATA constant43<>+24(SB)/8, $0x43300000000003ff
 GLOBL constant43<>(SB), RODATA|NOPTR, $32
 
-DATA constant44<>+0(SB)/8, $0xbd60b81deee09051
-DATA constant44<>+8(SB)/8, $0xbd60b81deee09051
-DATA constant44<>+16(SB)/8, $0xbd60b81deee09051
-DATA constant44<>+24(SB)/8, $0xbd60b81deee09051
+DATA constant44<>+0(SB)/8, $0x4018000000000000
+DATA constant44<>+8(SB)/8, $0x4018000000000000
+DATA constant44<>+16(SB)/8, $0x4018000000000000
+DATA constant44<>+24(SB)/8, $0x4018000000000000
 GLOBL constant44<>(SB), RODATA|NOPTR, $32
 
-DATA constant45<>+0(SB)/8, $0x3d0a8dee1f1a62b1
-DATA constant45<>+8(SB)/8, $0x3d0a8dee1f1a62b1
-DATA constant45<>+16(SB)/8, $0x3d0a8dee1f1a62b1
-DATA constant45<>+24(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant45<>+0(SB)/8, $0xbd60b81deee09051
+DATA constant45<>+8(SB)/8, $0xbd60b81deee09051
+DATA constant45<>+16(SB)/8, $0xbd60b81deee09051
+DATA constant45<>+24(SB)/8, $0xbd60b81deee09051
 GLOBL constant45<>(SB), RODATA|NOPTR, $32
 
-DATA constant46<>+0(SB)/8, $0x3da32a6fd507f920
-DATA constant46<>+8(SB)/8, $0x3da32a6fd507f920
-DATA constant46<>+16(SB)/8, $0x3da32a6fd507f920
-DATA constant46<>+24(SB)/8, $0x3da32a6fd507f920
+DATA constant46<>+0(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant46<>+8(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant46<>+16(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant46<>+24(SB)/8, $0x3d0a8dee1f1a62b1
 GLOBL constant46<>(SB), RODATA|NOPTR, $32
 
-DATA constant47<>+0(SB)/8, $0xbdda3a9d35f08704
-DATA constant47<>+8(SB)/8, $0xbdda3a9d35f08704
-DATA constant47<>+16(SB)/8, $0xbdda3a9d35f08704
-DATA constant47<>+24(SB)/8, $0xbdda3a9d35f08704
+DATA constant47<>+0(SB)/8, $0x3da32a6fd507f920
+DATA constant47<>+8(SB)/8, $0x3da32a6fd507f920
+DATA constant47<>+16(SB)/8, $0x3da32a6fd507f920
+DATA constant47<>+24(SB)/8, $0x3da32a6fd507f920
 GLOBL constant47<>(SB), RODATA|NOPTR, $32
 
-DATA constant48<>+0(SB)/8, $0x3e0762bb30ebaad3
-DATA constant48<>+8(SB)/8, $0x3e0762bb30ebaad3
-DATA constant48<>+16(SB)/8, $0x3e0762bb30ebaad3
-DATA constant48<>+24(SB)/8, $0x3e0762bb30ebaad3
+DATA constant48<>+0(SB)/8, $0xbdda3a9d35f08704
+DATA constant48<>+8(SB)/8, $0xbdda3a9d35f08704
+DATA constant48<>+16(SB)/8, $0xbdda3a9d35f08704
+DATA constant48<>+24(SB)/8, $0xbdda3a9d35f08704
 GLOBL constant48<>(SB), RODATA|NOPTR, $32
 
-DATA constant49<>+0(SB)/8, $0xbe2b0fbf5fdb8547
-DATA constant49<>+8(SB)/8, $0xbe2b0fbf5fdb8547
-DATA constant49<>+16(SB)/8, $0xbe2b0fbf5fdb8547
-DATA constant49<>+24(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant49<>+0(SB)/8, $0x3e0762bb30ebaad3
+DATA constant49<>+8(SB)/8, $0x3e0762bb30ebaad3
+DATA constant49<>+16(SB)/8, $0x3e0762bb30ebaad3
+DATA constant49<>+24(SB)/8, $0x3e0762bb30ebaad3
 GLOBL constant49<>(SB), RODATA|NOPTR, $32
 
-DATA constant50<>+0(SB)/8, $0x3e40aff0742e8df5
-DATA constant50<>+8(SB)/8, $0x3e40aff0742e8df5
-DATA constant50<>+16(SB)/8, $0x3e40aff0742e8df5
-DATA constant50<>+24(SB)/8, $0x3e40aff0742e8df5
+DATA constant50<>+0(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant50<>+8(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant50<>+16(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant50<>+24(SB)/8, $0xbe2b0fbf5fdb8547
 GLOBL constant50<>(SB), RODATA|NOPTR, $32
 
-DATA constant51<>+0(SB)/8, $0x3e420fbe969f618f
-DATA constant51<>+8(SB)/8, $0x3e420fbe969f618f
-DATA constant51<>+16(SB)/8, $0x3e420fbe969f618f
-DATA constant51<>+24(SB)/8, $0x3e420fbe969f618f
+DATA constant51<>+0(SB)/8, $0x3e40aff0742e8df5
+DATA constant51<>+8(SB)/8, $0x3e40aff0742e8df5
+DATA constant51<>+16(SB)/8, $0x3e40aff0742e8df5
+DATA constant51<>+24(SB)/8, $0x3e40aff0742e8df5
 GLOBL constant51<>(SB), RODATA|NOPTR, $32
 
-DATA constant52<>+0(SB)/8, $0xbe876149c5183fa9
-DATA constant52<>+8(SB)/8, $0xbe876149c5183fa9
-DATA constant52<>+16(SB)/8, $0xbe876149c5183fa9
-DATA constant52<>+24(SB)/8, $0xbe876149c5183fa9
+DATA constant52<>+0(SB)/8, $0x3e420fbe969f618f
+DATA constant52<>+8(SB)/8, $0x3e420fbe969f618f
+DATA constant52<>+16(SB)/8, $0x3e420fbe969f618f
+DATA constant52<>+24(SB)/8, $0x3e420fbe969f618f
 GLOBL constant52<>(SB), RODATA|NOPTR, $32
 
-DATA constant53<>+0(SB)/8, $0x3eaca719edb5baa7
-DATA constant53<>+8(SB)/8, $0x3eaca719edb5baa7
-DATA constant53<>+16(SB)/8, $0x3eaca719edb5baa7
-DATA constant53<>+24(SB)/8, $0x3eaca719edb5baa7
+DATA constant53<>+0(SB)/8, $0xbe876149c5183fa9
+DATA constant53<>+8(SB)/8, $0xbe876149c5183fa9
+DATA constant53<>+16(SB)/8, $0xbe876149c5183fa9
+DATA constant53<>+24(SB)/8, $0xbe876149c5183fa9
 GLOBL constant53<>(SB), RODATA|NOPTR, $32
 
-DATA constant54<>+0(SB)/8, $0xbec462a3034bc561
-DATA constant54<>+8(SB)/8, $0xbec462a3034bc561
-DATA constant54<>+16(SB)/8, $0xbec462a3034bc561
-DATA constant54<>+24(SB)/8, $0xbec462a3034bc561
+DATA constant54<>+0(SB)/8, $0x3eaca719edb5baa7
+DATA constant54<>+8(SB)/8, $0x3eaca719edb5baa7
+DATA constant54<>+16(SB)/8, $0x3eaca719edb5baa7
+DATA constant54<>+24(SB)/8, $0x3eaca719edb5baa7
 GLOBL constant54<>(SB), RODATA|NOPTR, $32
 
-DATA constant55<>+0(SB)/8, $0x3ecde7f37613326f
-DATA constant55<>+8(SB)/8, $0x3ecde7f37613326f
-DATA constant55<>+16(SB)/8, $0x3ecde7f37613326f
-DATA constant55<>+24(SB)/8, $0x3ecde7f37613326f
+DATA constant55<>+0(SB)/8, $0xbec462a3034bc561
+DATA constant55<>+8(SB)/8, $0xbec462a3034bc561
+DATA constant55<>+16(SB)/8, $0xbec462a3034bc561
+DATA constant55<>+24(SB)/8, $0xbec462a3034bc561
 GLOBL constant55<>(SB), RODATA|NOPTR, $32
 
-DATA constant56<>+0(SB)/8, $0x3ec7734089f62d49
-DATA constant56<>+8(SB)/8, $0x3ec7734089f62d49
-DATA constant56<>+16(SB)/8, $0x3ec7734089f62d49
-DATA constant56<>+24(SB)/8, $0x3ec7734089f62d49
+DATA constant56<>+0(SB)/8, $0x3ecde7f37613326f
+DATA constant56<>+8(SB)/8, $0x3ecde7f37613326f
+DATA constant56<>+16(SB)/8, $0x3ecde7f37613326f
+DATA constant56<>+24(SB)/8, $0x3ecde7f37613326f
 GLOBL constant56<>(SB), RODATA|NOPTR, $32
 
-DATA constant57<>+0(SB)/8, $0xbefebf667f98be23
-DATA constant57<>+8(SB)/8, $0xbefebf667f98be23
-DATA constant57<>+16(SB)/8, $0xbefebf667f98be23
-DATA constant57<>+24(SB)/8, $0xbefebf667f98be23
+DATA constant57<>+0(SB)/8, $0x3ec7734089f62d49
+DATA constant57<>+8(SB)/8, $0x3ec7734089f62d49
+DATA constant57<>+16(SB)/8, $0x3ec7734089f62d49
+DATA constant57<>+24(SB)/8, $0x3ec7734089f62d49
 GLOBL constant57<>(SB), RODATA|NOPTR, $32
 
-DATA constant58<>+0(SB)/8, $0x3f10da6b1c5fbda5
-DATA constant58<>+8(SB)/8, $0x3f10da6b1c5fbda5
-DATA constant58<>+16(SB)/8, $0x3f10da6b1c5fbda5
-DATA constant58<>+24(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant58<>+0(SB)/8, $0xbefebf667f98be23
+DATA constant58<>+8(SB)/8, $0xbefebf667f98be23
+DATA constant58<>+16(SB)/8, $0xbefebf667f98be23
+DATA constant58<>+24(SB)/8, $0xbefebf667f98be23
 GLOBL constant58<>(SB), RODATA|NOPTR, $32
 
-DATA constant59<>+0(SB)/8, $0x3efb37514dea48b5
-DATA constant59<>+8(SB)/8, $0x3efb37514dea48b5
-DATA constant59<>+16(SB)/8, $0x3efb37514dea48b5
-DATA constant59<>+24(SB)/8, $0x3efb37514dea48b5
+DATA constant59<>+0(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant59<>+8(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant59<>+16(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant59<>+24(SB)/8, $0x3f10da6b1c5fbda5
 GLOBL constant59<>(SB), RODATA|NOPTR, $32
 
-DATA constant60<>+0(SB)/8, $0xbf435682aebf901f
-DATA constant60<>+8(SB)/8, $0xbf435682aebf901f
-DATA constant60<>+16(SB)/8, $0xbf435682aebf901f
-DATA constant60<>+24(SB)/8, $0xbf435682aebf901f
+DATA constant60<>+0(SB)/8, $0x3efb37514dea48b5
+DATA constant60<>+8(SB)/8, $0x3efb37514dea48b5
+DATA constant60<>+16(SB)/8, $0x3efb37514dea48b5
+DATA constant60<>+24(SB)/8, $0x3efb37514dea48b5
 GLOBL constant60<>(SB), RODATA|NOPTR, $32
 
-DATA constant61<>+0(SB)/8, $0x3f5bca6c31bea389
-DATA constant61<>+8(SB)/8, $0x3f5bca6c31bea389
-DATA constant61<>+16(SB)/8, $0x3f5bca6c31bea389
-DATA constant61<>+24(SB)/8, $0x3f5bca6c31bea389
+DATA constant61<>+0(SB)/8, $0xbf435682aebf901f
+DATA constant61<>+8(SB)/8, $0xbf435682aebf901f
+DATA constant61<>+16(SB)/8, $0xbf435682aebf901f
+DATA constant61<>+24(SB)/8, $0xbf435682aebf901f
 GLOBL constant61<>(SB), RODATA|NOPTR, $32
 
-DATA constant62<>+0(SB)/8, $0xbf2b6b6d5a535710
-DATA constant62<>+8(SB)/8, $0xbf2b6b6d5a535710
-DATA constant62<>+16(SB)/8, $0xbf2b6b6d5a535710
-DATA constant62<>+24(SB)/8, $0xbf2b6b6d5a535710
+DATA constant62<>+0(SB)/8, $0x3f5bca6c31bea389
+DATA constant62<>+8(SB)/8, $0x3f5bca6c31bea389
+DATA constant62<>+16(SB)/8, $0x3f5bca6c31bea389
+DATA constant62<>+24(SB)/8, $0x3f5bca6c31bea389
 GLOBL constant62<>(SB), RODATA|NOPTR, $32
 
-DATA constant63<>+0(SB)/8, $0xbf939668588458a6
-DATA constant63<>+8(SB)/8, $0xbf939668588458a6
-DATA constant63<>+16(SB)/8, $0xbf939668588458a6
-DATA constant63<>+24(SB)/8, $0xbf939668588458a6
+DATA constant63<>+0(SB)/8, $0xbf2b6b6d5a535710
+DATA constant63<>+8(SB)/8, $0xbf2b6b6d5a535710
+DATA constant63<>+16(SB)/8, $0xbf2b6b6d5a535710
+DATA constant63<>+24(SB)/8, $0xbf2b6b6d5a535710
 GLOBL constant63<>(SB), RODATA|NOPTR, $32
 
-DATA constant64<>+0(SB)/8, $0x3fba4f4e2a193840
-DATA constant64<>+8(SB)/8, $0x3fba4f4e2a193840
-DATA constant64<>+16(SB)/8, $0x3fba4f4e2a193840
-DATA constant64<>+24(SB)/8, $0x3fba4f4e2a193840
+DATA constant64<>+0(SB)/8, $0xbf939668588458a6
+DATA constant64<>+8(SB)/8, $0xbf939668588458a6
+DATA constant64<>+16(SB)/8, $0xbf939668588458a6
+DATA constant64<>+24(SB)/8, $0xbf939668588458a6
 GLOBL constant64<>(SB), RODATA|NOPTR, $32
 
-DATA constant65<>+0(SB)/8, $0x3fe45f306dc9c995
-DATA constant65<>+8(SB)/8, $0x3fe45f306dc9c995
-DATA constant65<>+16(SB)/8, $0x3fe45f306dc9c995
-DATA constant65<>+24(SB)/8, $0x3fe45f306dc9c995
+DATA constant65<>+0(SB)/8, $0x3fba4f4e2a193840
+DATA constant65<>+8(SB)/8, $0x3fba4f4e2a193840
+DATA constant65<>+16(SB)/8, $0x3fba4f4e2a193840
+DATA constant65<>+24(SB)/8, $0x3fba4f4e2a193840
 GLOBL constant65<>(SB), RODATA|NOPTR, $32
 
-DATA constant66<>+0(SB)/8, $0x3fc06eba8214db66
-DATA constant66<>+8(SB)/8, $0x3fc06eba8214db66
-DATA constant66<>+16(SB)/8, $0x3fc06eba8214db66
-DATA constant66<>+24(SB)/8, $0x3fc06eba8214db66
+DATA constant66<>+0(SB)/8, $0x3fe45f306dc9c995
+DATA constant66<>+8(SB)/8, $0x3fe45f306dc9c995
+DATA constant66<>+16(SB)/8, $0x3fe45f306dc9c995
+DATA constant66<>+24(SB)/8, $0x3fe45f306dc9c995
 GLOBL constant66<>(SB), RODATA|NOPTR, $32
 
-DATA constant67<>+0(SB)/8, $0x4044000000000000
-DATA constant67<>+8(SB)/8, $0x4044000000000000
-DATA constant67<>+16(SB)/8, $0x4044000000000000
-DATA constant67<>+24(SB)/8, $0x4044000000000000
+DATA constant67<>+0(SB)/8, $0x3fc06eba8214db66
+DATA constant67<>+8(SB)/8, $0x3fc06eba8214db66
+DATA constant67<>+16(SB)/8, $0x3fc06eba8214db66
+DATA constant67<>+24(SB)/8, $0x3fc06eba8214db66
 GLOBL constant67<>(SB), RODATA|NOPTR, $32
 
-DATA constant68<>+0(SB)/8, $0x8000000000000000
-DATA constant68<>+8(SB)/8, $0x8000000000000000
-DATA constant68<>+16(SB)/8, $0x8000000000000000
-DATA constant68<>+24(SB)/8, $0x8000000000000000
+DATA constant68<>+0(SB)/8, $0x4044000000000000
+DATA constant68<>+8(SB)/8, $0x4044000000000000
+DATA constant68<>+16(SB)/8, $0x4044000000000000
+DATA constant68<>+24(SB)/8, $0x4044000000000000
 GLOBL constant68<>(SB), RODATA|NOPTR, $32
 
-DATA constant69<>+0(SB)/8, $0x3ff71547652b82fe
-DATA constant69<>+8(SB)/8, $0x3ff71547652b82fe
-DATA constant69<>+16(SB)/8, $0x3ff71547652b82fe
-DATA constant69<>+24(SB)/8, $0x3ff71547652b82fe
+DATA constant69<>+0(SB)/8, $0x8000000000000000
+DATA constant69<>+8(SB)/8, $0x8000000000000000
+DATA constant69<>+16(SB)/8, $0x8000000000000000
+DATA constant69<>+24(SB)/8, $0x8000000000000000
 GLOBL constant69<>(SB), RODATA|NOPTR, $32
 
-DATA constant70<>+0(SB)/8, $0x3fe62e4000000000
-DATA constant70<>+8(SB)/8, $0x3fe62e4000000000
-DATA constant70<>+16(SB)/8, $0x3fe62e4000000000
-DATA constant70<>+24(SB)/8, $0x3fe62e4000000000
+DATA constant70<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant70<>+8(SB)/8, $0x3ff71547652b82fe
+DATA constant70<>+16(SB)/8, $0x3ff71547652b82fe
+DATA constant70<>+24(SB)/8, $0x3ff71547652b82fe
 GLOBL constant70<>(SB), RODATA|NOPTR, $32
 
-DATA constant71<>+0(SB)/8, $0x3eb7f7d1cf79abca
-DATA constant71<>+8(SB)/8, $0x3eb7f7d1cf79abca
-DATA constant71<>+16(SB)/8, $0x3eb7f7d1cf79abca
-DATA constant71<>+24(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant71<>+0(SB)/8, $0x3fe62e4000000000
+DATA constant71<>+8(SB)/8, $0x3fe62e4000000000
+DATA constant71<>+16(SB)/8, $0x3fe62e4000000000
+DATA constant71<>+24(SB)/8, $0x3fe62e4000000000
 GLOBL constant71<>(SB), RODATA|NOPTR, $32
 
-DATA constant72<>+0(SB)/8, $0x3e21eed8eff8d898
-DATA constant72<>+8(SB)/8, $0x3e21eed8eff8d898
-DATA constant72<>+16(SB)/8, $0x3e21eed8eff8d898
-DATA constant72<>+24(SB)/8, $0x3e21eed8eff8d898
+DATA constant72<>+0(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant72<>+8(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant72<>+16(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant72<>+24(SB)/8, $0x3eb7f7d1cf79abca
 GLOBL constant72<>(SB), RODATA|NOPTR, $32
 
-DATA constant73<>+0(SB)/8, $0x3de6124613a86d09
-DATA constant73<>+8(SB)/8, $0x3de6124613a86d09
-DATA constant73<>+16(SB)/8, $0x3de6124613a86d09
-DATA constant73<>+24(SB)/8, $0x3de6124613a86d09
+DATA constant73<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA constant73<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA constant73<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA constant73<>+24(SB)/8, $0x3e21eed8eff8d898
 GLOBL constant73<>(SB), RODATA|NOPTR, $32
 
-DATA constant74<>+0(SB)/8, $0x3e5ae64567f544e4
-DATA constant74<>+8(SB)/8, $0x3e5ae64567f544e4
-DATA constant74<>+16(SB)/8, $0x3e5ae64567f544e4
-DATA constant74<>+24(SB)/8, $0x3e5ae64567f544e4
+DATA constant74<>+0(SB)/8, $0x3de6124613a86d09
+DATA constant74<>+8(SB)/8, $0x3de6124613a86d09
+DATA constant74<>+16(SB)/8, $0x3de6124613a86d09
+DATA constant74<>+24(SB)/8, $0x3de6124613a86d09
 GLOBL constant74<>(SB), RODATA|NOPTR, $32
 
-DATA constant75<>+0(SB)/8, $0x3e927e4fb7789f5c
-DATA constant75<>+8(SB)/8, $0x3e927e4fb7789f5c
-DATA constant75<>+16(SB)/8, $0x3e927e4fb7789f5c
-DATA constant75<>+24(SB)/8, $0x3e927e4fb7789f5c
+DATA constant75<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA constant75<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA constant75<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA constant75<>+24(SB)/8, $0x3e5ae64567f544e4
 GLOBL constant75<>(SB), RODATA|NOPTR, $32
 
-DATA constant76<>+0(SB)/8, $0x3ec71de3a556c734
-DATA constant76<>+8(SB)/8, $0x3ec71de3a556c734
-DATA constant76<>+16(SB)/8, $0x3ec71de3a556c734
-DATA constant76<>+24(SB)/8, $0x3ec71de3a556c734
+DATA constant76<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA constant76<>+8(SB)/8, $0x3e927e4fb7789f5c
+DATA constant76<>+16(SB)/8, $0x3e927e4fb7789f5c
+DATA constant76<>+24(SB)/8, $0x3e927e4fb7789f5c
 GLOBL constant76<>(SB), RODATA|NOPTR, $32
 
-DATA constant77<>+0(SB)/8, $0x3efa01a01a01a01a
-DATA constant77<>+8(SB)/8, $0x3efa01a01a01a01a
-DATA constant77<>+16(SB)/8, $0x3efa01a01a01a01a
-DATA constant77<>+24(SB)/8, $0x3efa01a01a01a01a
+DATA constant77<>+0(SB)/8, $0x3ec71de3a556c734
+DATA constant77<>+8(SB)/8, $0x3ec71de3a556c734
+DATA constant77<>+16(SB)/8, $0x3ec71de3a556c734
+DATA constant77<>+24(SB)/8, $0x3ec71de3a556c734
 GLOBL constant77<>(SB), RODATA|NOPTR, $32
 
-DATA constant78<>+0(SB)/8, $0x3f2a01a01a01a01a
-DATA constant78<>+8(SB)/8, $0x3f2a01a01a01a01a
-DATA constant78<>+16(SB)/8, $0x3f2a01a01a01a01a
-DATA constant78<>+24(SB)/8, $0x3f2a01a01a01a01a
+DATA constant78<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA constant78<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA constant78<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA constant78<>+24(SB)/8, $0x3efa01a01a01a01a
 GLOBL constant78<>(SB), RODATA|NOPTR, $32
 
-DATA constant79<>+0(SB)/8, $0x3fe0000000000000
-DATA constant79<>+8(SB)/8, $0x3fe0000000000000
-DATA constant79<>+16(SB)/8, $0x3fe0000000000000
-DATA constant79<>+24(SB)/8, $0x3fe0000000000000
+DATA constant79<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA constant79<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA constant79<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA constant79<>+24(SB)/8, $0x3f2a01a01a01a01a
 GLOBL constant79<>(SB), RODATA|NOPTR, $32
 
-DATA constant80<>+0(SB)/8, $0x3fc5555555555555
-DATA constant80<>+8(SB)/8, $0x3fc5555555555555
-DATA constant80<>+16(SB)/8, $0x3fc5555555555555
-DATA constant80<>+24(SB)/8, $0x3fc5555555555555
+DATA constant80<>+0(SB)/8, $0x3fe0000000000000
+DATA constant80<>+8(SB)/8, $0x3fe0000000000000
+DATA constant80<>+16(SB)/8, $0x3fe0000000000000
+DATA constant80<>+24(SB)/8, $0x3fe0000000000000
 GLOBL constant80<>(SB), RODATA|NOPTR, $32
 
-DATA constant81<>+0(SB)/8, $0x3fa5555555555555
-DATA constant81<>+8(SB)/8, $0x3fa5555555555555
-DATA constant81<>+16(SB)/8, $0x3fa5555555555555
-DATA constant81<>+24(SB)/8, $0x3fa5555555555555
+DATA constant81<>+0(SB)/8, $0x3fc5555555555555
+DATA constant81<>+8(SB)/8, $0x3fc5555555555555
+DATA constant81<>+16(SB)/8, $0x3fc5555555555555
+DATA constant81<>+24(SB)/8, $0x3fc5555555555555
 GLOBL constant81<>(SB), RODATA|NOPTR, $32
 
-DATA constant82<>+0(SB)/8, $0x3f81111111111111
-DATA constant82<>+8(SB)/8, $0x3f81111111111111
-DATA constant82<>+16(SB)/8, $0x3f81111111111111
-DATA constant82<>+24(SB)/8, $0x3f81111111111111
+DATA constant82<>+0(SB)/8, $0x3fa5555555555555
+DATA constant82<>+8(SB)/8, $0x3fa5555555555555
+DATA constant82<>+16(SB)/8, $0x3fa5555555555555
+DATA constant82<>+24(SB)/8, $0x3fa5555555555555
 GLOBL constant82<>(SB), RODATA|NOPTR, $32
 
-DATA constant83<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA constant83<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA constant83<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA constant83<>+24(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+0(SB)/8, $0x3f81111111111111
+DATA constant83<>+8(SB)/8, $0x3f81111111111111
+DATA constant83<>+16(SB)/8, $0x3f81111111111111
+DATA constant83<>+24(SB)/8, $0x3f81111111111111
 GLOBL constant83<>(SB), RODATA|NOPTR, $32
 
-DATA constant84<>+0(SB)/8, $0x43300000000003ff
-DATA constant84<>+8(SB)/8, $0x43300000000003ff
-DATA constant84<>+16(SB)/8, $0x43300000000003ff
-DATA constant84<>+24(SB)/8, $0x43300000000003ff
+DATA constant84<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant84<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant84<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant84<>+24(SB)/8, $0x3f56c16c16c16c17
 GLOBL constant84<>(SB), RODATA|NOPTR, $32
 
 // func Exp64(y []float64, x []float64)
@@ -3270,42 +3275,42 @@ at204:
 	VMAXPD       (CX)(DX*8), Y0, Y0
 	VMOVUPS      constant86<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMULPD       constant69<>+0(SB), Y0, Y1
+	VMULPD       constant70<>+0(SB), Y0, Y1
 	VROUNDPD     $0x08, Y1, Y1
-	VMOVUPS      Y0, Y0
-	VFNMADD231PD constant70<>+0(SB), Y1, Y0
-	VFNMADD231PD constant71<>+0(SB), Y1, Y0
-	VMOVUPS      constant72<>+0(SB), Y2
-	VFMADD231PD  constant73<>+0(SB), Y0, Y2
-	VMOVUPS      constant74<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VMOVUPS      constant75<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VMOVUPS      constant76<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VMOVUPS      constant77<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VMOVUPS      constant78<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant79<>+0(SB), Y4
-	VFMADD231PD  constant80<>+0(SB), Y0, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  constant82<>+0(SB), Y0, Y5
-	VMOVUPS      constant83<>+0(SB), Y6
-	VFMADD231PD  Y3, Y0, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VMOVUPS      Y0, Y0
-	VFMADD231PD  Y4, Y2, Y0
-	VMULPD       constant79<>+0(SB), Y1, Y2
+	VMULPD       constant80<>+0(SB), Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
-	VADDPD       constant84<>+0(SB), Y2, Y3
+	VADDPD       constant43<>+0(SB), Y2, Y3
 	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPS      Y0, Y0
+	VFNMADD231PD constant71<>+0(SB), Y1, Y0
+	VFNMADD231PD constant72<>+0(SB), Y1, Y0
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y0, Y4
+	VMOVUPS      constant75<>+0(SB), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPS      constant76<>+0(SB), Y4
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVUPS      constant77<>+0(SB), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPS      constant78<>+0(SB), Y4
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVUPS      constant79<>+0(SB), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant80<>+0(SB), Y6
+	VFMADD231PD  constant81<>+0(SB), Y0, Y6
+	VMOVUPS      constant82<>+0(SB), Y7
+	VFMADD231PD  constant83<>+0(SB), Y0, Y7
+	VMOVUPS      constant84<>+0(SB), Y8
+	VFMADD231PD  Y5, Y0, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      Y0, Y0
+	VFMADD231PD  Y6, Y4, Y0
 	VMOVUPS      Y3, Y4
 	VFMADD231PD  Y0, Y3, Y4
 	VSUBPD       Y2, Y1, Y0
-	VADDPD       constant84<>+0(SB), Y0, Y0
+	VADDPD       constant43<>+0(SB), Y0, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VMULPD       Y0, Y4, Y0
 	VMOVUPS      Y0, (AX)(DX*8)
@@ -3325,45 +3330,45 @@ at206:
 	VMAXPD       Y0, Y1, Y0
 	VMOVUPS      constant86<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMULPD       constant69<>+0(SB), Y0, Y1
+	VMULPD       constant70<>+0(SB), Y0, Y1
 	VROUNDPD     $0x08, Y1, Y1
-	VMOVUPS      Y0, Y0
-	VFNMADD231PD constant70<>+0(SB), Y1, Y0
+	VMULPD       constant80<>+0(SB), Y1, Y2
+	VROUNDPD     $0x09, Y2, Y2
+	VADDPD       constant43<>+0(SB), Y2, Y3
+	VPSLLQ       $0x34, Y3, Y3
 	VMOVUPS      Y0, Y0
 	VFNMADD231PD constant71<>+0(SB), Y1, Y0
-	VMOVUPS      constant72<>+0(SB), Y2
-	VFMADD231PD  constant73<>+0(SB), Y0, Y2
-	VMOVUPS      constant74<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VMOVUPS      constant75<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VMOVUPS      constant76<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VMOVUPS      constant77<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VMOVUPS      constant78<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant79<>+0(SB), Y4
-	VFMADD231PD  constant80<>+0(SB), Y0, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  constant82<>+0(SB), Y0, Y5
-	VMOVUPS      constant83<>+0(SB), Y6
-	VFMADD231PD  Y3, Y0, Y6
-	VMOVUPS      Y5, Y3
-	VFMADD231PD  Y6, Y2, Y3
-	VMOVUPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      Y0, Y0
-	VFMADD231PD  Y4, Y2, Y0
-	VMULPD       constant79<>+0(SB), Y1, Y2
-	VROUNDPD     $0x09, Y2, Y2
-	VADDPD       constant84<>+0(SB), Y2, Y3
-	VPSLLQ       $0x34, Y3, Y3
+	VFNMADD231PD constant72<>+0(SB), Y1, Y0
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y0, Y4
+	VMOVUPS      constant75<>+0(SB), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPS      constant76<>+0(SB), Y4
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVUPS      constant77<>+0(SB), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPS      constant78<>+0(SB), Y4
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVUPS      constant79<>+0(SB), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant80<>+0(SB), Y6
+	VFMADD231PD  constant81<>+0(SB), Y0, Y6
+	VMOVUPS      constant82<>+0(SB), Y7
+	VFMADD231PD  constant83<>+0(SB), Y0, Y7
+	VMOVUPS      constant84<>+0(SB), Y8
+	VFMADD231PD  Y5, Y0, Y8
+	VMOVUPS      Y7, Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      Y0, Y0
+	VFMADD231PD  Y6, Y4, Y0
 	VMOVUPS      Y3, Y4
 	VFMADD231PD  Y0, Y3, Y4
 	VSUBPD       Y2, Y1, Y0
-	VADDPD       constant84<>+0(SB), Y0, Y0
+	VADDPD       constant43<>+0(SB), Y0, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VMULPD       Y0, Y4, Y0
 	VMOVUPS      X0, (AX)(DX*8)
@@ -3382,45 +3387,45 @@ at208:
 	VMAXPD       Y0, Y1, Y0
 	VMOVUPS      constant86<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMULPD       constant69<>+0(SB), Y0, Y1
+	VMULPD       constant70<>+0(SB), Y0, Y1
 	VROUNDPD     $0x08, Y1, Y1
-	VMOVUPS      Y0, Y0
-	VFNMADD231PD constant70<>+0(SB), Y1, Y0
+	VMULPD       constant80<>+0(SB), Y1, Y2
+	VROUNDPD     $0x09, Y2, Y2
+	VADDPD       constant43<>+0(SB), Y2, Y3
+	VPSLLQ       $0x34, Y3, Y3
 	VMOVUPS      Y0, Y0
 	VFNMADD231PD constant71<>+0(SB), Y1, Y0
-	VMOVUPS      constant72<>+0(SB), Y2
-	VFMADD231PD  constant73<>+0(SB), Y0, Y2
-	VMOVUPS      constant74<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VMOVUPS      constant75<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VMOVUPS      constant76<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VMOVUPS      constant77<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VMOVUPS      constant78<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant79<>+0(SB), Y4
-	VFMADD231PD  constant80<>+0(SB), Y0, Y4
-	VMOVUPS      constant81<>+0(SB), Y5
-	VFMADD231PD  constant82<>+0(SB), Y0, Y5
-	VMOVUPS      constant83<>+0(SB), Y6
-	VFMADD231PD  Y3, Y0, Y6
-	VMOVUPS      Y5, Y3
-	VFMADD231PD  Y6, Y2, Y3
-	VMOVUPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      Y0, Y0
-	VFMADD231PD  Y4, Y2, Y0
-	VMULPD       constant79<>+0(SB), Y1, Y2
-	VROUNDPD     $0x09, Y2, Y2
-	VADDPD       constant84<>+0(SB), Y2, Y3
-	VPSLLQ       $0x34, Y3, Y3
+	VFNMADD231PD constant72<>+0(SB), Y1, Y0
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y0, Y4
+	VMOVUPS      constant75<>+0(SB), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPS      constant76<>+0(SB), Y4
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVUPS      constant77<>+0(SB), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPS      constant78<>+0(SB), Y4
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVUPS      constant79<>+0(SB), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant80<>+0(SB), Y6
+	VFMADD231PD  constant81<>+0(SB), Y0, Y6
+	VMOVUPS      constant82<>+0(SB), Y7
+	VFMADD231PD  constant83<>+0(SB), Y0, Y7
+	VMOVUPS      constant84<>+0(SB), Y8
+	VFMADD231PD  Y5, Y0, Y8
+	VMOVUPS      Y7, Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      Y0, Y0
+	VFMADD231PD  Y6, Y4, Y0
 	VMOVUPS      Y3, Y4
 	VFMADD231PD  Y0, Y3, Y4
 	VSUBPD       Y2, Y1, Y0
-	VADDPD       constant84<>+0(SB), Y0, Y0
+	VADDPD       constant43<>+0(SB), Y0, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VMULPD       Y0, Y4, Y0
 	VMOVSD       X0, (AX)(DX*8)
@@ -3736,20 +3741,20 @@ at240:
 	VORPS        constant42<>+0(SB), Y4, Y4
 	VPSRLQ       $0x34, Y3, Y3
 	VORPS        constant91<>+0(SB), Y3, Y3
-	VSUBPD       constant84<>+0(SB), Y3, Y3
+	VSUBPD       constant43<>+0(SB), Y3, Y3
 	VCMPPD       $0x1e, constant92<>+0(SB), Y4, Y5
 	VANDPS       constant42<>+0(SB), Y5, Y6
 	VANDPS       constant93<>+0(SB), Y2, Y2
 	VSUBPD       Y2, Y6, Y2
 	VADDPD       Y2, Y3, Y2
-	VCMPPD       $0x1e, constant23<>+0(SB), Y1, Y3
+	VCMPPD       $0x1e, constant3<>+0(SB), Y1, Y3
 	VCMPPD       $0x11, constant87<>+0(SB), Y1, Y6
 	VMOVUPS      constant87<>+0(SB), Y7
 	VBLENDVPS    Y6, Y2, Y7, Y6
-	VCMPPD       $0x00, constant23<>+0(SB), Y1, Y1
+	VCMPPD       $0x00, constant3<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant90<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y6, Y1, Y3
-	VMULPD       constant79<>+0(SB), Y4, Y1
+	VMULPD       constant80<>+0(SB), Y4, Y1
 	VBLENDVPS    Y5, Y1, Y4, Y1
 	VSUBPD       constant42<>+0(SB), Y1, Y1
 	VADDPD       constant94<>+0(SB), Y1, Y2
@@ -3776,9 +3781,9 @@ at240:
 	VMOVUPS      Y1, Y6
 	VFNMADD231PD Y5, Y4, Y6
 	VMULPD       Y6, Y2, Y2
-	VFNMADD231PD constant71<>+0(SB), Y3, Y2
+	VFNMADD231PD constant72<>+0(SB), Y3, Y2
 	VSUBPD       Y2, Y1, Y1
-	VFMADD231PD  constant70<>+0(SB), Y3, Y1
+	VFMADD231PD  constant71<>+0(SB), Y3, Y1
 	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
@@ -3800,20 +3805,20 @@ at242:
 	VORPS        constant42<>+0(SB), Y4, Y4
 	VPSRLQ       $0x34, Y3, Y3
 	VORPS        constant91<>+0(SB), Y3, Y3
-	VSUBPD       constant84<>+0(SB), Y3, Y3
+	VSUBPD       constant43<>+0(SB), Y3, Y3
 	VCMPPD       $0x1e, constant92<>+0(SB), Y4, Y5
 	VANDPS       constant42<>+0(SB), Y5, Y6
 	VANDPS       constant93<>+0(SB), Y2, Y2
 	VSUBPD       Y2, Y6, Y2
 	VADDPD       Y2, Y3, Y2
-	VCMPPD       $0x1e, constant23<>+0(SB), Y1, Y3
+	VCMPPD       $0x1e, constant3<>+0(SB), Y1, Y3
 	VCMPPD       $0x11, constant87<>+0(SB), Y1, Y6
 	VMOVUPS      constant87<>+0(SB), Y7
 	VBLENDVPS    Y6, Y2, Y7, Y2
-	VCMPPD       $0x00, constant23<>+0(SB), Y1, Y1
+	VCMPPD       $0x00, constant3<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant90<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMULPD       constant79<>+0(SB), Y4, Y2
+	VMULPD       constant80<>+0(SB), Y4, Y2
 	VBLENDVPS    Y5, Y2, Y4, Y2
 	VSUBPD       constant42<>+0(SB), Y2, Y2
 	VADDPD       constant94<>+0(SB), Y2, Y3
@@ -3841,10 +3846,10 @@ at242:
 	VFNMADD231PD Y5, Y4, Y6
 	VMULPD       Y6, Y3, Y3
 	VMOVUPS      Y3, Y3
-	VFNMADD231PD constant71<>+0(SB), Y1, Y3
+	VFNMADD231PD constant72<>+0(SB), Y1, Y3
 	VSUBPD       Y3, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VFMADD231PD  constant70<>+0(SB), Y1, Y2
+	VFMADD231PD  constant71<>+0(SB), Y1, Y2
 	VMOVUPS      X2, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
@@ -3865,20 +3870,20 @@ at244:
 	VORPS        constant42<>+0(SB), Y4, Y4
 	VPSRLQ       $0x34, Y3, Y3
 	VORPS        constant91<>+0(SB), Y3, Y3
-	VSUBPD       constant84<>+0(SB), Y3, Y3
+	VSUBPD       constant43<>+0(SB), Y3, Y3
 	VCMPPD       $0x1e, constant92<>+0(SB), Y4, Y5
 	VANDPS       constant42<>+0(SB), Y5, Y6
 	VANDPS       constant93<>+0(SB), Y2, Y2
 	VSUBPD       Y2, Y6, Y2
 	VADDPD       Y2, Y3, Y2
-	VCMPPD       $0x1e, constant23<>+0(SB), Y1, Y3
+	VCMPPD       $0x1e, constant3<>+0(SB), Y1, Y3
 	VCMPPD       $0x11, constant87<>+0(SB), Y1, Y6
 	VMOVUPS      constant87<>+0(SB), Y7
 	VBLENDVPS    Y6, Y2, Y7, Y2
-	VCMPPD       $0x00, constant23<>+0(SB), Y1, Y1
+	VCMPPD       $0x00, constant3<>+0(SB), Y1, Y1
 	VBLENDVPS    Y1, constant90<>+0(SB), Y0, Y1
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMULPD       constant79<>+0(SB), Y4, Y2
+	VMULPD       constant80<>+0(SB), Y4, Y2
 	VBLENDVPS    Y5, Y2, Y4, Y2
 	VSUBPD       constant42<>+0(SB), Y2, Y2
 	VADDPD       constant94<>+0(SB), Y2, Y3
@@ -3906,10 +3911,10 @@ at244:
 	VFNMADD231PD Y5, Y4, Y6
 	VMULPD       Y6, Y3, Y3
 	VMOVUPS      Y3, Y3
-	VFNMADD231PD constant71<>+0(SB), Y1, Y3
+	VFNMADD231PD constant72<>+0(SB), Y1, Y3
 	VSUBPD       Y3, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VFMADD231PD  constant70<>+0(SB), Y1, Y2
+	VFMADD231PD  constant71<>+0(SB), Y1, Y2
 	VMOVSD       X2, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
@@ -4250,7 +4255,7 @@ at267:
 TEXT ·Neg64(SB), $0-48
 	MOVQ    y_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant68<>+0(SB), Y0
+	VMOVUPS constant69<>+0(SB), Y0
 	XORL    DX, DX
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
@@ -4407,59 +4412,60 @@ at285:
 // func Sigmoid64(y []float64, x []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·Sigmoid64(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x03, BX
-	CMPQ DX, BX
-	JGE  at287
+	MOVQ    y_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	VMOVUPS constant43<>+0(SB), Y0
+	VADDPD  constant105<>+0(SB), Y0, Y0
+	XORL    DX, DX
+	MOVQ    y_len+8(FP), BX
+	SUBQ    $0x03, BX
+	CMPQ    DX, BX
+	JGE     at287
 
 at288:
-	VMOVUPS      (CX)(DX*8), Y0
-	VANDPS       constant41<>+0(SB), Y0, Y1
-	VMOVUPS      constant86<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant70<>+0(SB), Y2, Y1
-	VFNMADD231PD constant71<>+0(SB), Y2, Y1
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y1, Y3
-	VMOVUPS      constant74<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant75<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      (CX)(DX*8), Y1
+	VANDPS       constant41<>+0(SB), Y1, Y2
+	VXORPS       constant69<>+0(SB), Y2, Y2
+	VMOVUPS      constant85<>+0(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PD  constant70<>+0(SB), Y2, Y3
+	VSUBPD       Y0, Y3, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant71<>+0(SB), Y4, Y2
+	VFNMADD231PD constant72<>+0(SB), Y4, Y2
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y2, Y4
+	VMOVUPS      constant75<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
 	VMOVUPS      constant76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant77<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant77<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
 	VMOVUPS      constant78<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD  Y5, Y2, Y4
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  constant80<>+0(SB), Y1, Y5
-	VMOVUPS      constant81<>+0(SB), Y6
-	VFMADD231PD  constant82<>+0(SB), Y1, Y6
-	VMOVUPS      constant83<>+0(SB), Y7
-	VFMADD231PD  Y4, Y1, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VFMADD231PD  Y6, Y3, Y5
-	VMOVUPS      Y1, Y1
-	VFMADD231PD  Y5, Y3, Y1
-	VADDPD       constant105<>+0(SB), Y2, Y2
-	VADDPD       constant84<>+0(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMOVUPS      Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant106<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VADDPD       constant106<>+0(SB), Y3, Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)(DX*8)
+	VFMADD231PD  Y4, Y2, Y5
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant80<>+0(SB), Y6
+	VFMADD231PD  constant81<>+0(SB), Y2, Y6
+	VMOVUPS      constant82<>+0(SB), Y7
+	VFMADD231PD  constant83<>+0(SB), Y2, Y7
+	VMOVUPS      constant84<>+0(SB), Y8
+	VFMADD231PD  Y5, Y2, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      Y2, Y2
+	VFMADD231PD  Y6, Y4, Y2
+	VMOVUPS      Y3, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VCMPPD       $0x11, constant3<>+0(SB), Y1, Y1
+	VMOVUPS      constant106<>+0(SB), Y2
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VADDPD       constant106<>+0(SB), Y4, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at288
@@ -4471,53 +4477,52 @@ at287:
 	JGE  at289
 
 at290:
-	VMOVUPS      (CX)(DX*8), X0
-	VANDPS       constant41<>+0(SB), Y0, Y1
-	VMOVUPS      constant86<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant70<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant71<>+0(SB), Y2, Y1
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y1, Y3
-	VMOVUPS      constant74<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant75<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      (CX)(DX*8), X1
+	VANDPS       constant41<>+0(SB), Y1, Y2
+	VXORPS       constant69<>+0(SB), Y2, Y2
+	VMOVUPS      constant85<>+0(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PD  constant70<>+0(SB), Y2, Y3
+	VSUBPD       Y0, Y3, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant71<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant72<>+0(SB), Y4, Y2
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y2, Y4
+	VMOVUPS      constant75<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
 	VMOVUPS      constant76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant77<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant77<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
 	VMOVUPS      constant78<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD  Y5, Y2, Y4
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  constant80<>+0(SB), Y1, Y5
-	VMOVUPS      constant81<>+0(SB), Y6
-	VFMADD231PD  constant82<>+0(SB), Y1, Y6
-	VMOVUPS      constant83<>+0(SB), Y7
-	VFMADD231PD  Y4, Y1, Y7
-	VMOVUPS      Y6, Y4
-	VFMADD231PD  Y7, Y3, Y4
-	VMOVUPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPS      Y1, Y1
-	VFMADD231PD  Y5, Y3, Y1
-	VADDPD       constant105<>+0(SB), Y2, Y2
-	VADDPD       constant84<>+0(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMOVUPS      Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant106<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VADDPD       constant106<>+0(SB), Y3, Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVUPS      X0, (AX)(DX*8)
+	VFMADD231PD  Y4, Y2, Y5
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant80<>+0(SB), Y6
+	VFMADD231PD  constant81<>+0(SB), Y2, Y6
+	VMOVUPS      constant82<>+0(SB), Y7
+	VFMADD231PD  constant83<>+0(SB), Y2, Y7
+	VMOVUPS      constant84<>+0(SB), Y8
+	VFMADD231PD  Y5, Y2, Y8
+	VMOVUPS      Y7, Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      Y2, Y2
+	VFMADD231PD  Y6, Y4, Y2
+	VMOVUPS      Y3, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VCMPPD       $0x11, constant3<>+0(SB), Y1, Y1
+	VMOVUPS      constant106<>+0(SB), Y2
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VADDPD       constant106<>+0(SB), Y4, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
 	JLT          at290
@@ -4528,53 +4533,52 @@ at289:
 	JGE  at291
 
 at292:
-	VBROADCASTSD (CX)(DX*8), Y0
-	VANDPS       constant41<>+0(SB), Y0, Y1
-	VMOVUPS      constant86<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant70<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant71<>+0(SB), Y2, Y1
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y1, Y3
-	VMOVUPS      constant74<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant75<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VBROADCASTSD (CX)(DX*8), Y1
+	VANDPS       constant41<>+0(SB), Y1, Y2
+	VXORPS       constant69<>+0(SB), Y2, Y2
+	VMOVUPS      constant85<>+0(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PD  constant70<>+0(SB), Y2, Y3
+	VSUBPD       Y0, Y3, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant71<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant72<>+0(SB), Y4, Y2
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y2, Y4
+	VMOVUPS      constant75<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
 	VMOVUPS      constant76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant77<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant77<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
 	VMOVUPS      constant78<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD  Y5, Y2, Y4
 	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  constant80<>+0(SB), Y1, Y5
-	VMOVUPS      constant81<>+0(SB), Y6
-	VFMADD231PD  constant82<>+0(SB), Y1, Y6
-	VMOVUPS      constant83<>+0(SB), Y7
-	VFMADD231PD  Y4, Y1, Y7
-	VMOVUPS      Y6, Y4
-	VFMADD231PD  Y7, Y3, Y4
-	VMOVUPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPS      Y1, Y1
-	VFMADD231PD  Y5, Y3, Y1
-	VADDPD       constant105<>+0(SB), Y2, Y2
-	VADDPD       constant84<>+0(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMOVUPS      Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y0
-	VMOVUPS      constant106<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VADDPD       constant106<>+0(SB), Y3, Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVSD       X0, (AX)(DX*8)
+	VFMADD231PD  Y4, Y2, Y5
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant80<>+0(SB), Y6
+	VFMADD231PD  constant81<>+0(SB), Y2, Y6
+	VMOVUPS      constant82<>+0(SB), Y7
+	VFMADD231PD  constant83<>+0(SB), Y2, Y7
+	VMOVUPS      constant84<>+0(SB), Y8
+	VFMADD231PD  Y5, Y2, Y8
+	VMOVUPS      Y7, Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      Y2, Y2
+	VFMADD231PD  Y6, Y4, Y2
+	VMOVUPS      Y3, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VCMPPD       $0x11, constant3<>+0(SB), Y1, Y1
+	VMOVUPS      constant106<>+0(SB), Y2
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VADDPD       constant106<>+0(SB), Y4, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at292
@@ -4768,63 +4772,65 @@ at309:
 // func Tanh64(y []float64, x []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·Tanh64(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x03, BX
-	CMPQ DX, BX
-	JGE  at311
+	MOVQ    y_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	VMOVUPS constant43<>+0(SB), Y0
+	VADDPD  constant3<>+0(SB), Y0, Y0
+	XORL    DX, DX
+	MOVQ    y_len+8(FP), BX
+	SUBQ    $0x03, BX
+	CMPQ    DX, BX
+	JGE     at311
 
 at312:
-	VMOVUPS      (CX)(DX*8), Y0
-	VANDPS       constant41<>+0(SB), Y0, Y1
-	VMULPD       constant94<>+0(SB), Y1, Y1
-	VMOVUPS      constant67<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant70<>+0(SB), Y2, Y1
-	VFNMADD231PD constant71<>+0(SB), Y2, Y1
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y1, Y3
-	VMOVUPS      constant74<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant75<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      (CX)(DX*8), Y1
+	VANDPS       constant41<>+0(SB), Y1, Y2
+	VMULPD       constant94<>+0(SB), Y2, Y2
+	VMOVUPS      constant68<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VXORPS       constant69<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PD  constant70<>+0(SB), Y2, Y3
+	VSUBPD       Y0, Y3, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPS      constant42<>+0(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant71<>+0(SB), Y4, Y2
+	VFNMADD231PD constant72<>+0(SB), Y4, Y2
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y2, Y4
+	VMOVUPS      constant75<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant77<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant77<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant78<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  constant80<>+0(SB), Y1, Y5
-	VMOVUPS      constant81<>+0(SB), Y6
-	VFMADD231PD  constant82<>+0(SB), Y1, Y6
-	VMOVUPS      constant83<>+0(SB), Y7
-	VFMADD231PD  Y4, Y1, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VFMADD231PD  Y6, Y3, Y5
-	VMOVUPS      Y1, Y1
-	VFMADD231PD  Y5, Y3, Y1
-	VADDPD       constant84<>+0(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMOVUPS      constant42<>+0(SB), Y3
-	VSUBPD       Y2, Y3, Y3
-	VFNMADD231PD Y1, Y2, Y3
-	VMOVUPS      constant94<>+0(SB), Y1
-	VSUBPD       Y3, Y1, Y1
-	VDIVPD       Y1, Y3, Y1
-	VCMPPD       $0x1e, constant23<>+0(SB), Y0, Y2
-	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y3
-	VXORPS       constant68<>+0(SB), Y1, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y3
-	VBLENDVPS    Y2, Y1, Y3, Y2
-	VMOVUPS      Y2, (AX)(DX*8)
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant79<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant80<>+0(SB), Y7
+	VFMADD231PD  constant81<>+0(SB), Y2, Y7
+	VMOVUPS      constant82<>+0(SB), Y8
+	VFMADD231PD  constant83<>+0(SB), Y2, Y8
+	VMOVUPS      constant84<>+0(SB), Y9
+	VFMADD231PD  Y6, Y2, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VMOVUPS      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VFNMADD231PD Y2, Y3, Y5
+	VMOVUPS      constant94<>+0(SB), Y2
+	VSUBPD       Y5, Y2, Y2
+	VDIVPD       Y2, Y5, Y2
+	VCMPPD       $0x1e, constant3<>+0(SB), Y1, Y3
+	VCMPPD       $0x11, constant3<>+0(SB), Y1, Y4
+	VXORPS       constant69<>+0(SB), Y2, Y5
+	VBLENDVPS    Y4, Y5, Y1, Y4
+	VBLENDVPS    Y3, Y2, Y4, Y3
+	VMOVUPS      Y3, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at312
@@ -4836,58 +4842,58 @@ at311:
 	JGE  at313
 
 at314:
-	VMOVUPS      (CX)(DX*8), X0
-	VANDPS       constant41<>+0(SB), Y0, Y1
-	VMULPD       constant94<>+0(SB), Y1, Y1
-	VMOVUPS      constant67<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant70<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant71<>+0(SB), Y2, Y1
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y1, Y3
-	VMOVUPS      constant74<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant75<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      (CX)(DX*8), X1
+	VANDPS       constant41<>+0(SB), Y1, Y2
+	VMULPD       constant94<>+0(SB), Y2, Y2
+	VMOVUPS      constant68<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VXORPS       constant69<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PD  constant70<>+0(SB), Y2, Y3
+	VSUBPD       Y0, Y3, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPS      constant42<>+0(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant71<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant72<>+0(SB), Y4, Y2
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y2, Y4
+	VMOVUPS      constant75<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant77<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant77<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant78<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  constant80<>+0(SB), Y1, Y5
-	VMOVUPS      constant81<>+0(SB), Y6
-	VFMADD231PD  constant82<>+0(SB), Y1, Y6
-	VMOVUPS      constant83<>+0(SB), Y7
-	VFMADD231PD  Y4, Y1, Y7
-	VMOVUPS      Y6, Y4
-	VFMADD231PD  Y7, Y3, Y4
-	VMOVUPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPS      Y1, Y1
-	VFMADD231PD  Y5, Y3, Y1
-	VADDPD       constant84<>+0(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMOVUPS      constant42<>+0(SB), Y3
-	VSUBPD       Y2, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VFNMADD231PD Y1, Y2, Y3
-	VMOVUPS      constant94<>+0(SB), Y1
-	VSUBPD       Y3, Y1, Y1
-	VDIVPD       Y1, Y3, Y1
-	VCMPPD       $0x1e, constant23<>+0(SB), Y0, Y2
-	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y3
-	VXORPS       constant68<>+0(SB), Y1, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y0
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VMOVUPS      X0, (AX)(DX*8)
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant79<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant80<>+0(SB), Y7
+	VFMADD231PD  constant81<>+0(SB), Y2, Y7
+	VMOVUPS      constant82<>+0(SB), Y8
+	VFMADD231PD  constant83<>+0(SB), Y2, Y8
+	VMOVUPS      constant84<>+0(SB), Y9
+	VFMADD231PD  Y6, Y2, Y9
+	VMOVUPS      Y8, Y6
+	VFMADD231PD  Y9, Y4, Y6
+	VMOVUPS      Y7, Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VMOVUPS      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VFNMADD231PD Y2, Y3, Y4
+	VMOVUPS      constant94<>+0(SB), Y2
+	VSUBPD       Y4, Y2, Y2
+	VDIVPD       Y2, Y4, Y2
+	VCMPPD       $0x1e, constant3<>+0(SB), Y1, Y3
+	VCMPPD       $0x11, constant3<>+0(SB), Y1, Y4
+	VXORPS       constant69<>+0(SB), Y2, Y5
+	VBLENDVPS    Y4, Y5, Y1, Y1
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
 	JLT          at314
@@ -4898,58 +4904,58 @@ at313:
 	JGE  at315
 
 at316:
-	VBROADCASTSD (CX)(DX*8), Y0
-	VANDPS       constant41<>+0(SB), Y0, Y1
-	VMULPD       constant94<>+0(SB), Y1, Y1
-	VMOVUPS      constant67<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VXORPS       constant68<>+0(SB), Y1, Y1
-	VMULPD       constant69<>+0(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant70<>+0(SB), Y2, Y1
-	VMOVUPS      Y1, Y1
-	VFNMADD231PD constant71<>+0(SB), Y2, Y1
-	VMOVUPS      constant72<>+0(SB), Y3
-	VFMADD231PD  constant73<>+0(SB), Y1, Y3
-	VMOVUPS      constant74<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant75<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VBROADCASTSD (CX)(DX*8), Y1
+	VANDPS       constant41<>+0(SB), Y1, Y2
+	VMULPD       constant94<>+0(SB), Y2, Y2
+	VMOVUPS      constant68<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VXORPS       constant69<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFMADD231PD  constant70<>+0(SB), Y2, Y3
+	VSUBPD       Y0, Y3, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPS      constant42<>+0(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant71<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFNMADD231PD constant72<>+0(SB), Y4, Y2
+	VMOVUPS      constant73<>+0(SB), Y4
+	VFMADD231PD  constant74<>+0(SB), Y2, Y4
+	VMOVUPS      constant75<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMOVUPS      constant77<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant77<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant78<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant79<>+0(SB), Y5
-	VFMADD231PD  constant80<>+0(SB), Y1, Y5
-	VMOVUPS      constant81<>+0(SB), Y6
-	VFMADD231PD  constant82<>+0(SB), Y1, Y6
-	VMOVUPS      constant83<>+0(SB), Y7
-	VFMADD231PD  Y4, Y1, Y7
-	VMOVUPS      Y6, Y4
-	VFMADD231PD  Y7, Y3, Y4
-	VMOVUPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPS      Y1, Y1
-	VFMADD231PD  Y5, Y3, Y1
-	VADDPD       constant84<>+0(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMOVUPS      constant42<>+0(SB), Y3
-	VSUBPD       Y2, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VFNMADD231PD Y1, Y2, Y3
-	VMOVUPS      constant94<>+0(SB), Y1
-	VSUBPD       Y3, Y1, Y1
-	VDIVPD       Y1, Y3, Y1
-	VCMPPD       $0x1e, constant23<>+0(SB), Y0, Y2
-	VCMPPD       $0x11, constant23<>+0(SB), Y0, Y3
-	VXORPS       constant68<>+0(SB), Y1, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y0
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VMOVSD       X0, (AX)(DX*8)
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant79<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant80<>+0(SB), Y7
+	VFMADD231PD  constant81<>+0(SB), Y2, Y7
+	VMOVUPS      constant82<>+0(SB), Y8
+	VFMADD231PD  constant83<>+0(SB), Y2, Y8
+	VMOVUPS      constant84<>+0(SB), Y9
+	VFMADD231PD  Y6, Y2, Y9
+	VMOVUPS      Y8, Y6
+	VFMADD231PD  Y9, Y4, Y6
+	VMOVUPS      Y7, Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VMOVUPS      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VFNMADD231PD Y2, Y3, Y4
+	VMOVUPS      constant94<>+0(SB), Y2
+	VSUBPD       Y4, Y2, Y2
+	VDIVPD       Y2, Y4, Y2
+	VCMPPD       $0x1e, constant3<>+0(SB), Y1, Y3
+	VCMPPD       $0x11, constant3<>+0(SB), Y1, Y4
+	VXORPS       constant69<>+0(SB), Y2, Y5
+	VBLENDVPS    Y4, Y5, Y1, Y1
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at316
@@ -5092,7 +5098,7 @@ at325:
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VADDPD     constant23<>+0(SB), Y0, Y0
+	VADDPD     constant3<>+0(SB), Y0, Y0
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
@@ -5163,7 +5169,7 @@ at331:
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VADDPD     constant23<>+0(SB), Y0, Y0
+	VADDPD     constant3<>+0(SB), Y0, Y0
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX

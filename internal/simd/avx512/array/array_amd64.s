@@ -305,81 +305,83 @@ GLOBL constant1<>(SB), RODATA|NOPTR, $64
 // func Erf32(y []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Erf32(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x0f, BX
-	CMPQ DX, BX
-	JGE  at33
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS constant2<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	VADDPS       Z0, Z1, Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x0f, BX
+	CMPQ         DX, BX
+	JGE          at33
 
 at34:
-	VMOVUPS      (CX)(DX*4), Z0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constant2<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant3<>+0(SB), Z2
-	VBROADCASTSS constant4<>+0(SB), Z9
-	VFMADD231PS  Z9, Z1, Z2
-	VBROADCASTSS constant5<>+0(SB), Z9
-	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSS constant6<>+0(SB), Z2
-	VFMADD231PS  Z9, Z1, Z2
-	VBROADCASTSS constant7<>+0(SB), Z9
-	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSS constant8<>+0(SB), Z2
-	VFMADD231PS  Z9, Z1, Z2
-	VBROADCASTSS constant9<>+0(SB), Z9
-	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSS constant10<>+0(SB), Z2
-	VFMADD231PS  Z9, Z1, Z2
-	VMOVUPS      Z1, Z9
-	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSS constant11<>+0(SB), Z1
-	VMINPS       Z9, Z1, Z1
+	VMOVUPS      (CX)(DX*4), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant3<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constant4<>+0(SB), Z3
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z3
+	VBROADCASTSS constant6<>+0(SB), Z10
+	VFMADD231PS  Z3, Z2, Z10
+	VBROADCASTSS constant7<>+0(SB), Z3
+	VFMADD231PS  Z10, Z2, Z3
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD231PS  Z3, Z2, Z10
+	VBROADCASTSS constant9<>+0(SB), Z3
+	VFMADD231PS  Z10, Z2, Z3
+	VBROADCASTSS constant10<>+0(SB), Z10
+	VFMADD231PS  Z3, Z2, Z10
+	VBROADCASTSS constant11<>+0(SB), Z3
+	VFMADD231PS  Z10, Z2, Z3
+	VMOVUPS      Z2, Z10
+	VFMADD231PS  Z3, Z2, Z10
 	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z9
-	VFNMADD231PS Z9, Z2, Z1
-	VBROADCASTSS constant15<>+0(SB), Z9
-	VFNMADD231PS Z9, Z2, Z1
-	VMULPS       Z1, Z1, Z9
-	VBROADCASTSS constant16<>+0(SB), Z10
-	VBROADCASTSS constant17<>+0(SB), Z11
-	VFMADD231PS  Z11, Z1, Z10
-	VBROADCASTSS constant18<>+0(SB), Z11
-	VBROADCASTSS constant19<>+0(SB), Z12
-	VFMADD231PS  Z12, Z1, Z11
-	VBROADCASTSS constant20<>+0(SB), Z12
-	VBROADCASTSS constant21<>+0(SB), Z13
-	VFMADD231PS  Z13, Z1, Z12
-	VFMADD231PS  Z12, Z9, Z11
-	VFMADD231PS  Z11, Z9, Z10
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z10, Z9, Z1
-	VBROADCASTSS constant22<>+0(SB), Z9
-	VADDPS       Z9, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS constant1<>+0(SB), Z9
-	VSUBPS       Z2, Z9, Z9
-	VFNMADD231PS Z1, Z2, Z9
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z0, Z1, K1
-	VPMOVM2D     K1, Z1
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
+	VMINPS       Z10, Z2, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z3
+	VSUBPS       Z0, Z3, Z10
+	VPSLLD       $0x17, Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z11
+	VSUBPS       Z3, Z11, Z11
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z12
+	VFNMADD231PS Z12, Z10, Z2
+	VBROADCASTSS constant16<>+0(SB), Z12
+	VFNMADD231PS Z12, Z10, Z2
+	VMULPS       Z2, Z2, Z10
+	VBROADCASTSS constant17<>+0(SB), Z12
+	VBROADCASTSS constant18<>+0(SB), Z13
+	VFMADD231PS  Z13, Z2, Z12
+	VBROADCASTSS constant19<>+0(SB), Z13
+	VBROADCASTSS constant20<>+0(SB), Z14
+	VFMADD231PS  Z14, Z2, Z13
+	VBROADCASTSS constant21<>+0(SB), Z14
+	VBROADCASTSS constant22<>+0(SB), Z15
+	VFMADD231PS  Z15, Z2, Z14
+	VFMADD231PS  Z14, Z10, Z13
+	VFMADD231PS  Z13, Z10, Z12
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z12, Z10, Z2
+	VFNMADD231PS Z2, Z3, Z11
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x11, Z1, Z2, K1
 	VPMOVM2D     K1, Z2
-	VBROADCASTSS constant12<>+0(SB), Z10
-	VXORPS       Z10, Z9, Z10
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VBROADCASTSS constant13<>+0(SB), Z10
+	VXORPS       Z10, Z11, Z10
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z10, Z1, K1, Z3
 	VPMOVD2M     Z2, K1
-	VBLENDMPS    Z10, Z0, K1, Z2
-	VPMOVD2M     Z1, K1
-	VBLENDMPS    Z9, Z2, K1, Z1
-	VMOVUPS      Z1, (AX)(DX*4)
+	VBLENDMPS    Z11, Z3, K1, Z2
+	VMOVUPS      Z2, (AX)(DX*4)
 	ADDQ         $0x10, DX
 	CMPQ         DX, BX
 	JLT          at34
@@ -391,76 +393,75 @@ at33:
 	JGE  at35
 
 at36:
-	VMOVUPS      (CX)(DX*4), Y0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constant2<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant3<>+0(SB), Z2
-	VBROADCASTSS constant4<>+0(SB), Z9
-	VFMADD231PS  Z9, Z1, Z2
-	VBROADCASTSS constant5<>+0(SB), Z9
-	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSS constant6<>+0(SB), Z2
-	VFMADD231PS  Z9, Z1, Z2
-	VBROADCASTSS constant7<>+0(SB), Z9
-	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSS constant8<>+0(SB), Z2
-	VFMADD231PS  Z9, Z1, Z2
-	VBROADCASTSS constant9<>+0(SB), Z9
-	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSS constant10<>+0(SB), Z2
-	VFMADD231PS  Z9, Z1, Z2
-	VMOVUPS      Z1, Z9
-	VFMADD231PS  Z2, Z1, Z9
-	VBROADCASTSS constant11<>+0(SB), Z1
-	VMINPS       Z9, Z1, Z1
+	VMOVUPS      (CX)(DX*4), Y1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant3<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constant4<>+0(SB), Z3
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z3
+	VBROADCASTSS constant6<>+0(SB), Z10
+	VFMADD231PS  Z3, Z2, Z10
+	VBROADCASTSS constant7<>+0(SB), Z3
+	VFMADD231PS  Z10, Z2, Z3
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD231PS  Z3, Z2, Z10
+	VBROADCASTSS constant9<>+0(SB), Z3
+	VFMADD231PS  Z10, Z2, Z3
+	VBROADCASTSS constant10<>+0(SB), Z10
+	VFMADD231PS  Z3, Z2, Z10
+	VBROADCASTSS constant11<>+0(SB), Z3
+	VFMADD231PS  Z10, Z2, Z3
+	VMOVUPS      Z2, Z10
+	VFMADD231PS  Z3, Z2, Z10
 	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z9
-	VFNMADD231PS Z9, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant15<>+0(SB), Z9
-	VFNMADD231PS Z9, Z2, Z1
-	VMULPS       Z1, Z1, Z9
-	VBROADCASTSS constant16<>+0(SB), Z10
-	VBROADCASTSS constant17<>+0(SB), Z11
-	VFMADD231PS  Z11, Z1, Z10
-	VBROADCASTSS constant18<>+0(SB), Z11
-	VBROADCASTSS constant19<>+0(SB), Z12
-	VFMADD231PS  Z12, Z1, Z11
-	VBROADCASTSS constant20<>+0(SB), Z12
-	VBROADCASTSS constant21<>+0(SB), Z13
-	VFMADD231PS  Z13, Z1, Z12
-	VMOVUPS      Z11, Z11
-	VFMADD231PS  Z12, Z9, Z11
-	VMOVUPS      Z10, Z10
-	VFMADD231PS  Z11, Z9, Z10
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z10, Z9, Z1
-	VBROADCASTSS constant22<>+0(SB), Z9
-	VADDPS       Z9, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS constant1<>+0(SB), Z9
-	VSUBPS       Z2, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VFNMADD231PS Z1, Z2, Z9
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z0, Z1, K1
-	VPMOVM2D     K1, Z1
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
+	VMINPS       Z10, Z2, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z3
+	VSUBPS       Z0, Z3, Z10
+	VPSLLD       $0x17, Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z11
+	VSUBPS       Z3, Z11, Z11
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z12
+	VFNMADD231PS Z12, Z10, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant16<>+0(SB), Z12
+	VFNMADD231PS Z12, Z10, Z2
+	VMULPS       Z2, Z2, Z10
+	VBROADCASTSS constant17<>+0(SB), Z12
+	VBROADCASTSS constant18<>+0(SB), Z13
+	VFMADD231PS  Z13, Z2, Z12
+	VBROADCASTSS constant19<>+0(SB), Z13
+	VBROADCASTSS constant20<>+0(SB), Z14
+	VFMADD231PS  Z14, Z2, Z13
+	VBROADCASTSS constant21<>+0(SB), Z14
+	VBROADCASTSS constant22<>+0(SB), Z15
+	VFMADD231PS  Z15, Z2, Z14
+	VMOVUPS      Z13, Z13
+	VFMADD231PS  Z14, Z10, Z13
+	VMOVUPS      Z12, Z12
+	VFMADD231PS  Z13, Z10, Z12
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z12, Z10, Z2
+	VMOVUPS      Z11, Z10
+	VFNMADD231PS Z2, Z3, Z10
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x11, Z1, Z2, K1
 	VPMOVM2D     K1, Z2
-	VBROADCASTSS constant12<>+0(SB), Z10
-	VXORPS       Z10, Z9, Z10
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VBROADCASTSS constant13<>+0(SB), Z11
+	VXORPS       Z11, Z10, Z11
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z11, Z1, K1, Z4
 	VPMOVD2M     Z2, K1
-	VBLENDMPS    Z10, Z0, K1, Z3
-	VPMOVD2M     Z1, K1
-	VBLENDMPS    Z9, Z3, K1, Z4
-	VMOVUPS      Y4, (AX)(DX*4)
+	VBLENDMPS    Z10, Z4, K1, Z5
+	VMOVUPS      Y5, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
 	JLT          at36
@@ -472,76 +473,75 @@ at35:
 	JGE  at37
 
 at38:
-	VMOVUPS      (CX)(DX*4), X0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constant2<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant3<>+0(SB), Z2
+	VMOVUPS      (CX)(DX*4), X1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant3<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
 	VBROADCASTSS constant4<>+0(SB), Z3
-	VFMADD231PS  Z3, Z1, Z2
-	VBROADCASTSS constant5<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS constant6<>+0(SB), Z2
-	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSS constant5<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS constant6<>+0(SB), Z4
+	VFMADD231PS  Z3, Z2, Z4
 	VBROADCASTSS constant7<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS constant8<>+0(SB), Z2
-	VFMADD231PS  Z3, Z1, Z2
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS constant8<>+0(SB), Z4
+	VFMADD231PS  Z3, Z2, Z4
 	VBROADCASTSS constant9<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS constant10<>+0(SB), Z2
-	VFMADD231PS  Z3, Z1, Z2
-	VMOVUPS      Z1, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS constant11<>+0(SB), Z1
-	VMINPS       Z3, Z1, Z1
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS constant10<>+0(SB), Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constant11<>+0(SB), Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z2, Z4
 	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant15<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS constant16<>+0(SB), Z4
-	VBROADCASTSS constant17<>+0(SB), Z9
-	VFMADD231PS  Z9, Z1, Z4
-	VBROADCASTSS constant18<>+0(SB), Z9
-	VBROADCASTSS constant19<>+0(SB), Z10
-	VFMADD231PS  Z10, Z1, Z9
-	VBROADCASTSS constant20<>+0(SB), Z10
-	VBROADCASTSS constant21<>+0(SB), Z11
-	VFMADD231PS  Z11, Z1, Z10
-	VMOVUPS      Z9, Z9
-	VFMADD231PS  Z10, Z3, Z9
-	VMOVUPS      Z4, Z4
-	VFMADD231PS  Z9, Z3, Z4
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS constant22<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS constant1<>+0(SB), Z3
-	VSUBPS       Z2, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VFNMADD231PS Z1, Z2, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z0, Z1, K1
-	VPMOVM2D     K1, Z1
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
+	VMINPS       Z4, Z2, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VSUBPS       Z0, Z3, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VSUBPS       Z3, Z5, Z5
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z10
+	VFNMADD231PS Z10, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant16<>+0(SB), Z10
+	VFNMADD231PS Z10, Z4, Z2
+	VMULPS       Z2, Z2, Z4
+	VBROADCASTSS constant17<>+0(SB), Z10
+	VBROADCASTSS constant18<>+0(SB), Z11
+	VFMADD231PS  Z11, Z2, Z10
+	VBROADCASTSS constant19<>+0(SB), Z11
+	VBROADCASTSS constant20<>+0(SB), Z12
+	VFMADD231PS  Z12, Z2, Z11
+	VBROADCASTSS constant21<>+0(SB), Z12
+	VBROADCASTSS constant22<>+0(SB), Z13
+	VFMADD231PS  Z13, Z2, Z12
+	VMOVUPS      Z11, Z11
+	VFMADD231PS  Z12, Z4, Z11
+	VMOVUPS      Z10, Z10
+	VFMADD231PS  Z11, Z4, Z10
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z10, Z4, Z2
+	VMOVUPS      Z5, Z4
+	VFNMADD231PS Z2, Z3, Z4
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x11, Z1, Z2, K1
 	VPMOVM2D     K1, Z2
-	VBROADCASTSS constant12<>+0(SB), Z4
-	VXORPS       Z4, Z3, Z4
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VBROADCASTSS constant13<>+0(SB), Z5
+	VXORPS       Z5, Z4, Z5
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z5, Z1, K1, Z6
 	VPMOVD2M     Z2, K1
-	VBLENDMPS    Z4, Z0, K1, Z5
-	VPMOVD2M     Z1, K1
-	VBLENDMPS    Z3, Z5, K1, Z6
-	VMOVUPS      X6, (AX)(DX*4)
+	VBLENDMPS    Z4, Z6, K1, Z7
+	VMOVUPS      X7, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at38
@@ -552,76 +552,75 @@ at37:
 	JGE  at39
 
 at40:
-	VBROADCASTSS (CX)(DX*4), Z0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constant2<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant3<>+0(SB), Z2
+	VBROADCASTSS (CX)(DX*4), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant3<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
 	VBROADCASTSS constant4<>+0(SB), Z3
-	VFMADD231PS  Z3, Z1, Z2
-	VBROADCASTSS constant5<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS constant6<>+0(SB), Z2
-	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSS constant5<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS constant6<>+0(SB), Z4
+	VFMADD231PS  Z3, Z2, Z4
 	VBROADCASTSS constant7<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS constant8<>+0(SB), Z2
-	VFMADD231PS  Z3, Z1, Z2
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS constant8<>+0(SB), Z4
+	VFMADD231PS  Z3, Z2, Z4
 	VBROADCASTSS constant9<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS constant10<>+0(SB), Z2
-	VFMADD231PS  Z3, Z1, Z2
-	VMOVUPS      Z1, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS constant11<>+0(SB), Z1
-	VMINPS       Z3, Z1, Z1
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS constant10<>+0(SB), Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constant11<>+0(SB), Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z2, Z4
 	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant15<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS constant16<>+0(SB), Z4
-	VBROADCASTSS constant17<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSS constant18<>+0(SB), Z5
-	VBROADCASTSS constant19<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSS constant20<>+0(SB), Z6
-	VBROADCASTSS constant21<>+0(SB), Z9
-	VFMADD231PS  Z9, Z1, Z6
-	VMOVUPS      Z5, Z5
-	VFMADD231PS  Z6, Z3, Z5
-	VMOVUPS      Z4, Z4
-	VFMADD231PS  Z5, Z3, Z4
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS constant22<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS constant1<>+0(SB), Z3
-	VSUBPS       Z2, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VFNMADD231PS Z1, Z2, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z0, Z1, K1
-	VPMOVM2D     K1, Z1
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
+	VMINPS       Z4, Z2, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VSUBPS       Z0, Z3, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VSUBPS       Z3, Z5, Z5
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z6
+	VFNMADD231PS Z6, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant16<>+0(SB), Z6
+	VFNMADD231PS Z6, Z4, Z2
+	VMULPS       Z2, Z2, Z4
+	VBROADCASTSS constant17<>+0(SB), Z6
+	VBROADCASTSS constant18<>+0(SB), Z7
+	VFMADD231PS  Z7, Z2, Z6
+	VBROADCASTSS constant19<>+0(SB), Z7
+	VBROADCASTSS constant20<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z7
+	VBROADCASTSS constant21<>+0(SB), Z10
+	VBROADCASTSS constant22<>+0(SB), Z11
+	VFMADD231PS  Z11, Z2, Z10
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z10, Z4, Z7
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z4, Z6
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z6, Z4, Z2
+	VMOVUPS      Z5, Z4
+	VFNMADD231PS Z2, Z3, Z4
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x11, Z1, Z2, K1
 	VPMOVM2D     K1, Z2
-	VBROADCASTSS constant12<>+0(SB), Z4
-	VXORPS       Z4, Z3, Z4
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z3
+	VBROADCASTSS constant13<>+0(SB), Z5
+	VXORPS       Z5, Z4, Z5
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z5, Z1, K1, Z8
 	VPMOVD2M     Z2, K1
-	VBLENDMPS    Z4, Z0, K1, Z7
-	VPMOVD2M     Z1, K1
-	VBLENDMPS    Z3, Z7, K1, Z8
-	VMOVSS       X8, (AX)(DX*4)
+	VBLENDMPS    Z4, Z8, K1, Z9
+	VMOVSS       X9, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at40
@@ -630,214 +629,214 @@ at39:
 	VZEROUPPER
 	RET
 
-DATA constant2<>+0(SB)/8, $0x4080000040800000
-DATA constant2<>+8(SB)/8, $0x4080000040800000
-DATA constant2<>+16(SB)/8, $0x4080000040800000
-DATA constant2<>+24(SB)/8, $0x4080000040800000
-DATA constant2<>+32(SB)/8, $0x4080000040800000
-DATA constant2<>+40(SB)/8, $0x4080000040800000
-DATA constant2<>+48(SB)/8, $0x4080000040800000
-DATA constant2<>+56(SB)/8, $0x4080000040800000
+DATA constant2<>+0(SB)/8, $0x4b00007f4b00007f
+DATA constant2<>+8(SB)/8, $0x4b00007f4b00007f
+DATA constant2<>+16(SB)/8, $0x4b00007f4b00007f
+DATA constant2<>+24(SB)/8, $0x4b00007f4b00007f
+DATA constant2<>+32(SB)/8, $0x4b00007f4b00007f
+DATA constant2<>+40(SB)/8, $0x4b00007f4b00007f
+DATA constant2<>+48(SB)/8, $0x4b00007f4b00007f
+DATA constant2<>+56(SB)/8, $0x4b00007f4b00007f
 GLOBL constant2<>(SB), RODATA|NOPTR, $64
 
-DATA constant3<>+0(SB)/8, $0xb9c7c415b9c7c415
-DATA constant3<>+8(SB)/8, $0xb9c7c415b9c7c415
-DATA constant3<>+16(SB)/8, $0xb9c7c415b9c7c415
-DATA constant3<>+24(SB)/8, $0xb9c7c415b9c7c415
-DATA constant3<>+32(SB)/8, $0xb9c7c415b9c7c415
-DATA constant3<>+40(SB)/8, $0xb9c7c415b9c7c415
-DATA constant3<>+48(SB)/8, $0xb9c7c415b9c7c415
-DATA constant3<>+56(SB)/8, $0xb9c7c415b9c7c415
+DATA constant3<>+0(SB)/8, $0x4080000040800000
+DATA constant3<>+8(SB)/8, $0x4080000040800000
+DATA constant3<>+16(SB)/8, $0x4080000040800000
+DATA constant3<>+24(SB)/8, $0x4080000040800000
+DATA constant3<>+32(SB)/8, $0x4080000040800000
+DATA constant3<>+40(SB)/8, $0x4080000040800000
+DATA constant3<>+48(SB)/8, $0x4080000040800000
+DATA constant3<>+56(SB)/8, $0x4080000040800000
 GLOBL constant3<>(SB), RODATA|NOPTR, $64
 
-DATA constant4<>+0(SB)/8, $0x382ac1de382ac1de
-DATA constant4<>+8(SB)/8, $0x382ac1de382ac1de
-DATA constant4<>+16(SB)/8, $0x382ac1de382ac1de
-DATA constant4<>+24(SB)/8, $0x382ac1de382ac1de
-DATA constant4<>+32(SB)/8, $0x382ac1de382ac1de
-DATA constant4<>+40(SB)/8, $0x382ac1de382ac1de
-DATA constant4<>+48(SB)/8, $0x382ac1de382ac1de
-DATA constant4<>+56(SB)/8, $0x382ac1de382ac1de
+DATA constant4<>+0(SB)/8, $0xb9c7c415b9c7c415
+DATA constant4<>+8(SB)/8, $0xb9c7c415b9c7c415
+DATA constant4<>+16(SB)/8, $0xb9c7c415b9c7c415
+DATA constant4<>+24(SB)/8, $0xb9c7c415b9c7c415
+DATA constant4<>+32(SB)/8, $0xb9c7c415b9c7c415
+DATA constant4<>+40(SB)/8, $0xb9c7c415b9c7c415
+DATA constant4<>+48(SB)/8, $0xb9c7c415b9c7c415
+DATA constant4<>+56(SB)/8, $0xb9c7c415b9c7c415
 GLOBL constant4<>(SB), RODATA|NOPTR, $64
 
-DATA constant5<>+0(SB)/8, $0x3aa4135e3aa4135e
-DATA constant5<>+8(SB)/8, $0x3aa4135e3aa4135e
-DATA constant5<>+16(SB)/8, $0x3aa4135e3aa4135e
-DATA constant5<>+24(SB)/8, $0x3aa4135e3aa4135e
-DATA constant5<>+32(SB)/8, $0x3aa4135e3aa4135e
-DATA constant5<>+40(SB)/8, $0x3aa4135e3aa4135e
-DATA constant5<>+48(SB)/8, $0x3aa4135e3aa4135e
-DATA constant5<>+56(SB)/8, $0x3aa4135e3aa4135e
+DATA constant5<>+0(SB)/8, $0x382ac1de382ac1de
+DATA constant5<>+8(SB)/8, $0x382ac1de382ac1de
+DATA constant5<>+16(SB)/8, $0x382ac1de382ac1de
+DATA constant5<>+24(SB)/8, $0x382ac1de382ac1de
+DATA constant5<>+32(SB)/8, $0x382ac1de382ac1de
+DATA constant5<>+40(SB)/8, $0x382ac1de382ac1de
+DATA constant5<>+48(SB)/8, $0x382ac1de382ac1de
+DATA constant5<>+56(SB)/8, $0x382ac1de382ac1de
 GLOBL constant5<>(SB), RODATA|NOPTR, $64
 
-DATA constant6<>+0(SB)/8, $0x3957a6a73957a6a7
-DATA constant6<>+8(SB)/8, $0x3957a6a73957a6a7
-DATA constant6<>+16(SB)/8, $0x3957a6a73957a6a7
-DATA constant6<>+24(SB)/8, $0x3957a6a73957a6a7
-DATA constant6<>+32(SB)/8, $0x3957a6a73957a6a7
-DATA constant6<>+40(SB)/8, $0x3957a6a73957a6a7
-DATA constant6<>+48(SB)/8, $0x3957a6a73957a6a7
-DATA constant6<>+56(SB)/8, $0x3957a6a73957a6a7
+DATA constant6<>+0(SB)/8, $0x3aa4135e3aa4135e
+DATA constant6<>+8(SB)/8, $0x3aa4135e3aa4135e
+DATA constant6<>+16(SB)/8, $0x3aa4135e3aa4135e
+DATA constant6<>+24(SB)/8, $0x3aa4135e3aa4135e
+DATA constant6<>+32(SB)/8, $0x3aa4135e3aa4135e
+DATA constant6<>+40(SB)/8, $0x3aa4135e3aa4135e
+DATA constant6<>+48(SB)/8, $0x3aa4135e3aa4135e
+DATA constant6<>+56(SB)/8, $0x3aa4135e3aa4135e
 GLOBL constant6<>(SB), RODATA|NOPTR, $64
 
-DATA constant7<>+0(SB)/8, $0xbc9e4883bc9e4883
-DATA constant7<>+8(SB)/8, $0xbc9e4883bc9e4883
-DATA constant7<>+16(SB)/8, $0xbc9e4883bc9e4883
-DATA constant7<>+24(SB)/8, $0xbc9e4883bc9e4883
-DATA constant7<>+32(SB)/8, $0xbc9e4883bc9e4883
-DATA constant7<>+40(SB)/8, $0xbc9e4883bc9e4883
-DATA constant7<>+48(SB)/8, $0xbc9e4883bc9e4883
-DATA constant7<>+56(SB)/8, $0xbc9e4883bc9e4883
+DATA constant7<>+0(SB)/8, $0x3957a6a73957a6a7
+DATA constant7<>+8(SB)/8, $0x3957a6a73957a6a7
+DATA constant7<>+16(SB)/8, $0x3957a6a73957a6a7
+DATA constant7<>+24(SB)/8, $0x3957a6a73957a6a7
+DATA constant7<>+32(SB)/8, $0x3957a6a73957a6a7
+DATA constant7<>+40(SB)/8, $0x3957a6a73957a6a7
+DATA constant7<>+48(SB)/8, $0x3957a6a73957a6a7
+DATA constant7<>+56(SB)/8, $0x3957a6a73957a6a7
 GLOBL constant7<>(SB), RODATA|NOPTR, $64
 
-DATA constant8<>+0(SB)/8, $0x3dd2905c3dd2905c
-DATA constant8<>+8(SB)/8, $0x3dd2905c3dd2905c
-DATA constant8<>+16(SB)/8, $0x3dd2905c3dd2905c
-DATA constant8<>+24(SB)/8, $0x3dd2905c3dd2905c
-DATA constant8<>+32(SB)/8, $0x3dd2905c3dd2905c
-DATA constant8<>+40(SB)/8, $0x3dd2905c3dd2905c
-DATA constant8<>+48(SB)/8, $0x3dd2905c3dd2905c
-DATA constant8<>+56(SB)/8, $0x3dd2905c3dd2905c
+DATA constant8<>+0(SB)/8, $0xbc9e4883bc9e4883
+DATA constant8<>+8(SB)/8, $0xbc9e4883bc9e4883
+DATA constant8<>+16(SB)/8, $0xbc9e4883bc9e4883
+DATA constant8<>+24(SB)/8, $0xbc9e4883bc9e4883
+DATA constant8<>+32(SB)/8, $0xbc9e4883bc9e4883
+DATA constant8<>+40(SB)/8, $0xbc9e4883bc9e4883
+DATA constant8<>+48(SB)/8, $0xbc9e4883bc9e4883
+DATA constant8<>+56(SB)/8, $0xbc9e4883bc9e4883
 GLOBL constant8<>(SB), RODATA|NOPTR, $64
 
-DATA constant9<>+0(SB)/8, $0x3f22f94c3f22f94c
-DATA constant9<>+8(SB)/8, $0x3f22f94c3f22f94c
-DATA constant9<>+16(SB)/8, $0x3f22f94c3f22f94c
-DATA constant9<>+24(SB)/8, $0x3f22f94c3f22f94c
-DATA constant9<>+32(SB)/8, $0x3f22f94c3f22f94c
-DATA constant9<>+40(SB)/8, $0x3f22f94c3f22f94c
-DATA constant9<>+48(SB)/8, $0x3f22f94c3f22f94c
-DATA constant9<>+56(SB)/8, $0x3f22f94c3f22f94c
+DATA constant9<>+0(SB)/8, $0x3dd2905c3dd2905c
+DATA constant9<>+8(SB)/8, $0x3dd2905c3dd2905c
+DATA constant9<>+16(SB)/8, $0x3dd2905c3dd2905c
+DATA constant9<>+24(SB)/8, $0x3dd2905c3dd2905c
+DATA constant9<>+32(SB)/8, $0x3dd2905c3dd2905c
+DATA constant9<>+40(SB)/8, $0x3dd2905c3dd2905c
+DATA constant9<>+48(SB)/8, $0x3dd2905c3dd2905c
+DATA constant9<>+56(SB)/8, $0x3dd2905c3dd2905c
 GLOBL constant9<>(SB), RODATA|NOPTR, $64
 
-DATA constant10<>+0(SB)/8, $0x3e0375d73e0375d7
-DATA constant10<>+8(SB)/8, $0x3e0375d73e0375d7
-DATA constant10<>+16(SB)/8, $0x3e0375d73e0375d7
-DATA constant10<>+24(SB)/8, $0x3e0375d73e0375d7
-DATA constant10<>+32(SB)/8, $0x3e0375d73e0375d7
-DATA constant10<>+40(SB)/8, $0x3e0375d73e0375d7
-DATA constant10<>+48(SB)/8, $0x3e0375d73e0375d7
-DATA constant10<>+56(SB)/8, $0x3e0375d73e0375d7
+DATA constant10<>+0(SB)/8, $0x3f22f94c3f22f94c
+DATA constant10<>+8(SB)/8, $0x3f22f94c3f22f94c
+DATA constant10<>+16(SB)/8, $0x3f22f94c3f22f94c
+DATA constant10<>+24(SB)/8, $0x3f22f94c3f22f94c
+DATA constant10<>+32(SB)/8, $0x3f22f94c3f22f94c
+DATA constant10<>+40(SB)/8, $0x3f22f94c3f22f94c
+DATA constant10<>+48(SB)/8, $0x3f22f94c3f22f94c
+DATA constant10<>+56(SB)/8, $0x3f22f94c3f22f94c
 GLOBL constant10<>(SB), RODATA|NOPTR, $64
 
-DATA constant11<>+0(SB)/8, $0x4220000042200000
-DATA constant11<>+8(SB)/8, $0x4220000042200000
-DATA constant11<>+16(SB)/8, $0x4220000042200000
-DATA constant11<>+24(SB)/8, $0x4220000042200000
-DATA constant11<>+32(SB)/8, $0x4220000042200000
-DATA constant11<>+40(SB)/8, $0x4220000042200000
-DATA constant11<>+48(SB)/8, $0x4220000042200000
-DATA constant11<>+56(SB)/8, $0x4220000042200000
+DATA constant11<>+0(SB)/8, $0x3e0375d73e0375d7
+DATA constant11<>+8(SB)/8, $0x3e0375d73e0375d7
+DATA constant11<>+16(SB)/8, $0x3e0375d73e0375d7
+DATA constant11<>+24(SB)/8, $0x3e0375d73e0375d7
+DATA constant11<>+32(SB)/8, $0x3e0375d73e0375d7
+DATA constant11<>+40(SB)/8, $0x3e0375d73e0375d7
+DATA constant11<>+48(SB)/8, $0x3e0375d73e0375d7
+DATA constant11<>+56(SB)/8, $0x3e0375d73e0375d7
 GLOBL constant11<>(SB), RODATA|NOPTR, $64
 
-DATA constant12<>+0(SB)/8, $0x8000000080000000
-DATA constant12<>+8(SB)/8, $0x8000000080000000
-DATA constant12<>+16(SB)/8, $0x8000000080000000
-DATA constant12<>+24(SB)/8, $0x8000000080000000
-DATA constant12<>+32(SB)/8, $0x8000000080000000
-DATA constant12<>+40(SB)/8, $0x8000000080000000
-DATA constant12<>+48(SB)/8, $0x8000000080000000
-DATA constant12<>+56(SB)/8, $0x8000000080000000
+DATA constant12<>+0(SB)/8, $0x4220000042200000
+DATA constant12<>+8(SB)/8, $0x4220000042200000
+DATA constant12<>+16(SB)/8, $0x4220000042200000
+DATA constant12<>+24(SB)/8, $0x4220000042200000
+DATA constant12<>+32(SB)/8, $0x4220000042200000
+DATA constant12<>+40(SB)/8, $0x4220000042200000
+DATA constant12<>+48(SB)/8, $0x4220000042200000
+DATA constant12<>+56(SB)/8, $0x4220000042200000
 GLOBL constant12<>(SB), RODATA|NOPTR, $64
 
-DATA constant13<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant13<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant13<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant13<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant13<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant13<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant13<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant13<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant13<>+0(SB)/8, $0x8000000080000000
+DATA constant13<>+8(SB)/8, $0x8000000080000000
+DATA constant13<>+16(SB)/8, $0x8000000080000000
+DATA constant13<>+24(SB)/8, $0x8000000080000000
+DATA constant13<>+32(SB)/8, $0x8000000080000000
+DATA constant13<>+40(SB)/8, $0x8000000080000000
+DATA constant13<>+48(SB)/8, $0x8000000080000000
+DATA constant13<>+56(SB)/8, $0x8000000080000000
 GLOBL constant13<>(SB), RODATA|NOPTR, $64
 
-DATA constant14<>+0(SB)/8, $0x3f3172003f317200
-DATA constant14<>+8(SB)/8, $0x3f3172003f317200
-DATA constant14<>+16(SB)/8, $0x3f3172003f317200
-DATA constant14<>+24(SB)/8, $0x3f3172003f317200
-DATA constant14<>+32(SB)/8, $0x3f3172003f317200
-DATA constant14<>+40(SB)/8, $0x3f3172003f317200
-DATA constant14<>+48(SB)/8, $0x3f3172003f317200
-DATA constant14<>+56(SB)/8, $0x3f3172003f317200
+DATA constant14<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant14<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant14<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant14<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant14<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant14<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant14<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant14<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL constant14<>(SB), RODATA|NOPTR, $64
 
-DATA constant15<>+0(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constant15<>+8(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constant15<>+16(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constant15<>+24(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constant15<>+32(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constant15<>+40(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constant15<>+48(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constant15<>+56(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant15<>+0(SB)/8, $0x3f3172003f317200
+DATA constant15<>+8(SB)/8, $0x3f3172003f317200
+DATA constant15<>+16(SB)/8, $0x3f3172003f317200
+DATA constant15<>+24(SB)/8, $0x3f3172003f317200
+DATA constant15<>+32(SB)/8, $0x3f3172003f317200
+DATA constant15<>+40(SB)/8, $0x3f3172003f317200
+DATA constant15<>+48(SB)/8, $0x3f3172003f317200
+DATA constant15<>+56(SB)/8, $0x3f3172003f317200
 GLOBL constant15<>(SB), RODATA|NOPTR, $64
 
-DATA constant16<>+0(SB)/8, $0x3f0000003f000000
-DATA constant16<>+8(SB)/8, $0x3f0000003f000000
-DATA constant16<>+16(SB)/8, $0x3f0000003f000000
-DATA constant16<>+24(SB)/8, $0x3f0000003f000000
-DATA constant16<>+32(SB)/8, $0x3f0000003f000000
-DATA constant16<>+40(SB)/8, $0x3f0000003f000000
-DATA constant16<>+48(SB)/8, $0x3f0000003f000000
-DATA constant16<>+56(SB)/8, $0x3f0000003f000000
+DATA constant16<>+0(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant16<>+8(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant16<>+16(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant16<>+24(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant16<>+32(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant16<>+40(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant16<>+48(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant16<>+56(SB)/8, $0x35bfbe8e35bfbe8e
 GLOBL constant16<>(SB), RODATA|NOPTR, $64
 
-DATA constant17<>+0(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant17<>+8(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant17<>+16(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant17<>+24(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant17<>+32(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant17<>+40(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant17<>+48(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constant17<>+56(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant17<>+0(SB)/8, $0x3f0000003f000000
+DATA constant17<>+8(SB)/8, $0x3f0000003f000000
+DATA constant17<>+16(SB)/8, $0x3f0000003f000000
+DATA constant17<>+24(SB)/8, $0x3f0000003f000000
+DATA constant17<>+32(SB)/8, $0x3f0000003f000000
+DATA constant17<>+40(SB)/8, $0x3f0000003f000000
+DATA constant17<>+48(SB)/8, $0x3f0000003f000000
+DATA constant17<>+56(SB)/8, $0x3f0000003f000000
 GLOBL constant17<>(SB), RODATA|NOPTR, $64
 
-DATA constant18<>+0(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant18<>+8(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant18<>+16(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant18<>+24(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant18<>+32(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant18<>+40(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant18<>+48(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constant18<>+56(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant18<>+0(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant18<>+8(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant18<>+16(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant18<>+24(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant18<>+32(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant18<>+40(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant18<>+48(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant18<>+56(SB)/8, $0x3e2aaaab3e2aaaab
 GLOBL constant18<>(SB), RODATA|NOPTR, $64
 
-DATA constant19<>+0(SB)/8, $0x3c0888893c088889
-DATA constant19<>+8(SB)/8, $0x3c0888893c088889
-DATA constant19<>+16(SB)/8, $0x3c0888893c088889
-DATA constant19<>+24(SB)/8, $0x3c0888893c088889
-DATA constant19<>+32(SB)/8, $0x3c0888893c088889
-DATA constant19<>+40(SB)/8, $0x3c0888893c088889
-DATA constant19<>+48(SB)/8, $0x3c0888893c088889
-DATA constant19<>+56(SB)/8, $0x3c0888893c088889
+DATA constant19<>+0(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant19<>+8(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant19<>+16(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant19<>+24(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant19<>+32(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant19<>+40(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant19<>+48(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constant19<>+56(SB)/8, $0x3d2aaaab3d2aaaab
 GLOBL constant19<>(SB), RODATA|NOPTR, $64
 
-DATA constant20<>+0(SB)/8, $0x3ab60b613ab60b61
-DATA constant20<>+8(SB)/8, $0x3ab60b613ab60b61
-DATA constant20<>+16(SB)/8, $0x3ab60b613ab60b61
-DATA constant20<>+24(SB)/8, $0x3ab60b613ab60b61
-DATA constant20<>+32(SB)/8, $0x3ab60b613ab60b61
-DATA constant20<>+40(SB)/8, $0x3ab60b613ab60b61
-DATA constant20<>+48(SB)/8, $0x3ab60b613ab60b61
-DATA constant20<>+56(SB)/8, $0x3ab60b613ab60b61
+DATA constant20<>+0(SB)/8, $0x3c0888893c088889
+DATA constant20<>+8(SB)/8, $0x3c0888893c088889
+DATA constant20<>+16(SB)/8, $0x3c0888893c088889
+DATA constant20<>+24(SB)/8, $0x3c0888893c088889
+DATA constant20<>+32(SB)/8, $0x3c0888893c088889
+DATA constant20<>+40(SB)/8, $0x3c0888893c088889
+DATA constant20<>+48(SB)/8, $0x3c0888893c088889
+DATA constant20<>+56(SB)/8, $0x3c0888893c088889
 GLOBL constant20<>(SB), RODATA|NOPTR, $64
 
-DATA constant21<>+0(SB)/8, $0x39500d0139500d01
-DATA constant21<>+8(SB)/8, $0x39500d0139500d01
-DATA constant21<>+16(SB)/8, $0x39500d0139500d01
-DATA constant21<>+24(SB)/8, $0x39500d0139500d01
-DATA constant21<>+32(SB)/8, $0x39500d0139500d01
-DATA constant21<>+40(SB)/8, $0x39500d0139500d01
-DATA constant21<>+48(SB)/8, $0x39500d0139500d01
-DATA constant21<>+56(SB)/8, $0x39500d0139500d01
+DATA constant21<>+0(SB)/8, $0x3ab60b613ab60b61
+DATA constant21<>+8(SB)/8, $0x3ab60b613ab60b61
+DATA constant21<>+16(SB)/8, $0x3ab60b613ab60b61
+DATA constant21<>+24(SB)/8, $0x3ab60b613ab60b61
+DATA constant21<>+32(SB)/8, $0x3ab60b613ab60b61
+DATA constant21<>+40(SB)/8, $0x3ab60b613ab60b61
+DATA constant21<>+48(SB)/8, $0x3ab60b613ab60b61
+DATA constant21<>+56(SB)/8, $0x3ab60b613ab60b61
 GLOBL constant21<>(SB), RODATA|NOPTR, $64
 
-DATA constant22<>+0(SB)/8, $0x4b00007f4b00007f
-DATA constant22<>+8(SB)/8, $0x4b00007f4b00007f
-DATA constant22<>+16(SB)/8, $0x4b00007f4b00007f
-DATA constant22<>+24(SB)/8, $0x4b00007f4b00007f
-DATA constant22<>+32(SB)/8, $0x4b00007f4b00007f
-DATA constant22<>+40(SB)/8, $0x4b00007f4b00007f
-DATA constant22<>+48(SB)/8, $0x4b00007f4b00007f
-DATA constant22<>+56(SB)/8, $0x4b00007f4b00007f
+DATA constant22<>+0(SB)/8, $0x39500d0139500d01
+DATA constant22<>+8(SB)/8, $0x39500d0139500d01
+DATA constant22<>+16(SB)/8, $0x39500d0139500d01
+DATA constant22<>+24(SB)/8, $0x39500d0139500d01
+DATA constant22<>+32(SB)/8, $0x39500d0139500d01
+DATA constant22<>+40(SB)/8, $0x39500d0139500d01
+DATA constant22<>+48(SB)/8, $0x39500d0139500d01
+DATA constant22<>+56(SB)/8, $0x39500d0139500d01
 GLOBL constant22<>(SB), RODATA|NOPTR, $64
 
 DATA constant23<>+0(SB)/8, $0x0000000000000000
@@ -866,38 +865,38 @@ at42:
 	VMAXPS       (CX)(DX*4), Z0, Z0
 	VBROADCASTSS constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS constant13<>+0(SB), Z1
+	VBROADCASTSS constant14<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS constant14<>+0(SB), Z2
-	VFNMADD231PS Z2, Z1, Z0
-	VBROADCASTSS constant15<>+0(SB), Z2
-	VFNMADD231PS Z2, Z1, Z0
-	VMULPS       Z0, Z0, Z2
-	VBROADCASTSS constant16<>+0(SB), Z3
-	VBROADCASTSS constant17<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSS constant18<>+0(SB), Z4
-	VBROADCASTSS constant19<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSS constant20<>+0(SB), Z5
-	VBROADCASTSS constant21<>+0(SB), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VFMADD231PS  Z5, Z2, Z4
-	VFMADD231PS  Z4, Z2, Z3
-	VMOVUPS      Z0, Z0
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS constant16<>+0(SB), Z2
+	VBROADCASTSS constant17<>+0(SB), Z2
 	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x09, Z2, Z2
-	VBROADCASTSS constant22<>+0(SB), Z3
+	VBROADCASTSS constant2<>+0(SB), Z3
 	VADDPS       Z3, Z2, Z3
 	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS constant15<>+0(SB), Z4
+	VFNMADD231PS Z4, Z1, Z0
+	VBROADCASTSS constant16<>+0(SB), Z4
+	VFNMADD231PS Z4, Z1, Z0
+	VMULPS       Z0, Z0, Z4
+	VBROADCASTSS constant17<>+0(SB), Z5
+	VBROADCASTSS constant18<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VBROADCASTSS constant19<>+0(SB), Z6
+	VBROADCASTSS constant20<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSS constant21<>+0(SB), Z7
+	VBROADCASTSS constant22<>+0(SB), Z8
+	VFMADD231PS  Z8, Z0, Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VMOVUPS      Z0, Z0
+	VFMADD231PS  Z5, Z4, Z0
 	VMOVUPS      Z3, Z4
 	VFMADD231PS  Z0, Z3, Z4
 	VSUBPS       Z2, Z1, Z0
-	VBROADCASTSS constant22<>+0(SB), Z1
+	VBROADCASTSS constant2<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z0
 	VPSLLD       $0x17, Z0, Z0
 	VMULPS       Z0, Z4, Z0
@@ -918,41 +917,41 @@ at44:
 	VMAXPS       Z0, Z1, Z0
 	VBROADCASTSS constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS constant13<>+0(SB), Z1
+	VBROADCASTSS constant14<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS constant14<>+0(SB), Z2
-	VFNMADD231PS Z2, Z1, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS constant15<>+0(SB), Z2
-	VFNMADD231PS Z2, Z1, Z0
-	VMULPS       Z0, Z0, Z2
-	VBROADCASTSS constant16<>+0(SB), Z3
-	VBROADCASTSS constant17<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSS constant18<>+0(SB), Z4
-	VBROADCASTSS constant19<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSS constant20<>+0(SB), Z5
-	VBROADCASTSS constant21<>+0(SB), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VMOVUPS      Z4, Z4
-	VFMADD231PS  Z5, Z2, Z4
-	VMOVUPS      Z3, Z3
-	VFMADD231PS  Z4, Z2, Z3
-	VMOVUPS      Z0, Z0
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS constant16<>+0(SB), Z2
+	VBROADCASTSS constant17<>+0(SB), Z2
 	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x09, Z2, Z2
-	VBROADCASTSS constant22<>+0(SB), Z3
+	VBROADCASTSS constant2<>+0(SB), Z3
 	VADDPS       Z3, Z2, Z3
 	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS constant15<>+0(SB), Z4
+	VFNMADD231PS Z4, Z1, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS constant16<>+0(SB), Z4
+	VFNMADD231PS Z4, Z1, Z0
+	VMULPS       Z0, Z0, Z4
+	VBROADCASTSS constant17<>+0(SB), Z5
+	VBROADCASTSS constant18<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VBROADCASTSS constant19<>+0(SB), Z6
+	VBROADCASTSS constant20<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSS constant21<>+0(SB), Z7
+	VBROADCASTSS constant22<>+0(SB), Z8
+	VFMADD231PS  Z8, Z0, Z7
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z4, Z6
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z6, Z4, Z5
+	VMOVUPS      Z0, Z0
+	VFMADD231PS  Z5, Z4, Z0
 	VMOVUPS      Z3, Z4
 	VFMADD231PS  Z0, Z3, Z4
 	VSUBPS       Z2, Z1, Z0
-	VBROADCASTSS constant22<>+0(SB), Z1
+	VBROADCASTSS constant2<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z0
 	VPSLLD       $0x17, Z0, Z0
 	VMULPS       Z0, Z4, Z0
@@ -973,41 +972,41 @@ at46:
 	VMAXPS       Z0, Z1, Z0
 	VBROADCASTSS constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS constant13<>+0(SB), Z1
+	VBROADCASTSS constant14<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS constant14<>+0(SB), Z2
-	VFNMADD231PS Z2, Z1, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS constant15<>+0(SB), Z2
-	VFNMADD231PS Z2, Z1, Z0
-	VMULPS       Z0, Z0, Z2
-	VBROADCASTSS constant16<>+0(SB), Z3
-	VBROADCASTSS constant17<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSS constant18<>+0(SB), Z4
-	VBROADCASTSS constant19<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSS constant20<>+0(SB), Z5
-	VBROADCASTSS constant21<>+0(SB), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VMOVUPS      Z4, Z4
-	VFMADD231PS  Z5, Z2, Z4
-	VMOVUPS      Z3, Z3
-	VFMADD231PS  Z4, Z2, Z3
-	VMOVUPS      Z0, Z0
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS constant16<>+0(SB), Z2
+	VBROADCASTSS constant17<>+0(SB), Z2
 	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x09, Z2, Z2
-	VBROADCASTSS constant22<>+0(SB), Z3
+	VBROADCASTSS constant2<>+0(SB), Z3
 	VADDPS       Z3, Z2, Z3
 	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS constant15<>+0(SB), Z4
+	VFNMADD231PS Z4, Z1, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS constant16<>+0(SB), Z4
+	VFNMADD231PS Z4, Z1, Z0
+	VMULPS       Z0, Z0, Z4
+	VBROADCASTSS constant17<>+0(SB), Z5
+	VBROADCASTSS constant18<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VBROADCASTSS constant19<>+0(SB), Z6
+	VBROADCASTSS constant20<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSS constant21<>+0(SB), Z7
+	VBROADCASTSS constant22<>+0(SB), Z8
+	VFMADD231PS  Z8, Z0, Z7
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z4, Z6
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z6, Z4, Z5
+	VMOVUPS      Z0, Z0
+	VFMADD231PS  Z5, Z4, Z0
 	VMOVUPS      Z3, Z4
 	VFMADD231PS  Z0, Z3, Z4
 	VSUBPS       Z2, Z1, Z0
-	VBROADCASTSS constant22<>+0(SB), Z1
+	VBROADCASTSS constant2<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z0
 	VPSLLD       $0x17, Z0, Z0
 	VMULPS       Z0, Z4, Z0
@@ -1027,41 +1026,41 @@ at48:
 	VMAXPS       Z0, Z1, Z0
 	VBROADCASTSS constant25<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS constant13<>+0(SB), Z1
+	VBROADCASTSS constant14<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
 	VRNDSCALEPS  $0x08, Z1, Z1
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS constant14<>+0(SB), Z2
-	VFNMADD231PS Z2, Z1, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS constant15<>+0(SB), Z2
-	VFNMADD231PS Z2, Z1, Z0
-	VMULPS       Z0, Z0, Z2
-	VBROADCASTSS constant16<>+0(SB), Z3
-	VBROADCASTSS constant17<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSS constant18<>+0(SB), Z4
-	VBROADCASTSS constant19<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSS constant20<>+0(SB), Z5
-	VBROADCASTSS constant21<>+0(SB), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VMOVUPS      Z4, Z4
-	VFMADD231PS  Z5, Z2, Z4
-	VMOVUPS      Z3, Z3
-	VFMADD231PS  Z4, Z2, Z3
-	VMOVUPS      Z0, Z0
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS constant16<>+0(SB), Z2
+	VBROADCASTSS constant17<>+0(SB), Z2
 	VMULPS       Z2, Z1, Z2
 	VRNDSCALEPS  $0x09, Z2, Z2
-	VBROADCASTSS constant22<>+0(SB), Z3
+	VBROADCASTSS constant2<>+0(SB), Z3
 	VADDPS       Z3, Z2, Z3
 	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS constant15<>+0(SB), Z4
+	VFNMADD231PS Z4, Z1, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS constant16<>+0(SB), Z4
+	VFNMADD231PS Z4, Z1, Z0
+	VMULPS       Z0, Z0, Z4
+	VBROADCASTSS constant17<>+0(SB), Z5
+	VBROADCASTSS constant18<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VBROADCASTSS constant19<>+0(SB), Z6
+	VBROADCASTSS constant20<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSS constant21<>+0(SB), Z7
+	VBROADCASTSS constant22<>+0(SB), Z8
+	VFMADD231PS  Z8, Z0, Z7
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z4, Z6
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z6, Z4, Z5
+	VMOVUPS      Z0, Z0
+	VFMADD231PS  Z5, Z4, Z0
 	VMOVUPS      Z3, Z4
 	VFMADD231PS  Z0, Z3, Z4
 	VSUBPS       Z2, Z1, Z0
-	VBROADCASTSS constant22<>+0(SB), Z1
+	VBROADCASTSS constant2<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z0
 	VPSLLD       $0x17, Z0, Z0
 	VMULPS       Z0, Z4, Z0
@@ -1480,7 +1479,7 @@ at90:
 	VPSRLD       $0x17, Z4, Z21
 	VBROADCASTSS constant30<>+0(SB), Z22
 	VORPS        Z22, Z21, Z21
-	VBROADCASTSS constant22<>+0(SB), Z22
+	VBROADCASTSS constant2<>+0(SB), Z22
 	VSUBPS       Z22, Z21, Z21
 	VBROADCASTSS constant31<>+0(SB), Z22
 	VCMPPS       $0x11, Z3, Z22, K1
@@ -1507,7 +1506,7 @@ at90:
 	VBLENDMPS    Z2, Z0, K1, Z1
 	VPMOVD2M     Z21, K1
 	VBLENDMPS    Z23, Z1, K1, Z21
-	VBROADCASTSS constant16<>+0(SB), Z1
+	VBROADCASTSS constant17<>+0(SB), Z1
 	VMULPS       Z1, Z3, Z1
 	VPMOVD2M     Z22, K1
 	VBLENDMPS    Z1, Z3, K1, Z5
@@ -1527,10 +1526,10 @@ at90:
 	VMOVUPS      Z1, Z23
 	VFNMADD231PS Z22, Z3, Z23
 	VMULPS       Z23, Z2, Z2
-	VBROADCASTSS constant15<>+0(SB), Z3
+	VBROADCASTSS constant16<>+0(SB), Z3
 	VFNMADD231PS Z3, Z21, Z2
 	VSUBPS       Z2, Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z2
+	VBROADCASTSS constant15<>+0(SB), Z2
 	VFMADD231PS  Z2, Z21, Z1
 	VMOVUPS      Z1, (AX)(DX*4)
 	ADDQ         $0x10, DX
@@ -1559,7 +1558,7 @@ at92:
 	VPSRLD       $0x17, Z6, Z4
 	VBROADCASTSS constant30<>+0(SB), Z5
 	VORPS        Z5, Z4, Z4
-	VBROADCASTSS constant22<>+0(SB), Z5
+	VBROADCASTSS constant2<>+0(SB), Z5
 	VSUBPS       Z5, Z4, Z4
 	VBROADCASTSS constant31<>+0(SB), Z5
 	VCMPPS       $0x11, Z3, Z5, K1
@@ -1586,7 +1585,7 @@ at92:
 	VBLENDMPS    Z2, Z0, K1, Z8
 	VPMOVD2M     Z4, K1
 	VBLENDMPS    Z7, Z8, K1, Z9
-	VBROADCASTSS constant16<>+0(SB), Z1
+	VBROADCASTSS constant17<>+0(SB), Z1
 	VMULPS       Z1, Z3, Z1
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z1, Z3, K1, Z10
@@ -1607,11 +1606,11 @@ at92:
 	VFNMADD231PS Z4, Z3, Z5
 	VMULPS       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSS constant15<>+0(SB), Z3
+	VBROADCASTSS constant16<>+0(SB), Z3
 	VFNMADD231PS Z3, Z9, Z2
 	VSUBPS       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z2
+	VBROADCASTSS constant15<>+0(SB), Z2
 	VFMADD231PS  Z2, Z9, Z1
 	VMOVUPS      Y1, (AX)(DX*4)
 	ADDQ         $0x08, DX
@@ -1640,7 +1639,7 @@ at94:
 	VPSRLD       $0x17, Z11, Z4
 	VBROADCASTSS constant30<>+0(SB), Z5
 	VORPS        Z5, Z4, Z4
-	VBROADCASTSS constant22<>+0(SB), Z5
+	VBROADCASTSS constant2<>+0(SB), Z5
 	VSUBPS       Z5, Z4, Z4
 	VBROADCASTSS constant31<>+0(SB), Z5
 	VCMPPS       $0x11, Z3, Z5, K1
@@ -1667,7 +1666,7 @@ at94:
 	VBLENDMPS    Z2, Z0, K1, Z13
 	VPMOVD2M     Z4, K1
 	VBLENDMPS    Z12, Z13, K1, Z14
-	VBROADCASTSS constant16<>+0(SB), Z1
+	VBROADCASTSS constant17<>+0(SB), Z1
 	VMULPS       Z1, Z3, Z1
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z1, Z3, K1, Z15
@@ -1688,11 +1687,11 @@ at94:
 	VFNMADD231PS Z4, Z3, Z5
 	VMULPS       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSS constant15<>+0(SB), Z3
+	VBROADCASTSS constant16<>+0(SB), Z3
 	VFNMADD231PS Z3, Z14, Z2
 	VSUBPS       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z2
+	VBROADCASTSS constant15<>+0(SB), Z2
 	VFMADD231PS  Z2, Z14, Z1
 	VMOVUPS      X1, (AX)(DX*4)
 	ADDQ         $0x04, DX
@@ -1720,7 +1719,7 @@ at96:
 	VPSRLD       $0x17, Z16, Z4
 	VBROADCASTSS constant30<>+0(SB), Z5
 	VORPS        Z5, Z4, Z4
-	VBROADCASTSS constant22<>+0(SB), Z5
+	VBROADCASTSS constant2<>+0(SB), Z5
 	VSUBPS       Z5, Z4, Z4
 	VBROADCASTSS constant31<>+0(SB), Z5
 	VCMPPS       $0x11, Z3, Z5, K1
@@ -1747,7 +1746,7 @@ at96:
 	VBLENDMPS    Z2, Z0, K1, Z18
 	VPMOVD2M     Z4, K1
 	VBLENDMPS    Z17, Z18, K1, Z19
-	VBROADCASTSS constant16<>+0(SB), Z1
+	VBROADCASTSS constant17<>+0(SB), Z1
 	VMULPS       Z1, Z3, Z1
 	VPMOVD2M     Z5, K1
 	VBLENDMPS    Z1, Z3, K1, Z20
@@ -1768,11 +1767,11 @@ at96:
 	VFNMADD231PS Z4, Z3, Z5
 	VMULPS       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSS constant15<>+0(SB), Z3
+	VBROADCASTSS constant16<>+0(SB), Z3
 	VFNMADD231PS Z3, Z19, Z2
 	VSUBPS       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z2
+	VBROADCASTSS constant15<>+0(SB), Z2
 	VFMADD231PS  Z2, Z19, Z1
 	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
@@ -2195,7 +2194,7 @@ at127:
 TEXT ·Neg32(SB), $0-48
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	VBROADCASTSS constant12<>+0(SB), Z0
+	VBROADCASTSS constant13<>+0(SB), Z0
 	XORL         DX, DX
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x0f, BX
@@ -2407,60 +2406,60 @@ at151:
 // func Sigmoid32(y []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Sigmoid32(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x0f, BX
-	CMPQ DX, BX
-	JGE  at153
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS constant38<>+0(SB), Z0
+	VBROADCASTSS constant2<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x0f, BX
+	CMPQ         DX, BX
+	JGE          at153
 
 at154:
-	VMOVUPS      (CX)(DX*4), Z0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constant25<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z6
-	VFNMADD231PS Z6, Z2, Z1
-	VBROADCASTSS constant15<>+0(SB), Z6
-	VFNMADD231PS Z6, Z2, Z1
-	VMULPS       Z1, Z1, Z6
-	VBROADCASTSS constant16<>+0(SB), Z7
+	VMOVUPS      (CX)(DX*4), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS constant24<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z7
+	VFMADD231PS  Z7, Z2, Z3
+	VSUBPS       Z0, Z3, Z7
+	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z8
+	VFNMADD231PS Z8, Z7, Z2
+	VBROADCASTSS constant16<>+0(SB), Z8
+	VFNMADD231PS Z8, Z7, Z2
+	VMULPS       Z2, Z2, Z7
 	VBROADCASTSS constant17<>+0(SB), Z8
-	VFMADD231PS  Z8, Z1, Z7
-	VBROADCASTSS constant18<>+0(SB), Z8
+	VBROADCASTSS constant18<>+0(SB), Z9
+	VFMADD231PS  Z9, Z2, Z8
 	VBROADCASTSS constant19<>+0(SB), Z9
-	VFMADD231PS  Z9, Z1, Z8
-	VBROADCASTSS constant20<>+0(SB), Z9
+	VBROADCASTSS constant20<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z9
 	VBROADCASTSS constant21<>+0(SB), Z10
-	VFMADD231PS  Z10, Z1, Z9
-	VFMADD231PS  Z9, Z6, Z8
-	VFMADD231PS  Z8, Z6, Z7
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z7, Z6, Z1
-	VBROADCASTSS constant38<>+0(SB), Z6
-	VADDPS       Z6, Z2, Z2
-	VBROADCASTSS constant22<>+0(SB), Z6
-	VADDPS       Z6, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      Z2, Z6
-	VFMADD231PS  Z1, Z2, Z6
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z0
-	VBROADCASTSS constant39<>+0(SB), Z1
-	VPMOVD2M     Z0, K1
-	VBLENDMPS    Z6, Z1, K1, Z0
-	VBROADCASTSS constant39<>+0(SB), Z1
-	VADDPS       Z6, Z1, Z1
-	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)(DX*4)
+	VBROADCASTSS constant22<>+0(SB), Z11
+	VFMADD231PS  Z11, Z2, Z10
+	VFMADD231PS  Z10, Z7, Z9
+	VFMADD231PS  Z9, Z7, Z8
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z8, Z7, Z2
+	VMOVUPS      Z3, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z1
+	VBROADCASTSS constant39<>+0(SB), Z2
+	VPMOVD2M     Z1, K1
+	VBLENDMPS    Z7, Z2, K1, Z1
+	VBROADCASTSS constant39<>+0(SB), Z2
+	VADDPS       Z7, Z2, Z2
+	VDIVPS       Z2, Z1, Z1
+	VMOVUPS      Z1, (AX)(DX*4)
 	ADDQ         $0x10, DX
 	CMPQ         DX, BX
 	JLT          at154
@@ -2472,54 +2471,51 @@ at153:
 	JGE  at155
 
 at156:
-	VMOVUPS      (CX)(DX*4), Y0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constant25<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z6
-	VFNMADD231PS Z6, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant15<>+0(SB), Z6
-	VFNMADD231PS Z6, Z2, Z1
-	VMULPS       Z1, Z1, Z6
-	VBROADCASTSS constant16<>+0(SB), Z7
+	VMOVUPS      (CX)(DX*4), Y1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS constant24<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z7
+	VFMADD231PS  Z7, Z2, Z3
+	VSUBPS       Z0, Z3, Z7
+	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z8
+	VFNMADD231PS Z8, Z7, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant16<>+0(SB), Z8
+	VFNMADD231PS Z8, Z7, Z2
+	VMULPS       Z2, Z2, Z7
 	VBROADCASTSS constant17<>+0(SB), Z8
-	VFMADD231PS  Z8, Z1, Z7
-	VBROADCASTSS constant18<>+0(SB), Z8
+	VBROADCASTSS constant18<>+0(SB), Z9
+	VFMADD231PS  Z9, Z2, Z8
 	VBROADCASTSS constant19<>+0(SB), Z9
-	VFMADD231PS  Z9, Z1, Z8
-	VBROADCASTSS constant20<>+0(SB), Z9
+	VBROADCASTSS constant20<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z9
 	VBROADCASTSS constant21<>+0(SB), Z10
-	VFMADD231PS  Z10, Z1, Z9
+	VBROADCASTSS constant22<>+0(SB), Z11
+	VFMADD231PS  Z11, Z2, Z10
+	VMOVUPS      Z9, Z9
+	VFMADD231PS  Z10, Z7, Z9
 	VMOVUPS      Z8, Z8
-	VFMADD231PS  Z9, Z6, Z8
-	VMOVUPS      Z7, Z7
-	VFMADD231PS  Z8, Z6, Z7
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z7, Z6, Z1
-	VBROADCASTSS constant38<>+0(SB), Z6
-	VADDPS       Z6, Z2, Z2
-	VBROADCASTSS constant22<>+0(SB), Z6
-	VADDPS       Z6, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      Z2, Z6
-	VFMADD231PS  Z1, Z2, Z6
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z0
+	VFMADD231PS  Z9, Z7, Z8
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z8, Z7, Z2
+	VMOVUPS      Z3, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z1
+	VBROADCASTSS constant39<>+0(SB), Z2
+	VPMOVD2M     Z1, K1
+	VBLENDMPS    Z7, Z2, K1, Z4
 	VBROADCASTSS constant39<>+0(SB), Z1
-	VPMOVD2M     Z0, K1
-	VBLENDMPS    Z6, Z1, K1, Z3
-	VBROADCASTSS constant39<>+0(SB), Z0
-	VADDPS       Z6, Z0, Z0
-	VDIVPS       Z0, Z3, Z0
-	VMOVUPS      Y0, (AX)(DX*4)
+	VADDPS       Z7, Z1, Z1
+	VDIVPS       Z1, Z4, Z1
+	VMOVUPS      Y1, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
 	JLT          at156
@@ -2531,54 +2527,51 @@ at155:
 	JGE  at157
 
 at158:
-	VMOVUPS      (CX)(DX*4), X0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constant25<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant15<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS constant16<>+0(SB), Z6
+	VMOVUPS      (CX)(DX*4), X1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS constant24<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VSUBPS       Z0, Z3, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z7
+	VFNMADD231PS Z7, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant16<>+0(SB), Z7
+	VFNMADD231PS Z7, Z4, Z2
+	VMULPS       Z2, Z2, Z4
 	VBROADCASTSS constant17<>+0(SB), Z7
-	VFMADD231PS  Z7, Z1, Z6
-	VBROADCASTSS constant18<>+0(SB), Z7
+	VBROADCASTSS constant18<>+0(SB), Z8
+	VFMADD231PS  Z8, Z2, Z7
 	VBROADCASTSS constant19<>+0(SB), Z8
-	VFMADD231PS  Z8, Z1, Z7
-	VBROADCASTSS constant20<>+0(SB), Z8
+	VBROADCASTSS constant20<>+0(SB), Z9
+	VFMADD231PS  Z9, Z2, Z8
 	VBROADCASTSS constant21<>+0(SB), Z9
-	VFMADD231PS  Z9, Z1, Z8
+	VBROADCASTSS constant22<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z9
+	VMOVUPS      Z8, Z8
+	VFMADD231PS  Z9, Z4, Z8
 	VMOVUPS      Z7, Z7
-	VFMADD231PS  Z8, Z3, Z7
-	VMOVUPS      Z6, Z6
-	VFMADD231PS  Z7, Z3, Z6
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z6, Z3, Z1
-	VBROADCASTSS constant38<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z2
-	VBROADCASTSS constant22<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      Z2, Z3
-	VFMADD231PS  Z1, Z2, Z3
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z0
+	VFMADD231PS  Z8, Z4, Z7
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z7, Z4, Z2
+	VMOVUPS      Z3, Z4
+	VFMADD231PS  Z2, Z3, Z4
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z1
+	VBROADCASTSS constant39<>+0(SB), Z2
+	VPMOVD2M     Z1, K1
+	VBLENDMPS    Z4, Z2, K1, Z5
 	VBROADCASTSS constant39<>+0(SB), Z1
-	VPMOVD2M     Z0, K1
-	VBLENDMPS    Z3, Z1, K1, Z4
-	VBROADCASTSS constant39<>+0(SB), Z0
-	VADDPS       Z3, Z0, Z0
-	VDIVPS       Z0, Z4, Z0
-	VMOVUPS      X0, (AX)(DX*4)
+	VADDPS       Z4, Z1, Z1
+	VDIVPS       Z1, Z5, Z1
+	VMOVUPS      X1, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at158
@@ -2589,54 +2582,51 @@ at157:
 	JGE  at159
 
 at160:
-	VBROADCASTSS (CX)(DX*4), Z0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constant25<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant15<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS constant16<>+0(SB), Z4
-	VBROADCASTSS constant17<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z4
-	VBROADCASTSS constant18<>+0(SB), Z6
+	VBROADCASTSS (CX)(DX*4), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS constant24<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VSUBPS       Z0, Z3, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z5
+	VFNMADD231PS Z5, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant16<>+0(SB), Z5
+	VFNMADD231PS Z5, Z4, Z2
+	VMULPS       Z2, Z2, Z4
+	VBROADCASTSS constant17<>+0(SB), Z5
+	VBROADCASTSS constant18<>+0(SB), Z7
+	VFMADD231PS  Z7, Z2, Z5
 	VBROADCASTSS constant19<>+0(SB), Z7
-	VFMADD231PS  Z7, Z1, Z6
-	VBROADCASTSS constant20<>+0(SB), Z7
+	VBROADCASTSS constant20<>+0(SB), Z8
+	VFMADD231PS  Z8, Z2, Z7
 	VBROADCASTSS constant21<>+0(SB), Z8
-	VFMADD231PS  Z8, Z1, Z7
-	VMOVUPS      Z6, Z6
-	VFMADD231PS  Z7, Z3, Z6
-	VMOVUPS      Z4, Z4
-	VFMADD231PS  Z6, Z3, Z4
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS constant38<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z2
-	VBROADCASTSS constant22<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VMOVUPS      Z2, Z3
-	VFMADD231PS  Z1, Z2, Z3
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z0
+	VBROADCASTSS constant22<>+0(SB), Z9
+	VFMADD231PS  Z9, Z2, Z8
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z8, Z4, Z7
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z7, Z4, Z5
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      Z3, Z4
+	VFMADD231PS  Z2, Z3, Z4
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z1
+	VBROADCASTSS constant39<>+0(SB), Z2
+	VPMOVD2M     Z1, K1
+	VBLENDMPS    Z4, Z2, K1, Z6
 	VBROADCASTSS constant39<>+0(SB), Z1
-	VPMOVD2M     Z0, K1
-	VBLENDMPS    Z3, Z1, K1, Z5
-	VBROADCASTSS constant39<>+0(SB), Z0
-	VADDPS       Z3, Z0, Z0
-	VDIVPS       Z0, Z5, Z0
-	VMOVSS       X0, (AX)(DX*4)
+	VADDPS       Z4, Z1, Z1
+	VDIVPS       Z1, Z6, Z1
+	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at160
@@ -2904,67 +2894,69 @@ at183:
 // func Tanh32(y []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Tanh32(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x0f, BX
-	CMPQ DX, BX
-	JGE  at185
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS constant2<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	VADDPS       Z0, Z1, Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x0f, BX
+	CMPQ         DX, BX
+	JGE          at185
 
 at186:
-	VMOVUPS      (CX)(DX*4), Z0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
+	VMOVUPS      (CX)(DX*4), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant33<>+0(SB), Z3
+	VMULPS       Z2, Z3, Z2
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z3
+	VSUBPS       Z0, Z3, Z10
+	VPSLLD       $0x17, Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z11
+	VSUBPS       Z3, Z11, Z11
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z12
+	VFNMADD231PS Z12, Z10, Z2
+	VBROADCASTSS constant16<>+0(SB), Z12
+	VFNMADD231PS Z12, Z10, Z2
+	VMULPS       Z2, Z2, Z10
+	VBROADCASTSS constant17<>+0(SB), Z12
+	VBROADCASTSS constant18<>+0(SB), Z13
+	VFMADD231PS  Z13, Z2, Z12
+	VBROADCASTSS constant19<>+0(SB), Z13
+	VBROADCASTSS constant20<>+0(SB), Z14
+	VFMADD231PS  Z14, Z2, Z13
+	VBROADCASTSS constant21<>+0(SB), Z14
+	VBROADCASTSS constant22<>+0(SB), Z15
+	VFMADD231PS  Z15, Z2, Z14
+	VFMADD231PS  Z14, Z10, Z13
+	VFMADD231PS  Z13, Z10, Z12
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z12, Z10, Z2
+	VFNMADD231PS Z2, Z3, Z11
 	VBROADCASTSS constant33<>+0(SB), Z2
-	VMULPS       Z1, Z2, Z1
-	VBROADCASTSS constant11<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z9
-	VFNMADD231PS Z9, Z2, Z1
-	VBROADCASTSS constant15<>+0(SB), Z9
-	VFNMADD231PS Z9, Z2, Z1
-	VMULPS       Z1, Z1, Z9
-	VBROADCASTSS constant16<>+0(SB), Z10
-	VBROADCASTSS constant17<>+0(SB), Z11
-	VFMADD231PS  Z11, Z1, Z10
-	VBROADCASTSS constant18<>+0(SB), Z11
-	VBROADCASTSS constant19<>+0(SB), Z12
-	VFMADD231PS  Z12, Z1, Z11
-	VBROADCASTSS constant20<>+0(SB), Z12
-	VBROADCASTSS constant21<>+0(SB), Z13
-	VFMADD231PS  Z13, Z1, Z12
-	VFMADD231PS  Z12, Z9, Z11
-	VFMADD231PS  Z11, Z9, Z10
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z10, Z9, Z1
-	VBROADCASTSS constant22<>+0(SB), Z9
-	VADDPS       Z9, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS constant1<>+0(SB), Z9
-	VSUBPS       Z2, Z9, Z9
-	VFNMADD231PS Z1, Z2, Z9
-	VBROADCASTSS constant33<>+0(SB), Z1
-	VSUBPS       Z9, Z1, Z1
-	VDIVPS       Z1, Z9, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x11, Z0, Z2, K1
-	VPMOVM2D     K1, Z2
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z9
-	VBROADCASTSS constant12<>+0(SB), Z10
-	VXORPS       Z10, Z1, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z0, K1, Z9
-	VPMOVD2M     Z2, K1
-	VBLENDMPS    Z1, Z9, K1, Z2
-	VMOVUPS      Z2, (AX)(DX*4)
+	VSUBPS       Z11, Z2, Z2
+	VDIVPS       Z2, Z11, Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x11, Z1, Z3, K1
+	VPMOVM2D     K1, Z3
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z10
+	VBROADCASTSS constant13<>+0(SB), Z11
+	VXORPS       Z11, Z2, Z11
+	VPMOVD2M     Z10, K1
+	VBLENDMPS    Z11, Z1, K1, Z10
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z2, Z10, K1, Z3
+	VMOVUPS      Z3, (AX)(DX*4)
 	ADDQ         $0x10, DX
 	CMPQ         DX, BX
 	JLT          at186
@@ -2976,62 +2968,61 @@ at185:
 	JGE  at187
 
 at188:
-	VMOVUPS      (CX)(DX*4), Y0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
+	VMOVUPS      (CX)(DX*4), Y1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant33<>+0(SB), Z3
+	VMULPS       Z2, Z3, Z2
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z3
+	VSUBPS       Z0, Z3, Z10
+	VPSLLD       $0x17, Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z11
+	VSUBPS       Z3, Z11, Z11
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z12
+	VFNMADD231PS Z12, Z10, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant16<>+0(SB), Z12
+	VFNMADD231PS Z12, Z10, Z2
+	VMULPS       Z2, Z2, Z10
+	VBROADCASTSS constant17<>+0(SB), Z12
+	VBROADCASTSS constant18<>+0(SB), Z13
+	VFMADD231PS  Z13, Z2, Z12
+	VBROADCASTSS constant19<>+0(SB), Z13
+	VBROADCASTSS constant20<>+0(SB), Z14
+	VFMADD231PS  Z14, Z2, Z13
+	VBROADCASTSS constant21<>+0(SB), Z14
+	VBROADCASTSS constant22<>+0(SB), Z15
+	VFMADD231PS  Z15, Z2, Z14
+	VMOVUPS      Z13, Z13
+	VFMADD231PS  Z14, Z10, Z13
+	VMOVUPS      Z12, Z12
+	VFMADD231PS  Z13, Z10, Z12
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z12, Z10, Z2
+	VMOVUPS      Z11, Z10
+	VFNMADD231PS Z2, Z3, Z10
 	VBROADCASTSS constant33<>+0(SB), Z2
-	VMULPS       Z1, Z2, Z1
-	VBROADCASTSS constant11<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z9
-	VFNMADD231PS Z9, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant15<>+0(SB), Z9
-	VFNMADD231PS Z9, Z2, Z1
-	VMULPS       Z1, Z1, Z9
-	VBROADCASTSS constant16<>+0(SB), Z10
-	VBROADCASTSS constant17<>+0(SB), Z11
-	VFMADD231PS  Z11, Z1, Z10
-	VBROADCASTSS constant18<>+0(SB), Z11
-	VBROADCASTSS constant19<>+0(SB), Z12
-	VFMADD231PS  Z12, Z1, Z11
-	VBROADCASTSS constant20<>+0(SB), Z12
-	VBROADCASTSS constant21<>+0(SB), Z13
-	VFMADD231PS  Z13, Z1, Z12
-	VMOVUPS      Z11, Z11
-	VFMADD231PS  Z12, Z9, Z11
-	VMOVUPS      Z10, Z10
-	VFMADD231PS  Z11, Z9, Z10
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z10, Z9, Z1
-	VBROADCASTSS constant22<>+0(SB), Z9
-	VADDPS       Z9, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS constant1<>+0(SB), Z9
-	VSUBPS       Z2, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VFNMADD231PS Z1, Z2, Z9
-	VBROADCASTSS constant33<>+0(SB), Z1
-	VSUBPS       Z9, Z1, Z1
-	VDIVPS       Z1, Z9, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x11, Z0, Z2, K1
-	VPMOVM2D     K1, Z2
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2D     K1, Z9
-	VBROADCASTSS constant12<>+0(SB), Z10
-	VXORPS       Z10, Z1, Z10
-	VPMOVD2M     Z9, K1
-	VBLENDMPS    Z10, Z0, K1, Z3
-	VPMOVD2M     Z2, K1
-	VBLENDMPS    Z1, Z3, K1, Z4
-	VMOVUPS      Y4, (AX)(DX*4)
+	VSUBPS       Z10, Z2, Z2
+	VDIVPS       Z2, Z10, Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x11, Z1, Z3, K1
+	VPMOVM2D     K1, Z3
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z10
+	VBROADCASTSS constant13<>+0(SB), Z11
+	VXORPS       Z11, Z2, Z11
+	VPMOVD2M     Z10, K1
+	VBLENDMPS    Z11, Z1, K1, Z4
+	VPMOVD2M     Z3, K1
+	VBLENDMPS    Z2, Z4, K1, Z5
+	VMOVUPS      Y5, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
 	JLT          at188
@@ -3043,62 +3034,61 @@ at187:
 	JGE  at189
 
 at190:
-	VMOVUPS      (CX)(DX*4), X0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
+	VMOVUPS      (CX)(DX*4), X1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant33<>+0(SB), Z3
+	VMULPS       Z2, Z3, Z2
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VSUBPS       Z0, Z3, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VSUBPS       Z3, Z5, Z5
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z10
+	VFNMADD231PS Z10, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant16<>+0(SB), Z10
+	VFNMADD231PS Z10, Z4, Z2
+	VMULPS       Z2, Z2, Z4
+	VBROADCASTSS constant17<>+0(SB), Z10
+	VBROADCASTSS constant18<>+0(SB), Z11
+	VFMADD231PS  Z11, Z2, Z10
+	VBROADCASTSS constant19<>+0(SB), Z11
+	VBROADCASTSS constant20<>+0(SB), Z12
+	VFMADD231PS  Z12, Z2, Z11
+	VBROADCASTSS constant21<>+0(SB), Z12
+	VBROADCASTSS constant22<>+0(SB), Z13
+	VFMADD231PS  Z13, Z2, Z12
+	VMOVUPS      Z11, Z11
+	VFMADD231PS  Z12, Z4, Z11
+	VMOVUPS      Z10, Z10
+	VFMADD231PS  Z11, Z4, Z10
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z10, Z4, Z2
+	VMOVUPS      Z5, Z4
+	VFNMADD231PS Z2, Z3, Z4
 	VBROADCASTSS constant33<>+0(SB), Z2
-	VMULPS       Z1, Z2, Z1
-	VBROADCASTSS constant11<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant15<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS constant16<>+0(SB), Z4
-	VBROADCASTSS constant17<>+0(SB), Z9
-	VFMADD231PS  Z9, Z1, Z4
-	VBROADCASTSS constant18<>+0(SB), Z9
-	VBROADCASTSS constant19<>+0(SB), Z10
-	VFMADD231PS  Z10, Z1, Z9
-	VBROADCASTSS constant20<>+0(SB), Z10
-	VBROADCASTSS constant21<>+0(SB), Z11
-	VFMADD231PS  Z11, Z1, Z10
-	VMOVUPS      Z9, Z9
-	VFMADD231PS  Z10, Z3, Z9
-	VMOVUPS      Z4, Z4
-	VFMADD231PS  Z9, Z3, Z4
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS constant22<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS constant1<>+0(SB), Z3
-	VSUBPS       Z2, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VFNMADD231PS Z1, Z2, Z3
-	VBROADCASTSS constant33<>+0(SB), Z1
-	VSUBPS       Z3, Z1, Z1
-	VDIVPS       Z1, Z3, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x11, Z0, Z2, K1
-	VPMOVM2D     K1, Z2
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
+	VSUBPS       Z4, Z2, Z2
+	VDIVPS       Z2, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x11, Z1, Z3, K1
 	VPMOVM2D     K1, Z3
-	VBROADCASTSS constant12<>+0(SB), Z4
-	VXORPS       Z4, Z1, Z4
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z4
+	VBROADCASTSS constant13<>+0(SB), Z5
+	VXORPS       Z5, Z2, Z5
+	VPMOVD2M     Z4, K1
+	VBLENDMPS    Z5, Z1, K1, Z6
 	VPMOVD2M     Z3, K1
-	VBLENDMPS    Z4, Z0, K1, Z5
-	VPMOVD2M     Z2, K1
-	VBLENDMPS    Z1, Z5, K1, Z6
-	VMOVUPS      X6, (AX)(DX*4)
+	VBLENDMPS    Z2, Z6, K1, Z7
+	VMOVUPS      X7, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at190
@@ -3109,62 +3099,61 @@ at189:
 	JGE  at191
 
 at192:
-	VBROADCASTSS (CX)(DX*4), Z0
-	VBROADCASTSS constant0<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS (CX)(DX*4), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constant33<>+0(SB), Z3
+	VMULPS       Z2, Z3, Z2
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VSUBPS       Z0, Z3, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VSUBPS       Z3, Z5, Z5
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant15<>+0(SB), Z6
+	VFNMADD231PS Z6, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS constant16<>+0(SB), Z6
+	VFNMADD231PS Z6, Z4, Z2
+	VMULPS       Z2, Z2, Z4
+	VBROADCASTSS constant17<>+0(SB), Z6
+	VBROADCASTSS constant18<>+0(SB), Z7
+	VFMADD231PS  Z7, Z2, Z6
+	VBROADCASTSS constant19<>+0(SB), Z7
+	VBROADCASTSS constant20<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z7
+	VBROADCASTSS constant21<>+0(SB), Z10
+	VBROADCASTSS constant22<>+0(SB), Z11
+	VFMADD231PS  Z11, Z2, Z10
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z10, Z4, Z7
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z4, Z6
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z6, Z4, Z2
+	VMOVUPS      Z5, Z4
+	VFNMADD231PS Z2, Z3, Z4
 	VBROADCASTSS constant33<>+0(SB), Z2
-	VMULPS       Z1, Z2, Z1
-	VBROADCASTSS constant11<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constant12<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constant13<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VRNDSCALEPS  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant14<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS constant15<>+0(SB), Z3
-	VFNMADD231PS Z3, Z2, Z1
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS constant16<>+0(SB), Z4
-	VBROADCASTSS constant17<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSS constant18<>+0(SB), Z5
-	VBROADCASTSS constant19<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSS constant20<>+0(SB), Z6
-	VBROADCASTSS constant21<>+0(SB), Z9
-	VFMADD231PS  Z9, Z1, Z6
-	VMOVUPS      Z5, Z5
-	VFMADD231PS  Z6, Z3, Z5
-	VMOVUPS      Z4, Z4
-	VFMADD231PS  Z5, Z3, Z4
-	VMOVUPS      Z1, Z1
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS constant22<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z2
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS constant1<>+0(SB), Z3
-	VSUBPS       Z2, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VFNMADD231PS Z1, Z2, Z3
-	VBROADCASTSS constant33<>+0(SB), Z1
-	VSUBPS       Z3, Z1, Z1
-	VDIVPS       Z1, Z3, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x11, Z0, Z2, K1
-	VPMOVM2D     K1, Z2
-	VCMPPS       $0x11, constant23<>+0(SB), Z0, K1
+	VSUBPS       Z4, Z2, Z2
+	VDIVPS       Z2, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x11, Z1, Z3, K1
 	VPMOVM2D     K1, Z3
-	VBROADCASTSS constant12<>+0(SB), Z4
-	VXORPS       Z4, Z1, Z4
+	VCMPPS       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2D     K1, Z4
+	VBROADCASTSS constant13<>+0(SB), Z5
+	VXORPS       Z5, Z2, Z5
+	VPMOVD2M     Z4, K1
+	VBLENDMPS    Z5, Z1, K1, Z8
 	VPMOVD2M     Z3, K1
-	VBLENDMPS    Z4, Z0, K1, Z7
-	VPMOVD2M     Z2, K1
-	VBLENDMPS    Z1, Z7, K1, Z8
-	VMOVSS       X8, (AX)(DX*4)
+	VBLENDMPS    Z2, Z8, K1, Z9
+	VMOVSS       X9, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at192
@@ -3779,123 +3768,125 @@ GLOBL constant42<>(SB), RODATA|NOPTR, $64
 // func Erf64(y []float64, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Erf64(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x07, BX
-	CMPQ DX, BX
-	JGE  at251
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant43<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	VADDPD       Z0, Z1, Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at251
 
 at252:
-	VMOVUPS      (CX)(DX*8), Z0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant43<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant44<>+0(SB), Z2
-	VBROADCASTSD constant45<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant46<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant47<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant48<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant49<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant50<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant51<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant52<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant53<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant54<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant55<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant56<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant57<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant58<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant59<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant60<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant61<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant62<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant63<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant64<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant65<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant66<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      Z1, Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant67<>+0(SB), Z1
-	VMINPD       Z2, Z1, Z1
+	VMOVUPS      (CX)(DX*8), Z1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant44<>+0(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VBROADCASTSD constant45<>+0(SB), Z3
+	VBROADCASTSD constant46<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant47<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant48<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant49<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant50<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant51<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant52<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant53<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant54<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant55<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant56<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant57<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant58<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant59<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant60<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant61<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant62<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant63<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant64<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant65<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant66<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant67<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VMOVUPS      Z2, Z3
+	VFMADD231PD  Z10, Z2, Z3
 	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z9
-	VFNMADD231PD Z9, Z2, Z1
-	VBROADCASTSD constant71<>+0(SB), Z9
-	VFNMADD231PD Z9, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z9
+	VMINPD       Z3, Z2, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z3
+	VSUBPD       Z0, Z3, Z10
+	VPSLLQ       $0x34, Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z11
+	VSUBPD       Z3, Z11, Z11
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z12
+	VFNMADD231PD Z12, Z10, Z2
+	VBROADCASTSD constant72<>+0(SB), Z12
+	VFNMADD231PD Z12, Z10, Z2
 	VBROADCASTSD constant73<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
-	VBROADCASTSD constant74<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VBROADCASTSD constant75<>+0(SB), Z9
-	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant74<>+0(SB), Z12
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant75<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
 	VBROADCASTSD constant76<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VBROADCASTSD constant77<>+0(SB), Z9
-	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant77<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
 	VBROADCASTSD constant78<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VMULPD       Z1, Z1, Z9
-	VBROADCASTSD constant79<>+0(SB), Z11
-	VBROADCASTSD constant80<>+0(SB), Z12
-	VFMADD231PD  Z12, Z1, Z11
-	VBROADCASTSD constant81<>+0(SB), Z12
-	VBROADCASTSD constant82<>+0(SB), Z13
-	VFMADD231PD  Z13, Z1, Z12
-	VBROADCASTSD constant83<>+0(SB), Z13
-	VFMADD231PD  Z10, Z1, Z13
-	VFMADD231PD  Z13, Z9, Z12
-	VFMADD231PD  Z12, Z9, Z11
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z11, Z9, Z1
-	VBROADCASTSD constant84<>+0(SB), Z9
-	VADDPD       Z9, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant42<>+0(SB), Z9
-	VSUBPD       Z2, Z9, Z9
-	VFNMADD231PD Z1, Z2, Z9
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z0, Z1, K1
-	VPMOVM2Q     K1, Z1
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant79<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
+	VMULPD       Z2, Z2, Z10
+	VBROADCASTSD constant80<>+0(SB), Z13
+	VBROADCASTSD constant81<>+0(SB), Z14
+	VFMADD231PD  Z14, Z2, Z13
+	VBROADCASTSD constant82<>+0(SB), Z14
+	VBROADCASTSD constant83<>+0(SB), Z15
+	VFMADD231PD  Z15, Z2, Z14
+	VBROADCASTSD constant84<>+0(SB), Z15
+	VFMADD231PD  Z12, Z2, Z15
+	VFMADD231PD  Z15, Z10, Z14
+	VFMADD231PD  Z14, Z10, Z13
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z13, Z10, Z2
+	VFNMADD231PD Z2, Z3, Z11
+	VXORPS       Z2, Z2, Z2
+	VCMPPD       $0x11, Z1, Z2, K1
 	VPMOVM2Q     K1, Z2
-	VBROADCASTSD constant68<>+0(SB), Z10
-	VXORPS       Z10, Z9, Z10
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z3
+	VBROADCASTSD constant69<>+0(SB), Z10
+	VXORPS       Z10, Z11, Z10
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z10, Z1, K1, Z3
 	VPMOVQ2M     Z2, K1
-	VBLENDMPD    Z10, Z0, K1, Z2
-	VPMOVQ2M     Z1, K1
-	VBLENDMPD    Z9, Z2, K1, Z1
-	VMOVUPS      Z1, (AX)(DX*8)
+	VBLENDMPD    Z11, Z3, K1, Z2
+	VMOVUPS      Z2, (AX)(DX*8)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
 	JLT          at252
@@ -3907,118 +3898,117 @@ at251:
 	JGE  at253
 
 at254:
-	VMOVUPS      (CX)(DX*8), Y0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant43<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant44<>+0(SB), Z2
-	VBROADCASTSD constant45<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant46<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant47<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant48<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant49<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant50<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant51<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant52<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant53<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant54<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant55<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant56<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant57<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant58<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant59<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant60<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant61<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant62<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant63<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant64<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VBROADCASTSD constant65<>+0(SB), Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant66<>+0(SB), Z9
-	VFMADD231PD  Z2, Z1, Z9
-	VMOVUPS      Z1, Z2
-	VFMADD231PD  Z9, Z1, Z2
-	VBROADCASTSD constant67<>+0(SB), Z1
-	VMINPD       Z2, Z1, Z1
+	VMOVUPS      (CX)(DX*8), Y1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant44<>+0(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VBROADCASTSD constant45<>+0(SB), Z3
+	VBROADCASTSD constant46<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant47<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant48<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant49<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant50<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant51<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant52<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant53<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant54<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant55<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant56<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant57<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant58<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant59<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant60<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant61<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant62<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant63<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant64<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant65<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VBROADCASTSD constant66<>+0(SB), Z3
+	VFMADD231PD  Z10, Z2, Z3
+	VBROADCASTSD constant67<>+0(SB), Z10
+	VFMADD231PD  Z3, Z2, Z10
+	VMOVUPS      Z2, Z3
+	VFMADD231PD  Z10, Z2, Z3
 	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z9
-	VFNMADD231PD Z9, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant71<>+0(SB), Z9
-	VFNMADD231PD Z9, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z9
+	VMINPD       Z3, Z2, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z3
+	VSUBPD       Z0, Z3, Z10
+	VPSLLQ       $0x34, Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z11
+	VSUBPD       Z3, Z11, Z11
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z12
+	VFNMADD231PD Z12, Z10, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant72<>+0(SB), Z12
+	VFNMADD231PD Z12, Z10, Z2
 	VBROADCASTSD constant73<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
-	VBROADCASTSD constant74<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VBROADCASTSD constant75<>+0(SB), Z9
-	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant74<>+0(SB), Z12
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant75<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
 	VBROADCASTSD constant76<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VBROADCASTSD constant77<>+0(SB), Z9
-	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant77<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
 	VBROADCASTSD constant78<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VMULPD       Z1, Z1, Z9
-	VBROADCASTSD constant79<>+0(SB), Z11
-	VBROADCASTSD constant80<>+0(SB), Z12
-	VFMADD231PD  Z12, Z1, Z11
-	VBROADCASTSD constant81<>+0(SB), Z12
-	VBROADCASTSD constant82<>+0(SB), Z13
-	VFMADD231PD  Z13, Z1, Z12
-	VBROADCASTSD constant83<>+0(SB), Z13
-	VFMADD231PD  Z10, Z1, Z13
-	VMOVUPS      Z12, Z10
-	VFMADD231PD  Z13, Z9, Z10
-	VMOVUPS      Z11, Z11
-	VFMADD231PD  Z10, Z9, Z11
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z11, Z9, Z1
-	VBROADCASTSD constant84<>+0(SB), Z9
-	VADDPD       Z9, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant42<>+0(SB), Z9
-	VSUBPD       Z2, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VFNMADD231PD Z1, Z2, Z9
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z0, Z1, K1
-	VPMOVM2Q     K1, Z1
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant79<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
+	VMULPD       Z2, Z2, Z10
+	VBROADCASTSD constant80<>+0(SB), Z13
+	VBROADCASTSD constant81<>+0(SB), Z14
+	VFMADD231PD  Z14, Z2, Z13
+	VBROADCASTSD constant82<>+0(SB), Z14
+	VBROADCASTSD constant83<>+0(SB), Z15
+	VFMADD231PD  Z15, Z2, Z14
+	VBROADCASTSD constant84<>+0(SB), Z15
+	VFMADD231PD  Z12, Z2, Z15
+	VMOVUPS      Z14, Z12
+	VFMADD231PD  Z15, Z10, Z12
+	VMOVUPS      Z13, Z13
+	VFMADD231PD  Z12, Z10, Z13
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z13, Z10, Z2
+	VMOVUPS      Z11, Z10
+	VFNMADD231PD Z2, Z3, Z10
+	VXORPS       Z2, Z2, Z2
+	VCMPPD       $0x11, Z1, Z2, K1
 	VPMOVM2Q     K1, Z2
-	VBROADCASTSD constant68<>+0(SB), Z10
-	VXORPS       Z10, Z9, Z10
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z3
+	VBROADCASTSD constant69<>+0(SB), Z11
+	VXORPS       Z11, Z10, Z11
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z11, Z1, K1, Z4
 	VPMOVQ2M     Z2, K1
-	VBLENDMPD    Z10, Z0, K1, Z3
-	VPMOVQ2M     Z1, K1
-	VBLENDMPD    Z9, Z3, K1, Z4
-	VMOVUPS      Y4, (AX)(DX*8)
+	VBLENDMPD    Z10, Z4, K1, Z5
+	VMOVUPS      Y5, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at254
@@ -4030,118 +4020,117 @@ at253:
 	JGE  at255
 
 at256:
-	VMOVUPS      (CX)(DX*8), X0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant43<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant44<>+0(SB), Z2
+	VMOVUPS      (CX)(DX*8), X1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant44<>+0(SB), Z3
+	VMINPD       Z2, Z3, Z2
 	VBROADCASTSD constant45<>+0(SB), Z3
-	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constant46<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant47<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VBROADCASTSD constant46<>+0(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant47<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant48<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant49<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant49<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant50<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant51<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant51<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant52<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant53<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant53<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant54<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant55<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant55<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant56<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant57<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant57<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant58<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant59<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant59<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant60<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant61<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant61<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant62<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant63<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant63<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant64<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant65<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant65<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant66<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      Z1, Z2
-	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constant67<>+0(SB), Z1
-	VMINPD       Z2, Z1, Z1
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant67<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VMOVUPS      Z2, Z3
+	VFMADD231PD  Z4, Z2, Z3
 	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant71<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z3
+	VMINPD       Z3, Z2, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VSUBPD       Z0, Z3, Z4
+	VPSLLQ       $0x34, Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z5
+	VSUBPD       Z3, Z5, Z5
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z10
+	VFNMADD231PD Z10, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant72<>+0(SB), Z10
+	VFNMADD231PD Z10, Z4, Z2
 	VBROADCASTSD constant73<>+0(SB), Z4
-	VFMADD231PD  Z4, Z1, Z3
-	VBROADCASTSD constant74<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD constant75<>+0(SB), Z3
-	VFMADD231PD  Z4, Z1, Z3
+	VBROADCASTSD constant74<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z4
+	VBROADCASTSD constant75<>+0(SB), Z10
+	VFMADD231PD  Z4, Z2, Z10
 	VBROADCASTSD constant76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD constant77<>+0(SB), Z3
-	VFMADD231PD  Z4, Z1, Z3
+	VFMADD231PD  Z10, Z2, Z4
+	VBROADCASTSD constant77<>+0(SB), Z10
+	VFMADD231PD  Z4, Z2, Z10
 	VBROADCASTSD constant78<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD constant79<>+0(SB), Z9
-	VBROADCASTSD constant80<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
-	VBROADCASTSD constant81<>+0(SB), Z10
-	VBROADCASTSD constant82<>+0(SB), Z11
-	VFMADD231PD  Z11, Z1, Z10
-	VBROADCASTSD constant83<>+0(SB), Z11
-	VFMADD231PD  Z4, Z1, Z11
-	VMOVUPS      Z10, Z4
-	VFMADD231PD  Z11, Z3, Z4
-	VMOVUPS      Z9, Z9
-	VFMADD231PD  Z4, Z3, Z9
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z9, Z3, Z1
-	VBROADCASTSD constant84<>+0(SB), Z3
-	VADDPD       Z3, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant42<>+0(SB), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z0, Z1, K1
-	VPMOVM2Q     K1, Z1
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
+	VFMADD231PD  Z10, Z2, Z4
+	VBROADCASTSD constant79<>+0(SB), Z10
+	VFMADD231PD  Z4, Z2, Z10
+	VMULPD       Z2, Z2, Z4
+	VBROADCASTSD constant80<>+0(SB), Z11
+	VBROADCASTSD constant81<>+0(SB), Z12
+	VFMADD231PD  Z12, Z2, Z11
+	VBROADCASTSD constant82<>+0(SB), Z12
+	VBROADCASTSD constant83<>+0(SB), Z13
+	VFMADD231PD  Z13, Z2, Z12
+	VBROADCASTSD constant84<>+0(SB), Z13
+	VFMADD231PD  Z10, Z2, Z13
+	VMOVUPS      Z12, Z10
+	VFMADD231PD  Z13, Z4, Z10
+	VMOVUPS      Z11, Z11
+	VFMADD231PD  Z10, Z4, Z11
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z11, Z4, Z2
+	VMOVUPS      Z5, Z4
+	VFNMADD231PD Z2, Z3, Z4
+	VXORPS       Z2, Z2, Z2
+	VCMPPD       $0x11, Z1, Z2, K1
 	VPMOVM2Q     K1, Z2
-	VBROADCASTSD constant68<>+0(SB), Z4
-	VXORPS       Z4, Z3, Z4
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z3
+	VBROADCASTSD constant69<>+0(SB), Z5
+	VXORPS       Z5, Z4, Z5
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z5, Z1, K1, Z6
 	VPMOVQ2M     Z2, K1
-	VBLENDMPD    Z4, Z0, K1, Z5
-	VPMOVQ2M     Z1, K1
-	VBLENDMPD    Z3, Z5, K1, Z6
-	VMOVUPS      X6, (AX)(DX*8)
+	VBLENDMPD    Z4, Z6, K1, Z7
+	VMOVUPS      X7, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
 	JLT          at256
@@ -4152,118 +4141,117 @@ at255:
 	JGE  at257
 
 at258:
-	VBROADCASTSD (CX)(DX*8), Z0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant43<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant44<>+0(SB), Z2
+	VBROADCASTSD (CX)(DX*8), Z1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant44<>+0(SB), Z3
+	VMINPD       Z2, Z3, Z2
 	VBROADCASTSD constant45<>+0(SB), Z3
-	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constant46<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant47<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VBROADCASTSD constant46<>+0(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant47<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant48<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant49<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant49<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant50<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant51<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant51<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant52<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant53<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant53<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant54<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant55<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant55<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant56<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant57<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant57<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant58<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant59<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant59<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant60<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant61<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant61<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant62<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant63<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant63<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant64<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constant65<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant65<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
 	VBROADCASTSD constant66<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPS      Z1, Z2
-	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constant67<>+0(SB), Z1
-	VMINPD       Z2, Z1, Z1
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant67<>+0(SB), Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VMOVUPS      Z2, Z3
+	VFMADD231PD  Z4, Z2, Z3
 	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant71<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z3
+	VMINPD       Z3, Z2, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VSUBPD       Z0, Z3, Z4
+	VPSLLQ       $0x34, Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z5
+	VSUBPD       Z3, Z5, Z5
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z6
+	VFNMADD231PD Z6, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant72<>+0(SB), Z6
+	VFNMADD231PD Z6, Z4, Z2
 	VBROADCASTSD constant73<>+0(SB), Z4
-	VFMADD231PD  Z4, Z1, Z3
-	VBROADCASTSD constant74<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD constant75<>+0(SB), Z3
-	VFMADD231PD  Z4, Z1, Z3
+	VBROADCASTSD constant74<>+0(SB), Z6
+	VFMADD231PD  Z6, Z2, Z4
+	VBROADCASTSD constant75<>+0(SB), Z6
+	VFMADD231PD  Z4, Z2, Z6
 	VBROADCASTSD constant76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD constant77<>+0(SB), Z3
-	VFMADD231PD  Z4, Z1, Z3
+	VFMADD231PD  Z6, Z2, Z4
+	VBROADCASTSD constant77<>+0(SB), Z6
+	VFMADD231PD  Z4, Z2, Z6
 	VBROADCASTSD constant78<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD constant79<>+0(SB), Z5
-	VBROADCASTSD constant80<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VBROADCASTSD constant81<>+0(SB), Z6
-	VBROADCASTSD constant82<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z6
-	VBROADCASTSD constant83<>+0(SB), Z9
-	VFMADD231PD  Z4, Z1, Z9
-	VMOVUPS      Z6, Z4
-	VFMADD231PD  Z9, Z3, Z4
-	VMOVUPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z5, Z3, Z1
-	VBROADCASTSD constant84<>+0(SB), Z3
-	VADDPD       Z3, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant42<>+0(SB), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z0, Z1, K1
-	VPMOVM2Q     K1, Z1
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
+	VFMADD231PD  Z6, Z2, Z4
+	VBROADCASTSD constant79<>+0(SB), Z6
+	VFMADD231PD  Z4, Z2, Z6
+	VMULPD       Z2, Z2, Z4
+	VBROADCASTSD constant80<>+0(SB), Z7
+	VBROADCASTSD constant81<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z7
+	VBROADCASTSD constant82<>+0(SB), Z10
+	VBROADCASTSD constant83<>+0(SB), Z11
+	VFMADD231PD  Z11, Z2, Z10
+	VBROADCASTSD constant84<>+0(SB), Z11
+	VFMADD231PD  Z6, Z2, Z11
+	VMOVUPS      Z10, Z6
+	VFMADD231PD  Z11, Z4, Z6
+	VMOVUPS      Z7, Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VMOVUPS      Z5, Z4
+	VFNMADD231PD Z2, Z3, Z4
+	VXORPS       Z2, Z2, Z2
+	VCMPPD       $0x11, Z1, Z2, K1
 	VPMOVM2Q     K1, Z2
-	VBROADCASTSD constant68<>+0(SB), Z4
-	VXORPS       Z4, Z3, Z4
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z3
+	VBROADCASTSD constant69<>+0(SB), Z5
+	VXORPS       Z5, Z4, Z5
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z5, Z1, K1, Z8
 	VPMOVQ2M     Z2, K1
-	VBLENDMPD    Z4, Z0, K1, Z7
-	VPMOVQ2M     Z1, K1
-	VBLENDMPD    Z3, Z7, K1, Z8
-	VMOVSD       X8, (AX)(DX*8)
+	VBLENDMPD    Z4, Z8, K1, Z9
+	VMOVSD       X9, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at258
@@ -4272,424 +4260,424 @@ at257:
 	VZEROUPPER
 	RET
 
-DATA constant43<>+0(SB)/8, $0x4018000000000000
-DATA constant43<>+8(SB)/8, $0x4018000000000000
-DATA constant43<>+16(SB)/8, $0x4018000000000000
-DATA constant43<>+24(SB)/8, $0x4018000000000000
-DATA constant43<>+32(SB)/8, $0x4018000000000000
-DATA constant43<>+40(SB)/8, $0x4018000000000000
-DATA constant43<>+48(SB)/8, $0x4018000000000000
-DATA constant43<>+56(SB)/8, $0x4018000000000000
+DATA constant43<>+0(SB)/8, $0x43300000000003ff
+DATA constant43<>+8(SB)/8, $0x43300000000003ff
+DATA constant43<>+16(SB)/8, $0x43300000000003ff
+DATA constant43<>+24(SB)/8, $0x43300000000003ff
+DATA constant43<>+32(SB)/8, $0x43300000000003ff
+DATA constant43<>+40(SB)/8, $0x43300000000003ff
+DATA constant43<>+48(SB)/8, $0x43300000000003ff
+DATA constant43<>+56(SB)/8, $0x43300000000003ff
 GLOBL constant43<>(SB), RODATA|NOPTR, $64
 
-DATA constant44<>+0(SB)/8, $0xbd60b81deee09051
-DATA constant44<>+8(SB)/8, $0xbd60b81deee09051
-DATA constant44<>+16(SB)/8, $0xbd60b81deee09051
-DATA constant44<>+24(SB)/8, $0xbd60b81deee09051
-DATA constant44<>+32(SB)/8, $0xbd60b81deee09051
-DATA constant44<>+40(SB)/8, $0xbd60b81deee09051
-DATA constant44<>+48(SB)/8, $0xbd60b81deee09051
-DATA constant44<>+56(SB)/8, $0xbd60b81deee09051
+DATA constant44<>+0(SB)/8, $0x4018000000000000
+DATA constant44<>+8(SB)/8, $0x4018000000000000
+DATA constant44<>+16(SB)/8, $0x4018000000000000
+DATA constant44<>+24(SB)/8, $0x4018000000000000
+DATA constant44<>+32(SB)/8, $0x4018000000000000
+DATA constant44<>+40(SB)/8, $0x4018000000000000
+DATA constant44<>+48(SB)/8, $0x4018000000000000
+DATA constant44<>+56(SB)/8, $0x4018000000000000
 GLOBL constant44<>(SB), RODATA|NOPTR, $64
 
-DATA constant45<>+0(SB)/8, $0x3d0a8dee1f1a62b1
-DATA constant45<>+8(SB)/8, $0x3d0a8dee1f1a62b1
-DATA constant45<>+16(SB)/8, $0x3d0a8dee1f1a62b1
-DATA constant45<>+24(SB)/8, $0x3d0a8dee1f1a62b1
-DATA constant45<>+32(SB)/8, $0x3d0a8dee1f1a62b1
-DATA constant45<>+40(SB)/8, $0x3d0a8dee1f1a62b1
-DATA constant45<>+48(SB)/8, $0x3d0a8dee1f1a62b1
-DATA constant45<>+56(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant45<>+0(SB)/8, $0xbd60b81deee09051
+DATA constant45<>+8(SB)/8, $0xbd60b81deee09051
+DATA constant45<>+16(SB)/8, $0xbd60b81deee09051
+DATA constant45<>+24(SB)/8, $0xbd60b81deee09051
+DATA constant45<>+32(SB)/8, $0xbd60b81deee09051
+DATA constant45<>+40(SB)/8, $0xbd60b81deee09051
+DATA constant45<>+48(SB)/8, $0xbd60b81deee09051
+DATA constant45<>+56(SB)/8, $0xbd60b81deee09051
 GLOBL constant45<>(SB), RODATA|NOPTR, $64
 
-DATA constant46<>+0(SB)/8, $0x3da32a6fd507f920
-DATA constant46<>+8(SB)/8, $0x3da32a6fd507f920
-DATA constant46<>+16(SB)/8, $0x3da32a6fd507f920
-DATA constant46<>+24(SB)/8, $0x3da32a6fd507f920
-DATA constant46<>+32(SB)/8, $0x3da32a6fd507f920
-DATA constant46<>+40(SB)/8, $0x3da32a6fd507f920
-DATA constant46<>+48(SB)/8, $0x3da32a6fd507f920
-DATA constant46<>+56(SB)/8, $0x3da32a6fd507f920
+DATA constant46<>+0(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant46<>+8(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant46<>+16(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant46<>+24(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant46<>+32(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant46<>+40(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant46<>+48(SB)/8, $0x3d0a8dee1f1a62b1
+DATA constant46<>+56(SB)/8, $0x3d0a8dee1f1a62b1
 GLOBL constant46<>(SB), RODATA|NOPTR, $64
 
-DATA constant47<>+0(SB)/8, $0xbdda3a9d35f08704
-DATA constant47<>+8(SB)/8, $0xbdda3a9d35f08704
-DATA constant47<>+16(SB)/8, $0xbdda3a9d35f08704
-DATA constant47<>+24(SB)/8, $0xbdda3a9d35f08704
-DATA constant47<>+32(SB)/8, $0xbdda3a9d35f08704
-DATA constant47<>+40(SB)/8, $0xbdda3a9d35f08704
-DATA constant47<>+48(SB)/8, $0xbdda3a9d35f08704
-DATA constant47<>+56(SB)/8, $0xbdda3a9d35f08704
+DATA constant47<>+0(SB)/8, $0x3da32a6fd507f920
+DATA constant47<>+8(SB)/8, $0x3da32a6fd507f920
+DATA constant47<>+16(SB)/8, $0x3da32a6fd507f920
+DATA constant47<>+24(SB)/8, $0x3da32a6fd507f920
+DATA constant47<>+32(SB)/8, $0x3da32a6fd507f920
+DATA constant47<>+40(SB)/8, $0x3da32a6fd507f920
+DATA constant47<>+48(SB)/8, $0x3da32a6fd507f920
+DATA constant47<>+56(SB)/8, $0x3da32a6fd507f920
 GLOBL constant47<>(SB), RODATA|NOPTR, $64
 
-DATA constant48<>+0(SB)/8, $0x3e0762bb30ebaad3
-DATA constant48<>+8(SB)/8, $0x3e0762bb30ebaad3
-DATA constant48<>+16(SB)/8, $0x3e0762bb30ebaad3
-DATA constant48<>+24(SB)/8, $0x3e0762bb30ebaad3
-DATA constant48<>+32(SB)/8, $0x3e0762bb30ebaad3
-DATA constant48<>+40(SB)/8, $0x3e0762bb30ebaad3
-DATA constant48<>+48(SB)/8, $0x3e0762bb30ebaad3
-DATA constant48<>+56(SB)/8, $0x3e0762bb30ebaad3
+DATA constant48<>+0(SB)/8, $0xbdda3a9d35f08704
+DATA constant48<>+8(SB)/8, $0xbdda3a9d35f08704
+DATA constant48<>+16(SB)/8, $0xbdda3a9d35f08704
+DATA constant48<>+24(SB)/8, $0xbdda3a9d35f08704
+DATA constant48<>+32(SB)/8, $0xbdda3a9d35f08704
+DATA constant48<>+40(SB)/8, $0xbdda3a9d35f08704
+DATA constant48<>+48(SB)/8, $0xbdda3a9d35f08704
+DATA constant48<>+56(SB)/8, $0xbdda3a9d35f08704
 GLOBL constant48<>(SB), RODATA|NOPTR, $64
 
-DATA constant49<>+0(SB)/8, $0xbe2b0fbf5fdb8547
-DATA constant49<>+8(SB)/8, $0xbe2b0fbf5fdb8547
-DATA constant49<>+16(SB)/8, $0xbe2b0fbf5fdb8547
-DATA constant49<>+24(SB)/8, $0xbe2b0fbf5fdb8547
-DATA constant49<>+32(SB)/8, $0xbe2b0fbf5fdb8547
-DATA constant49<>+40(SB)/8, $0xbe2b0fbf5fdb8547
-DATA constant49<>+48(SB)/8, $0xbe2b0fbf5fdb8547
-DATA constant49<>+56(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant49<>+0(SB)/8, $0x3e0762bb30ebaad3
+DATA constant49<>+8(SB)/8, $0x3e0762bb30ebaad3
+DATA constant49<>+16(SB)/8, $0x3e0762bb30ebaad3
+DATA constant49<>+24(SB)/8, $0x3e0762bb30ebaad3
+DATA constant49<>+32(SB)/8, $0x3e0762bb30ebaad3
+DATA constant49<>+40(SB)/8, $0x3e0762bb30ebaad3
+DATA constant49<>+48(SB)/8, $0x3e0762bb30ebaad3
+DATA constant49<>+56(SB)/8, $0x3e0762bb30ebaad3
 GLOBL constant49<>(SB), RODATA|NOPTR, $64
 
-DATA constant50<>+0(SB)/8, $0x3e40aff0742e8df5
-DATA constant50<>+8(SB)/8, $0x3e40aff0742e8df5
-DATA constant50<>+16(SB)/8, $0x3e40aff0742e8df5
-DATA constant50<>+24(SB)/8, $0x3e40aff0742e8df5
-DATA constant50<>+32(SB)/8, $0x3e40aff0742e8df5
-DATA constant50<>+40(SB)/8, $0x3e40aff0742e8df5
-DATA constant50<>+48(SB)/8, $0x3e40aff0742e8df5
-DATA constant50<>+56(SB)/8, $0x3e40aff0742e8df5
+DATA constant50<>+0(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant50<>+8(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant50<>+16(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant50<>+24(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant50<>+32(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant50<>+40(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant50<>+48(SB)/8, $0xbe2b0fbf5fdb8547
+DATA constant50<>+56(SB)/8, $0xbe2b0fbf5fdb8547
 GLOBL constant50<>(SB), RODATA|NOPTR, $64
 
-DATA constant51<>+0(SB)/8, $0x3e420fbe969f618f
-DATA constant51<>+8(SB)/8, $0x3e420fbe969f618f
-DATA constant51<>+16(SB)/8, $0x3e420fbe969f618f
-DATA constant51<>+24(SB)/8, $0x3e420fbe969f618f
-DATA constant51<>+32(SB)/8, $0x3e420fbe969f618f
-DATA constant51<>+40(SB)/8, $0x3e420fbe969f618f
-DATA constant51<>+48(SB)/8, $0x3e420fbe969f618f
-DATA constant51<>+56(SB)/8, $0x3e420fbe969f618f
+DATA constant51<>+0(SB)/8, $0x3e40aff0742e8df5
+DATA constant51<>+8(SB)/8, $0x3e40aff0742e8df5
+DATA constant51<>+16(SB)/8, $0x3e40aff0742e8df5
+DATA constant51<>+24(SB)/8, $0x3e40aff0742e8df5
+DATA constant51<>+32(SB)/8, $0x3e40aff0742e8df5
+DATA constant51<>+40(SB)/8, $0x3e40aff0742e8df5
+DATA constant51<>+48(SB)/8, $0x3e40aff0742e8df5
+DATA constant51<>+56(SB)/8, $0x3e40aff0742e8df5
 GLOBL constant51<>(SB), RODATA|NOPTR, $64
 
-DATA constant52<>+0(SB)/8, $0xbe876149c5183fa9
-DATA constant52<>+8(SB)/8, $0xbe876149c5183fa9
-DATA constant52<>+16(SB)/8, $0xbe876149c5183fa9
-DATA constant52<>+24(SB)/8, $0xbe876149c5183fa9
-DATA constant52<>+32(SB)/8, $0xbe876149c5183fa9
-DATA constant52<>+40(SB)/8, $0xbe876149c5183fa9
-DATA constant52<>+48(SB)/8, $0xbe876149c5183fa9
-DATA constant52<>+56(SB)/8, $0xbe876149c5183fa9
+DATA constant52<>+0(SB)/8, $0x3e420fbe969f618f
+DATA constant52<>+8(SB)/8, $0x3e420fbe969f618f
+DATA constant52<>+16(SB)/8, $0x3e420fbe969f618f
+DATA constant52<>+24(SB)/8, $0x3e420fbe969f618f
+DATA constant52<>+32(SB)/8, $0x3e420fbe969f618f
+DATA constant52<>+40(SB)/8, $0x3e420fbe969f618f
+DATA constant52<>+48(SB)/8, $0x3e420fbe969f618f
+DATA constant52<>+56(SB)/8, $0x3e420fbe969f618f
 GLOBL constant52<>(SB), RODATA|NOPTR, $64
 
-DATA constant53<>+0(SB)/8, $0x3eaca719edb5baa7
-DATA constant53<>+8(SB)/8, $0x3eaca719edb5baa7
-DATA constant53<>+16(SB)/8, $0x3eaca719edb5baa7
-DATA constant53<>+24(SB)/8, $0x3eaca719edb5baa7
-DATA constant53<>+32(SB)/8, $0x3eaca719edb5baa7
-DATA constant53<>+40(SB)/8, $0x3eaca719edb5baa7
-DATA constant53<>+48(SB)/8, $0x3eaca719edb5baa7
-DATA constant53<>+56(SB)/8, $0x3eaca719edb5baa7
+DATA constant53<>+0(SB)/8, $0xbe876149c5183fa9
+DATA constant53<>+8(SB)/8, $0xbe876149c5183fa9
+DATA constant53<>+16(SB)/8, $0xbe876149c5183fa9
+DATA constant53<>+24(SB)/8, $0xbe876149c5183fa9
+DATA constant53<>+32(SB)/8, $0xbe876149c5183fa9
+DATA constant53<>+40(SB)/8, $0xbe876149c5183fa9
+DATA constant53<>+48(SB)/8, $0xbe876149c5183fa9
+DATA constant53<>+56(SB)/8, $0xbe876149c5183fa9
 GLOBL constant53<>(SB), RODATA|NOPTR, $64
 
-DATA constant54<>+0(SB)/8, $0xbec462a3034bc561
-DATA constant54<>+8(SB)/8, $0xbec462a3034bc561
-DATA constant54<>+16(SB)/8, $0xbec462a3034bc561
-DATA constant54<>+24(SB)/8, $0xbec462a3034bc561
-DATA constant54<>+32(SB)/8, $0xbec462a3034bc561
-DATA constant54<>+40(SB)/8, $0xbec462a3034bc561
-DATA constant54<>+48(SB)/8, $0xbec462a3034bc561
-DATA constant54<>+56(SB)/8, $0xbec462a3034bc561
+DATA constant54<>+0(SB)/8, $0x3eaca719edb5baa7
+DATA constant54<>+8(SB)/8, $0x3eaca719edb5baa7
+DATA constant54<>+16(SB)/8, $0x3eaca719edb5baa7
+DATA constant54<>+24(SB)/8, $0x3eaca719edb5baa7
+DATA constant54<>+32(SB)/8, $0x3eaca719edb5baa7
+DATA constant54<>+40(SB)/8, $0x3eaca719edb5baa7
+DATA constant54<>+48(SB)/8, $0x3eaca719edb5baa7
+DATA constant54<>+56(SB)/8, $0x3eaca719edb5baa7
 GLOBL constant54<>(SB), RODATA|NOPTR, $64
 
-DATA constant55<>+0(SB)/8, $0x3ecde7f37613326f
-DATA constant55<>+8(SB)/8, $0x3ecde7f37613326f
-DATA constant55<>+16(SB)/8, $0x3ecde7f37613326f
-DATA constant55<>+24(SB)/8, $0x3ecde7f37613326f
-DATA constant55<>+32(SB)/8, $0x3ecde7f37613326f
-DATA constant55<>+40(SB)/8, $0x3ecde7f37613326f
-DATA constant55<>+48(SB)/8, $0x3ecde7f37613326f
-DATA constant55<>+56(SB)/8, $0x3ecde7f37613326f
+DATA constant55<>+0(SB)/8, $0xbec462a3034bc561
+DATA constant55<>+8(SB)/8, $0xbec462a3034bc561
+DATA constant55<>+16(SB)/8, $0xbec462a3034bc561
+DATA constant55<>+24(SB)/8, $0xbec462a3034bc561
+DATA constant55<>+32(SB)/8, $0xbec462a3034bc561
+DATA constant55<>+40(SB)/8, $0xbec462a3034bc561
+DATA constant55<>+48(SB)/8, $0xbec462a3034bc561
+DATA constant55<>+56(SB)/8, $0xbec462a3034bc561
 GLOBL constant55<>(SB), RODATA|NOPTR, $64
 
-DATA constant56<>+0(SB)/8, $0x3ec7734089f62d49
-DATA constant56<>+8(SB)/8, $0x3ec7734089f62d49
-DATA constant56<>+16(SB)/8, $0x3ec7734089f62d49
-DATA constant56<>+24(SB)/8, $0x3ec7734089f62d49
-DATA constant56<>+32(SB)/8, $0x3ec7734089f62d49
-DATA constant56<>+40(SB)/8, $0x3ec7734089f62d49
-DATA constant56<>+48(SB)/8, $0x3ec7734089f62d49
-DATA constant56<>+56(SB)/8, $0x3ec7734089f62d49
+DATA constant56<>+0(SB)/8, $0x3ecde7f37613326f
+DATA constant56<>+8(SB)/8, $0x3ecde7f37613326f
+DATA constant56<>+16(SB)/8, $0x3ecde7f37613326f
+DATA constant56<>+24(SB)/8, $0x3ecde7f37613326f
+DATA constant56<>+32(SB)/8, $0x3ecde7f37613326f
+DATA constant56<>+40(SB)/8, $0x3ecde7f37613326f
+DATA constant56<>+48(SB)/8, $0x3ecde7f37613326f
+DATA constant56<>+56(SB)/8, $0x3ecde7f37613326f
 GLOBL constant56<>(SB), RODATA|NOPTR, $64
 
-DATA constant57<>+0(SB)/8, $0xbefebf667f98be23
-DATA constant57<>+8(SB)/8, $0xbefebf667f98be23
-DATA constant57<>+16(SB)/8, $0xbefebf667f98be23
-DATA constant57<>+24(SB)/8, $0xbefebf667f98be23
-DATA constant57<>+32(SB)/8, $0xbefebf667f98be23
-DATA constant57<>+40(SB)/8, $0xbefebf667f98be23
-DATA constant57<>+48(SB)/8, $0xbefebf667f98be23
-DATA constant57<>+56(SB)/8, $0xbefebf667f98be23
+DATA constant57<>+0(SB)/8, $0x3ec7734089f62d49
+DATA constant57<>+8(SB)/8, $0x3ec7734089f62d49
+DATA constant57<>+16(SB)/8, $0x3ec7734089f62d49
+DATA constant57<>+24(SB)/8, $0x3ec7734089f62d49
+DATA constant57<>+32(SB)/8, $0x3ec7734089f62d49
+DATA constant57<>+40(SB)/8, $0x3ec7734089f62d49
+DATA constant57<>+48(SB)/8, $0x3ec7734089f62d49
+DATA constant57<>+56(SB)/8, $0x3ec7734089f62d49
 GLOBL constant57<>(SB), RODATA|NOPTR, $64
 
-DATA constant58<>+0(SB)/8, $0x3f10da6b1c5fbda5
-DATA constant58<>+8(SB)/8, $0x3f10da6b1c5fbda5
-DATA constant58<>+16(SB)/8, $0x3f10da6b1c5fbda5
-DATA constant58<>+24(SB)/8, $0x3f10da6b1c5fbda5
-DATA constant58<>+32(SB)/8, $0x3f10da6b1c5fbda5
-DATA constant58<>+40(SB)/8, $0x3f10da6b1c5fbda5
-DATA constant58<>+48(SB)/8, $0x3f10da6b1c5fbda5
-DATA constant58<>+56(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant58<>+0(SB)/8, $0xbefebf667f98be23
+DATA constant58<>+8(SB)/8, $0xbefebf667f98be23
+DATA constant58<>+16(SB)/8, $0xbefebf667f98be23
+DATA constant58<>+24(SB)/8, $0xbefebf667f98be23
+DATA constant58<>+32(SB)/8, $0xbefebf667f98be23
+DATA constant58<>+40(SB)/8, $0xbefebf667f98be23
+DATA constant58<>+48(SB)/8, $0xbefebf667f98be23
+DATA constant58<>+56(SB)/8, $0xbefebf667f98be23
 GLOBL constant58<>(SB), RODATA|NOPTR, $64
 
-DATA constant59<>+0(SB)/8, $0x3efb37514dea48b5
-DATA constant59<>+8(SB)/8, $0x3efb37514dea48b5
-DATA constant59<>+16(SB)/8, $0x3efb37514dea48b5
-DATA constant59<>+24(SB)/8, $0x3efb37514dea48b5
-DATA constant59<>+32(SB)/8, $0x3efb37514dea48b5
-DATA constant59<>+40(SB)/8, $0x3efb37514dea48b5
-DATA constant59<>+48(SB)/8, $0x3efb37514dea48b5
-DATA constant59<>+56(SB)/8, $0x3efb37514dea48b5
+DATA constant59<>+0(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant59<>+8(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant59<>+16(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant59<>+24(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant59<>+32(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant59<>+40(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant59<>+48(SB)/8, $0x3f10da6b1c5fbda5
+DATA constant59<>+56(SB)/8, $0x3f10da6b1c5fbda5
 GLOBL constant59<>(SB), RODATA|NOPTR, $64
 
-DATA constant60<>+0(SB)/8, $0xbf435682aebf901f
-DATA constant60<>+8(SB)/8, $0xbf435682aebf901f
-DATA constant60<>+16(SB)/8, $0xbf435682aebf901f
-DATA constant60<>+24(SB)/8, $0xbf435682aebf901f
-DATA constant60<>+32(SB)/8, $0xbf435682aebf901f
-DATA constant60<>+40(SB)/8, $0xbf435682aebf901f
-DATA constant60<>+48(SB)/8, $0xbf435682aebf901f
-DATA constant60<>+56(SB)/8, $0xbf435682aebf901f
+DATA constant60<>+0(SB)/8, $0x3efb37514dea48b5
+DATA constant60<>+8(SB)/8, $0x3efb37514dea48b5
+DATA constant60<>+16(SB)/8, $0x3efb37514dea48b5
+DATA constant60<>+24(SB)/8, $0x3efb37514dea48b5
+DATA constant60<>+32(SB)/8, $0x3efb37514dea48b5
+DATA constant60<>+40(SB)/8, $0x3efb37514dea48b5
+DATA constant60<>+48(SB)/8, $0x3efb37514dea48b5
+DATA constant60<>+56(SB)/8, $0x3efb37514dea48b5
 GLOBL constant60<>(SB), RODATA|NOPTR, $64
 
-DATA constant61<>+0(SB)/8, $0x3f5bca6c31bea389
-DATA constant61<>+8(SB)/8, $0x3f5bca6c31bea389
-DATA constant61<>+16(SB)/8, $0x3f5bca6c31bea389
-DATA constant61<>+24(SB)/8, $0x3f5bca6c31bea389
-DATA constant61<>+32(SB)/8, $0x3f5bca6c31bea389
-DATA constant61<>+40(SB)/8, $0x3f5bca6c31bea389
-DATA constant61<>+48(SB)/8, $0x3f5bca6c31bea389
-DATA constant61<>+56(SB)/8, $0x3f5bca6c31bea389
+DATA constant61<>+0(SB)/8, $0xbf435682aebf901f
+DATA constant61<>+8(SB)/8, $0xbf435682aebf901f
+DATA constant61<>+16(SB)/8, $0xbf435682aebf901f
+DATA constant61<>+24(SB)/8, $0xbf435682aebf901f
+DATA constant61<>+32(SB)/8, $0xbf435682aebf901f
+DATA constant61<>+40(SB)/8, $0xbf435682aebf901f
+DATA constant61<>+48(SB)/8, $0xbf435682aebf901f
+DATA constant61<>+56(SB)/8, $0xbf435682aebf901f
 GLOBL constant61<>(SB), RODATA|NOPTR, $64
 
-DATA constant62<>+0(SB)/8, $0xbf2b6b6d5a535710
-DATA constant62<>+8(SB)/8, $0xbf2b6b6d5a535710
-DATA constant62<>+16(SB)/8, $0xbf2b6b6d5a535710
-DATA constant62<>+24(SB)/8, $0xbf2b6b6d5a535710
-DATA constant62<>+32(SB)/8, $0xbf2b6b6d5a535710
-DATA constant62<>+40(SB)/8, $0xbf2b6b6d5a535710
-DATA constant62<>+48(SB)/8, $0xbf2b6b6d5a535710
-DATA constant62<>+56(SB)/8, $0xbf2b6b6d5a535710
+DATA constant62<>+0(SB)/8, $0x3f5bca6c31bea389
+DATA constant62<>+8(SB)/8, $0x3f5bca6c31bea389
+DATA constant62<>+16(SB)/8, $0x3f5bca6c31bea389
+DATA constant62<>+24(SB)/8, $0x3f5bca6c31bea389
+DATA constant62<>+32(SB)/8, $0x3f5bca6c31bea389
+DATA constant62<>+40(SB)/8, $0x3f5bca6c31bea389
+DATA constant62<>+48(SB)/8, $0x3f5bca6c31bea389
+DATA constant62<>+56(SB)/8, $0x3f5bca6c31bea389
 GLOBL constant62<>(SB), RODATA|NOPTR, $64
 
-DATA constant63<>+0(SB)/8, $0xbf939668588458a6
-DATA constant63<>+8(SB)/8, $0xbf939668588458a6
-DATA constant63<>+16(SB)/8, $0xbf939668588458a6
-DATA constant63<>+24(SB)/8, $0xbf939668588458a6
-DATA constant63<>+32(SB)/8, $0xbf939668588458a6
-DATA constant63<>+40(SB)/8, $0xbf939668588458a6
-DATA constant63<>+48(SB)/8, $0xbf939668588458a6
-DATA constant63<>+56(SB)/8, $0xbf939668588458a6
+DATA constant63<>+0(SB)/8, $0xbf2b6b6d5a535710
+DATA constant63<>+8(SB)/8, $0xbf2b6b6d5a535710
+DATA constant63<>+16(SB)/8, $0xbf2b6b6d5a535710
+DATA constant63<>+24(SB)/8, $0xbf2b6b6d5a535710
+DATA constant63<>+32(SB)/8, $0xbf2b6b6d5a535710
+DATA constant63<>+40(SB)/8, $0xbf2b6b6d5a535710
+DATA constant63<>+48(SB)/8, $0xbf2b6b6d5a535710
+DATA constant63<>+56(SB)/8, $0xbf2b6b6d5a535710
 GLOBL constant63<>(SB), RODATA|NOPTR, $64
 
-DATA constant64<>+0(SB)/8, $0x3fba4f4e2a193840
-DATA constant64<>+8(SB)/8, $0x3fba4f4e2a193840
-DATA constant64<>+16(SB)/8, $0x3fba4f4e2a193840
-DATA constant64<>+24(SB)/8, $0x3fba4f4e2a193840
-DATA constant64<>+32(SB)/8, $0x3fba4f4e2a193840
-DATA constant64<>+40(SB)/8, $0x3fba4f4e2a193840
-DATA constant64<>+48(SB)/8, $0x3fba4f4e2a193840
-DATA constant64<>+56(SB)/8, $0x3fba4f4e2a193840
+DATA constant64<>+0(SB)/8, $0xbf939668588458a6
+DATA constant64<>+8(SB)/8, $0xbf939668588458a6
+DATA constant64<>+16(SB)/8, $0xbf939668588458a6
+DATA constant64<>+24(SB)/8, $0xbf939668588458a6
+DATA constant64<>+32(SB)/8, $0xbf939668588458a6
+DATA constant64<>+40(SB)/8, $0xbf939668588458a6
+DATA constant64<>+48(SB)/8, $0xbf939668588458a6
+DATA constant64<>+56(SB)/8, $0xbf939668588458a6
 GLOBL constant64<>(SB), RODATA|NOPTR, $64
 
-DATA constant65<>+0(SB)/8, $0x3fe45f306dc9c995
-DATA constant65<>+8(SB)/8, $0x3fe45f306dc9c995
-DATA constant65<>+16(SB)/8, $0x3fe45f306dc9c995
-DATA constant65<>+24(SB)/8, $0x3fe45f306dc9c995
-DATA constant65<>+32(SB)/8, $0x3fe45f306dc9c995
-DATA constant65<>+40(SB)/8, $0x3fe45f306dc9c995
-DATA constant65<>+48(SB)/8, $0x3fe45f306dc9c995
-DATA constant65<>+56(SB)/8, $0x3fe45f306dc9c995
+DATA constant65<>+0(SB)/8, $0x3fba4f4e2a193840
+DATA constant65<>+8(SB)/8, $0x3fba4f4e2a193840
+DATA constant65<>+16(SB)/8, $0x3fba4f4e2a193840
+DATA constant65<>+24(SB)/8, $0x3fba4f4e2a193840
+DATA constant65<>+32(SB)/8, $0x3fba4f4e2a193840
+DATA constant65<>+40(SB)/8, $0x3fba4f4e2a193840
+DATA constant65<>+48(SB)/8, $0x3fba4f4e2a193840
+DATA constant65<>+56(SB)/8, $0x3fba4f4e2a193840
 GLOBL constant65<>(SB), RODATA|NOPTR, $64
 
-DATA constant66<>+0(SB)/8, $0x3fc06eba8214db66
-DATA constant66<>+8(SB)/8, $0x3fc06eba8214db66
-DATA constant66<>+16(SB)/8, $0x3fc06eba8214db66
-DATA constant66<>+24(SB)/8, $0x3fc06eba8214db66
-DATA constant66<>+32(SB)/8, $0x3fc06eba8214db66
-DATA constant66<>+40(SB)/8, $0x3fc06eba8214db66
-DATA constant66<>+48(SB)/8, $0x3fc06eba8214db66
-DATA constant66<>+56(SB)/8, $0x3fc06eba8214db66
+DATA constant66<>+0(SB)/8, $0x3fe45f306dc9c995
+DATA constant66<>+8(SB)/8, $0x3fe45f306dc9c995
+DATA constant66<>+16(SB)/8, $0x3fe45f306dc9c995
+DATA constant66<>+24(SB)/8, $0x3fe45f306dc9c995
+DATA constant66<>+32(SB)/8, $0x3fe45f306dc9c995
+DATA constant66<>+40(SB)/8, $0x3fe45f306dc9c995
+DATA constant66<>+48(SB)/8, $0x3fe45f306dc9c995
+DATA constant66<>+56(SB)/8, $0x3fe45f306dc9c995
 GLOBL constant66<>(SB), RODATA|NOPTR, $64
 
-DATA constant67<>+0(SB)/8, $0x4044000000000000
-DATA constant67<>+8(SB)/8, $0x4044000000000000
-DATA constant67<>+16(SB)/8, $0x4044000000000000
-DATA constant67<>+24(SB)/8, $0x4044000000000000
-DATA constant67<>+32(SB)/8, $0x4044000000000000
-DATA constant67<>+40(SB)/8, $0x4044000000000000
-DATA constant67<>+48(SB)/8, $0x4044000000000000
-DATA constant67<>+56(SB)/8, $0x4044000000000000
+DATA constant67<>+0(SB)/8, $0x3fc06eba8214db66
+DATA constant67<>+8(SB)/8, $0x3fc06eba8214db66
+DATA constant67<>+16(SB)/8, $0x3fc06eba8214db66
+DATA constant67<>+24(SB)/8, $0x3fc06eba8214db66
+DATA constant67<>+32(SB)/8, $0x3fc06eba8214db66
+DATA constant67<>+40(SB)/8, $0x3fc06eba8214db66
+DATA constant67<>+48(SB)/8, $0x3fc06eba8214db66
+DATA constant67<>+56(SB)/8, $0x3fc06eba8214db66
 GLOBL constant67<>(SB), RODATA|NOPTR, $64
 
-DATA constant68<>+0(SB)/8, $0x8000000000000000
-DATA constant68<>+8(SB)/8, $0x8000000000000000
-DATA constant68<>+16(SB)/8, $0x8000000000000000
-DATA constant68<>+24(SB)/8, $0x8000000000000000
-DATA constant68<>+32(SB)/8, $0x8000000000000000
-DATA constant68<>+40(SB)/8, $0x8000000000000000
-DATA constant68<>+48(SB)/8, $0x8000000000000000
-DATA constant68<>+56(SB)/8, $0x8000000000000000
+DATA constant68<>+0(SB)/8, $0x4044000000000000
+DATA constant68<>+8(SB)/8, $0x4044000000000000
+DATA constant68<>+16(SB)/8, $0x4044000000000000
+DATA constant68<>+24(SB)/8, $0x4044000000000000
+DATA constant68<>+32(SB)/8, $0x4044000000000000
+DATA constant68<>+40(SB)/8, $0x4044000000000000
+DATA constant68<>+48(SB)/8, $0x4044000000000000
+DATA constant68<>+56(SB)/8, $0x4044000000000000
 GLOBL constant68<>(SB), RODATA|NOPTR, $64
 
-DATA constant69<>+0(SB)/8, $0x3ff71547652b82fe
-DATA constant69<>+8(SB)/8, $0x3ff71547652b82fe
-DATA constant69<>+16(SB)/8, $0x3ff71547652b82fe
-DATA constant69<>+24(SB)/8, $0x3ff71547652b82fe
-DATA constant69<>+32(SB)/8, $0x3ff71547652b82fe
-DATA constant69<>+40(SB)/8, $0x3ff71547652b82fe
-DATA constant69<>+48(SB)/8, $0x3ff71547652b82fe
-DATA constant69<>+56(SB)/8, $0x3ff71547652b82fe
+DATA constant69<>+0(SB)/8, $0x8000000000000000
+DATA constant69<>+8(SB)/8, $0x8000000000000000
+DATA constant69<>+16(SB)/8, $0x8000000000000000
+DATA constant69<>+24(SB)/8, $0x8000000000000000
+DATA constant69<>+32(SB)/8, $0x8000000000000000
+DATA constant69<>+40(SB)/8, $0x8000000000000000
+DATA constant69<>+48(SB)/8, $0x8000000000000000
+DATA constant69<>+56(SB)/8, $0x8000000000000000
 GLOBL constant69<>(SB), RODATA|NOPTR, $64
 
-DATA constant70<>+0(SB)/8, $0x3fe62e4000000000
-DATA constant70<>+8(SB)/8, $0x3fe62e4000000000
-DATA constant70<>+16(SB)/8, $0x3fe62e4000000000
-DATA constant70<>+24(SB)/8, $0x3fe62e4000000000
-DATA constant70<>+32(SB)/8, $0x3fe62e4000000000
-DATA constant70<>+40(SB)/8, $0x3fe62e4000000000
-DATA constant70<>+48(SB)/8, $0x3fe62e4000000000
-DATA constant70<>+56(SB)/8, $0x3fe62e4000000000
+DATA constant70<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant70<>+8(SB)/8, $0x3ff71547652b82fe
+DATA constant70<>+16(SB)/8, $0x3ff71547652b82fe
+DATA constant70<>+24(SB)/8, $0x3ff71547652b82fe
+DATA constant70<>+32(SB)/8, $0x3ff71547652b82fe
+DATA constant70<>+40(SB)/8, $0x3ff71547652b82fe
+DATA constant70<>+48(SB)/8, $0x3ff71547652b82fe
+DATA constant70<>+56(SB)/8, $0x3ff71547652b82fe
 GLOBL constant70<>(SB), RODATA|NOPTR, $64
 
-DATA constant71<>+0(SB)/8, $0x3eb7f7d1cf79abca
-DATA constant71<>+8(SB)/8, $0x3eb7f7d1cf79abca
-DATA constant71<>+16(SB)/8, $0x3eb7f7d1cf79abca
-DATA constant71<>+24(SB)/8, $0x3eb7f7d1cf79abca
-DATA constant71<>+32(SB)/8, $0x3eb7f7d1cf79abca
-DATA constant71<>+40(SB)/8, $0x3eb7f7d1cf79abca
-DATA constant71<>+48(SB)/8, $0x3eb7f7d1cf79abca
-DATA constant71<>+56(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant71<>+0(SB)/8, $0x3fe62e4000000000
+DATA constant71<>+8(SB)/8, $0x3fe62e4000000000
+DATA constant71<>+16(SB)/8, $0x3fe62e4000000000
+DATA constant71<>+24(SB)/8, $0x3fe62e4000000000
+DATA constant71<>+32(SB)/8, $0x3fe62e4000000000
+DATA constant71<>+40(SB)/8, $0x3fe62e4000000000
+DATA constant71<>+48(SB)/8, $0x3fe62e4000000000
+DATA constant71<>+56(SB)/8, $0x3fe62e4000000000
 GLOBL constant71<>(SB), RODATA|NOPTR, $64
 
-DATA constant72<>+0(SB)/8, $0x3e21eed8eff8d898
-DATA constant72<>+8(SB)/8, $0x3e21eed8eff8d898
-DATA constant72<>+16(SB)/8, $0x3e21eed8eff8d898
-DATA constant72<>+24(SB)/8, $0x3e21eed8eff8d898
-DATA constant72<>+32(SB)/8, $0x3e21eed8eff8d898
-DATA constant72<>+40(SB)/8, $0x3e21eed8eff8d898
-DATA constant72<>+48(SB)/8, $0x3e21eed8eff8d898
-DATA constant72<>+56(SB)/8, $0x3e21eed8eff8d898
+DATA constant72<>+0(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant72<>+8(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant72<>+16(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant72<>+24(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant72<>+32(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant72<>+40(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant72<>+48(SB)/8, $0x3eb7f7d1cf79abca
+DATA constant72<>+56(SB)/8, $0x3eb7f7d1cf79abca
 GLOBL constant72<>(SB), RODATA|NOPTR, $64
 
-DATA constant73<>+0(SB)/8, $0x3de6124613a86d09
-DATA constant73<>+8(SB)/8, $0x3de6124613a86d09
-DATA constant73<>+16(SB)/8, $0x3de6124613a86d09
-DATA constant73<>+24(SB)/8, $0x3de6124613a86d09
-DATA constant73<>+32(SB)/8, $0x3de6124613a86d09
-DATA constant73<>+40(SB)/8, $0x3de6124613a86d09
-DATA constant73<>+48(SB)/8, $0x3de6124613a86d09
-DATA constant73<>+56(SB)/8, $0x3de6124613a86d09
+DATA constant73<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA constant73<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA constant73<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA constant73<>+24(SB)/8, $0x3e21eed8eff8d898
+DATA constant73<>+32(SB)/8, $0x3e21eed8eff8d898
+DATA constant73<>+40(SB)/8, $0x3e21eed8eff8d898
+DATA constant73<>+48(SB)/8, $0x3e21eed8eff8d898
+DATA constant73<>+56(SB)/8, $0x3e21eed8eff8d898
 GLOBL constant73<>(SB), RODATA|NOPTR, $64
 
-DATA constant74<>+0(SB)/8, $0x3e5ae64567f544e4
-DATA constant74<>+8(SB)/8, $0x3e5ae64567f544e4
-DATA constant74<>+16(SB)/8, $0x3e5ae64567f544e4
-DATA constant74<>+24(SB)/8, $0x3e5ae64567f544e4
-DATA constant74<>+32(SB)/8, $0x3e5ae64567f544e4
-DATA constant74<>+40(SB)/8, $0x3e5ae64567f544e4
-DATA constant74<>+48(SB)/8, $0x3e5ae64567f544e4
-DATA constant74<>+56(SB)/8, $0x3e5ae64567f544e4
+DATA constant74<>+0(SB)/8, $0x3de6124613a86d09
+DATA constant74<>+8(SB)/8, $0x3de6124613a86d09
+DATA constant74<>+16(SB)/8, $0x3de6124613a86d09
+DATA constant74<>+24(SB)/8, $0x3de6124613a86d09
+DATA constant74<>+32(SB)/8, $0x3de6124613a86d09
+DATA constant74<>+40(SB)/8, $0x3de6124613a86d09
+DATA constant74<>+48(SB)/8, $0x3de6124613a86d09
+DATA constant74<>+56(SB)/8, $0x3de6124613a86d09
 GLOBL constant74<>(SB), RODATA|NOPTR, $64
 
-DATA constant75<>+0(SB)/8, $0x3e927e4fb7789f5c
-DATA constant75<>+8(SB)/8, $0x3e927e4fb7789f5c
-DATA constant75<>+16(SB)/8, $0x3e927e4fb7789f5c
-DATA constant75<>+24(SB)/8, $0x3e927e4fb7789f5c
-DATA constant75<>+32(SB)/8, $0x3e927e4fb7789f5c
-DATA constant75<>+40(SB)/8, $0x3e927e4fb7789f5c
-DATA constant75<>+48(SB)/8, $0x3e927e4fb7789f5c
-DATA constant75<>+56(SB)/8, $0x3e927e4fb7789f5c
+DATA constant75<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA constant75<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA constant75<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA constant75<>+24(SB)/8, $0x3e5ae64567f544e4
+DATA constant75<>+32(SB)/8, $0x3e5ae64567f544e4
+DATA constant75<>+40(SB)/8, $0x3e5ae64567f544e4
+DATA constant75<>+48(SB)/8, $0x3e5ae64567f544e4
+DATA constant75<>+56(SB)/8, $0x3e5ae64567f544e4
 GLOBL constant75<>(SB), RODATA|NOPTR, $64
 
-DATA constant76<>+0(SB)/8, $0x3ec71de3a556c734
-DATA constant76<>+8(SB)/8, $0x3ec71de3a556c734
-DATA constant76<>+16(SB)/8, $0x3ec71de3a556c734
-DATA constant76<>+24(SB)/8, $0x3ec71de3a556c734
-DATA constant76<>+32(SB)/8, $0x3ec71de3a556c734
-DATA constant76<>+40(SB)/8, $0x3ec71de3a556c734
-DATA constant76<>+48(SB)/8, $0x3ec71de3a556c734
-DATA constant76<>+56(SB)/8, $0x3ec71de3a556c734
+DATA constant76<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA constant76<>+8(SB)/8, $0x3e927e4fb7789f5c
+DATA constant76<>+16(SB)/8, $0x3e927e4fb7789f5c
+DATA constant76<>+24(SB)/8, $0x3e927e4fb7789f5c
+DATA constant76<>+32(SB)/8, $0x3e927e4fb7789f5c
+DATA constant76<>+40(SB)/8, $0x3e927e4fb7789f5c
+DATA constant76<>+48(SB)/8, $0x3e927e4fb7789f5c
+DATA constant76<>+56(SB)/8, $0x3e927e4fb7789f5c
 GLOBL constant76<>(SB), RODATA|NOPTR, $64
 
-DATA constant77<>+0(SB)/8, $0x3efa01a01a01a01a
-DATA constant77<>+8(SB)/8, $0x3efa01a01a01a01a
-DATA constant77<>+16(SB)/8, $0x3efa01a01a01a01a
-DATA constant77<>+24(SB)/8, $0x3efa01a01a01a01a
-DATA constant77<>+32(SB)/8, $0x3efa01a01a01a01a
-DATA constant77<>+40(SB)/8, $0x3efa01a01a01a01a
-DATA constant77<>+48(SB)/8, $0x3efa01a01a01a01a
-DATA constant77<>+56(SB)/8, $0x3efa01a01a01a01a
+DATA constant77<>+0(SB)/8, $0x3ec71de3a556c734
+DATA constant77<>+8(SB)/8, $0x3ec71de3a556c734
+DATA constant77<>+16(SB)/8, $0x3ec71de3a556c734
+DATA constant77<>+24(SB)/8, $0x3ec71de3a556c734
+DATA constant77<>+32(SB)/8, $0x3ec71de3a556c734
+DATA constant77<>+40(SB)/8, $0x3ec71de3a556c734
+DATA constant77<>+48(SB)/8, $0x3ec71de3a556c734
+DATA constant77<>+56(SB)/8, $0x3ec71de3a556c734
 GLOBL constant77<>(SB), RODATA|NOPTR, $64
 
-DATA constant78<>+0(SB)/8, $0x3f2a01a01a01a01a
-DATA constant78<>+8(SB)/8, $0x3f2a01a01a01a01a
-DATA constant78<>+16(SB)/8, $0x3f2a01a01a01a01a
-DATA constant78<>+24(SB)/8, $0x3f2a01a01a01a01a
-DATA constant78<>+32(SB)/8, $0x3f2a01a01a01a01a
-DATA constant78<>+40(SB)/8, $0x3f2a01a01a01a01a
-DATA constant78<>+48(SB)/8, $0x3f2a01a01a01a01a
-DATA constant78<>+56(SB)/8, $0x3f2a01a01a01a01a
+DATA constant78<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA constant78<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA constant78<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA constant78<>+24(SB)/8, $0x3efa01a01a01a01a
+DATA constant78<>+32(SB)/8, $0x3efa01a01a01a01a
+DATA constant78<>+40(SB)/8, $0x3efa01a01a01a01a
+DATA constant78<>+48(SB)/8, $0x3efa01a01a01a01a
+DATA constant78<>+56(SB)/8, $0x3efa01a01a01a01a
 GLOBL constant78<>(SB), RODATA|NOPTR, $64
 
-DATA constant79<>+0(SB)/8, $0x3fe0000000000000
-DATA constant79<>+8(SB)/8, $0x3fe0000000000000
-DATA constant79<>+16(SB)/8, $0x3fe0000000000000
-DATA constant79<>+24(SB)/8, $0x3fe0000000000000
-DATA constant79<>+32(SB)/8, $0x3fe0000000000000
-DATA constant79<>+40(SB)/8, $0x3fe0000000000000
-DATA constant79<>+48(SB)/8, $0x3fe0000000000000
-DATA constant79<>+56(SB)/8, $0x3fe0000000000000
+DATA constant79<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA constant79<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA constant79<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA constant79<>+24(SB)/8, $0x3f2a01a01a01a01a
+DATA constant79<>+32(SB)/8, $0x3f2a01a01a01a01a
+DATA constant79<>+40(SB)/8, $0x3f2a01a01a01a01a
+DATA constant79<>+48(SB)/8, $0x3f2a01a01a01a01a
+DATA constant79<>+56(SB)/8, $0x3f2a01a01a01a01a
 GLOBL constant79<>(SB), RODATA|NOPTR, $64
 
-DATA constant80<>+0(SB)/8, $0x3fc5555555555555
-DATA constant80<>+8(SB)/8, $0x3fc5555555555555
-DATA constant80<>+16(SB)/8, $0x3fc5555555555555
-DATA constant80<>+24(SB)/8, $0x3fc5555555555555
-DATA constant80<>+32(SB)/8, $0x3fc5555555555555
-DATA constant80<>+40(SB)/8, $0x3fc5555555555555
-DATA constant80<>+48(SB)/8, $0x3fc5555555555555
-DATA constant80<>+56(SB)/8, $0x3fc5555555555555
+DATA constant80<>+0(SB)/8, $0x3fe0000000000000
+DATA constant80<>+8(SB)/8, $0x3fe0000000000000
+DATA constant80<>+16(SB)/8, $0x3fe0000000000000
+DATA constant80<>+24(SB)/8, $0x3fe0000000000000
+DATA constant80<>+32(SB)/8, $0x3fe0000000000000
+DATA constant80<>+40(SB)/8, $0x3fe0000000000000
+DATA constant80<>+48(SB)/8, $0x3fe0000000000000
+DATA constant80<>+56(SB)/8, $0x3fe0000000000000
 GLOBL constant80<>(SB), RODATA|NOPTR, $64
 
-DATA constant81<>+0(SB)/8, $0x3fa5555555555555
-DATA constant81<>+8(SB)/8, $0x3fa5555555555555
-DATA constant81<>+16(SB)/8, $0x3fa5555555555555
-DATA constant81<>+24(SB)/8, $0x3fa5555555555555
-DATA constant81<>+32(SB)/8, $0x3fa5555555555555
-DATA constant81<>+40(SB)/8, $0x3fa5555555555555
-DATA constant81<>+48(SB)/8, $0x3fa5555555555555
-DATA constant81<>+56(SB)/8, $0x3fa5555555555555
+DATA constant81<>+0(SB)/8, $0x3fc5555555555555
+DATA constant81<>+8(SB)/8, $0x3fc5555555555555
+DATA constant81<>+16(SB)/8, $0x3fc5555555555555
+DATA constant81<>+24(SB)/8, $0x3fc5555555555555
+DATA constant81<>+32(SB)/8, $0x3fc5555555555555
+DATA constant81<>+40(SB)/8, $0x3fc5555555555555
+DATA constant81<>+48(SB)/8, $0x3fc5555555555555
+DATA constant81<>+56(SB)/8, $0x3fc5555555555555
 GLOBL constant81<>(SB), RODATA|NOPTR, $64
 
-DATA constant82<>+0(SB)/8, $0x3f81111111111111
-DATA constant82<>+8(SB)/8, $0x3f81111111111111
-DATA constant82<>+16(SB)/8, $0x3f81111111111111
-DATA constant82<>+24(SB)/8, $0x3f81111111111111
-DATA constant82<>+32(SB)/8, $0x3f81111111111111
-DATA constant82<>+40(SB)/8, $0x3f81111111111111
-DATA constant82<>+48(SB)/8, $0x3f81111111111111
-DATA constant82<>+56(SB)/8, $0x3f81111111111111
+DATA constant82<>+0(SB)/8, $0x3fa5555555555555
+DATA constant82<>+8(SB)/8, $0x3fa5555555555555
+DATA constant82<>+16(SB)/8, $0x3fa5555555555555
+DATA constant82<>+24(SB)/8, $0x3fa5555555555555
+DATA constant82<>+32(SB)/8, $0x3fa5555555555555
+DATA constant82<>+40(SB)/8, $0x3fa5555555555555
+DATA constant82<>+48(SB)/8, $0x3fa5555555555555
+DATA constant82<>+56(SB)/8, $0x3fa5555555555555
 GLOBL constant82<>(SB), RODATA|NOPTR, $64
 
-DATA constant83<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA constant83<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA constant83<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA constant83<>+24(SB)/8, $0x3f56c16c16c16c17
-DATA constant83<>+32(SB)/8, $0x3f56c16c16c16c17
-DATA constant83<>+40(SB)/8, $0x3f56c16c16c16c17
-DATA constant83<>+48(SB)/8, $0x3f56c16c16c16c17
-DATA constant83<>+56(SB)/8, $0x3f56c16c16c16c17
+DATA constant83<>+0(SB)/8, $0x3f81111111111111
+DATA constant83<>+8(SB)/8, $0x3f81111111111111
+DATA constant83<>+16(SB)/8, $0x3f81111111111111
+DATA constant83<>+24(SB)/8, $0x3f81111111111111
+DATA constant83<>+32(SB)/8, $0x3f81111111111111
+DATA constant83<>+40(SB)/8, $0x3f81111111111111
+DATA constant83<>+48(SB)/8, $0x3f81111111111111
+DATA constant83<>+56(SB)/8, $0x3f81111111111111
 GLOBL constant83<>(SB), RODATA|NOPTR, $64
 
-DATA constant84<>+0(SB)/8, $0x43300000000003ff
-DATA constant84<>+8(SB)/8, $0x43300000000003ff
-DATA constant84<>+16(SB)/8, $0x43300000000003ff
-DATA constant84<>+24(SB)/8, $0x43300000000003ff
-DATA constant84<>+32(SB)/8, $0x43300000000003ff
-DATA constant84<>+40(SB)/8, $0x43300000000003ff
-DATA constant84<>+48(SB)/8, $0x43300000000003ff
-DATA constant84<>+56(SB)/8, $0x43300000000003ff
+DATA constant84<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant84<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant84<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant84<>+24(SB)/8, $0x3f56c16c16c16c17
+DATA constant84<>+32(SB)/8, $0x3f56c16c16c16c17
+DATA constant84<>+40(SB)/8, $0x3f56c16c16c16c17
+DATA constant84<>+48(SB)/8, $0x3f56c16c16c16c17
+DATA constant84<>+56(SB)/8, $0x3f56c16c16c16c17
 GLOBL constant84<>(SB), RODATA|NOPTR, $64
 
 // func Exp64(y []float64, x []float64)
@@ -4708,50 +4696,50 @@ at260:
 	VMAXPD       (CX)(DX*8), Z0, Z0
 	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constant69<>+0(SB), Z1
+	VBROADCASTSD constant70<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
-	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant70<>+0(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD constant71<>+0(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD constant72<>+0(SB), Z2
-	VBROADCASTSD constant73<>+0(SB), Z3
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant74<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VBROADCASTSD constant75<>+0(SB), Z2
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant76<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VBROADCASTSD constant77<>+0(SB), Z2
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant78<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD constant79<>+0(SB), Z4
-	VBROADCASTSD constant80<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VBROADCASTSD constant81<>+0(SB), Z5
-	VBROADCASTSD constant82<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
-	VBROADCASTSD constant83<>+0(SB), Z6
-	VFMADD231PD  Z3, Z0, Z6
-	VFMADD231PD  Z6, Z2, Z5
-	VFMADD231PD  Z5, Z2, Z4
-	VMOVUPS      Z0, Z0
-	VFMADD231PD  Z4, Z2, Z0
-	VBROADCASTSD constant79<>+0(SB), Z2
+	VBROADCASTSD constant80<>+0(SB), Z2
 	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x09, Z2, Z2
-	VBROADCASTSD constant84<>+0(SB), Z3
+	VBROADCASTSD constant43<>+0(SB), Z3
 	VADDPD       Z3, Z2, Z3
 	VPSLLQ       $0x34, Z3, Z3
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD constant71<>+0(SB), Z4
+	VFNMADD231PD Z4, Z1, Z0
+	VBROADCASTSD constant72<>+0(SB), Z4
+	VFNMADD231PD Z4, Z1, Z0
+	VBROADCASTSD constant73<>+0(SB), Z4
+	VBROADCASTSD constant74<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant75<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VBROADCASTSD constant76<>+0(SB), Z4
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant77<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VBROADCASTSD constant78<>+0(SB), Z4
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant79<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMULPD       Z0, Z0, Z4
+	VBROADCASTSD constant80<>+0(SB), Z6
+	VBROADCASTSD constant81<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD constant82<>+0(SB), Z7
+	VBROADCASTSD constant83<>+0(SB), Z8
+	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant84<>+0(SB), Z8
+	VFMADD231PD  Z5, Z0, Z8
+	VFMADD231PD  Z8, Z4, Z7
+	VFMADD231PD  Z7, Z4, Z6
+	VMOVUPS      Z0, Z0
+	VFMADD231PD  Z6, Z4, Z0
 	VMOVUPS      Z3, Z4
 	VFMADD231PD  Z0, Z3, Z4
 	VSUBPD       Z2, Z1, Z0
-	VBROADCASTSD constant84<>+0(SB), Z1
+	VBROADCASTSD constant43<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z0
 	VPSLLQ       $0x34, Z0, Z0
 	VMULPD       Z0, Z4, Z0
@@ -4772,53 +4760,53 @@ at262:
 	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constant69<>+0(SB), Z1
+	VBROADCASTSD constant70<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
-	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant70<>+0(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant71<>+0(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD constant72<>+0(SB), Z2
-	VBROADCASTSD constant73<>+0(SB), Z3
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant74<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VBROADCASTSD constant75<>+0(SB), Z2
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant76<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VBROADCASTSD constant77<>+0(SB), Z2
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant78<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD constant79<>+0(SB), Z4
-	VBROADCASTSD constant80<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VBROADCASTSD constant81<>+0(SB), Z5
-	VBROADCASTSD constant82<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
-	VBROADCASTSD constant83<>+0(SB), Z6
-	VFMADD231PD  Z3, Z0, Z6
-	VMOVUPS      Z5, Z3
-	VFMADD231PD  Z6, Z2, Z3
-	VMOVUPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VMOVUPS      Z0, Z0
-	VFMADD231PD  Z4, Z2, Z0
-	VBROADCASTSD constant79<>+0(SB), Z2
+	VBROADCASTSD constant80<>+0(SB), Z2
 	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x09, Z2, Z2
-	VBROADCASTSD constant84<>+0(SB), Z3
+	VBROADCASTSD constant43<>+0(SB), Z3
 	VADDPD       Z3, Z2, Z3
 	VPSLLQ       $0x34, Z3, Z3
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD constant71<>+0(SB), Z4
+	VFNMADD231PD Z4, Z1, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD constant72<>+0(SB), Z4
+	VFNMADD231PD Z4, Z1, Z0
+	VBROADCASTSD constant73<>+0(SB), Z4
+	VBROADCASTSD constant74<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant75<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VBROADCASTSD constant76<>+0(SB), Z4
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant77<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VBROADCASTSD constant78<>+0(SB), Z4
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant79<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMULPD       Z0, Z0, Z4
+	VBROADCASTSD constant80<>+0(SB), Z6
+	VBROADCASTSD constant81<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD constant82<>+0(SB), Z7
+	VBROADCASTSD constant83<>+0(SB), Z8
+	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant84<>+0(SB), Z8
+	VFMADD231PD  Z5, Z0, Z8
+	VMOVUPS      Z7, Z5
+	VFMADD231PD  Z8, Z4, Z5
+	VMOVUPS      Z6, Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VMOVUPS      Z0, Z0
+	VFMADD231PD  Z6, Z4, Z0
 	VMOVUPS      Z3, Z4
 	VFMADD231PD  Z0, Z3, Z4
 	VSUBPD       Z2, Z1, Z0
-	VBROADCASTSD constant84<>+0(SB), Z1
+	VBROADCASTSD constant43<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z0
 	VPSLLQ       $0x34, Z0, Z0
 	VMULPD       Z0, Z4, Z0
@@ -4839,53 +4827,53 @@ at264:
 	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constant69<>+0(SB), Z1
+	VBROADCASTSD constant70<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
-	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant70<>+0(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant71<>+0(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD constant72<>+0(SB), Z2
-	VBROADCASTSD constant73<>+0(SB), Z3
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant74<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VBROADCASTSD constant75<>+0(SB), Z2
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant76<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VBROADCASTSD constant77<>+0(SB), Z2
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant78<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD constant79<>+0(SB), Z4
-	VBROADCASTSD constant80<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VBROADCASTSD constant81<>+0(SB), Z5
-	VBROADCASTSD constant82<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
-	VBROADCASTSD constant83<>+0(SB), Z6
-	VFMADD231PD  Z3, Z0, Z6
-	VMOVUPS      Z5, Z3
-	VFMADD231PD  Z6, Z2, Z3
-	VMOVUPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VMOVUPS      Z0, Z0
-	VFMADD231PD  Z4, Z2, Z0
-	VBROADCASTSD constant79<>+0(SB), Z2
+	VBROADCASTSD constant80<>+0(SB), Z2
 	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x09, Z2, Z2
-	VBROADCASTSD constant84<>+0(SB), Z3
+	VBROADCASTSD constant43<>+0(SB), Z3
 	VADDPD       Z3, Z2, Z3
 	VPSLLQ       $0x34, Z3, Z3
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD constant71<>+0(SB), Z4
+	VFNMADD231PD Z4, Z1, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD constant72<>+0(SB), Z4
+	VFNMADD231PD Z4, Z1, Z0
+	VBROADCASTSD constant73<>+0(SB), Z4
+	VBROADCASTSD constant74<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant75<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VBROADCASTSD constant76<>+0(SB), Z4
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant77<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VBROADCASTSD constant78<>+0(SB), Z4
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant79<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMULPD       Z0, Z0, Z4
+	VBROADCASTSD constant80<>+0(SB), Z6
+	VBROADCASTSD constant81<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD constant82<>+0(SB), Z7
+	VBROADCASTSD constant83<>+0(SB), Z8
+	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant84<>+0(SB), Z8
+	VFMADD231PD  Z5, Z0, Z8
+	VMOVUPS      Z7, Z5
+	VFMADD231PD  Z8, Z4, Z5
+	VMOVUPS      Z6, Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VMOVUPS      Z0, Z0
+	VFMADD231PD  Z6, Z4, Z0
 	VMOVUPS      Z3, Z4
 	VFMADD231PD  Z0, Z3, Z4
 	VSUBPD       Z2, Z1, Z0
-	VBROADCASTSD constant84<>+0(SB), Z1
+	VBROADCASTSD constant43<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z0
 	VPSLLQ       $0x34, Z0, Z0
 	VMULPD       Z0, Z4, Z0
@@ -4905,53 +4893,53 @@ at266:
 	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constant86<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constant69<>+0(SB), Z1
+	VBROADCASTSD constant70<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VRNDSCALEPD  $0x08, Z1, Z1
-	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant70<>+0(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSD constant71<>+0(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD constant72<>+0(SB), Z2
-	VBROADCASTSD constant73<>+0(SB), Z3
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant74<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VBROADCASTSD constant75<>+0(SB), Z2
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant76<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VBROADCASTSD constant77<>+0(SB), Z2
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant78<>+0(SB), Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD constant79<>+0(SB), Z4
-	VBROADCASTSD constant80<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VBROADCASTSD constant81<>+0(SB), Z5
-	VBROADCASTSD constant82<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
-	VBROADCASTSD constant83<>+0(SB), Z6
-	VFMADD231PD  Z3, Z0, Z6
-	VMOVUPS      Z5, Z3
-	VFMADD231PD  Z6, Z2, Z3
-	VMOVUPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VMOVUPS      Z0, Z0
-	VFMADD231PD  Z4, Z2, Z0
-	VBROADCASTSD constant79<>+0(SB), Z2
+	VBROADCASTSD constant80<>+0(SB), Z2
 	VMULPD       Z2, Z1, Z2
 	VRNDSCALEPD  $0x09, Z2, Z2
-	VBROADCASTSD constant84<>+0(SB), Z3
+	VBROADCASTSD constant43<>+0(SB), Z3
 	VADDPD       Z3, Z2, Z3
 	VPSLLQ       $0x34, Z3, Z3
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD constant71<>+0(SB), Z4
+	VFNMADD231PD Z4, Z1, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSD constant72<>+0(SB), Z4
+	VFNMADD231PD Z4, Z1, Z0
+	VBROADCASTSD constant73<>+0(SB), Z4
+	VBROADCASTSD constant74<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant75<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VBROADCASTSD constant76<>+0(SB), Z4
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant77<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VBROADCASTSD constant78<>+0(SB), Z4
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant79<>+0(SB), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMULPD       Z0, Z0, Z4
+	VBROADCASTSD constant80<>+0(SB), Z6
+	VBROADCASTSD constant81<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD constant82<>+0(SB), Z7
+	VBROADCASTSD constant83<>+0(SB), Z8
+	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant84<>+0(SB), Z8
+	VFMADD231PD  Z5, Z0, Z8
+	VMOVUPS      Z7, Z5
+	VFMADD231PD  Z8, Z4, Z5
+	VMOVUPS      Z6, Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VMOVUPS      Z0, Z0
+	VFMADD231PD  Z6, Z4, Z0
 	VMOVUPS      Z3, Z4
 	VFMADD231PD  Z0, Z3, Z4
 	VSUBPD       Z2, Z1, Z0
-	VBROADCASTSD constant84<>+0(SB), Z1
+	VBROADCASTSD constant43<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z0
 	VPSLLQ       $0x34, Z0, Z0
 	VMULPD       Z0, Z4, Z0
@@ -5370,7 +5358,7 @@ at308:
 	VPSRLQ       $0x34, Z4, Z21
 	VBROADCASTSD constant91<>+0(SB), Z22
 	VORPS        Z22, Z21, Z21
-	VBROADCASTSD constant84<>+0(SB), Z22
+	VBROADCASTSD constant43<>+0(SB), Z22
 	VSUBPD       Z22, Z21, Z21
 	VBROADCASTSD constant92<>+0(SB), Z22
 	VCMPPD       $0x11, Z3, Z22, K1
@@ -5397,7 +5385,7 @@ at308:
 	VBLENDMPD    Z2, Z0, K1, Z1
 	VPMOVQ2M     Z21, K1
 	VBLENDMPD    Z23, Z1, K1, Z21
-	VBROADCASTSD constant79<>+0(SB), Z1
+	VBROADCASTSD constant80<>+0(SB), Z1
 	VMULPD       Z1, Z3, Z1
 	VPMOVQ2M     Z22, K1
 	VBLENDMPD    Z1, Z3, K1, Z5
@@ -5429,10 +5417,10 @@ at308:
 	VMOVUPS      Z1, Z23
 	VFNMADD231PD Z22, Z3, Z23
 	VMULPD       Z23, Z2, Z2
-	VBROADCASTSD constant71<>+0(SB), Z3
+	VBROADCASTSD constant72<>+0(SB), Z3
 	VFNMADD231PD Z3, Z21, Z2
 	VSUBPD       Z2, Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z2
+	VBROADCASTSD constant71<>+0(SB), Z2
 	VFMADD231PD  Z2, Z21, Z1
 	VMOVUPS      Z1, (AX)(DX*8)
 	ADDQ         $0x08, DX
@@ -5461,7 +5449,7 @@ at310:
 	VPSRLQ       $0x34, Z6, Z4
 	VBROADCASTSD constant91<>+0(SB), Z5
 	VORPS        Z5, Z4, Z4
-	VBROADCASTSD constant84<>+0(SB), Z5
+	VBROADCASTSD constant43<>+0(SB), Z5
 	VSUBPD       Z5, Z4, Z4
 	VBROADCASTSD constant92<>+0(SB), Z5
 	VCMPPD       $0x11, Z3, Z5, K1
@@ -5488,7 +5476,7 @@ at310:
 	VBLENDMPD    Z2, Z0, K1, Z8
 	VPMOVQ2M     Z4, K1
 	VBLENDMPD    Z7, Z8, K1, Z9
-	VBROADCASTSD constant79<>+0(SB), Z1
+	VBROADCASTSD constant80<>+0(SB), Z1
 	VMULPD       Z1, Z3, Z1
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z1, Z3, K1, Z10
@@ -5521,11 +5509,11 @@ at310:
 	VFNMADD231PD Z4, Z3, Z5
 	VMULPD       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSD constant71<>+0(SB), Z3
+	VBROADCASTSD constant72<>+0(SB), Z3
 	VFNMADD231PD Z3, Z9, Z2
 	VSUBPD       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z2
+	VBROADCASTSD constant71<>+0(SB), Z2
 	VFMADD231PD  Z2, Z9, Z1
 	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
@@ -5554,7 +5542,7 @@ at312:
 	VPSRLQ       $0x34, Z11, Z4
 	VBROADCASTSD constant91<>+0(SB), Z5
 	VORPS        Z5, Z4, Z4
-	VBROADCASTSD constant84<>+0(SB), Z5
+	VBROADCASTSD constant43<>+0(SB), Z5
 	VSUBPD       Z5, Z4, Z4
 	VBROADCASTSD constant92<>+0(SB), Z5
 	VCMPPD       $0x11, Z3, Z5, K1
@@ -5581,7 +5569,7 @@ at312:
 	VBLENDMPD    Z2, Z0, K1, Z13
 	VPMOVQ2M     Z4, K1
 	VBLENDMPD    Z12, Z13, K1, Z14
-	VBROADCASTSD constant79<>+0(SB), Z1
+	VBROADCASTSD constant80<>+0(SB), Z1
 	VMULPD       Z1, Z3, Z1
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z1, Z3, K1, Z15
@@ -5614,11 +5602,11 @@ at312:
 	VFNMADD231PD Z4, Z3, Z5
 	VMULPD       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSD constant71<>+0(SB), Z3
+	VBROADCASTSD constant72<>+0(SB), Z3
 	VFNMADD231PD Z3, Z14, Z2
 	VSUBPD       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z2
+	VBROADCASTSD constant71<>+0(SB), Z2
 	VFMADD231PD  Z2, Z14, Z1
 	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
@@ -5646,7 +5634,7 @@ at314:
 	VPSRLQ       $0x34, Z16, Z4
 	VBROADCASTSD constant91<>+0(SB), Z5
 	VORPS        Z5, Z4, Z4
-	VBROADCASTSD constant84<>+0(SB), Z5
+	VBROADCASTSD constant43<>+0(SB), Z5
 	VSUBPD       Z5, Z4, Z4
 	VBROADCASTSD constant92<>+0(SB), Z5
 	VCMPPD       $0x11, Z3, Z5, K1
@@ -5673,7 +5661,7 @@ at314:
 	VBLENDMPD    Z2, Z0, K1, Z18
 	VPMOVQ2M     Z4, K1
 	VBLENDMPD    Z17, Z18, K1, Z19
-	VBROADCASTSD constant79<>+0(SB), Z1
+	VBROADCASTSD constant80<>+0(SB), Z1
 	VMULPD       Z1, Z3, Z1
 	VPMOVQ2M     Z5, K1
 	VBLENDMPD    Z1, Z3, K1, Z20
@@ -5706,11 +5694,11 @@ at314:
 	VFNMADD231PD Z4, Z3, Z5
 	VMULPD       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSD constant71<>+0(SB), Z3
+	VBROADCASTSD constant72<>+0(SB), Z3
 	VFNMADD231PD Z3, Z19, Z2
 	VSUBPD       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z2
+	VBROADCASTSD constant71<>+0(SB), Z2
 	VFMADD231PD  Z2, Z19, Z1
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
@@ -6193,7 +6181,7 @@ at345:
 TEXT ·Neg64(SB), $0-48
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	VBROADCASTSD constant68<>+0(SB), Z0
+	VBROADCASTSD constant69<>+0(SB), Z0
 	XORL         DX, DX
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x07, BX
@@ -6405,72 +6393,72 @@ at369:
 // func Sigmoid64(y []float64, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Sigmoid64(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x07, BX
-	CMPQ DX, BX
-	JGE  at371
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant105<>+0(SB), Z0
+	VBROADCASTSD constant43<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at371
 
 at372:
-	VMOVUPS      (CX)(DX*8), Z0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant86<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z6
-	VFNMADD231PD Z6, Z2, Z1
-	VBROADCASTSD constant71<>+0(SB), Z6
-	VFNMADD231PD Z6, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z6
+	VMOVUPS      (CX)(DX*8), Z1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSD constant85<>+0(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z7
+	VFMADD231PD  Z7, Z2, Z3
+	VSUBPD       Z0, Z3, Z7
+	VPSLLQ       $0x34, Z3, Z3
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z8
+	VFNMADD231PD Z8, Z7, Z2
+	VBROADCASTSD constant72<>+0(SB), Z8
+	VFNMADD231PD Z8, Z7, Z2
 	VBROADCASTSD constant73<>+0(SB), Z7
-	VFMADD231PD  Z7, Z1, Z6
-	VBROADCASTSD constant74<>+0(SB), Z7
-	VFMADD231PD  Z6, Z1, Z7
-	VBROADCASTSD constant75<>+0(SB), Z6
-	VFMADD231PD  Z7, Z1, Z6
+	VBROADCASTSD constant74<>+0(SB), Z8
+	VFMADD231PD  Z8, Z2, Z7
+	VBROADCASTSD constant75<>+0(SB), Z8
+	VFMADD231PD  Z7, Z2, Z8
 	VBROADCASTSD constant76<>+0(SB), Z7
-	VFMADD231PD  Z6, Z1, Z7
-	VBROADCASTSD constant77<>+0(SB), Z6
-	VFMADD231PD  Z7, Z1, Z6
+	VFMADD231PD  Z8, Z2, Z7
+	VBROADCASTSD constant77<>+0(SB), Z8
+	VFMADD231PD  Z7, Z2, Z8
 	VBROADCASTSD constant78<>+0(SB), Z7
-	VFMADD231PD  Z6, Z1, Z7
-	VMULPD       Z1, Z1, Z6
+	VFMADD231PD  Z8, Z2, Z7
 	VBROADCASTSD constant79<>+0(SB), Z8
+	VFMADD231PD  Z7, Z2, Z8
+	VMULPD       Z2, Z2, Z7
 	VBROADCASTSD constant80<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z8
-	VBROADCASTSD constant81<>+0(SB), Z9
+	VBROADCASTSD constant81<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z9
 	VBROADCASTSD constant82<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
-	VBROADCASTSD constant83<>+0(SB), Z10
-	VFMADD231PD  Z7, Z1, Z10
-	VFMADD231PD  Z10, Z6, Z9
-	VFMADD231PD  Z9, Z6, Z8
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z8, Z6, Z1
-	VBROADCASTSD constant105<>+0(SB), Z6
-	VADDPD       Z6, Z2, Z2
-	VBROADCASTSD constant84<>+0(SB), Z6
-	VADDPD       Z6, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      Z2, Z6
-	VFMADD231PD  Z1, Z2, Z6
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2Q     K1, Z0
-	VBROADCASTSD constant106<>+0(SB), Z1
-	VPMOVQ2M     Z0, K1
-	VBLENDMPD    Z6, Z1, K1, Z0
-	VBROADCASTSD constant106<>+0(SB), Z1
-	VADDPD       Z6, Z1, Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)(DX*8)
+	VBROADCASTSD constant83<>+0(SB), Z11
+	VFMADD231PD  Z11, Z2, Z10
+	VBROADCASTSD constant84<>+0(SB), Z11
+	VFMADD231PD  Z8, Z2, Z11
+	VFMADD231PD  Z11, Z7, Z10
+	VFMADD231PD  Z10, Z7, Z9
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z9, Z7, Z2
+	VMOVUPS      Z3, Z7
+	VFMADD231PD  Z2, Z3, Z7
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z1
+	VBROADCASTSD constant106<>+0(SB), Z2
+	VPMOVQ2M     Z1, K1
+	VBLENDMPD    Z7, Z2, K1, Z1
+	VBROADCASTSD constant106<>+0(SB), Z2
+	VADDPD       Z7, Z2, Z2
+	VDIVPD       Z2, Z1, Z1
+	VMOVUPS      Z1, (AX)(DX*8)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
 	JLT          at372
@@ -6482,66 +6470,63 @@ at371:
 	JGE  at373
 
 at374:
-	VMOVUPS      (CX)(DX*8), Y0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant86<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z6
-	VFNMADD231PD Z6, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant71<>+0(SB), Z6
-	VFNMADD231PD Z6, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z6
+	VMOVUPS      (CX)(DX*8), Y1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSD constant85<>+0(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z7
+	VFMADD231PD  Z7, Z2, Z3
+	VSUBPD       Z0, Z3, Z7
+	VPSLLQ       $0x34, Z3, Z3
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z8
+	VFNMADD231PD Z8, Z7, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant72<>+0(SB), Z8
+	VFNMADD231PD Z8, Z7, Z2
 	VBROADCASTSD constant73<>+0(SB), Z7
-	VFMADD231PD  Z7, Z1, Z6
-	VBROADCASTSD constant74<>+0(SB), Z7
-	VFMADD231PD  Z6, Z1, Z7
-	VBROADCASTSD constant75<>+0(SB), Z6
-	VFMADD231PD  Z7, Z1, Z6
+	VBROADCASTSD constant74<>+0(SB), Z8
+	VFMADD231PD  Z8, Z2, Z7
+	VBROADCASTSD constant75<>+0(SB), Z8
+	VFMADD231PD  Z7, Z2, Z8
 	VBROADCASTSD constant76<>+0(SB), Z7
-	VFMADD231PD  Z6, Z1, Z7
-	VBROADCASTSD constant77<>+0(SB), Z6
-	VFMADD231PD  Z7, Z1, Z6
+	VFMADD231PD  Z8, Z2, Z7
+	VBROADCASTSD constant77<>+0(SB), Z8
+	VFMADD231PD  Z7, Z2, Z8
 	VBROADCASTSD constant78<>+0(SB), Z7
-	VFMADD231PD  Z6, Z1, Z7
-	VMULPD       Z1, Z1, Z6
+	VFMADD231PD  Z8, Z2, Z7
 	VBROADCASTSD constant79<>+0(SB), Z8
+	VFMADD231PD  Z7, Z2, Z8
+	VMULPD       Z2, Z2, Z7
 	VBROADCASTSD constant80<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z8
-	VBROADCASTSD constant81<>+0(SB), Z9
+	VBROADCASTSD constant81<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z9
 	VBROADCASTSD constant82<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
-	VBROADCASTSD constant83<>+0(SB), Z10
-	VFMADD231PD  Z7, Z1, Z10
-	VMOVUPS      Z9, Z7
-	VFMADD231PD  Z10, Z6, Z7
-	VMOVUPS      Z8, Z8
-	VFMADD231PD  Z7, Z6, Z8
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z8, Z6, Z1
-	VBROADCASTSD constant105<>+0(SB), Z6
-	VADDPD       Z6, Z2, Z2
-	VBROADCASTSD constant84<>+0(SB), Z6
-	VADDPD       Z6, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      Z2, Z6
-	VFMADD231PD  Z1, Z2, Z6
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2Q     K1, Z0
+	VBROADCASTSD constant83<>+0(SB), Z11
+	VFMADD231PD  Z11, Z2, Z10
+	VBROADCASTSD constant84<>+0(SB), Z11
+	VFMADD231PD  Z8, Z2, Z11
+	VMOVUPS      Z10, Z8
+	VFMADD231PD  Z11, Z7, Z8
+	VMOVUPS      Z9, Z9
+	VFMADD231PD  Z8, Z7, Z9
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z9, Z7, Z2
+	VMOVUPS      Z3, Z7
+	VFMADD231PD  Z2, Z3, Z7
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z1
+	VBROADCASTSD constant106<>+0(SB), Z2
+	VPMOVQ2M     Z1, K1
+	VBLENDMPD    Z7, Z2, K1, Z4
 	VBROADCASTSD constant106<>+0(SB), Z1
-	VPMOVQ2M     Z0, K1
-	VBLENDMPD    Z6, Z1, K1, Z3
-	VBROADCASTSD constant106<>+0(SB), Z0
-	VADDPD       Z6, Z0, Z0
-	VDIVPD       Z0, Z3, Z0
-	VMOVUPS      Y0, (AX)(DX*8)
+	VADDPD       Z7, Z1, Z1
+	VDIVPD       Z1, Z4, Z1
+	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at374
@@ -6553,66 +6538,63 @@ at373:
 	JGE  at375
 
 at376:
-	VMOVUPS      (CX)(DX*8), X0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant86<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant71<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z3
-	VBROADCASTSD constant73<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z3
-	VBROADCASTSD constant74<>+0(SB), Z6
-	VFMADD231PD  Z3, Z1, Z6
-	VBROADCASTSD constant75<>+0(SB), Z3
-	VFMADD231PD  Z6, Z1, Z3
-	VBROADCASTSD constant76<>+0(SB), Z6
-	VFMADD231PD  Z3, Z1, Z6
-	VBROADCASTSD constant77<>+0(SB), Z3
-	VFMADD231PD  Z6, Z1, Z3
-	VBROADCASTSD constant78<>+0(SB), Z6
-	VFMADD231PD  Z3, Z1, Z6
-	VMULPD       Z1, Z1, Z3
+	VMOVUPS      (CX)(DX*8), X1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSD constant85<>+0(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VSUBPD       Z0, Z3, Z4
+	VPSLLQ       $0x34, Z3, Z3
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z7
+	VFNMADD231PD Z7, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant72<>+0(SB), Z7
+	VFNMADD231PD Z7, Z4, Z2
+	VBROADCASTSD constant73<>+0(SB), Z4
+	VBROADCASTSD constant74<>+0(SB), Z7
+	VFMADD231PD  Z7, Z2, Z4
+	VBROADCASTSD constant75<>+0(SB), Z7
+	VFMADD231PD  Z4, Z2, Z7
+	VBROADCASTSD constant76<>+0(SB), Z4
+	VFMADD231PD  Z7, Z2, Z4
+	VBROADCASTSD constant77<>+0(SB), Z7
+	VFMADD231PD  Z4, Z2, Z7
+	VBROADCASTSD constant78<>+0(SB), Z4
+	VFMADD231PD  Z7, Z2, Z4
 	VBROADCASTSD constant79<>+0(SB), Z7
+	VFMADD231PD  Z4, Z2, Z7
+	VMULPD       Z2, Z2, Z4
 	VBROADCASTSD constant80<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
-	VBROADCASTSD constant81<>+0(SB), Z8
+	VBROADCASTSD constant81<>+0(SB), Z9
+	VFMADD231PD  Z9, Z2, Z8
 	VBROADCASTSD constant82<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z8
-	VBROADCASTSD constant83<>+0(SB), Z9
-	VFMADD231PD  Z6, Z1, Z9
-	VMOVUPS      Z8, Z6
-	VFMADD231PD  Z9, Z3, Z6
-	VMOVUPS      Z7, Z7
-	VFMADD231PD  Z6, Z3, Z7
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z7, Z3, Z1
-	VBROADCASTSD constant105<>+0(SB), Z3
-	VADDPD       Z3, Z2, Z2
-	VBROADCASTSD constant84<>+0(SB), Z3
-	VADDPD       Z3, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      Z2, Z3
-	VFMADD231PD  Z1, Z2, Z3
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2Q     K1, Z0
+	VBROADCASTSD constant83<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z9
+	VBROADCASTSD constant84<>+0(SB), Z10
+	VFMADD231PD  Z7, Z2, Z10
+	VMOVUPS      Z9, Z7
+	VFMADD231PD  Z10, Z4, Z7
+	VMOVUPS      Z8, Z8
+	VFMADD231PD  Z7, Z4, Z8
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z8, Z4, Z2
+	VMOVUPS      Z3, Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z1
+	VBROADCASTSD constant106<>+0(SB), Z2
+	VPMOVQ2M     Z1, K1
+	VBLENDMPD    Z4, Z2, K1, Z5
 	VBROADCASTSD constant106<>+0(SB), Z1
-	VPMOVQ2M     Z0, K1
-	VBLENDMPD    Z3, Z1, K1, Z4
-	VBROADCASTSD constant106<>+0(SB), Z0
-	VADDPD       Z3, Z0, Z0
-	VDIVPD       Z0, Z4, Z0
-	VMOVUPS      X0, (AX)(DX*8)
+	VADDPD       Z4, Z1, Z1
+	VDIVPD       Z1, Z5, Z1
+	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
 	JLT          at376
@@ -6623,66 +6605,63 @@ at375:
 	JGE  at377
 
 at378:
-	VBROADCASTSD (CX)(DX*8), Z0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant86<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant71<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z3
+	VBROADCASTSD (CX)(DX*8), Z1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSD constant85<>+0(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VSUBPD       Z0, Z3, Z4
+	VPSLLQ       $0x34, Z3, Z3
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z5
+	VFNMADD231PD Z5, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant72<>+0(SB), Z5
+	VFNMADD231PD Z5, Z4, Z2
 	VBROADCASTSD constant73<>+0(SB), Z4
-	VFMADD231PD  Z4, Z1, Z3
-	VBROADCASTSD constant74<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD constant75<>+0(SB), Z3
-	VFMADD231PD  Z4, Z1, Z3
+	VBROADCASTSD constant74<>+0(SB), Z5
+	VFMADD231PD  Z5, Z2, Z4
+	VBROADCASTSD constant75<>+0(SB), Z5
+	VFMADD231PD  Z4, Z2, Z5
 	VBROADCASTSD constant76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD constant77<>+0(SB), Z3
-	VFMADD231PD  Z4, Z1, Z3
+	VFMADD231PD  Z5, Z2, Z4
+	VBROADCASTSD constant77<>+0(SB), Z5
+	VFMADD231PD  Z4, Z2, Z5
 	VBROADCASTSD constant78<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD constant79<>+0(SB), Z6
+	VFMADD231PD  Z5, Z2, Z4
+	VBROADCASTSD constant79<>+0(SB), Z5
+	VFMADD231PD  Z4, Z2, Z5
+	VMULPD       Z2, Z2, Z4
 	VBROADCASTSD constant80<>+0(SB), Z7
-	VFMADD231PD  Z7, Z1, Z6
-	VBROADCASTSD constant81<>+0(SB), Z7
+	VBROADCASTSD constant81<>+0(SB), Z8
+	VFMADD231PD  Z8, Z2, Z7
 	VBROADCASTSD constant82<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
-	VBROADCASTSD constant83<>+0(SB), Z8
-	VFMADD231PD  Z4, Z1, Z8
-	VMOVUPS      Z7, Z4
-	VFMADD231PD  Z8, Z3, Z4
-	VMOVUPS      Z6, Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z6, Z3, Z1
-	VBROADCASTSD constant105<>+0(SB), Z3
-	VADDPD       Z3, Z2, Z2
-	VBROADCASTSD constant84<>+0(SB), Z3
-	VADDPD       Z3, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VMOVUPS      Z2, Z3
-	VFMADD231PD  Z1, Z2, Z3
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2Q     K1, Z0
+	VBROADCASTSD constant83<>+0(SB), Z9
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD constant84<>+0(SB), Z9
+	VFMADD231PD  Z5, Z2, Z9
+	VMOVUPS      Z8, Z5
+	VFMADD231PD  Z9, Z4, Z5
+	VMOVUPS      Z7, Z7
+	VFMADD231PD  Z5, Z4, Z7
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VMOVUPS      Z3, Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z1
+	VBROADCASTSD constant106<>+0(SB), Z2
+	VPMOVQ2M     Z1, K1
+	VBLENDMPD    Z4, Z2, K1, Z6
 	VBROADCASTSD constant106<>+0(SB), Z1
-	VPMOVQ2M     Z0, K1
-	VBLENDMPD    Z3, Z1, K1, Z5
-	VBROADCASTSD constant106<>+0(SB), Z0
-	VADDPD       Z3, Z0, Z0
-	VDIVPD       Z0, Z5, Z0
-	VMOVSD       X0, (AX)(DX*8)
+	VADDPD       Z4, Z1, Z1
+	VDIVPD       Z1, Z6, Z1
+	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at378
@@ -6950,79 +6929,81 @@ at401:
 // func Tanh64(y []float64, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Tanh64(SB), $0-48
-	MOVQ y_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	XORL DX, DX
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x07, BX
-	CMPQ DX, BX
-	JGE  at403
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD constant43<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	VADDPD       Z0, Z1, Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at403
 
 at404:
-	VMOVUPS      (CX)(DX*8), Z0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant94<>+0(SB), Z2
-	VMULPD       Z1, Z2, Z1
-	VBROADCASTSD constant67<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z9
-	VFNMADD231PD Z9, Z2, Z1
-	VBROADCASTSD constant71<>+0(SB), Z9
-	VFNMADD231PD Z9, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z9
+	VMOVUPS      (CX)(DX*8), Z1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant94<>+0(SB), Z3
+	VMULPD       Z2, Z3, Z2
+	VBROADCASTSD constant68<>+0(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z3
+	VSUBPD       Z0, Z3, Z10
+	VPSLLQ       $0x34, Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z11
+	VSUBPD       Z3, Z11, Z11
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z12
+	VFNMADD231PD Z12, Z10, Z2
+	VBROADCASTSD constant72<>+0(SB), Z12
+	VFNMADD231PD Z12, Z10, Z2
 	VBROADCASTSD constant73<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
-	VBROADCASTSD constant74<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VBROADCASTSD constant75<>+0(SB), Z9
-	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant74<>+0(SB), Z12
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant75<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
 	VBROADCASTSD constant76<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VBROADCASTSD constant77<>+0(SB), Z9
-	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant77<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
 	VBROADCASTSD constant78<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VMULPD       Z1, Z1, Z9
-	VBROADCASTSD constant79<>+0(SB), Z11
-	VBROADCASTSD constant80<>+0(SB), Z12
-	VFMADD231PD  Z12, Z1, Z11
-	VBROADCASTSD constant81<>+0(SB), Z12
-	VBROADCASTSD constant82<>+0(SB), Z13
-	VFMADD231PD  Z13, Z1, Z12
-	VBROADCASTSD constant83<>+0(SB), Z13
-	VFMADD231PD  Z10, Z1, Z13
-	VFMADD231PD  Z13, Z9, Z12
-	VFMADD231PD  Z12, Z9, Z11
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z11, Z9, Z1
-	VBROADCASTSD constant84<>+0(SB), Z9
-	VADDPD       Z9, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant42<>+0(SB), Z9
-	VSUBPD       Z2, Z9, Z9
-	VFNMADD231PD Z1, Z2, Z9
-	VBROADCASTSD constant94<>+0(SB), Z1
-	VSUBPD       Z9, Z1, Z1
-	VDIVPD       Z1, Z9, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x11, Z0, Z2, K1
-	VPMOVM2Q     K1, Z2
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2Q     K1, Z9
-	VBROADCASTSD constant68<>+0(SB), Z10
-	VXORPS       Z10, Z1, Z10
-	VPMOVQ2M     Z9, K1
-	VBLENDMPD    Z10, Z0, K1, Z9
-	VPMOVQ2M     Z2, K1
-	VBLENDMPD    Z1, Z9, K1, Z2
-	VMOVUPS      Z2, (AX)(DX*8)
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant79<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
+	VMULPD       Z2, Z2, Z10
+	VBROADCASTSD constant80<>+0(SB), Z13
+	VBROADCASTSD constant81<>+0(SB), Z14
+	VFMADD231PD  Z14, Z2, Z13
+	VBROADCASTSD constant82<>+0(SB), Z14
+	VBROADCASTSD constant83<>+0(SB), Z15
+	VFMADD231PD  Z15, Z2, Z14
+	VBROADCASTSD constant84<>+0(SB), Z15
+	VFMADD231PD  Z12, Z2, Z15
+	VFMADD231PD  Z15, Z10, Z14
+	VFMADD231PD  Z14, Z10, Z13
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z13, Z10, Z2
+	VFNMADD231PD Z2, Z3, Z11
+	VBROADCASTSD constant94<>+0(SB), Z2
+	VSUBPD       Z11, Z2, Z2
+	VDIVPD       Z2, Z11, Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPD       $0x11, Z1, Z3, K1
+	VPMOVM2Q     K1, Z3
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z10
+	VBROADCASTSD constant69<>+0(SB), Z11
+	VXORPS       Z11, Z2, Z11
+	VPMOVQ2M     Z10, K1
+	VBLENDMPD    Z11, Z1, K1, Z10
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z2, Z10, K1, Z3
+	VMOVUPS      Z3, (AX)(DX*8)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
 	JLT          at404
@@ -7034,74 +7015,73 @@ at403:
 	JGE  at405
 
 at406:
-	VMOVUPS      (CX)(DX*8), Y0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant94<>+0(SB), Z2
-	VMULPD       Z1, Z2, Z1
-	VBROADCASTSD constant67<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z9
-	VFNMADD231PD Z9, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant71<>+0(SB), Z9
-	VFNMADD231PD Z9, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z9
+	VMOVUPS      (CX)(DX*8), Y1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant94<>+0(SB), Z3
+	VMULPD       Z2, Z3, Z2
+	VBROADCASTSD constant68<>+0(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z3
+	VSUBPD       Z0, Z3, Z10
+	VPSLLQ       $0x34, Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z11
+	VSUBPD       Z3, Z11, Z11
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z12
+	VFNMADD231PD Z12, Z10, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant72<>+0(SB), Z12
+	VFNMADD231PD Z12, Z10, Z2
 	VBROADCASTSD constant73<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
-	VBROADCASTSD constant74<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VBROADCASTSD constant75<>+0(SB), Z9
-	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant74<>+0(SB), Z12
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant75<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
 	VBROADCASTSD constant76<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VBROADCASTSD constant77<>+0(SB), Z9
-	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant77<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
 	VBROADCASTSD constant78<>+0(SB), Z10
-	VFMADD231PD  Z9, Z1, Z10
-	VMULPD       Z1, Z1, Z9
-	VBROADCASTSD constant79<>+0(SB), Z11
-	VBROADCASTSD constant80<>+0(SB), Z12
-	VFMADD231PD  Z12, Z1, Z11
-	VBROADCASTSD constant81<>+0(SB), Z12
-	VBROADCASTSD constant82<>+0(SB), Z13
-	VFMADD231PD  Z13, Z1, Z12
-	VBROADCASTSD constant83<>+0(SB), Z13
-	VFMADD231PD  Z10, Z1, Z13
-	VMOVUPS      Z12, Z10
-	VFMADD231PD  Z13, Z9, Z10
-	VMOVUPS      Z11, Z11
-	VFMADD231PD  Z10, Z9, Z11
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z11, Z9, Z1
-	VBROADCASTSD constant84<>+0(SB), Z9
-	VADDPD       Z9, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant42<>+0(SB), Z9
-	VSUBPD       Z2, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VFNMADD231PD Z1, Z2, Z9
-	VBROADCASTSD constant94<>+0(SB), Z1
-	VSUBPD       Z9, Z1, Z1
-	VDIVPD       Z1, Z9, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x11, Z0, Z2, K1
-	VPMOVM2Q     K1, Z2
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
-	VPMOVM2Q     K1, Z9
-	VBROADCASTSD constant68<>+0(SB), Z10
-	VXORPS       Z10, Z1, Z10
-	VPMOVQ2M     Z9, K1
-	VBLENDMPD    Z10, Z0, K1, Z3
-	VPMOVQ2M     Z2, K1
-	VBLENDMPD    Z1, Z3, K1, Z4
-	VMOVUPS      Y4, (AX)(DX*8)
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD constant79<>+0(SB), Z12
+	VFMADD231PD  Z10, Z2, Z12
+	VMULPD       Z2, Z2, Z10
+	VBROADCASTSD constant80<>+0(SB), Z13
+	VBROADCASTSD constant81<>+0(SB), Z14
+	VFMADD231PD  Z14, Z2, Z13
+	VBROADCASTSD constant82<>+0(SB), Z14
+	VBROADCASTSD constant83<>+0(SB), Z15
+	VFMADD231PD  Z15, Z2, Z14
+	VBROADCASTSD constant84<>+0(SB), Z15
+	VFMADD231PD  Z12, Z2, Z15
+	VMOVUPS      Z14, Z12
+	VFMADD231PD  Z15, Z10, Z12
+	VMOVUPS      Z13, Z13
+	VFMADD231PD  Z12, Z10, Z13
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z13, Z10, Z2
+	VMOVUPS      Z11, Z10
+	VFNMADD231PD Z2, Z3, Z10
+	VBROADCASTSD constant94<>+0(SB), Z2
+	VSUBPD       Z10, Z2, Z2
+	VDIVPD       Z2, Z10, Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPD       $0x11, Z1, Z3, K1
+	VPMOVM2Q     K1, Z3
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z10
+	VBROADCASTSD constant69<>+0(SB), Z11
+	VXORPS       Z11, Z2, Z11
+	VPMOVQ2M     Z10, K1
+	VBLENDMPD    Z11, Z1, K1, Z4
+	VPMOVQ2M     Z3, K1
+	VBLENDMPD    Z2, Z4, K1, Z5
+	VMOVUPS      Y5, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at406
@@ -7113,74 +7093,73 @@ at405:
 	JGE  at407
 
 at408:
-	VMOVUPS      (CX)(DX*8), X0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant94<>+0(SB), Z2
-	VMULPD       Z1, Z2, Z1
-	VBROADCASTSD constant67<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant71<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z3
+	VMOVUPS      (CX)(DX*8), X1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant94<>+0(SB), Z3
+	VMULPD       Z2, Z3, Z2
+	VBROADCASTSD constant68<>+0(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VSUBPD       Z0, Z3, Z4
+	VPSLLQ       $0x34, Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z5
+	VSUBPD       Z3, Z5, Z5
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z10
+	VFNMADD231PD Z10, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant72<>+0(SB), Z10
+	VFNMADD231PD Z10, Z4, Z2
 	VBROADCASTSD constant73<>+0(SB), Z4
-	VFMADD231PD  Z4, Z1, Z3
-	VBROADCASTSD constant74<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD constant75<>+0(SB), Z3
-	VFMADD231PD  Z4, Z1, Z3
+	VBROADCASTSD constant74<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z4
+	VBROADCASTSD constant75<>+0(SB), Z10
+	VFMADD231PD  Z4, Z2, Z10
 	VBROADCASTSD constant76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD constant77<>+0(SB), Z3
-	VFMADD231PD  Z4, Z1, Z3
+	VFMADD231PD  Z10, Z2, Z4
+	VBROADCASTSD constant77<>+0(SB), Z10
+	VFMADD231PD  Z4, Z2, Z10
 	VBROADCASTSD constant78<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD constant79<>+0(SB), Z9
-	VBROADCASTSD constant80<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
-	VBROADCASTSD constant81<>+0(SB), Z10
-	VBROADCASTSD constant82<>+0(SB), Z11
-	VFMADD231PD  Z11, Z1, Z10
-	VBROADCASTSD constant83<>+0(SB), Z11
-	VFMADD231PD  Z4, Z1, Z11
-	VMOVUPS      Z10, Z4
-	VFMADD231PD  Z11, Z3, Z4
-	VMOVUPS      Z9, Z9
-	VFMADD231PD  Z4, Z3, Z9
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z9, Z3, Z1
-	VBROADCASTSD constant84<>+0(SB), Z3
-	VADDPD       Z3, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant42<>+0(SB), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VBROADCASTSD constant94<>+0(SB), Z1
-	VSUBPD       Z3, Z1, Z1
-	VDIVPD       Z1, Z3, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x11, Z0, Z2, K1
-	VPMOVM2Q     K1, Z2
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
+	VFMADD231PD  Z10, Z2, Z4
+	VBROADCASTSD constant79<>+0(SB), Z10
+	VFMADD231PD  Z4, Z2, Z10
+	VMULPD       Z2, Z2, Z4
+	VBROADCASTSD constant80<>+0(SB), Z11
+	VBROADCASTSD constant81<>+0(SB), Z12
+	VFMADD231PD  Z12, Z2, Z11
+	VBROADCASTSD constant82<>+0(SB), Z12
+	VBROADCASTSD constant83<>+0(SB), Z13
+	VFMADD231PD  Z13, Z2, Z12
+	VBROADCASTSD constant84<>+0(SB), Z13
+	VFMADD231PD  Z10, Z2, Z13
+	VMOVUPS      Z12, Z10
+	VFMADD231PD  Z13, Z4, Z10
+	VMOVUPS      Z11, Z11
+	VFMADD231PD  Z10, Z4, Z11
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z11, Z4, Z2
+	VMOVUPS      Z5, Z4
+	VFNMADD231PD Z2, Z3, Z4
+	VBROADCASTSD constant94<>+0(SB), Z2
+	VSUBPD       Z4, Z2, Z2
+	VDIVPD       Z2, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPD       $0x11, Z1, Z3, K1
 	VPMOVM2Q     K1, Z3
-	VBROADCASTSD constant68<>+0(SB), Z4
-	VXORPS       Z4, Z1, Z4
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z4
+	VBROADCASTSD constant69<>+0(SB), Z5
+	VXORPS       Z5, Z2, Z5
+	VPMOVQ2M     Z4, K1
+	VBLENDMPD    Z5, Z1, K1, Z6
 	VPMOVQ2M     Z3, K1
-	VBLENDMPD    Z4, Z0, K1, Z5
-	VPMOVQ2M     Z2, K1
-	VBLENDMPD    Z1, Z5, K1, Z6
-	VMOVUPS      X6, (AX)(DX*8)
+	VBLENDMPD    Z2, Z6, K1, Z7
+	VMOVUPS      X7, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
 	JLT          at408
@@ -7191,74 +7170,73 @@ at407:
 	JGE  at409
 
 at410:
-	VBROADCASTSD (CX)(DX*8), Z0
-	VBROADCASTSD constant41<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSD constant94<>+0(SB), Z2
-	VMULPD       Z1, Z2, Z1
-	VBROADCASTSD constant67<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant68<>+0(SB), Z2
-	VXORPS       Z2, Z1, Z1
-	VBROADCASTSD constant69<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant70<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSD constant71<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constant72<>+0(SB), Z3
+	VBROADCASTSD (CX)(DX*8), Z1
+	VBROADCASTSD constant41<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSD constant94<>+0(SB), Z3
+	VMULPD       Z2, Z3, Z2
+	VBROADCASTSD constant68<>+0(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VBROADCASTSD constant69<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VBROADCASTSD constant70<>+0(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VSUBPD       Z0, Z3, Z4
+	VPSLLQ       $0x34, Z3, Z3
+	VBROADCASTSD constant42<>+0(SB), Z5
+	VSUBPD       Z3, Z5, Z5
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant71<>+0(SB), Z6
+	VFNMADD231PD Z6, Z4, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSD constant72<>+0(SB), Z6
+	VFNMADD231PD Z6, Z4, Z2
 	VBROADCASTSD constant73<>+0(SB), Z4
-	VFMADD231PD  Z4, Z1, Z3
-	VBROADCASTSD constant74<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD constant75<>+0(SB), Z3
-	VFMADD231PD  Z4, Z1, Z3
+	VBROADCASTSD constant74<>+0(SB), Z6
+	VFMADD231PD  Z6, Z2, Z4
+	VBROADCASTSD constant75<>+0(SB), Z6
+	VFMADD231PD  Z4, Z2, Z6
 	VBROADCASTSD constant76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD constant77<>+0(SB), Z3
-	VFMADD231PD  Z4, Z1, Z3
+	VFMADD231PD  Z6, Z2, Z4
+	VBROADCASTSD constant77<>+0(SB), Z6
+	VFMADD231PD  Z4, Z2, Z6
 	VBROADCASTSD constant78<>+0(SB), Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD constant79<>+0(SB), Z5
-	VBROADCASTSD constant80<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VBROADCASTSD constant81<>+0(SB), Z6
-	VBROADCASTSD constant82<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z6
-	VBROADCASTSD constant83<>+0(SB), Z9
-	VFMADD231PD  Z4, Z1, Z9
-	VMOVUPS      Z6, Z4
-	VFMADD231PD  Z9, Z3, Z4
-	VMOVUPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPS      Z1, Z1
-	VFMADD231PD  Z5, Z3, Z1
-	VBROADCASTSD constant84<>+0(SB), Z3
-	VADDPD       Z3, Z2, Z2
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant42<>+0(SB), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VBROADCASTSD constant94<>+0(SB), Z1
-	VSUBPD       Z3, Z1, Z1
-	VDIVPD       Z1, Z3, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x11, Z0, Z2, K1
-	VPMOVM2Q     K1, Z2
-	VCMPPD       $0x11, constant23<>+0(SB), Z0, K1
+	VFMADD231PD  Z6, Z2, Z4
+	VBROADCASTSD constant79<>+0(SB), Z6
+	VFMADD231PD  Z4, Z2, Z6
+	VMULPD       Z2, Z2, Z4
+	VBROADCASTSD constant80<>+0(SB), Z7
+	VBROADCASTSD constant81<>+0(SB), Z10
+	VFMADD231PD  Z10, Z2, Z7
+	VBROADCASTSD constant82<>+0(SB), Z10
+	VBROADCASTSD constant83<>+0(SB), Z11
+	VFMADD231PD  Z11, Z2, Z10
+	VBROADCASTSD constant84<>+0(SB), Z11
+	VFMADD231PD  Z6, Z2, Z11
+	VMOVUPS      Z10, Z6
+	VFMADD231PD  Z11, Z4, Z6
+	VMOVUPS      Z7, Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VMOVUPS      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VMOVUPS      Z5, Z4
+	VFNMADD231PD Z2, Z3, Z4
+	VBROADCASTSD constant94<>+0(SB), Z2
+	VSUBPD       Z4, Z2, Z2
+	VDIVPD       Z2, Z4, Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPD       $0x11, Z1, Z3, K1
 	VPMOVM2Q     K1, Z3
-	VBROADCASTSD constant68<>+0(SB), Z4
-	VXORPS       Z4, Z1, Z4
+	VCMPPD       $0x11, constant23<>+0(SB), Z1, K1
+	VPMOVM2Q     K1, Z4
+	VBROADCASTSD constant69<>+0(SB), Z5
+	VXORPS       Z5, Z2, Z5
+	VPMOVQ2M     Z4, K1
+	VBLENDMPD    Z5, Z1, K1, Z8
 	VPMOVQ2M     Z3, K1
-	VBLENDMPD    Z4, Z0, K1, Z7
-	VPMOVQ2M     Z2, K1
-	VBLENDMPD    Z1, Z7, K1, Z8
-	VMOVSD       X8, (AX)(DX*8)
+	VBLENDMPD    Z2, Z8, K1, Z9
+	VMOVSD       X9, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at410

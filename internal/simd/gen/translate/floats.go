@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
+	"go/token"
 )
 
 // onFormat translates the functions of package lane that go by the format of a T. It returns nil for any other.
@@ -23,6 +24,10 @@ func (t *translator) onFormat(name string, arguments []value) value {
 		return t.number(math.Inf(1))
 	case "lane.TwoTo":
 		return shift(vec.ShiftLeft, t.apply(vec.Add, arguments[0].(lanes), t.number(whole+bias)))
+	case "lane.NearestPower":
+		start := t.apply(vec.Add, arguments[1].(lanes), t.number(whole+bias))
+		sum := t.binary(start, token.ADD, arguments[0]).(lanes)
+		return []value{t.apply(vec.Sub, sum, start), shift(vec.ShiftLeft, sum)}
 	case "lane.Split":
 		x := arguments[0].(lanes)
 		return []value{

@@ -184,36 +184,37 @@ at5:
 	RET
 
 TEXT ·Erf32(SB), NOSPLIT, $0-48
-	MOVD $2147483647, R0
+	MOVD $0, R0
 	WORD $0x4e040c00 // dup v0.4s, w0
-	MOVD $1082130432, R0
+	MOVD $1258291327, R0
 	WORD $0x4e040c01 // dup v1.4s, w0
-	MOVD $3116876821, R0
+	MOVD $2147483647, R0
 	WORD $0x4e040c02 // dup v2.4s, w0
-	MOVD $942326238, R0
+	MOVD $1082130432, R0
 	WORD $0x4e040c03 // dup v3.4s, w0
-	MOVD $983831390, R0
+	MOVD $3116876821, R0
 	WORD $0x4e040c04 // dup v4.4s, w0
-	MOVD $962045607, R0
+	MOVD $942326238, R0
 	WORD $0x4e040c05 // dup v5.4s, w0
-	MOVD $3164489859, R0
+	MOVD $983831390, R0
 	WORD $0x4e040c06 // dup v6.4s, w0
-	MOVD $1037209692, R0
+	MOVD $962045607, R0
 	WORD $0x4e040c07 // dup v7.4s, w0
-	MOVD $1059256652, R0
+	MOVD $3164489859, R0
 	WORD $0x4e040c08 // dup v8.4s, w0
-	MOVD $1040414167, R0
+	MOVD $1037209692, R0
 	WORD $0x4e040c09 // dup v9.4s, w0
-	MOVD $1109393408, R0
+	MOVD $1059256652, R0
 	WORD $0x4e040c0a // dup v10.4s, w0
-	MOVD $2147483648, R0
+	MOVD $1040414167, R0
 	WORD $0x4e040c0b // dup v11.4s, w0
-	MOVD $1069066811, R0
+	MOVD $1109393408, R0
 	WORD $0x4e040c0c // dup v12.4s, w0
-	MOVD $1060205056, R0
+	MOVD $2147483648, R0
 	WORD $0x4e040c0d // dup v13.4s, w0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
+	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
 	MOVD y_len+8(FP), R2
 	ADD $0, R1, R3
 	ADD $0, R0, R1
@@ -221,22 +222,14 @@ TEXT ·Erf32(SB), NOSPLIT, $0-48
 	BLT at1
 at2:
 	WORD $0xacc13c6e // ldp q14, q15, [x3], #32
-	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
-	WORD $0x4e201df1 // and v17.16b, v15.16b, v0.16b
-	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
-	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
-	VMOV V2.B16, V18.B16
-	VMOV V2.B16, V19.B16
-	WORD $0x4e23ce12 // fmla v18.4s, v16.4s, v3.4s
-	WORD $0x4e23ce33 // fmla v19.4s, v17.4s, v3.4s
-	VMOV V4.B16, V20.B16
-	VMOV V4.B16, V21.B16
-	WORD $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
-	WORD $0x4e33ce35 // fmla v21.4s, v17.4s, v19.4s
-	VMOV V5.B16, V18.B16
-	VMOV V5.B16, V19.B16
-	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
-	WORD $0x4e35ce33 // fmla v19.4s, v17.4s, v21.4s
+	WORD $0x4e221dd0 // and v16.16b, v14.16b, v2.16b
+	WORD $0x4e221df1 // and v17.16b, v15.16b, v2.16b
+	WORD $0x4ea3f610 // fmin v16.4s, v16.4s, v3.4s
+	WORD $0x4ea3f631 // fmin v17.4s, v17.4s, v3.4s
+	VMOV V4.B16, V18.B16
+	VMOV V4.B16, V19.B16
+	WORD $0x4e25ce12 // fmla v18.4s, v16.4s, v5.4s
+	WORD $0x4e25ce33 // fmla v19.4s, v17.4s, v5.4s
 	VMOV V6.B16, V20.B16
 	VMOV V6.B16, V21.B16
 	WORD $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
@@ -253,80 +246,86 @@ at2:
 	VMOV V9.B16, V19.B16
 	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
 	WORD $0x4e35ce33 // fmla v19.4s, v17.4s, v21.4s
+	VMOV V10.B16, V20.B16
+	VMOV V10.B16, V21.B16
+	WORD $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
+	WORD $0x4e33ce35 // fmla v21.4s, v17.4s, v19.4s
+	VMOV V11.B16, V18.B16
+	VMOV V11.B16, V19.B16
+	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
+	WORD $0x4e35ce33 // fmla v19.4s, v17.4s, v21.4s
 	VMOV V16.B16, V20.B16
 	VMOV V17.B16, V21.B16
 	WORD $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
 	WORD $0x4e33ce35 // fmla v21.4s, v17.4s, v19.4s
-	WORD $0x4eaaf690 // fmin v16.4s, v20.4s, v10.4s
-	WORD $0x4eaaf6b1 // fmin v17.4s, v21.4s, v10.4s
-	WORD $0x6e2b1e10 // eor v16.16b, v16.16b, v11.16b
-	WORD $0x6e2b1e31 // eor v17.16b, v17.16b, v11.16b
-	WORD $0x6e2cde12 // fmul v18.4s, v16.4s, v12.4s
-	WORD $0x6e2cde33 // fmul v19.4s, v17.4s, v12.4s
-	WORD $0x4e218a52 // frintn v18.4s, v18.4s
-	WORD $0x4e218a73 // frintn v19.4s, v19.4s
-	WORD $0x4eadce50 // fmls v16.4s, v18.4s, v13.4s
-	WORD $0x4eadce71 // fmls v17.4s, v19.4s, v13.4s
-	MOVD $901758606, R0
+	WORD $0x4eacf690 // fmin v16.4s, v20.4s, v12.4s
+	WORD $0x4eacf6b1 // fmin v17.4s, v21.4s, v12.4s
+	WORD $0x6e2d1e10 // eor v16.16b, v16.16b, v13.16b
+	WORD $0x6e2d1e31 // eor v17.16b, v17.16b, v13.16b
+	VMOV V1.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	MOVD $1069066811, R0
 	WORD $0x4e040c14 // dup v20.4s, w0
-	WORD $0x4eb4ce50 // fmls v16.4s, v18.4s, v20.4s
-	WORD $0x4eb4ce71 // fmls v17.4s, v19.4s, v20.4s
-	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
-	MOVD $1056964608, R0
-	WORD $0x4e040c16 // dup v22.4s, w0
-	VMOV V22.B16, V23.B16
-	MOVD $1042983595, R0
-	WORD $0x4e040c18 // dup v24.4s, w0
-	WORD $0x4e38ce17 // fmla v23.4s, v16.4s, v24.4s
-	WORD $0x4e38ce36 // fmla v22.4s, v17.4s, v24.4s
-	MOVD $1026206379, R0
-	WORD $0x4e040c18 // dup v24.4s, w0
-	VMOV V24.B16, V25.B16
-	MOVD $1007192201, R0
-	WORD $0x4e040c1a // dup v26.4s, w0
-	WORD $0x4e3ace19 // fmla v25.4s, v16.4s, v26.4s
-	WORD $0x4e3ace38 // fmla v24.4s, v17.4s, v26.4s
-	MOVD $985008993, R0
-	WORD $0x4e040c1a // dup v26.4s, w0
-	VMOV V26.B16, V27.B16
-	MOVD $961547521, R0
-	WORD $0x4e040c1c // dup v28.4s, w0
-	WORD $0x4e3cce1b // fmla v27.4s, v16.4s, v28.4s
-	WORD $0x4e3cce3a // fmla v26.4s, v17.4s, v28.4s
-	WORD $0x4e3bce99 // fmla v25.4s, v20.4s, v27.4s
-	WORD $0x4e3aceb8 // fmla v24.4s, v21.4s, v26.4s
-	WORD $0x4e39ce97 // fmla v23.4s, v20.4s, v25.4s
-	WORD $0x4e38ceb6 // fmla v22.4s, v21.4s, v24.4s
-	WORD $0x4e37ce90 // fmla v16.4s, v20.4s, v23.4s
-	WORD $0x4e36ceb1 // fmla v17.4s, v21.4s, v22.4s
-	MOVD $1258291327, R0
-	WORD $0x4e040c14 // dup v20.4s, w0
-	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
+	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
+	WORD $0x4ea1d654 // fsub v20.4s, v18.4s, v1.4s
+	WORD $0x4ea1d675 // fsub v21.4s, v19.4s, v1.4s
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
 	MOVD $1065353216, R0
-	WORD $0x4e040c14 // dup v20.4s, w0
-	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
-	WORD $0x4eb3d694 // fsub v20.4s, v20.4s, v19.4s
-	WORD $0x4eb0ce55 // fmls v21.4s, v18.4s, v16.4s
-	WORD $0x4eb1ce74 // fmls v20.4s, v19.4s, v17.4s
-	MOVD $0, R0
-	WORD $0x4e040c10 // dup v16.4s, w0
-	WORD $0x6eb0e5d1 // fcmgt v17.4s, v14.4s, v16.4s
-	WORD $0x6eb0e5f0 // fcmgt v16.4s, v15.4s, v16.4s
-	MOVD $0, R0
-	WORD $0x4e040c12 // dup v18.4s, w0
-	WORD $0x6eaee653 // fcmgt v19.4s, v18.4s, v14.4s
-	WORD $0x6eafe652 // fcmgt v18.4s, v18.4s, v15.4s
-	WORD $0x6e2b1eb6 // eor v22.16b, v21.16b, v11.16b
-	WORD $0x6e2b1e97 // eor v23.16b, v20.16b, v11.16b
-	WORD $0x6e6e1ed3 // bsl v19.16b, v22.16b, v14.16b
-	WORD $0x6e6f1ef2 // bsl v18.16b, v23.16b, v15.16b
-	WORD $0x6e731eb1 // bsl v17.16b, v21.16b, v19.16b
-	WORD $0x6e721e90 // bsl v16.16b, v20.16b, v18.16b
-	WORD $0xac814031 // stp q17, q16, [x1], #32
+	WORD $0x4e040c16 // dup v22.4s, w0
+	WORD $0x4eb2d6d7 // fsub v23.4s, v22.4s, v18.4s
+	WORD $0x4eb3d6d6 // fsub v22.4s, v22.4s, v19.4s
+	MOVD $1060205056, R0
+	WORD $0x4e040c18 // dup v24.4s, w0
+	WORD $0x4eb8ce90 // fmls v16.4s, v20.4s, v24.4s
+	WORD $0x4eb8ceb1 // fmls v17.4s, v21.4s, v24.4s
+	MOVD $901758606, R0
+	WORD $0x4e040c18 // dup v24.4s, w0
+	WORD $0x4eb8ce90 // fmls v16.4s, v20.4s, v24.4s
+	WORD $0x4eb8ceb1 // fmls v17.4s, v21.4s, v24.4s
+	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
+	MOVD $1056964608, R0
+	WORD $0x4e040c18 // dup v24.4s, w0
+	VMOV V24.B16, V25.B16
+	MOVD $1042983595, R0
+	WORD $0x4e040c1a // dup v26.4s, w0
+	WORD $0x4e3ace19 // fmla v25.4s, v16.4s, v26.4s
+	WORD $0x4e3ace38 // fmla v24.4s, v17.4s, v26.4s
+	MOVD $1026206379, R0
+	WORD $0x4e040c1a // dup v26.4s, w0
+	VMOV V26.B16, V27.B16
+	MOVD $1007192201, R0
+	WORD $0x4e040c1c // dup v28.4s, w0
+	WORD $0x4e3cce1b // fmla v27.4s, v16.4s, v28.4s
+	WORD $0x4e3cce3a // fmla v26.4s, v17.4s, v28.4s
+	MOVD $985008993, R0
+	WORD $0x4e040c1c // dup v28.4s, w0
+	VMOV V28.B16, V29.B16
+	MOVD $961547521, R0
+	WORD $0x4e040c1e // dup v30.4s, w0
+	WORD $0x4e3ece1d // fmla v29.4s, v16.4s, v30.4s
+	WORD $0x4e3ece3c // fmla v28.4s, v17.4s, v30.4s
+	WORD $0x4e3dce9b // fmla v27.4s, v20.4s, v29.4s
+	WORD $0x4e3cceba // fmla v26.4s, v21.4s, v28.4s
+	WORD $0x4e3bce99 // fmla v25.4s, v20.4s, v27.4s
+	WORD $0x4e3aceb8 // fmla v24.4s, v21.4s, v26.4s
+	WORD $0x4e39ce90 // fmla v16.4s, v20.4s, v25.4s
+	WORD $0x4e38ceb1 // fmla v17.4s, v21.4s, v24.4s
+	WORD $0x4eb0ce57 // fmls v23.4s, v18.4s, v16.4s
+	WORD $0x4eb1ce76 // fmls v22.4s, v19.4s, v17.4s
+	WORD $0x6ea0e5d0 // fcmgt v16.4s, v14.4s, v0.4s
+	WORD $0x6ea0e5f1 // fcmgt v17.4s, v15.4s, v0.4s
+	WORD $0x6eaee412 // fcmgt v18.4s, v0.4s, v14.4s
+	WORD $0x6eafe413 // fcmgt v19.4s, v0.4s, v15.4s
+	WORD $0x6e2d1ef4 // eor v20.16b, v23.16b, v13.16b
+	WORD $0x6e2d1ed5 // eor v21.16b, v22.16b, v13.16b
+	WORD $0x6e6e1e92 // bsl v18.16b, v20.16b, v14.16b
+	WORD $0x6e6f1eb3 // bsl v19.16b, v21.16b, v15.16b
+	WORD $0x6e721ef0 // bsl v16.16b, v23.16b, v18.16b
+	WORD $0x6e731ed1 // bsl v17.16b, v22.16b, v19.16b
+	WORD $0xac814430 // stp q16, q17, [x1], #32
 	SUBS $8, R2
 	BGE at2
 at1:
@@ -335,20 +334,12 @@ at1:
 	BLT at3
 at4:
 	WORD $0x3cc1046e // ldr q14, [x3], #16
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
-	VMOV V2.B16, V16.B16
-	VMOV V2.B16, V17.B16
-	WORD $0x4e23cdf0 // fmla v16.4s, v15.4s, v3.4s
-	WORD $0x4e23cdf1 // fmla v17.4s, v15.4s, v3.4s
-	VMOV V4.B16, V18.B16
-	VMOV V4.B16, V19.B16
-	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
-	WORD $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
-	VMOV V5.B16, V16.B16
-	VMOV V5.B16, V17.B16
-	WORD $0x4e32cdf0 // fmla v16.4s, v15.4s, v18.4s
-	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
+	WORD $0x4e221dcf // and v15.16b, v14.16b, v2.16b
+	WORD $0x4ea3f5ef // fmin v15.4s, v15.4s, v3.4s
+	VMOV V4.B16, V16.B16
+	VMOV V4.B16, V17.B16
+	WORD $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD $0x4e25cdf1 // fmla v17.4s, v15.4s, v5.4s
 	VMOV V6.B16, V18.B16
 	VMOV V6.B16, V19.B16
 	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
@@ -365,79 +356,87 @@ at4:
 	VMOV V9.B16, V17.B16
 	WORD $0x4e32cdf0 // fmla v16.4s, v15.4s, v18.4s
 	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
+	VMOV V10.B16, V18.B16
+	VMOV V10.B16, V19.B16
+	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
+	WORD $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
+	VMOV V11.B16, V16.B16
+	VMOV V11.B16, V17.B16
+	WORD $0x4e32cdf0 // fmla v16.4s, v15.4s, v18.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
 	VMOV V15.B16, V18.B16
 	VMOV V15.B16, V19.B16
 	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
 	WORD $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
-	WORD $0x4eaaf64f // fmin v15.4s, v18.4s, v10.4s
-	WORD $0x4eaaf670 // fmin v16.4s, v19.4s, v10.4s
-	WORD $0x6e2b1def // eor v15.16b, v15.16b, v11.16b
-	WORD $0x6e2b1e10 // eor v16.16b, v16.16b, v11.16b
-	WORD $0x6e2cddf1 // fmul v17.4s, v15.4s, v12.4s
-	WORD $0x6e2cde12 // fmul v18.4s, v16.4s, v12.4s
-	WORD $0x4e218a31 // frintn v17.4s, v17.4s
-	WORD $0x4e218a52 // frintn v18.4s, v18.4s
-	WORD $0x4eadce2f // fmls v15.4s, v17.4s, v13.4s
-	WORD $0x4eadce50 // fmls v16.4s, v18.4s, v13.4s
-	MOVD $901758606, R0
+	WORD $0x4eacf64f // fmin v15.4s, v18.4s, v12.4s
+	WORD $0x4eacf670 // fmin v16.4s, v19.4s, v12.4s
+	WORD $0x6e2d1def // eor v15.16b, v15.16b, v13.16b
+	WORD $0x6e2d1e10 // eor v16.16b, v16.16b, v13.16b
+	VMOV V1.B16, V17.B16
+	VMOV V1.B16, V18.B16
+	MOVD $1069066811, R0
 	WORD $0x4e040c13 // dup v19.4s, w0
-	WORD $0x4eb3ce2f // fmls v15.4s, v17.4s, v19.4s
-	WORD $0x4eb3ce50 // fmls v16.4s, v18.4s, v19.4s
-	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
-	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	MOVD $1056964608, R0
-	WORD $0x4e040c15 // dup v21.4s, w0
-	VMOV V21.B16, V22.B16
-	MOVD $1042983595, R0
-	WORD $0x4e040c17 // dup v23.4s, w0
-	WORD $0x4e37cdf6 // fmla v22.4s, v15.4s, v23.4s
-	WORD $0x4e37ce15 // fmla v21.4s, v16.4s, v23.4s
-	MOVD $1026206379, R0
-	WORD $0x4e040c17 // dup v23.4s, w0
-	VMOV V23.B16, V24.B16
-	MOVD $1007192201, R0
-	WORD $0x4e040c19 // dup v25.4s, w0
-	WORD $0x4e39cdf8 // fmla v24.4s, v15.4s, v25.4s
-	WORD $0x4e39ce17 // fmla v23.4s, v16.4s, v25.4s
-	MOVD $985008993, R0
-	WORD $0x4e040c19 // dup v25.4s, w0
-	VMOV V25.B16, V26.B16
-	MOVD $961547521, R0
-	WORD $0x4e040c1b // dup v27.4s, w0
-	WORD $0x4e3bcdfa // fmla v26.4s, v15.4s, v27.4s
-	WORD $0x4e3bce19 // fmla v25.4s, v16.4s, v27.4s
-	WORD $0x4e3ace78 // fmla v24.4s, v19.4s, v26.4s
-	WORD $0x4e39ce97 // fmla v23.4s, v20.4s, v25.4s
-	WORD $0x4e38ce76 // fmla v22.4s, v19.4s, v24.4s
-	WORD $0x4e37ce95 // fmla v21.4s, v20.4s, v23.4s
-	WORD $0x4e36ce6f // fmla v15.4s, v19.4s, v22.4s
-	WORD $0x4e35ce90 // fmla v16.4s, v20.4s, v21.4s
-	MOVD $1258291327, R0
-	WORD $0x4e040c13 // dup v19.4s, w0
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
+	WORD $0x4e33ce12 // fmla v18.4s, v16.4s, v19.4s
+	WORD $0x4ea1d633 // fsub v19.4s, v17.4s, v1.4s
+	WORD $0x4ea1d654 // fsub v20.4s, v18.4s, v1.4s
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
 	MOVD $1065353216, R0
-	WORD $0x4e040c13 // dup v19.4s, w0
-	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
-	WORD $0x4eb2d673 // fsub v19.4s, v19.4s, v18.4s
-	WORD $0x4eafce34 // fmls v20.4s, v17.4s, v15.4s
-	WORD $0x4eb0ce53 // fmls v19.4s, v18.4s, v16.4s
-	MOVD $0, R0
-	WORD $0x4e040c0f // dup v15.4s, w0
-	WORD $0x6eafe5cf // fcmgt v15.4s, v14.4s, v15.4s
-	MOVD $0, R0
-	WORD $0x4e040c10 // dup v16.4s, w0
-	WORD $0x6eaee610 // fcmgt v16.4s, v16.4s, v14.4s
-	WORD $0x6e2b1e91 // eor v17.16b, v20.16b, v11.16b
-	WORD $0x6e2b1e72 // eor v18.16b, v19.16b, v11.16b
+	WORD $0x4e040c15 // dup v21.4s, w0
+	WORD $0x4eb1d6b6 // fsub v22.4s, v21.4s, v17.4s
+	WORD $0x4eb2d6b5 // fsub v21.4s, v21.4s, v18.4s
+	MOVD $1060205056, R0
+	WORD $0x4e040c17 // dup v23.4s, w0
+	WORD $0x4eb7ce6f // fmls v15.4s, v19.4s, v23.4s
+	WORD $0x4eb7ce90 // fmls v16.4s, v20.4s, v23.4s
+	MOVD $901758606, R0
+	WORD $0x4e040c17 // dup v23.4s, w0
+	WORD $0x4eb7ce6f // fmls v15.4s, v19.4s, v23.4s
+	WORD $0x4eb7ce90 // fmls v16.4s, v20.4s, v23.4s
+	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	MOVD $1056964608, R0
+	WORD $0x4e040c17 // dup v23.4s, w0
+	VMOV V23.B16, V24.B16
+	MOVD $1042983595, R0
+	WORD $0x4e040c19 // dup v25.4s, w0
+	WORD $0x4e39cdf8 // fmla v24.4s, v15.4s, v25.4s
+	WORD $0x4e39ce17 // fmla v23.4s, v16.4s, v25.4s
+	MOVD $1026206379, R0
+	WORD $0x4e040c19 // dup v25.4s, w0
+	VMOV V25.B16, V26.B16
+	MOVD $1007192201, R0
+	WORD $0x4e040c1b // dup v27.4s, w0
+	WORD $0x4e3bcdfa // fmla v26.4s, v15.4s, v27.4s
+	WORD $0x4e3bce19 // fmla v25.4s, v16.4s, v27.4s
+	MOVD $985008993, R0
+	WORD $0x4e040c1b // dup v27.4s, w0
+	VMOV V27.B16, V28.B16
+	MOVD $961547521, R0
+	WORD $0x4e040c1d // dup v29.4s, w0
+	WORD $0x4e3dcdfc // fmla v28.4s, v15.4s, v29.4s
+	WORD $0x4e3dce1b // fmla v27.4s, v16.4s, v29.4s
+	WORD $0x4e3cce7a // fmla v26.4s, v19.4s, v28.4s
+	WORD $0x4e3bce99 // fmla v25.4s, v20.4s, v27.4s
+	WORD $0x4e3ace78 // fmla v24.4s, v19.4s, v26.4s
+	WORD $0x4e39ce97 // fmla v23.4s, v20.4s, v25.4s
+	WORD $0x4e38ce6f // fmla v15.4s, v19.4s, v24.4s
+	WORD $0x4e37ce90 // fmla v16.4s, v20.4s, v23.4s
+	VMOV V22.B16, V19.B16
+	VMOV V21.B16, V20.B16
+	WORD $0x4eafce33 // fmls v19.4s, v17.4s, v15.4s
+	WORD $0x4eb0ce54 // fmls v20.4s, v18.4s, v16.4s
+	WORD $0x6ea0e5cf // fcmgt v15.4s, v14.4s, v0.4s
+	WORD $0x6eaee410 // fcmgt v16.4s, v0.4s, v14.4s
+	WORD $0x6e2d1e71 // eor v17.16b, v19.16b, v13.16b
+	WORD $0x6e2d1e92 // eor v18.16b, v20.16b, v13.16b
 	VMOV V16.B16, V21.B16
 	WORD $0x6e6e1e35 // bsl v21.16b, v17.16b, v14.16b
 	WORD $0x6e6e1e50 // bsl v16.16b, v18.16b, v14.16b
 	VMOV V15.B16, V14.B16
-	WORD $0x6e751e8e // bsl v14.16b, v20.16b, v21.16b
-	WORD $0x6e701e6f // bsl v15.16b, v19.16b, v16.16b
+	WORD $0x6e751e6e // bsl v14.16b, v19.16b, v21.16b
+	WORD $0x6e701e8f // bsl v15.16b, v20.16b, v16.16b
 	WORD $0x3c81042e // str q14, [x1], #16
 	SUBS $4, R2
 	BGE at4
@@ -447,20 +446,12 @@ at3:
 	BLT at5
 at6:
 	WORD $0x4ddfc86e // ld1r {v14.4s}, [x3], #4
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
-	VMOV V2.B16, V16.B16
-	VMOV V2.B16, V17.B16
-	WORD $0x4e23cdf0 // fmla v16.4s, v15.4s, v3.4s
-	WORD $0x4e23cdf1 // fmla v17.4s, v15.4s, v3.4s
-	VMOV V4.B16, V18.B16
-	VMOV V4.B16, V19.B16
-	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
-	WORD $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
-	VMOV V5.B16, V16.B16
-	VMOV V5.B16, V17.B16
-	WORD $0x4e32cdf0 // fmla v16.4s, v15.4s, v18.4s
-	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
+	WORD $0x4e221dcf // and v15.16b, v14.16b, v2.16b
+	WORD $0x4ea3f5ef // fmin v15.4s, v15.4s, v3.4s
+	VMOV V4.B16, V16.B16
+	VMOV V4.B16, V17.B16
+	WORD $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD $0x4e25cdf1 // fmla v17.4s, v15.4s, v5.4s
 	VMOV V6.B16, V18.B16
 	VMOV V6.B16, V19.B16
 	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
@@ -477,79 +468,87 @@ at6:
 	VMOV V9.B16, V17.B16
 	WORD $0x4e32cdf0 // fmla v16.4s, v15.4s, v18.4s
 	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
+	VMOV V10.B16, V18.B16
+	VMOV V10.B16, V19.B16
+	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
+	WORD $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
+	VMOV V11.B16, V16.B16
+	VMOV V11.B16, V17.B16
+	WORD $0x4e32cdf0 // fmla v16.4s, v15.4s, v18.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
 	VMOV V15.B16, V18.B16
 	VMOV V15.B16, V19.B16
 	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
 	WORD $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
-	WORD $0x4eaaf64f // fmin v15.4s, v18.4s, v10.4s
-	WORD $0x4eaaf670 // fmin v16.4s, v19.4s, v10.4s
-	WORD $0x6e2b1def // eor v15.16b, v15.16b, v11.16b
-	WORD $0x6e2b1e10 // eor v16.16b, v16.16b, v11.16b
-	WORD $0x6e2cddf1 // fmul v17.4s, v15.4s, v12.4s
-	WORD $0x6e2cde12 // fmul v18.4s, v16.4s, v12.4s
-	WORD $0x4e218a31 // frintn v17.4s, v17.4s
-	WORD $0x4e218a52 // frintn v18.4s, v18.4s
-	WORD $0x4eadce2f // fmls v15.4s, v17.4s, v13.4s
-	WORD $0x4eadce50 // fmls v16.4s, v18.4s, v13.4s
-	MOVD $901758606, R0
+	WORD $0x4eacf64f // fmin v15.4s, v18.4s, v12.4s
+	WORD $0x4eacf670 // fmin v16.4s, v19.4s, v12.4s
+	WORD $0x6e2d1def // eor v15.16b, v15.16b, v13.16b
+	WORD $0x6e2d1e10 // eor v16.16b, v16.16b, v13.16b
+	VMOV V1.B16, V17.B16
+	VMOV V1.B16, V18.B16
+	MOVD $1069066811, R0
 	WORD $0x4e040c13 // dup v19.4s, w0
-	WORD $0x4eb3ce2f // fmls v15.4s, v17.4s, v19.4s
-	WORD $0x4eb3ce50 // fmls v16.4s, v18.4s, v19.4s
-	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
-	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	MOVD $1056964608, R0
-	WORD $0x4e040c15 // dup v21.4s, w0
-	VMOV V21.B16, V22.B16
-	MOVD $1042983595, R0
-	WORD $0x4e040c17 // dup v23.4s, w0
-	WORD $0x4e37cdf6 // fmla v22.4s, v15.4s, v23.4s
-	WORD $0x4e37ce15 // fmla v21.4s, v16.4s, v23.4s
-	MOVD $1026206379, R0
-	WORD $0x4e040c17 // dup v23.4s, w0
-	VMOV V23.B16, V24.B16
-	MOVD $1007192201, R0
-	WORD $0x4e040c19 // dup v25.4s, w0
-	WORD $0x4e39cdf8 // fmla v24.4s, v15.4s, v25.4s
-	WORD $0x4e39ce17 // fmla v23.4s, v16.4s, v25.4s
-	MOVD $985008993, R0
-	WORD $0x4e040c19 // dup v25.4s, w0
-	VMOV V25.B16, V26.B16
-	MOVD $961547521, R0
-	WORD $0x4e040c1b // dup v27.4s, w0
-	WORD $0x4e3bcdfa // fmla v26.4s, v15.4s, v27.4s
-	WORD $0x4e3bce19 // fmla v25.4s, v16.4s, v27.4s
-	WORD $0x4e3ace78 // fmla v24.4s, v19.4s, v26.4s
-	WORD $0x4e39ce97 // fmla v23.4s, v20.4s, v25.4s
-	WORD $0x4e38ce76 // fmla v22.4s, v19.4s, v24.4s
-	WORD $0x4e37ce95 // fmla v21.4s, v20.4s, v23.4s
-	WORD $0x4e36ce6f // fmla v15.4s, v19.4s, v22.4s
-	WORD $0x4e35ce90 // fmla v16.4s, v20.4s, v21.4s
-	MOVD $1258291327, R0
-	WORD $0x4e040c13 // dup v19.4s, w0
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
+	WORD $0x4e33ce12 // fmla v18.4s, v16.4s, v19.4s
+	WORD $0x4ea1d633 // fsub v19.4s, v17.4s, v1.4s
+	WORD $0x4ea1d654 // fsub v20.4s, v18.4s, v1.4s
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
 	MOVD $1065353216, R0
-	WORD $0x4e040c13 // dup v19.4s, w0
-	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
-	WORD $0x4eb2d673 // fsub v19.4s, v19.4s, v18.4s
-	WORD $0x4eafce34 // fmls v20.4s, v17.4s, v15.4s
-	WORD $0x4eb0ce53 // fmls v19.4s, v18.4s, v16.4s
-	MOVD $0, R0
-	WORD $0x4e040c0f // dup v15.4s, w0
-	WORD $0x6eafe5cf // fcmgt v15.4s, v14.4s, v15.4s
-	MOVD $0, R0
-	WORD $0x4e040c10 // dup v16.4s, w0
-	WORD $0x6eaee610 // fcmgt v16.4s, v16.4s, v14.4s
-	WORD $0x6e2b1e91 // eor v17.16b, v20.16b, v11.16b
-	WORD $0x6e2b1e72 // eor v18.16b, v19.16b, v11.16b
+	WORD $0x4e040c15 // dup v21.4s, w0
+	WORD $0x4eb1d6b6 // fsub v22.4s, v21.4s, v17.4s
+	WORD $0x4eb2d6b5 // fsub v21.4s, v21.4s, v18.4s
+	MOVD $1060205056, R0
+	WORD $0x4e040c17 // dup v23.4s, w0
+	WORD $0x4eb7ce6f // fmls v15.4s, v19.4s, v23.4s
+	WORD $0x4eb7ce90 // fmls v16.4s, v20.4s, v23.4s
+	MOVD $901758606, R0
+	WORD $0x4e040c17 // dup v23.4s, w0
+	WORD $0x4eb7ce6f // fmls v15.4s, v19.4s, v23.4s
+	WORD $0x4eb7ce90 // fmls v16.4s, v20.4s, v23.4s
+	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	MOVD $1056964608, R0
+	WORD $0x4e040c17 // dup v23.4s, w0
+	VMOV V23.B16, V24.B16
+	MOVD $1042983595, R0
+	WORD $0x4e040c19 // dup v25.4s, w0
+	WORD $0x4e39cdf8 // fmla v24.4s, v15.4s, v25.4s
+	WORD $0x4e39ce17 // fmla v23.4s, v16.4s, v25.4s
+	MOVD $1026206379, R0
+	WORD $0x4e040c19 // dup v25.4s, w0
+	VMOV V25.B16, V26.B16
+	MOVD $1007192201, R0
+	WORD $0x4e040c1b // dup v27.4s, w0
+	WORD $0x4e3bcdfa // fmla v26.4s, v15.4s, v27.4s
+	WORD $0x4e3bce19 // fmla v25.4s, v16.4s, v27.4s
+	MOVD $985008993, R0
+	WORD $0x4e040c1b // dup v27.4s, w0
+	VMOV V27.B16, V28.B16
+	MOVD $961547521, R0
+	WORD $0x4e040c1d // dup v29.4s, w0
+	WORD $0x4e3dcdfc // fmla v28.4s, v15.4s, v29.4s
+	WORD $0x4e3dce1b // fmla v27.4s, v16.4s, v29.4s
+	WORD $0x4e3cce7a // fmla v26.4s, v19.4s, v28.4s
+	WORD $0x4e3bce99 // fmla v25.4s, v20.4s, v27.4s
+	WORD $0x4e3ace78 // fmla v24.4s, v19.4s, v26.4s
+	WORD $0x4e39ce97 // fmla v23.4s, v20.4s, v25.4s
+	WORD $0x4e38ce6f // fmla v15.4s, v19.4s, v24.4s
+	WORD $0x4e37ce90 // fmla v16.4s, v20.4s, v23.4s
+	VMOV V22.B16, V19.B16
+	VMOV V21.B16, V20.B16
+	WORD $0x4eafce33 // fmls v19.4s, v17.4s, v15.4s
+	WORD $0x4eb0ce54 // fmls v20.4s, v18.4s, v16.4s
+	WORD $0x6ea0e5cf // fcmgt v15.4s, v14.4s, v0.4s
+	WORD $0x6eaee410 // fcmgt v16.4s, v0.4s, v14.4s
+	WORD $0x6e2d1e71 // eor v17.16b, v19.16b, v13.16b
+	WORD $0x6e2d1e92 // eor v18.16b, v20.16b, v13.16b
 	VMOV V16.B16, V21.B16
 	WORD $0x6e6e1e35 // bsl v21.16b, v17.16b, v14.16b
 	WORD $0x6e6e1e50 // bsl v16.16b, v18.16b, v14.16b
 	VMOV V15.B16, V14.B16
-	WORD $0x6e751e8e // bsl v14.16b, v20.16b, v21.16b
-	WORD $0x6e701e6f // bsl v15.16b, v19.16b, v16.16b
+	WORD $0x6e751e6e // bsl v14.16b, v19.16b, v21.16b
+	WORD $0x6e701e8f // bsl v15.16b, v20.16b, v16.16b
 	WORD $0xbc00442e // str s14, [x1], #4
 	SUBS $1, R2
 	BGE at6
@@ -564,23 +563,23 @@ TEXT ·Exp32(SB), NOSPLIT, $0-48
 	WORD $0x4e040c01 // dup v1.4s, w0
 	MOVD $1069066811, R0
 	WORD $0x4e040c02 // dup v2.4s, w0
-	MOVD $1060205056, R0
-	WORD $0x4e040c03 // dup v3.4s, w0
-	MOVD $901758606, R0
-	WORD $0x4e040c04 // dup v4.4s, w0
 	MOVD $1056964608, R0
-	WORD $0x4e040c05 // dup v5.4s, w0
-	MOVD $1042983595, R0
-	WORD $0x4e040c06 // dup v6.4s, w0
-	MOVD $1026206379, R0
-	WORD $0x4e040c07 // dup v7.4s, w0
-	MOVD $1007192201, R0
-	WORD $0x4e040c08 // dup v8.4s, w0
-	MOVD $985008993, R0
-	WORD $0x4e040c09 // dup v9.4s, w0
-	MOVD $961547521, R0
-	WORD $0x4e040c0a // dup v10.4s, w0
+	WORD $0x4e040c03 // dup v3.4s, w0
 	MOVD $1258291327, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
+	MOVD $1060205056, R0
+	WORD $0x4e040c05 // dup v5.4s, w0
+	MOVD $901758606, R0
+	WORD $0x4e040c06 // dup v6.4s, w0
+	MOVD $1042983595, R0
+	WORD $0x4e040c07 // dup v7.4s, w0
+	MOVD $1026206379, R0
+	WORD $0x4e040c08 // dup v8.4s, w0
+	MOVD $1007192201, R0
+	WORD $0x4e040c09 // dup v9.4s, w0
+	MOVD $985008993, R0
+	WORD $0x4e040c0a // dup v10.4s, w0
+	MOVD $961547521, R0
 	WORD $0x4e040c0b // dup v11.4s, w0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
@@ -599,46 +598,46 @@ at2:
 	WORD $0x6e22ddaf // fmul v15.4s, v13.4s, v2.4s
 	WORD $0x4e2189ce // frintn v14.4s, v14.4s
 	WORD $0x4e2189ef // frintn v15.4s, v15.4s
-	WORD $0x4ea3cdcc // fmls v12.4s, v14.4s, v3.4s
-	WORD $0x4ea3cded // fmls v13.4s, v15.4s, v3.4s
-	WORD $0x4ea4cdcc // fmls v12.4s, v14.4s, v4.4s
-	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
-	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
-	WORD $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
-	VMOV V5.B16, V18.B16
-	VMOV V5.B16, V19.B16
-	WORD $0x4e26cd92 // fmla v18.4s, v12.4s, v6.4s
-	WORD $0x4e26cdb3 // fmla v19.4s, v13.4s, v6.4s
-	VMOV V7.B16, V20.B16
-	VMOV V7.B16, V21.B16
-	WORD $0x4e28cd94 // fmla v20.4s, v12.4s, v8.4s
-	WORD $0x4e28cdb5 // fmla v21.4s, v13.4s, v8.4s
-	VMOV V9.B16, V22.B16
-	VMOV V9.B16, V23.B16
-	WORD $0x4e2acd96 // fmla v22.4s, v12.4s, v10.4s
-	WORD $0x4e2acdb7 // fmla v23.4s, v13.4s, v10.4s
-	WORD $0x4e36ce14 // fmla v20.4s, v16.4s, v22.4s
-	WORD $0x4e37ce35 // fmla v21.4s, v17.4s, v23.4s
-	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
-	WORD $0x4e35ce33 // fmla v19.4s, v17.4s, v21.4s
-	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
-	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
-	WORD $0x6e25ddd0 // fmul v16.4s, v14.4s, v5.4s
-	WORD $0x6e25ddf1 // fmul v17.4s, v15.4s, v5.4s
+	WORD $0x6e23ddd0 // fmul v16.4s, v14.4s, v3.4s
+	WORD $0x6e23ddf1 // fmul v17.4s, v15.4s, v3.4s
 	WORD $0x4e219a10 // frintm v16.4s, v16.4s
 	WORD $0x4e219a31 // frintm v17.4s, v17.4s
-	WORD $0x4e2bd612 // fadd v18.4s, v16.4s, v11.4s
-	WORD $0x4e2bd633 // fadd v19.4s, v17.4s, v11.4s
+	WORD $0x4e24d612 // fadd v18.4s, v16.4s, v4.4s
+	WORD $0x4e24d633 // fadd v19.4s, v17.4s, v4.4s
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
+	WORD $0x4ea5cded // fmls v13.4s, v15.4s, v5.4s
+	WORD $0x4ea6cdcc // fmls v12.4s, v14.4s, v6.4s
+	WORD $0x4ea6cded // fmls v13.4s, v15.4s, v6.4s
+	WORD $0x6e2cdd94 // fmul v20.4s, v12.4s, v12.4s
+	WORD $0x6e2dddb5 // fmul v21.4s, v13.4s, v13.4s
+	VMOV V3.B16, V22.B16
+	VMOV V3.B16, V23.B16
+	WORD $0x4e27cd96 // fmla v22.4s, v12.4s, v7.4s
+	WORD $0x4e27cdb7 // fmla v23.4s, v13.4s, v7.4s
+	VMOV V8.B16, V24.B16
+	VMOV V8.B16, V25.B16
+	WORD $0x4e29cd98 // fmla v24.4s, v12.4s, v9.4s
+	WORD $0x4e29cdb9 // fmla v25.4s, v13.4s, v9.4s
+	VMOV V10.B16, V26.B16
+	VMOV V10.B16, V27.B16
+	WORD $0x4e2bcd9a // fmla v26.4s, v12.4s, v11.4s
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
+	WORD $0x4e3ace98 // fmla v24.4s, v20.4s, v26.4s
+	WORD $0x4e3bceb9 // fmla v25.4s, v21.4s, v27.4s
+	WORD $0x4e38ce96 // fmla v22.4s, v20.4s, v24.4s
+	WORD $0x4e39ceb7 // fmla v23.4s, v21.4s, v25.4s
+	WORD $0x4e36ce8c // fmla v12.4s, v20.4s, v22.4s
+	WORD $0x4e37cead // fmla v13.4s, v21.4s, v23.4s
 	VMOV V18.B16, V20.B16
 	VMOV V19.B16, V21.B16
 	WORD $0x4e2cce54 // fmla v20.4s, v18.4s, v12.4s
 	WORD $0x4e2dce75 // fmla v21.4s, v19.4s, v13.4s
 	WORD $0x4eb0d5cc // fsub v12.4s, v14.4s, v16.4s
 	WORD $0x4eb1d5ed // fsub v13.4s, v15.4s, v17.4s
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e24d5ad // fadd v13.4s, v13.4s, v4.4s
 	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
 	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
 	WORD $0x6e2cde8c // fmul v12.4s, v20.4s, v12.4s
@@ -656,41 +655,41 @@ at4:
 	WORD $0x4ea1f58c // fmin v12.4s, v12.4s, v1.4s
 	WORD $0x6e22dd8d // fmul v13.4s, v12.4s, v2.4s
 	WORD $0x4e2189ad // frintn v13.4s, v13.4s
-	VMOV V12.B16, V14.B16
-	WORD $0x4ea3cdae // fmls v14.4s, v13.4s, v3.4s
-	WORD $0x4ea3cdac // fmls v12.4s, v13.4s, v3.4s
-	WORD $0x4ea4cdae // fmls v14.4s, v13.4s, v4.4s
-	WORD $0x4ea4cdac // fmls v12.4s, v13.4s, v4.4s
-	WORD $0x6e2eddcf // fmul v15.4s, v14.4s, v14.4s
-	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
-	VMOV V5.B16, V17.B16
-	VMOV V5.B16, V18.B16
-	WORD $0x4e26cdd1 // fmla v17.4s, v14.4s, v6.4s
-	WORD $0x4e26cd92 // fmla v18.4s, v12.4s, v6.4s
-	VMOV V7.B16, V19.B16
-	VMOV V7.B16, V20.B16
-	WORD $0x4e28cdd3 // fmla v19.4s, v14.4s, v8.4s
-	WORD $0x4e28cd94 // fmla v20.4s, v12.4s, v8.4s
-	VMOV V9.B16, V21.B16
-	VMOV V9.B16, V22.B16
-	WORD $0x4e2acdd5 // fmla v21.4s, v14.4s, v10.4s
-	WORD $0x4e2acd96 // fmla v22.4s, v12.4s, v10.4s
-	WORD $0x4e35cdf3 // fmla v19.4s, v15.4s, v21.4s
-	WORD $0x4e36ce14 // fmla v20.4s, v16.4s, v22.4s
-	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
-	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
-	WORD $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
-	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
-	WORD $0x6e25ddaf // fmul v15.4s, v13.4s, v5.4s
-	WORD $0x4e2199ef // frintm v15.4s, v15.4s
-	WORD $0x4e2bd5f0 // fadd v16.4s, v15.4s, v11.4s
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	VMOV V16.B16, V17.B16
-	VMOV V16.B16, V18.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	WORD $0x4e2cce12 // fmla v18.4s, v16.4s, v12.4s
-	WORD $0x4eafd5ac // fsub v12.4s, v13.4s, v15.4s
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	WORD $0x6e23ddae // fmul v14.4s, v13.4s, v3.4s
+	WORD $0x4e2199ce // frintm v14.4s, v14.4s
+	WORD $0x4e24d5cf // fadd v15.4s, v14.4s, v4.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	VMOV V12.B16, V16.B16
+	WORD $0x4ea5cdb0 // fmls v16.4s, v13.4s, v5.4s
+	WORD $0x4ea5cdac // fmls v12.4s, v13.4s, v5.4s
+	WORD $0x4ea6cdb0 // fmls v16.4s, v13.4s, v6.4s
+	WORD $0x4ea6cdac // fmls v12.4s, v13.4s, v6.4s
+	WORD $0x6e30de11 // fmul v17.4s, v16.4s, v16.4s
+	WORD $0x6e2cdd92 // fmul v18.4s, v12.4s, v12.4s
+	VMOV V3.B16, V19.B16
+	VMOV V3.B16, V20.B16
+	WORD $0x4e27ce13 // fmla v19.4s, v16.4s, v7.4s
+	WORD $0x4e27cd94 // fmla v20.4s, v12.4s, v7.4s
+	VMOV V8.B16, V21.B16
+	VMOV V8.B16, V22.B16
+	WORD $0x4e29ce15 // fmla v21.4s, v16.4s, v9.4s
+	WORD $0x4e29cd96 // fmla v22.4s, v12.4s, v9.4s
+	VMOV V10.B16, V23.B16
+	VMOV V10.B16, V24.B16
+	WORD $0x4e2bce17 // fmla v23.4s, v16.4s, v11.4s
+	WORD $0x4e2bcd98 // fmla v24.4s, v12.4s, v11.4s
+	WORD $0x4e37ce35 // fmla v21.4s, v17.4s, v23.4s
+	WORD $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
+	WORD $0x4e35ce33 // fmla v19.4s, v17.4s, v21.4s
+	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
+	WORD $0x4e33ce30 // fmla v16.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4c // fmla v12.4s, v18.4s, v20.4s
+	VMOV V15.B16, V17.B16
+	VMOV V15.B16, V18.B16
+	WORD $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
+	WORD $0x4e2ccdf2 // fmla v18.4s, v15.4s, v12.4s
+	WORD $0x4eaed5ac // fsub v12.4s, v13.4s, v14.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
 	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
 	WORD $0x6e2cde2d // fmul v13.4s, v17.4s, v12.4s
 	WORD $0x6e2cde4c // fmul v12.4s, v18.4s, v12.4s
@@ -707,41 +706,41 @@ at6:
 	WORD $0x4ea1f58c // fmin v12.4s, v12.4s, v1.4s
 	WORD $0x6e22dd8d // fmul v13.4s, v12.4s, v2.4s
 	WORD $0x4e2189ad // frintn v13.4s, v13.4s
-	VMOV V12.B16, V14.B16
-	WORD $0x4ea3cdae // fmls v14.4s, v13.4s, v3.4s
-	WORD $0x4ea3cdac // fmls v12.4s, v13.4s, v3.4s
-	WORD $0x4ea4cdae // fmls v14.4s, v13.4s, v4.4s
-	WORD $0x4ea4cdac // fmls v12.4s, v13.4s, v4.4s
-	WORD $0x6e2eddcf // fmul v15.4s, v14.4s, v14.4s
-	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
-	VMOV V5.B16, V17.B16
-	VMOV V5.B16, V18.B16
-	WORD $0x4e26cdd1 // fmla v17.4s, v14.4s, v6.4s
-	WORD $0x4e26cd92 // fmla v18.4s, v12.4s, v6.4s
-	VMOV V7.B16, V19.B16
-	VMOV V7.B16, V20.B16
-	WORD $0x4e28cdd3 // fmla v19.4s, v14.4s, v8.4s
-	WORD $0x4e28cd94 // fmla v20.4s, v12.4s, v8.4s
-	VMOV V9.B16, V21.B16
-	VMOV V9.B16, V22.B16
-	WORD $0x4e2acdd5 // fmla v21.4s, v14.4s, v10.4s
-	WORD $0x4e2acd96 // fmla v22.4s, v12.4s, v10.4s
-	WORD $0x4e35cdf3 // fmla v19.4s, v15.4s, v21.4s
-	WORD $0x4e36ce14 // fmla v20.4s, v16.4s, v22.4s
-	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
-	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
-	WORD $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
-	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
-	WORD $0x6e25ddaf // fmul v15.4s, v13.4s, v5.4s
-	WORD $0x4e2199ef // frintm v15.4s, v15.4s
-	WORD $0x4e2bd5f0 // fadd v16.4s, v15.4s, v11.4s
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	VMOV V16.B16, V17.B16
-	VMOV V16.B16, V18.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	WORD $0x4e2cce12 // fmla v18.4s, v16.4s, v12.4s
-	WORD $0x4eafd5ac // fsub v12.4s, v13.4s, v15.4s
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	WORD $0x6e23ddae // fmul v14.4s, v13.4s, v3.4s
+	WORD $0x4e2199ce // frintm v14.4s, v14.4s
+	WORD $0x4e24d5cf // fadd v15.4s, v14.4s, v4.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	VMOV V12.B16, V16.B16
+	WORD $0x4ea5cdb0 // fmls v16.4s, v13.4s, v5.4s
+	WORD $0x4ea5cdac // fmls v12.4s, v13.4s, v5.4s
+	WORD $0x4ea6cdb0 // fmls v16.4s, v13.4s, v6.4s
+	WORD $0x4ea6cdac // fmls v12.4s, v13.4s, v6.4s
+	WORD $0x6e30de11 // fmul v17.4s, v16.4s, v16.4s
+	WORD $0x6e2cdd92 // fmul v18.4s, v12.4s, v12.4s
+	VMOV V3.B16, V19.B16
+	VMOV V3.B16, V20.B16
+	WORD $0x4e27ce13 // fmla v19.4s, v16.4s, v7.4s
+	WORD $0x4e27cd94 // fmla v20.4s, v12.4s, v7.4s
+	VMOV V8.B16, V21.B16
+	VMOV V8.B16, V22.B16
+	WORD $0x4e29ce15 // fmla v21.4s, v16.4s, v9.4s
+	WORD $0x4e29cd96 // fmla v22.4s, v12.4s, v9.4s
+	VMOV V10.B16, V23.B16
+	VMOV V10.B16, V24.B16
+	WORD $0x4e2bce17 // fmla v23.4s, v16.4s, v11.4s
+	WORD $0x4e2bcd98 // fmla v24.4s, v12.4s, v11.4s
+	WORD $0x4e37ce35 // fmla v21.4s, v17.4s, v23.4s
+	WORD $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
+	WORD $0x4e35ce33 // fmla v19.4s, v17.4s, v21.4s
+	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
+	WORD $0x4e33ce30 // fmla v16.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4c // fmla v12.4s, v18.4s, v20.4s
+	VMOV V15.B16, V17.B16
+	VMOV V15.B16, V18.B16
+	WORD $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
+	WORD $0x4e2ccdf2 // fmla v18.4s, v15.4s, v12.4s
+	WORD $0x4eaed5ac // fsub v12.4s, v13.4s, v14.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
 	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
 	WORD $0x6e2cde2d // fmul v13.4s, v17.4s, v12.4s
 	WORD $0x6e2cde4c // fmul v12.4s, v18.4s, v12.4s
@@ -1547,102 +1546,101 @@ at5:
 	RET
 
 TEXT ·Sigmoid32(SB), NOSPLIT, $0-48
-	MOVD $2147483647, R0
-	WORD $0x4e040c00 // dup v0.4s, w0
-	MOVD $1120927744, R0
-	WORD $0x4e040c01 // dup v1.4s, w0
-	MOVD $2147483648, R0
-	WORD $0x4e040c02 // dup v2.4s, w0
-	MOVD $1069066811, R0
-	WORD $0x4e040c03 // dup v3.4s, w0
-	MOVD $1060205056, R0
-	WORD $0x4e040c04 // dup v4.4s, w0
-	MOVD $901758606, R0
-	WORD $0x4e040c05 // dup v5.4s, w0
-	MOVD $1056964608, R0
-	WORD $0x4e040c06 // dup v6.4s, w0
-	MOVD $1042983595, R0
-	WORD $0x4e040c07 // dup v7.4s, w0
-	MOVD $1026206379, R0
-	WORD $0x4e040c08 // dup v8.4s, w0
-	MOVD $1007192201, R0
-	WORD $0x4e040c09 // dup v9.4s, w0
-	MOVD $985008993, R0
-	WORD $0x4e040c0a // dup v10.4s, w0
-	MOVD $961547521, R0
-	WORD $0x4e040c0b // dup v11.4s, w0
 	MOVD $1115684864, R0
-	WORD $0x4e040c0c // dup v12.4s, w0
+	WORD $0x4e040c00 // dup v0.4s, w0
 	MOVD $1258291327, R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	MOVD $2147483647, R0
+	WORD $0x4e040c02 // dup v2.4s, w0
+	MOVD $2147483648, R0
+	WORD $0x4e040c03 // dup v3.4s, w0
+	MOVD $3268411392, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
+	MOVD $1069066811, R0
+	WORD $0x4e040c05 // dup v5.4s, w0
+	MOVD $1060205056, R0
+	WORD $0x4e040c06 // dup v6.4s, w0
+	MOVD $901758606, R0
+	WORD $0x4e040c07 // dup v7.4s, w0
+	MOVD $1056964608, R0
+	WORD $0x4e040c08 // dup v8.4s, w0
+	MOVD $1042983595, R0
+	WORD $0x4e040c09 // dup v9.4s, w0
+	MOVD $1026206379, R0
+	WORD $0x4e040c0a // dup v10.4s, w0
+	MOVD $1007192201, R0
+	WORD $0x4e040c0b // dup v11.4s, w0
+	MOVD $985008993, R0
+	WORD $0x4e040c0c // dup v12.4s, w0
+	MOVD $961547521, R0
 	WORD $0x4e040c0d // dup v13.4s, w0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	MOVD y_len+8(FP), R2
 	ADD $0, R1, R3
 	ADD $0, R0, R1
 	SUBS $8, R2
 	BLT at1
 at2:
-	WORD $0xacc13c6e // ldp q14, q15, [x3], #32
-	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
-	WORD $0x4e201df1 // and v17.16b, v15.16b, v0.16b
-	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
-	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
-	WORD $0x6e221e10 // eor v16.16b, v16.16b, v2.16b
-	WORD $0x6e221e31 // eor v17.16b, v17.16b, v2.16b
-	WORD $0x6e23de12 // fmul v18.4s, v16.4s, v3.4s
-	WORD $0x6e23de33 // fmul v19.4s, v17.4s, v3.4s
-	WORD $0x4e218a52 // frintn v18.4s, v18.4s
-	WORD $0x4e218a73 // frintn v19.4s, v19.4s
-	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
-	WORD $0x4ea4ce71 // fmls v17.4s, v19.4s, v4.4s
-	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
-	WORD $0x4ea5ce71 // fmls v17.4s, v19.4s, v5.4s
-	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
-	VMOV V6.B16, V22.B16
-	VMOV V6.B16, V23.B16
-	WORD $0x4e27ce16 // fmla v22.4s, v16.4s, v7.4s
-	WORD $0x4e27ce37 // fmla v23.4s, v17.4s, v7.4s
-	VMOV V8.B16, V24.B16
-	VMOV V8.B16, V25.B16
-	WORD $0x4e29ce18 // fmla v24.4s, v16.4s, v9.4s
-	WORD $0x4e29ce39 // fmla v25.4s, v17.4s, v9.4s
-	VMOV V10.B16, V26.B16
-	VMOV V10.B16, V27.B16
-	WORD $0x4e2bce1a // fmla v26.4s, v16.4s, v11.4s
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	WORD $0x4e3ace98 // fmla v24.4s, v20.4s, v26.4s
-	WORD $0x4e3bceb9 // fmla v25.4s, v21.4s, v27.4s
-	WORD $0x4e38ce96 // fmla v22.4s, v20.4s, v24.4s
-	WORD $0x4e39ceb7 // fmla v23.4s, v21.4s, v25.4s
-	WORD $0x4e36ce90 // fmla v16.4s, v20.4s, v22.4s
-	WORD $0x4e37ceb1 // fmla v17.4s, v21.4s, v23.4s
-	WORD $0x4e2cd652 // fadd v18.4s, v18.4s, v12.4s
-	WORD $0x4e2cd673 // fadd v19.4s, v19.4s, v12.4s
-	WORD $0x4e2dd652 // fadd v18.4s, v18.4s, v13.4s
-	WORD $0x4e2dd673 // fadd v19.4s, v19.4s, v13.4s
+	WORD $0xacc13861 // ldp q1, q14, [x3], #32
+	WORD $0x4e221c2f // and v15.16b, v1.16b, v2.16b
+	WORD $0x4e221dd0 // and v16.16b, v14.16b, v2.16b
+	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
+	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD $0x4e24f5ef // fmax v15.4s, v15.4s, v4.4s
+	WORD $0x4e24f610 // fmax v16.4s, v16.4s, v4.4s
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	WORD $0x4e25cdf1 // fmla v17.4s, v15.4s, v5.4s
+	WORD $0x4e25ce12 // fmla v18.4s, v16.4s, v5.4s
+	WORD $0x4ea0d633 // fsub v19.4s, v17.4s, v0.4s
+	WORD $0x4ea0d654 // fsub v20.4s, v18.4s, v0.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4ea6ce6f // fmls v15.4s, v19.4s, v6.4s
+	WORD $0x4ea6ce90 // fmls v16.4s, v20.4s, v6.4s
+	WORD $0x4ea7ce6f // fmls v15.4s, v19.4s, v7.4s
+	WORD $0x4ea7ce90 // fmls v16.4s, v20.4s, v7.4s
+	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	VMOV V8.B16, V21.B16
+	VMOV V8.B16, V22.B16
+	WORD $0x4e29cdf5 // fmla v21.4s, v15.4s, v9.4s
+	WORD $0x4e29ce16 // fmla v22.4s, v16.4s, v9.4s
+	VMOV V10.B16, V23.B16
+	VMOV V10.B16, V24.B16
+	WORD $0x4e2bcdf7 // fmla v23.4s, v15.4s, v11.4s
+	WORD $0x4e2bce18 // fmla v24.4s, v16.4s, v11.4s
+	VMOV V12.B16, V25.B16
+	VMOV V12.B16, V26.B16
+	WORD $0x4e2dcdf9 // fmla v25.4s, v15.4s, v13.4s
+	WORD $0x4e2dce1a // fmla v26.4s, v16.4s, v13.4s
+	WORD $0x4e39ce77 // fmla v23.4s, v19.4s, v25.4s
+	WORD $0x4e3ace98 // fmla v24.4s, v20.4s, v26.4s
+	WORD $0x4e37ce75 // fmla v21.4s, v19.4s, v23.4s
+	WORD $0x4e38ce96 // fmla v22.4s, v20.4s, v24.4s
+	WORD $0x4e35ce6f // fmla v15.4s, v19.4s, v21.4s
+	WORD $0x4e36ce90 // fmla v16.4s, v20.4s, v22.4s
+	VMOV V17.B16, V19.B16
 	VMOV V18.B16, V20.B16
-	VMOV V19.B16, V21.B16
+	WORD $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
 	WORD $0x4e30ce54 // fmla v20.4s, v18.4s, v16.4s
-	WORD $0x4e31ce75 // fmla v21.4s, v19.4s, v17.4s
 	MOVD $0, R0
-	WORD $0x4e040c10 // dup v16.4s, w0
-	WORD $0x6eaee60e // fcmgt v14.4s, v16.4s, v14.4s
-	WORD $0x6eafe60f // fcmgt v15.4s, v16.4s, v15.4s
+	WORD $0x4e040c0f // dup v15.4s, w0
+	WORD $0x6ea1e5e1 // fcmgt v1.4s, v15.4s, v1.4s
+	WORD $0x6eaee5ee // fcmgt v14.4s, v15.4s, v14.4s
 	MOVD $1602224128, R0
-	WORD $0x4e040c10 // dup v16.4s, w0
-	WORD $0x6e701e8e // bsl v14.16b, v20.16b, v16.16b
-	WORD $0x6e701eaf // bsl v15.16b, v21.16b, v16.16b
+	WORD $0x4e040c0f // dup v15.4s, w0
+	WORD $0x6e6f1e61 // bsl v1.16b, v19.16b, v15.16b
+	WORD $0x6e6f1e8e // bsl v14.16b, v20.16b, v15.16b
 	MOVD $1602224128, R0
-	WORD $0x4e040c10 // dup v16.4s, w0
-	WORD $0x4e34d611 // fadd v17.4s, v16.4s, v20.4s
-	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
-	WORD $0x6e31fdce // fdiv v14.4s, v14.4s, v17.4s
-	WORD $0x6e30fdef // fdiv v15.4s, v15.4s, v16.4s
-	WORD $0xac813c2e // stp q14, q15, [x1], #32
+	WORD $0x4e040c0f // dup v15.4s, w0
+	WORD $0x4e33d5f0 // fadd v16.4s, v15.4s, v19.4s
+	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
+	WORD $0x6e30fc21 // fdiv v1.4s, v1.4s, v16.4s
+	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
+	WORD $0xac813821 // stp q1, q14, [x1], #32
 	SUBS $8, R2
 	BGE at2
 at1:
@@ -1650,59 +1648,62 @@ at1:
 	SUBS $4, R2
 	BLT at3
 at4:
-	WORD $0x3cc1046e // ldr q14, [x3], #16
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
-	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
-	WORD $0x6e23ddf0 // fmul v16.4s, v15.4s, v3.4s
-	WORD $0x4e218a10 // frintn v16.4s, v16.4s
-	VMOV V15.B16, V17.B16
-	WORD $0x4ea4ce11 // fmls v17.4s, v16.4s, v4.4s
-	WORD $0x4ea4ce0f // fmls v15.4s, v16.4s, v4.4s
-	WORD $0x4ea5ce11 // fmls v17.4s, v16.4s, v5.4s
-	WORD $0x4ea5ce0f // fmls v15.4s, v16.4s, v5.4s
-	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
-	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
-	VMOV V6.B16, V20.B16
-	VMOV V6.B16, V21.B16
-	WORD $0x4e27ce34 // fmla v20.4s, v17.4s, v7.4s
-	WORD $0x4e27cdf5 // fmla v21.4s, v15.4s, v7.4s
-	VMOV V8.B16, V22.B16
-	VMOV V8.B16, V23.B16
-	WORD $0x4e29ce36 // fmla v22.4s, v17.4s, v9.4s
-	WORD $0x4e29cdf7 // fmla v23.4s, v15.4s, v9.4s
-	VMOV V10.B16, V24.B16
-	VMOV V10.B16, V25.B16
-	WORD $0x4e2bce38 // fmla v24.4s, v17.4s, v11.4s
-	WORD $0x4e2bcdf9 // fmla v25.4s, v15.4s, v11.4s
-	WORD $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
-	WORD $0x4e39ce77 // fmla v23.4s, v19.4s, v25.4s
-	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
-	WORD $0x4e37ce75 // fmla v21.4s, v19.4s, v23.4s
-	WORD $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
-	WORD $0x4e35ce6f // fmla v15.4s, v19.4s, v21.4s
-	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
-	WORD $0x4e2dd610 // fadd v16.4s, v16.4s, v13.4s
+	WORD $0x3cc10461 // ldr q1, [x3], #16
+	WORD $0x4e221c2e // and v14.16b, v1.16b, v2.16b
+	WORD $0x6e231dce // eor v14.16b, v14.16b, v3.16b
+	WORD $0x4e24f5ce // fmax v14.4s, v14.4s, v4.4s
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	WORD $0x4e25cdcf // fmla v15.4s, v14.4s, v5.4s
+	WORD $0x4e25cdd0 // fmla v16.4s, v14.4s, v5.4s
+	WORD $0x4ea0d5f1 // fsub v17.4s, v15.4s, v0.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
 	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	VMOV V14.B16, V19.B16
+	WORD $0x4ea6ce33 // fmls v19.4s, v17.4s, v6.4s
+	WORD $0x4ea6ce4e // fmls v14.4s, v18.4s, v6.4s
+	WORD $0x4ea7ce33 // fmls v19.4s, v17.4s, v7.4s
+	WORD $0x4ea7ce4e // fmls v14.4s, v18.4s, v7.4s
+	WORD $0x6e33de71 // fmul v17.4s, v19.4s, v19.4s
+	WORD $0x6e2eddd2 // fmul v18.4s, v14.4s, v14.4s
+	VMOV V8.B16, V20.B16
+	VMOV V8.B16, V21.B16
+	WORD $0x4e29ce74 // fmla v20.4s, v19.4s, v9.4s
+	WORD $0x4e29cdd5 // fmla v21.4s, v14.4s, v9.4s
+	VMOV V10.B16, V22.B16
+	VMOV V10.B16, V23.B16
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4e2bcdd7 // fmla v23.4s, v14.4s, v11.4s
+	VMOV V12.B16, V24.B16
+	VMOV V12.B16, V25.B16
+	WORD $0x4e2dce78 // fmla v24.4s, v19.4s, v13.4s
+	WORD $0x4e2dcdd9 // fmla v25.4s, v14.4s, v13.4s
+	WORD $0x4e38ce36 // fmla v22.4s, v17.4s, v24.4s
+	WORD $0x4e39ce57 // fmla v23.4s, v18.4s, v25.4s
+	WORD $0x4e36ce34 // fmla v20.4s, v17.4s, v22.4s
+	WORD $0x4e37ce55 // fmla v21.4s, v18.4s, v23.4s
+	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
+	WORD $0x4e35ce4e // fmla v14.4s, v18.4s, v21.4s
+	VMOV V15.B16, V17.B16
 	VMOV V16.B16, V18.B16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	WORD $0x4e2fce13 // fmla v19.4s, v16.4s, v15.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
 	MOVD $0, R0
-	WORD $0x4e040c0f // dup v15.4s, w0
-	WORD $0x6eaee5ee // fcmgt v14.4s, v15.4s, v14.4s
+	WORD $0x4e040c0e // dup v14.4s, w0
+	WORD $0x6ea1e5c1 // fcmgt v1.4s, v14.4s, v1.4s
 	MOVD $1602224128, R0
-	WORD $0x4e040c0f // dup v15.4s, w0
-	VMOV V14.B16, V16.B16
-	WORD $0x6e6f1e50 // bsl v16.16b, v18.16b, v15.16b
-	WORD $0x6e6f1e6e // bsl v14.16b, v19.16b, v15.16b
+	WORD $0x4e040c0e // dup v14.4s, w0
+	VMOV V1.B16, V15.B16
+	WORD $0x6e6e1e2f // bsl v15.16b, v17.16b, v14.16b
+	WORD $0x6e6e1e41 // bsl v1.16b, v18.16b, v14.16b
 	MOVD $1602224128, R0
-	WORD $0x4e040c0f // dup v15.4s, w0
-	WORD $0x4e32d5f1 // fadd v17.4s, v15.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x6e31fe10 // fdiv v16.4s, v16.4s, v17.4s
-	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	WORD $0x3c810430 // str q16, [x1], #16
+	WORD $0x4e040c0e // dup v14.4s, w0
+	WORD $0x4e31d5d0 // fadd v16.4s, v14.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x6e30fdef // fdiv v15.4s, v15.4s, v16.4s
+	WORD $0x6e2efc21 // fdiv v1.4s, v1.4s, v14.4s
+	WORD $0x3c81042f // str q15, [x1], #16
 	SUBS $4, R2
 	BGE at4
 at3:
@@ -1710,59 +1711,62 @@ at3:
 	SUBS $1, R2
 	BLT at5
 at6:
-	WORD $0x4ddfc86e // ld1r {v14.4s}, [x3], #4
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
-	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
-	WORD $0x6e23ddf0 // fmul v16.4s, v15.4s, v3.4s
-	WORD $0x4e218a10 // frintn v16.4s, v16.4s
-	VMOV V15.B16, V17.B16
-	WORD $0x4ea4ce11 // fmls v17.4s, v16.4s, v4.4s
-	WORD $0x4ea4ce0f // fmls v15.4s, v16.4s, v4.4s
-	WORD $0x4ea5ce11 // fmls v17.4s, v16.4s, v5.4s
-	WORD $0x4ea5ce0f // fmls v15.4s, v16.4s, v5.4s
-	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
-	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
-	VMOV V6.B16, V20.B16
-	VMOV V6.B16, V21.B16
-	WORD $0x4e27ce34 // fmla v20.4s, v17.4s, v7.4s
-	WORD $0x4e27cdf5 // fmla v21.4s, v15.4s, v7.4s
-	VMOV V8.B16, V22.B16
-	VMOV V8.B16, V23.B16
-	WORD $0x4e29ce36 // fmla v22.4s, v17.4s, v9.4s
-	WORD $0x4e29cdf7 // fmla v23.4s, v15.4s, v9.4s
-	VMOV V10.B16, V24.B16
-	VMOV V10.B16, V25.B16
-	WORD $0x4e2bce38 // fmla v24.4s, v17.4s, v11.4s
-	WORD $0x4e2bcdf9 // fmla v25.4s, v15.4s, v11.4s
-	WORD $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
-	WORD $0x4e39ce77 // fmla v23.4s, v19.4s, v25.4s
-	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
-	WORD $0x4e37ce75 // fmla v21.4s, v19.4s, v23.4s
-	WORD $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
-	WORD $0x4e35ce6f // fmla v15.4s, v19.4s, v21.4s
-	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
-	WORD $0x4e2dd610 // fadd v16.4s, v16.4s, v13.4s
+	WORD $0x4ddfc861 // ld1r {v1.4s}, [x3], #4
+	WORD $0x4e221c2e // and v14.16b, v1.16b, v2.16b
+	WORD $0x6e231dce // eor v14.16b, v14.16b, v3.16b
+	WORD $0x4e24f5ce // fmax v14.4s, v14.4s, v4.4s
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	WORD $0x4e25cdcf // fmla v15.4s, v14.4s, v5.4s
+	WORD $0x4e25cdd0 // fmla v16.4s, v14.4s, v5.4s
+	WORD $0x4ea0d5f1 // fsub v17.4s, v15.4s, v0.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
 	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	VMOV V14.B16, V19.B16
+	WORD $0x4ea6ce33 // fmls v19.4s, v17.4s, v6.4s
+	WORD $0x4ea6ce4e // fmls v14.4s, v18.4s, v6.4s
+	WORD $0x4ea7ce33 // fmls v19.4s, v17.4s, v7.4s
+	WORD $0x4ea7ce4e // fmls v14.4s, v18.4s, v7.4s
+	WORD $0x6e33de71 // fmul v17.4s, v19.4s, v19.4s
+	WORD $0x6e2eddd2 // fmul v18.4s, v14.4s, v14.4s
+	VMOV V8.B16, V20.B16
+	VMOV V8.B16, V21.B16
+	WORD $0x4e29ce74 // fmla v20.4s, v19.4s, v9.4s
+	WORD $0x4e29cdd5 // fmla v21.4s, v14.4s, v9.4s
+	VMOV V10.B16, V22.B16
+	VMOV V10.B16, V23.B16
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4e2bcdd7 // fmla v23.4s, v14.4s, v11.4s
+	VMOV V12.B16, V24.B16
+	VMOV V12.B16, V25.B16
+	WORD $0x4e2dce78 // fmla v24.4s, v19.4s, v13.4s
+	WORD $0x4e2dcdd9 // fmla v25.4s, v14.4s, v13.4s
+	WORD $0x4e38ce36 // fmla v22.4s, v17.4s, v24.4s
+	WORD $0x4e39ce57 // fmla v23.4s, v18.4s, v25.4s
+	WORD $0x4e36ce34 // fmla v20.4s, v17.4s, v22.4s
+	WORD $0x4e37ce55 // fmla v21.4s, v18.4s, v23.4s
+	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
+	WORD $0x4e35ce4e // fmla v14.4s, v18.4s, v21.4s
+	VMOV V15.B16, V17.B16
 	VMOV V16.B16, V18.B16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	WORD $0x4e2fce13 // fmla v19.4s, v16.4s, v15.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
 	MOVD $0, R0
-	WORD $0x4e040c0f // dup v15.4s, w0
-	WORD $0x6eaee5ee // fcmgt v14.4s, v15.4s, v14.4s
+	WORD $0x4e040c0e // dup v14.4s, w0
+	WORD $0x6ea1e5c1 // fcmgt v1.4s, v14.4s, v1.4s
 	MOVD $1602224128, R0
-	WORD $0x4e040c0f // dup v15.4s, w0
-	VMOV V14.B16, V16.B16
-	WORD $0x6e6f1e50 // bsl v16.16b, v18.16b, v15.16b
-	WORD $0x6e6f1e6e // bsl v14.16b, v19.16b, v15.16b
+	WORD $0x4e040c0e // dup v14.4s, w0
+	VMOV V1.B16, V15.B16
+	WORD $0x6e6e1e2f // bsl v15.16b, v17.16b, v14.16b
+	WORD $0x6e6e1e41 // bsl v1.16b, v18.16b, v14.16b
 	MOVD $1602224128, R0
-	WORD $0x4e040c0f // dup v15.4s, w0
-	WORD $0x4e32d5f1 // fadd v17.4s, v15.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x6e31fe10 // fdiv v16.4s, v16.4s, v17.4s
-	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	WORD $0xbc004430 // str s16, [x1], #4
+	WORD $0x4e040c0e // dup v14.4s, w0
+	WORD $0x4e31d5d0 // fadd v16.4s, v14.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x6e30fdef // fdiv v15.4s, v15.4s, v16.4s
+	WORD $0x6e2efc21 // fdiv v1.4s, v1.4s, v14.4s
+	WORD $0xbc00442f // str s15, [x1], #4
 	SUBS $1, R2
 	BGE at6
 at5:
@@ -1912,36 +1916,37 @@ at5:
 	RET
 
 TEXT ·Tanh32(SB), NOSPLIT, $0-48
-	MOVD $2147483647, R0
+	MOVD $0, R0
 	WORD $0x4e040c00 // dup v0.4s, w0
-	MOVD $1073741824, R0
-	WORD $0x4e040c01 // dup v1.4s, w0
-	MOVD $1109393408, R0
-	WORD $0x4e040c02 // dup v2.4s, w0
-	MOVD $2147483648, R0
-	WORD $0x4e040c03 // dup v3.4s, w0
-	MOVD $1069066811, R0
-	WORD $0x4e040c04 // dup v4.4s, w0
-	MOVD $1060205056, R0
-	WORD $0x4e040c05 // dup v5.4s, w0
-	MOVD $901758606, R0
-	WORD $0x4e040c06 // dup v6.4s, w0
-	MOVD $1056964608, R0
-	WORD $0x4e040c07 // dup v7.4s, w0
-	MOVD $1042983595, R0
-	WORD $0x4e040c08 // dup v8.4s, w0
-	MOVD $1026206379, R0
-	WORD $0x4e040c09 // dup v9.4s, w0
-	MOVD $1007192201, R0
-	WORD $0x4e040c0a // dup v10.4s, w0
-	MOVD $985008993, R0
-	WORD $0x4e040c0b // dup v11.4s, w0
-	MOVD $961547521, R0
-	WORD $0x4e040c0c // dup v12.4s, w0
 	MOVD $1258291327, R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	MOVD $2147483647, R0
+	WORD $0x4e040c02 // dup v2.4s, w0
+	MOVD $1073741824, R0
+	WORD $0x4e040c03 // dup v3.4s, w0
+	MOVD $1109393408, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
+	MOVD $2147483648, R0
+	WORD $0x4e040c05 // dup v5.4s, w0
+	MOVD $1069066811, R0
+	WORD $0x4e040c06 // dup v6.4s, w0
+	MOVD $1065353216, R0
+	WORD $0x4e040c07 // dup v7.4s, w0
+	MOVD $1060205056, R0
+	WORD $0x4e040c08 // dup v8.4s, w0
+	MOVD $901758606, R0
+	WORD $0x4e040c09 // dup v9.4s, w0
+	MOVD $1056964608, R0
+	WORD $0x4e040c0a // dup v10.4s, w0
+	MOVD $1042983595, R0
+	WORD $0x4e040c0b // dup v11.4s, w0
+	MOVD $1026206379, R0
+	WORD $0x4e040c0c // dup v12.4s, w0
+	MOVD $1007192201, R0
 	WORD $0x4e040c0d // dup v13.4s, w0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
+	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
 	MOVD y_len+8(FP), R2
 	ADD $0, R1, R3
 	ADD $0, R0, R1
@@ -1949,71 +1954,68 @@ TEXT ·Tanh32(SB), NOSPLIT, $0-48
 	BLT at1
 at2:
 	WORD $0xacc13c6e // ldp q14, q15, [x3], #32
-	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
-	WORD $0x4e201df1 // and v17.16b, v15.16b, v0.16b
-	WORD $0x6e30dc30 // fmul v16.4s, v1.4s, v16.4s
-	WORD $0x6e31dc31 // fmul v17.4s, v1.4s, v17.4s
-	WORD $0x4ea2f610 // fmin v16.4s, v16.4s, v2.4s
-	WORD $0x4ea2f631 // fmin v17.4s, v17.4s, v2.4s
-	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
-	WORD $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
-	WORD $0x6e24de12 // fmul v18.4s, v16.4s, v4.4s
-	WORD $0x6e24de33 // fmul v19.4s, v17.4s, v4.4s
-	WORD $0x4e218a52 // frintn v18.4s, v18.4s
-	WORD $0x4e218a73 // frintn v19.4s, v19.4s
-	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
-	WORD $0x4ea5ce71 // fmls v17.4s, v19.4s, v5.4s
-	WORD $0x4ea6ce50 // fmls v16.4s, v18.4s, v6.4s
-	WORD $0x4ea6ce71 // fmls v17.4s, v19.4s, v6.4s
-	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
-	VMOV V7.B16, V22.B16
-	VMOV V7.B16, V23.B16
-	WORD $0x4e28ce16 // fmla v22.4s, v16.4s, v8.4s
-	WORD $0x4e28ce37 // fmla v23.4s, v17.4s, v8.4s
-	VMOV V9.B16, V24.B16
-	VMOV V9.B16, V25.B16
-	WORD $0x4e2ace18 // fmla v24.4s, v16.4s, v10.4s
-	WORD $0x4e2ace39 // fmla v25.4s, v17.4s, v10.4s
-	VMOV V11.B16, V26.B16
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2cce1a // fmla v26.4s, v16.4s, v12.4s
-	WORD $0x4e2cce3b // fmla v27.4s, v17.4s, v12.4s
-	WORD $0x4e3ace98 // fmla v24.4s, v20.4s, v26.4s
-	WORD $0x4e3bceb9 // fmla v25.4s, v21.4s, v27.4s
-	WORD $0x4e38ce96 // fmla v22.4s, v20.4s, v24.4s
-	WORD $0x4e39ceb7 // fmla v23.4s, v21.4s, v25.4s
-	WORD $0x4e36ce90 // fmla v16.4s, v20.4s, v22.4s
-	WORD $0x4e37ceb1 // fmla v17.4s, v21.4s, v23.4s
-	WORD $0x4e2dd652 // fadd v18.4s, v18.4s, v13.4s
-	WORD $0x4e2dd673 // fadd v19.4s, v19.4s, v13.4s
+	WORD $0x4e221dd0 // and v16.16b, v14.16b, v2.16b
+	WORD $0x4e221df1 // and v17.16b, v15.16b, v2.16b
+	WORD $0x6e30dc70 // fmul v16.4s, v3.4s, v16.4s
+	WORD $0x6e31dc71 // fmul v17.4s, v3.4s, v17.4s
+	WORD $0x4ea4f610 // fmin v16.4s, v16.4s, v4.4s
+	WORD $0x4ea4f631 // fmin v17.4s, v17.4s, v4.4s
+	WORD $0x6e251e10 // eor v16.16b, v16.16b, v5.16b
+	WORD $0x6e251e31 // eor v17.16b, v17.16b, v5.16b
+	VMOV V1.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	WORD $0x4e26ce12 // fmla v18.4s, v16.4s, v6.4s
+	WORD $0x4e26ce33 // fmla v19.4s, v17.4s, v6.4s
+	WORD $0x4ea1d654 // fsub v20.4s, v18.4s, v1.4s
+	WORD $0x4ea1d675 // fsub v21.4s, v19.4s, v1.4s
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	MOVD $1065353216, R0
-	WORD $0x4e040c14 // dup v20.4s, w0
-	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
-	WORD $0x4eb3d694 // fsub v20.4s, v20.4s, v19.4s
-	WORD $0x4eb0ce55 // fmls v21.4s, v18.4s, v16.4s
-	WORD $0x4eb1ce74 // fmls v20.4s, v19.4s, v17.4s
-	WORD $0x4eb5d430 // fsub v16.4s, v1.4s, v21.4s
-	WORD $0x4eb4d431 // fsub v17.4s, v1.4s, v20.4s
-	WORD $0x6e30feb0 // fdiv v16.4s, v21.4s, v16.4s
-	WORD $0x6e31fe91 // fdiv v17.4s, v20.4s, v17.4s
-	MOVD $0, R0
-	WORD $0x4e040c12 // dup v18.4s, w0
-	WORD $0x6eb2e5d3 // fcmgt v19.4s, v14.4s, v18.4s
-	WORD $0x6eb2e5f2 // fcmgt v18.4s, v15.4s, v18.4s
-	MOVD $0, R0
-	WORD $0x4e040c14 // dup v20.4s, w0
-	WORD $0x6eaee695 // fcmgt v21.4s, v20.4s, v14.4s
-	WORD $0x6eafe694 // fcmgt v20.4s, v20.4s, v15.4s
-	WORD $0x6e231e16 // eor v22.16b, v16.16b, v3.16b
-	WORD $0x6e231e37 // eor v23.16b, v17.16b, v3.16b
-	WORD $0x6e6e1ed5 // bsl v21.16b, v22.16b, v14.16b
-	WORD $0x6e6f1ef4 // bsl v20.16b, v23.16b, v15.16b
-	WORD $0x6e751e13 // bsl v19.16b, v16.16b, v21.16b
-	WORD $0x6e741e32 // bsl v18.16b, v17.16b, v20.16b
-	WORD $0xac814833 // stp q19, q18, [x1], #32
+	WORD $0x4eb2d4f6 // fsub v22.4s, v7.4s, v18.4s
+	WORD $0x4eb3d4f7 // fsub v23.4s, v7.4s, v19.4s
+	WORD $0x4ea8ce90 // fmls v16.4s, v20.4s, v8.4s
+	WORD $0x4ea8ceb1 // fmls v17.4s, v21.4s, v8.4s
+	WORD $0x4ea9ce90 // fmls v16.4s, v20.4s, v9.4s
+	WORD $0x4ea9ceb1 // fmls v17.4s, v21.4s, v9.4s
+	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
+	VMOV V10.B16, V24.B16
+	VMOV V10.B16, V25.B16
+	WORD $0x4e2bce18 // fmla v24.4s, v16.4s, v11.4s
+	WORD $0x4e2bce39 // fmla v25.4s, v17.4s, v11.4s
+	VMOV V12.B16, V26.B16
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dce1a // fmla v26.4s, v16.4s, v13.4s
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	MOVD $985008993, R0
+	WORD $0x4e040c1c // dup v28.4s, w0
+	VMOV V28.B16, V29.B16
+	MOVD $961547521, R0
+	WORD $0x4e040c1e // dup v30.4s, w0
+	WORD $0x4e3ece1d // fmla v29.4s, v16.4s, v30.4s
+	WORD $0x4e3ece3c // fmla v28.4s, v17.4s, v30.4s
+	WORD $0x4e3dce9a // fmla v26.4s, v20.4s, v29.4s
+	WORD $0x4e3ccebb // fmla v27.4s, v21.4s, v28.4s
+	WORD $0x4e3ace98 // fmla v24.4s, v20.4s, v26.4s
+	WORD $0x4e3bceb9 // fmla v25.4s, v21.4s, v27.4s
+	WORD $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
+	WORD $0x4e39ceb1 // fmla v17.4s, v21.4s, v25.4s
+	WORD $0x4eb0ce56 // fmls v22.4s, v18.4s, v16.4s
+	WORD $0x4eb1ce77 // fmls v23.4s, v19.4s, v17.4s
+	WORD $0x4eb6d470 // fsub v16.4s, v3.4s, v22.4s
+	WORD $0x4eb7d471 // fsub v17.4s, v3.4s, v23.4s
+	WORD $0x6e30fed0 // fdiv v16.4s, v22.4s, v16.4s
+	WORD $0x6e31fef1 // fdiv v17.4s, v23.4s, v17.4s
+	WORD $0x6ea0e5d2 // fcmgt v18.4s, v14.4s, v0.4s
+	WORD $0x6ea0e5f3 // fcmgt v19.4s, v15.4s, v0.4s
+	WORD $0x6eaee414 // fcmgt v20.4s, v0.4s, v14.4s
+	WORD $0x6eafe415 // fcmgt v21.4s, v0.4s, v15.4s
+	WORD $0x6e251e16 // eor v22.16b, v16.16b, v5.16b
+	WORD $0x6e251e37 // eor v23.16b, v17.16b, v5.16b
+	WORD $0x6e6e1ed4 // bsl v20.16b, v22.16b, v14.16b
+	WORD $0x6e6f1ef5 // bsl v21.16b, v23.16b, v15.16b
+	WORD $0x6e741e12 // bsl v18.16b, v16.16b, v20.16b
+	WORD $0x6e751e33 // bsl v19.16b, v17.16b, v21.16b
+	WORD $0xac814c32 // stp q18, q19, [x1], #32
 	SUBS $8, R2
 	BGE at2
 at1:
@@ -2022,57 +2024,60 @@ at1:
 	BLT at3
 at4:
 	WORD $0x3cc1046e // ldr q14, [x3], #16
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x6e2fdc2f // fmul v15.4s, v1.4s, v15.4s
-	WORD $0x4ea2f5ef // fmin v15.4s, v15.4s, v2.4s
-	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
-	WORD $0x6e24ddf0 // fmul v16.4s, v15.4s, v4.4s
-	WORD $0x4e218a10 // frintn v16.4s, v16.4s
-	VMOV V15.B16, V17.B16
-	WORD $0x4ea5ce11 // fmls v17.4s, v16.4s, v5.4s
-	WORD $0x4ea5ce0f // fmls v15.4s, v16.4s, v5.4s
-	WORD $0x4ea6ce11 // fmls v17.4s, v16.4s, v6.4s
-	WORD $0x4ea6ce0f // fmls v15.4s, v16.4s, v6.4s
-	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
-	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
-	VMOV V7.B16, V20.B16
-	VMOV V7.B16, V21.B16
-	WORD $0x4e28ce34 // fmla v20.4s, v17.4s, v8.4s
-	WORD $0x4e28cdf5 // fmla v21.4s, v15.4s, v8.4s
-	VMOV V9.B16, V22.B16
-	VMOV V9.B16, V23.B16
-	WORD $0x4e2ace36 // fmla v22.4s, v17.4s, v10.4s
-	WORD $0x4e2acdf7 // fmla v23.4s, v15.4s, v10.4s
-	VMOV V11.B16, V24.B16
-	VMOV V11.B16, V25.B16
-	WORD $0x4e2cce38 // fmla v24.4s, v17.4s, v12.4s
-	WORD $0x4e2ccdf9 // fmla v25.4s, v15.4s, v12.4s
-	WORD $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
-	WORD $0x4e39ce77 // fmla v23.4s, v19.4s, v25.4s
-	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
-	WORD $0x4e37ce75 // fmla v21.4s, v19.4s, v23.4s
-	WORD $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
-	WORD $0x4e35ce6f // fmla v15.4s, v19.4s, v21.4s
-	WORD $0x4e2dd610 // fadd v16.4s, v16.4s, v13.4s
+	WORD $0x4e221dcf // and v15.16b, v14.16b, v2.16b
+	WORD $0x6e2fdc6f // fmul v15.4s, v3.4s, v15.4s
+	WORD $0x4ea4f5ef // fmin v15.4s, v15.4s, v4.4s
+	WORD $0x6e251def // eor v15.16b, v15.16b, v5.16b
+	VMOV V1.B16, V16.B16
+	VMOV V1.B16, V17.B16
+	WORD $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
+	WORD $0x4e26cdf1 // fmla v17.4s, v15.4s, v6.4s
+	WORD $0x4ea1d612 // fsub v18.4s, v16.4s, v1.4s
+	WORD $0x4ea1d633 // fsub v19.4s, v17.4s, v1.4s
 	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	MOVD $1065353216, R0
-	WORD $0x4e040c12 // dup v18.4s, w0
-	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
-	VMOV V18.B16, V19.B16
-	WORD $0x4eb1ce13 // fmls v19.4s, v16.4s, v17.4s
-	WORD $0x4eafce12 // fmls v18.4s, v16.4s, v15.4s
-	WORD $0x4eb3d42f // fsub v15.4s, v1.4s, v19.4s
-	WORD $0x4eb2d430 // fsub v16.4s, v1.4s, v18.4s
-	WORD $0x6e2ffe6f // fdiv v15.4s, v19.4s, v15.4s
-	WORD $0x6e30fe50 // fdiv v16.4s, v18.4s, v16.4s
-	MOVD $0, R0
-	WORD $0x4e040c11 // dup v17.4s, w0
-	WORD $0x6eb1e5d1 // fcmgt v17.4s, v14.4s, v17.4s
-	MOVD $0, R0
-	WORD $0x4e040c12 // dup v18.4s, w0
-	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
-	WORD $0x6e231df3 // eor v19.16b, v15.16b, v3.16b
-	WORD $0x6e231e14 // eor v20.16b, v16.16b, v3.16b
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb0d4f4 // fsub v20.4s, v7.4s, v16.4s
+	WORD $0x4eb1d4f5 // fsub v21.4s, v7.4s, v17.4s
+	VMOV V15.B16, V22.B16
+	WORD $0x4ea8ce56 // fmls v22.4s, v18.4s, v8.4s
+	WORD $0x4ea8ce6f // fmls v15.4s, v19.4s, v8.4s
+	WORD $0x4ea9ce56 // fmls v22.4s, v18.4s, v9.4s
+	WORD $0x4ea9ce6f // fmls v15.4s, v19.4s, v9.4s
+	WORD $0x6e36ded2 // fmul v18.4s, v22.4s, v22.4s
+	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	VMOV V10.B16, V23.B16
+	VMOV V10.B16, V24.B16
+	WORD $0x4e2bced7 // fmla v23.4s, v22.4s, v11.4s
+	WORD $0x4e2bcdf8 // fmla v24.4s, v15.4s, v11.4s
+	VMOV V12.B16, V25.B16
+	VMOV V12.B16, V26.B16
+	WORD $0x4e2dced9 // fmla v25.4s, v22.4s, v13.4s
+	WORD $0x4e2dcdfa // fmla v26.4s, v15.4s, v13.4s
+	MOVD $985008993, R0
+	WORD $0x4e040c1b // dup v27.4s, w0
+	VMOV V27.B16, V28.B16
+	MOVD $961547521, R0
+	WORD $0x4e040c1d // dup v29.4s, w0
+	WORD $0x4e3dcedc // fmla v28.4s, v22.4s, v29.4s
+	WORD $0x4e3dcdfb // fmla v27.4s, v15.4s, v29.4s
+	WORD $0x4e3cce59 // fmla v25.4s, v18.4s, v28.4s
+	WORD $0x4e3bce7a // fmla v26.4s, v19.4s, v27.4s
+	WORD $0x4e39ce57 // fmla v23.4s, v18.4s, v25.4s
+	WORD $0x4e3ace78 // fmla v24.4s, v19.4s, v26.4s
+	WORD $0x4e37ce56 // fmla v22.4s, v18.4s, v23.4s
+	WORD $0x4e38ce6f // fmla v15.4s, v19.4s, v24.4s
+	VMOV V20.B16, V18.B16
+	VMOV V21.B16, V19.B16
+	WORD $0x4eb6ce12 // fmls v18.4s, v16.4s, v22.4s
+	WORD $0x4eafce33 // fmls v19.4s, v17.4s, v15.4s
+	WORD $0x4eb2d46f // fsub v15.4s, v3.4s, v18.4s
+	WORD $0x4eb3d470 // fsub v16.4s, v3.4s, v19.4s
+	WORD $0x6e2ffe4f // fdiv v15.4s, v18.4s, v15.4s
+	WORD $0x6e30fe70 // fdiv v16.4s, v19.4s, v16.4s
+	WORD $0x6ea0e5d1 // fcmgt v17.4s, v14.4s, v0.4s
+	WORD $0x6eaee412 // fcmgt v18.4s, v0.4s, v14.4s
+	WORD $0x6e251df3 // eor v19.16b, v15.16b, v5.16b
+	WORD $0x6e251e14 // eor v20.16b, v16.16b, v5.16b
 	VMOV V18.B16, V21.B16
 	WORD $0x6e6e1e75 // bsl v21.16b, v19.16b, v14.16b
 	WORD $0x6e6e1e92 // bsl v18.16b, v20.16b, v14.16b
@@ -2088,57 +2093,60 @@ at3:
 	BLT at5
 at6:
 	WORD $0x4ddfc86e // ld1r {v14.4s}, [x3], #4
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x6e2fdc2f // fmul v15.4s, v1.4s, v15.4s
-	WORD $0x4ea2f5ef // fmin v15.4s, v15.4s, v2.4s
-	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
-	WORD $0x6e24ddf0 // fmul v16.4s, v15.4s, v4.4s
-	WORD $0x4e218a10 // frintn v16.4s, v16.4s
-	VMOV V15.B16, V17.B16
-	WORD $0x4ea5ce11 // fmls v17.4s, v16.4s, v5.4s
-	WORD $0x4ea5ce0f // fmls v15.4s, v16.4s, v5.4s
-	WORD $0x4ea6ce11 // fmls v17.4s, v16.4s, v6.4s
-	WORD $0x4ea6ce0f // fmls v15.4s, v16.4s, v6.4s
-	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
-	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
-	VMOV V7.B16, V20.B16
-	VMOV V7.B16, V21.B16
-	WORD $0x4e28ce34 // fmla v20.4s, v17.4s, v8.4s
-	WORD $0x4e28cdf5 // fmla v21.4s, v15.4s, v8.4s
-	VMOV V9.B16, V22.B16
-	VMOV V9.B16, V23.B16
-	WORD $0x4e2ace36 // fmla v22.4s, v17.4s, v10.4s
-	WORD $0x4e2acdf7 // fmla v23.4s, v15.4s, v10.4s
-	VMOV V11.B16, V24.B16
-	VMOV V11.B16, V25.B16
-	WORD $0x4e2cce38 // fmla v24.4s, v17.4s, v12.4s
-	WORD $0x4e2ccdf9 // fmla v25.4s, v15.4s, v12.4s
-	WORD $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
-	WORD $0x4e39ce77 // fmla v23.4s, v19.4s, v25.4s
-	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
-	WORD $0x4e37ce75 // fmla v21.4s, v19.4s, v23.4s
-	WORD $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
-	WORD $0x4e35ce6f // fmla v15.4s, v19.4s, v21.4s
-	WORD $0x4e2dd610 // fadd v16.4s, v16.4s, v13.4s
+	WORD $0x4e221dcf // and v15.16b, v14.16b, v2.16b
+	WORD $0x6e2fdc6f // fmul v15.4s, v3.4s, v15.4s
+	WORD $0x4ea4f5ef // fmin v15.4s, v15.4s, v4.4s
+	WORD $0x6e251def // eor v15.16b, v15.16b, v5.16b
+	VMOV V1.B16, V16.B16
+	VMOV V1.B16, V17.B16
+	WORD $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
+	WORD $0x4e26cdf1 // fmla v17.4s, v15.4s, v6.4s
+	WORD $0x4ea1d612 // fsub v18.4s, v16.4s, v1.4s
+	WORD $0x4ea1d633 // fsub v19.4s, v17.4s, v1.4s
 	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	MOVD $1065353216, R0
-	WORD $0x4e040c12 // dup v18.4s, w0
-	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
-	VMOV V18.B16, V19.B16
-	WORD $0x4eb1ce13 // fmls v19.4s, v16.4s, v17.4s
-	WORD $0x4eafce12 // fmls v18.4s, v16.4s, v15.4s
-	WORD $0x4eb3d42f // fsub v15.4s, v1.4s, v19.4s
-	WORD $0x4eb2d430 // fsub v16.4s, v1.4s, v18.4s
-	WORD $0x6e2ffe6f // fdiv v15.4s, v19.4s, v15.4s
-	WORD $0x6e30fe50 // fdiv v16.4s, v18.4s, v16.4s
-	MOVD $0, R0
-	WORD $0x4e040c11 // dup v17.4s, w0
-	WORD $0x6eb1e5d1 // fcmgt v17.4s, v14.4s, v17.4s
-	MOVD $0, R0
-	WORD $0x4e040c12 // dup v18.4s, w0
-	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
-	WORD $0x6e231df3 // eor v19.16b, v15.16b, v3.16b
-	WORD $0x6e231e14 // eor v20.16b, v16.16b, v3.16b
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb0d4f4 // fsub v20.4s, v7.4s, v16.4s
+	WORD $0x4eb1d4f5 // fsub v21.4s, v7.4s, v17.4s
+	VMOV V15.B16, V22.B16
+	WORD $0x4ea8ce56 // fmls v22.4s, v18.4s, v8.4s
+	WORD $0x4ea8ce6f // fmls v15.4s, v19.4s, v8.4s
+	WORD $0x4ea9ce56 // fmls v22.4s, v18.4s, v9.4s
+	WORD $0x4ea9ce6f // fmls v15.4s, v19.4s, v9.4s
+	WORD $0x6e36ded2 // fmul v18.4s, v22.4s, v22.4s
+	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	VMOV V10.B16, V23.B16
+	VMOV V10.B16, V24.B16
+	WORD $0x4e2bced7 // fmla v23.4s, v22.4s, v11.4s
+	WORD $0x4e2bcdf8 // fmla v24.4s, v15.4s, v11.4s
+	VMOV V12.B16, V25.B16
+	VMOV V12.B16, V26.B16
+	WORD $0x4e2dced9 // fmla v25.4s, v22.4s, v13.4s
+	WORD $0x4e2dcdfa // fmla v26.4s, v15.4s, v13.4s
+	MOVD $985008993, R0
+	WORD $0x4e040c1b // dup v27.4s, w0
+	VMOV V27.B16, V28.B16
+	MOVD $961547521, R0
+	WORD $0x4e040c1d // dup v29.4s, w0
+	WORD $0x4e3dcedc // fmla v28.4s, v22.4s, v29.4s
+	WORD $0x4e3dcdfb // fmla v27.4s, v15.4s, v29.4s
+	WORD $0x4e3cce59 // fmla v25.4s, v18.4s, v28.4s
+	WORD $0x4e3bce7a // fmla v26.4s, v19.4s, v27.4s
+	WORD $0x4e39ce57 // fmla v23.4s, v18.4s, v25.4s
+	WORD $0x4e3ace78 // fmla v24.4s, v19.4s, v26.4s
+	WORD $0x4e37ce56 // fmla v22.4s, v18.4s, v23.4s
+	WORD $0x4e38ce6f // fmla v15.4s, v19.4s, v24.4s
+	VMOV V20.B16, V18.B16
+	VMOV V21.B16, V19.B16
+	WORD $0x4eb6ce12 // fmls v18.4s, v16.4s, v22.4s
+	WORD $0x4eafce33 // fmls v19.4s, v17.4s, v15.4s
+	WORD $0x4eb2d46f // fsub v15.4s, v3.4s, v18.4s
+	WORD $0x4eb3d470 // fsub v16.4s, v3.4s, v19.4s
+	WORD $0x6e2ffe4f // fdiv v15.4s, v18.4s, v15.4s
+	WORD $0x6e30fe70 // fdiv v16.4s, v19.4s, v16.4s
+	WORD $0x6ea0e5d1 // fcmgt v17.4s, v14.4s, v0.4s
+	WORD $0x6eaee412 // fcmgt v18.4s, v0.4s, v14.4s
+	WORD $0x6e251df3 // eor v19.16b, v15.16b, v5.16b
+	WORD $0x6e251e14 // eor v20.16b, v16.16b, v5.16b
 	VMOV V18.B16, V21.B16
 	WORD $0x6e6e1e75 // bsl v21.16b, v19.16b, v14.16b
 	WORD $0x6e6e1e92 // bsl v18.16b, v20.16b, v14.16b
@@ -2682,64 +2690,65 @@ at5:
 	RET
 
 TEXT ·Erf64(SB), NOSPLIT, $0-48
-	MOVD $9223372036854775807, R0
+	MOVD $0, R0
 	WORD $0x4e081c00 // mov v0.d[0], x0
-	MOVD $9223372036854775807, R0
+	MOVD $0, R0
 	WORD $0x4e181c00 // mov v0.d[1], x0
-	MOVD $4618441417868443648, R0
+	MOVD $4841369599423284223, R0
 	WORD $0x4e081c01 // mov v1.d[0], x0
-	MOVD $4618441417868443648, R0
+	MOVD $4841369599423284223, R0
 	WORD $0x4e181c01 // mov v1.d[1], x0
-	MOVD $-4800634764075691951, R0
+	MOVD $9223372036854775807, R0
 	WORD $0x4e081c02 // mov v2.d[0], x0
-	MOVD $-4800634764075691951, R0
+	MOVD $9223372036854775807, R0
 	WORD $0x4e181c02 // mov v2.d[1], x0
-	MOVD $4398484039944266417, R0
+	MOVD $4618441417868443648, R0
 	WORD $0x4e081c03 // mov v3.d[0], x0
-	MOVD $4398484039944266417, R0
+	MOVD $4618441417868443648, R0
 	WORD $0x4e181c03 // mov v3.d[1], x0
-	MOVD $4441440317321247008, R0
+	MOVD $-4800634764075691951, R0
 	WORD $0x4e081c04 // mov v4.d[0], x0
-	MOVD $4441440317321247008, R0
+	MOVD $-4800634764075691951, R0
 	WORD $0x4e181c04 // mov v4.d[1], x0
-	MOVD $-4766432808729016572, R0
+	MOVD $4398484039944266417, R0
 	WORD $0x4e081c05 // mov v5.d[0], x0
-	MOVD $-4766432808729016572, R0
+	MOVD $4398484039944266417, R0
 	WORD $0x4e181c05 // mov v5.d[1], x0
-	MOVD $4469649711307664083, R0
+	MOVD $4441440317321247008, R0
 	WORD $0x4e081c06 // mov v6.d[0], x0
-	MOVD $4469649711307664083, R0
+	MOVD $4441440317321247008, R0
 	WORD $0x4e181c06 // mov v6.d[1], x0
-	MOVD $-4743680467883293369, R0
+	MOVD $-4766432808729016572, R0
 	WORD $0x4e081c07 // mov v7.d[0], x0
-	MOVD $-4743680467883293369, R0
+	MOVD $-4766432808729016572, R0
 	WORD $0x4e181c07 // mov v7.d[1], x0
-	MOVD $4485778676137233909, R0
+	MOVD $4469649711307664083, R0
 	WORD $0x4e081c08 // mov v8.d[0], x0
-	MOVD $4485778676137233909, R0
+	MOVD $4469649711307664083, R0
 	WORD $0x4e181c08 // mov v8.d[1], x0
-	MOVD $4486165490059665807, R0
+	MOVD $-4743680467883293369, R0
 	WORD $0x4e081c09 // mov v9.d[0], x0
-	MOVD $4486165490059665807, R0
+	MOVD $-4743680467883293369, R0
 	WORD $0x4e181c09 // mov v9.d[1], x0
-	MOVD $-4717695115180097623, R0
+	MOVD $4485778676137233909, R0
 	WORD $0x4e081c0a // mov v10.d[0], x0
-	MOVD $-4717695115180097623, R0
+	MOVD $4485778676137233909, R0
 	WORD $0x4e181c0a // mov v10.d[1], x0
-	MOVD $4516168256149895847, R0
+	MOVD $4486165490059665807, R0
 	WORD $0x4e081c0b // mov v11.d[0], x0
-	MOVD $4516168256149895847, R0
+	MOVD $4486165490059665807, R0
 	WORD $0x4e181c0b // mov v11.d[1], x0
-	MOVD $-4700523658793466527, R0
+	MOVD $-4717695115180097623, R0
 	WORD $0x4e081c0c // mov v12.d[0], x0
-	MOVD $-4700523658793466527, R0
+	MOVD $-4717695115180097623, R0
 	WORD $0x4e181c0c // mov v12.d[1], x0
-	MOVD $4525528233421255279, R0
+	MOVD $4516168256149895847, R0
 	WORD $0x4e081c0d // mov v13.d[0], x0
-	MOVD $4525528233421255279, R0
+	MOVD $4516168256149895847, R0
 	WORD $0x4e181c0d // mov v13.d[1], x0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
 	MOVD y_len+8(FP), R2
 	ADD $0, R1, R3
 	ADD $0, R0, R1
@@ -2747,22 +2756,14 @@ TEXT ·Erf64(SB), NOSPLIT, $0-48
 	BLT at1
 at2:
 	WORD $0xacc13c6e // ldp q14, q15, [x3], #32
-	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
-	WORD $0x4e201df1 // and v17.16b, v15.16b, v0.16b
-	WORD $0x4ee1f610 // fmin v16.2d, v16.2d, v1.2d
-	WORD $0x4ee1f631 // fmin v17.2d, v17.2d, v1.2d
-	VMOV V2.B16, V18.B16
-	VMOV V2.B16, V19.B16
-	WORD $0x4e63ce12 // fmla v18.2d, v16.2d, v3.2d
-	WORD $0x4e63ce33 // fmla v19.2d, v17.2d, v3.2d
-	VMOV V4.B16, V20.B16
-	VMOV V4.B16, V21.B16
-	WORD $0x4e72ce14 // fmla v20.2d, v16.2d, v18.2d
-	WORD $0x4e73ce35 // fmla v21.2d, v17.2d, v19.2d
-	VMOV V5.B16, V18.B16
-	VMOV V5.B16, V19.B16
-	WORD $0x4e74ce12 // fmla v18.2d, v16.2d, v20.2d
-	WORD $0x4e75ce33 // fmla v19.2d, v17.2d, v21.2d
+	WORD $0x4e221dd0 // and v16.16b, v14.16b, v2.16b
+	WORD $0x4e221df1 // and v17.16b, v15.16b, v2.16b
+	WORD $0x4ee3f610 // fmin v16.2d, v16.2d, v3.2d
+	WORD $0x4ee3f631 // fmin v17.2d, v17.2d, v3.2d
+	VMOV V4.B16, V18.B16
+	VMOV V4.B16, V19.B16
+	WORD $0x4e65ce12 // fmla v18.2d, v16.2d, v5.2d
+	WORD $0x4e65ce33 // fmla v19.2d, v17.2d, v5.2d
 	VMOV V6.B16, V20.B16
 	VMOV V6.B16, V21.B16
 	WORD $0x4e72ce14 // fmla v20.2d, v16.2d, v18.2d
@@ -2795,13 +2796,27 @@ at2:
 	VMOV V13.B16, V19.B16
 	WORD $0x4e74ce12 // fmla v18.2d, v16.2d, v20.2d
 	WORD $0x4e75ce33 // fmla v19.2d, v17.2d, v21.2d
+	MOVD $-4700523658793466527, R0
+	WORD $0x4e081c14 // mov v20.d[0], x0
+	MOVD $-4700523658793466527, R0
+	WORD $0x4e181c14 // mov v20.d[1], x0
+	VMOV V20.B16, V21.B16
+	WORD $0x4e72ce15 // fmla v21.2d, v16.2d, v18.2d
+	WORD $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
+	MOVD $4525528233421255279, R0
+	WORD $0x4e081c12 // mov v18.d[0], x0
+	MOVD $4525528233421255279, R0
+	WORD $0x4e181c12 // mov v18.d[1], x0
+	VMOV V18.B16, V19.B16
+	WORD $0x4e75ce13 // fmla v19.2d, v16.2d, v21.2d
+	WORD $0x4e74ce32 // fmla v18.2d, v17.2d, v20.2d
 	MOVD $4523711071746665801, R0
 	WORD $0x4e081c14 // mov v20.d[0], x0
 	MOVD $4523711071746665801, R0
 	WORD $0x4e181c14 // mov v20.d[1], x0
 	VMOV V20.B16, V21.B16
-	WORD $0x4e72ce15 // fmla v21.2d, v16.2d, v18.2d
-	WORD $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
+	WORD $0x4e73ce15 // fmla v21.2d, v16.2d, v19.2d
+	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
 	MOVD $-4684096115470451165, R0
 	WORD $0x4e081c12 // mov v18.d[0], x0
 	MOVD $-4684096115470451165, R0
@@ -2888,148 +2903,136 @@ at2:
 	WORD $0x4e181c12 // mov v18.d[1], x0
 	WORD $0x6e321e31 // eor v17.16b, v17.16b, v18.16b
 	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOV V1.B16, V18.B16
+	VMOV V1.B16, V19.B16
 	MOVD $4609176140021203710, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
+	WORD $0x4e081c14 // mov v20.d[0], x0
 	MOVD $4609176140021203710, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x6e72de33 // fmul v19.2d, v17.2d, v18.2d
-	WORD $0x6e72de12 // fmul v18.2d, v16.2d, v18.2d
-	WORD $0x4e618a73 // frintn v19.2d, v19.2d
-	WORD $0x4e618a52 // frintn v18.2d, v18.2d
-	MOVD $4604418521445695488, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4604418521445695488, R0
 	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x4ef4ce71 // fmls v17.2d, v19.2d, v20.2d
-	WORD $0x4ef4ce50 // fmls v16.2d, v18.2d, v20.2d
+	WORD $0x4e74ce32 // fmla v18.2d, v17.2d, v20.2d
+	WORD $0x4e74ce13 // fmla v19.2d, v16.2d, v20.2d
+	WORD $0x4ee1d654 // fsub v20.2d, v18.2d, v1.2d
+	WORD $0x4ee1d675 // fsub v21.2d, v19.2d, v1.2d
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	MOVD $4607182418800017408, R0
+	WORD $0x4e081c16 // mov v22.d[0], x0
+	MOVD $4607182418800017408, R0
+	WORD $0x4e181c16 // mov v22.d[1], x0
+	WORD $0x4ef2d6d7 // fsub v23.2d, v22.2d, v18.2d
+	WORD $0x4ef3d6d6 // fsub v22.2d, v22.2d, v19.2d
+	MOVD $4604418521445695488, R0
+	WORD $0x4e081c18 // mov v24.d[0], x0
+	MOVD $4604418521445695488, R0
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	WORD $0x4ef8ce91 // fmls v17.2d, v20.2d, v24.2d
+	WORD $0x4ef8ceb0 // fmls v16.2d, v21.2d, v24.2d
 	MOVD $4519353231590665162, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
+	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4519353231590665162, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x4ef4ce71 // fmls v17.2d, v19.2d, v20.2d
-	WORD $0x4ef4ce50 // fmls v16.2d, v18.2d, v20.2d
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	WORD $0x4ef8ce91 // fmls v17.2d, v20.2d, v24.2d
+	WORD $0x4ef8ceb0 // fmls v16.2d, v21.2d, v24.2d
 	MOVD $4477122120089393304, R0
 	WORD $0x4e081c14 // mov v20.d[0], x0
 	MOVD $4477122120089393304, R0
 	WORD $0x4e181c14 // mov v20.d[1], x0
 	VMOV V20.B16, V21.B16
 	MOVD $4460272573143870729, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
+	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4460272573143870729, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	WORD $0x4e76ce35 // fmla v21.2d, v17.2d, v22.2d
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	WORD $0x4e78ce35 // fmla v21.2d, v17.2d, v24.2d
+	WORD $0x4e78ce14 // fmla v20.2d, v16.2d, v24.2d
 	MOVD $4493156764026750180, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
+	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4493156764026750180, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	VMOV V24.B16, V25.B16
+	WORD $0x4e75ce39 // fmla v25.2d, v17.2d, v21.2d
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
 	MOVD $4508805057796939612, R0
 	WORD $0x4e081c14 // mov v20.d[0], x0
 	MOVD $4508805057796939612, R0
 	WORD $0x4e181c14 // mov v20.d[1], x0
 	VMOV V20.B16, V21.B16
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
+	WORD $0x4e79ce35 // fmla v21.2d, v17.2d, v25.2d
+	WORD $0x4e78ce14 // fmla v20.2d, v16.2d, v24.2d
 	MOVD $4523617214285662004, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
+	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4523617214285662004, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	VMOV V24.B16, V25.B16
+	WORD $0x4e75ce39 // fmla v25.2d, v17.2d, v21.2d
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
 	MOVD $4537941361671905306, R0
 	WORD $0x4e081c14 // mov v20.d[0], x0
 	MOVD $4537941361671905306, R0
 	WORD $0x4e181c14 // mov v20.d[1], x0
 	VMOV V20.B16, V21.B16
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
+	WORD $0x4e79ce35 // fmla v21.2d, v17.2d, v25.2d
+	WORD $0x4e78ce14 // fmla v20.2d, v16.2d, v24.2d
 	MOVD $4551452160554016794, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
+	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4551452160554016794, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	VMOV V24.B16, V25.B16
+	WORD $0x4e75ce39 // fmla v25.2d, v17.2d, v21.2d
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
 	WORD $0x6e71de34 // fmul v20.2d, v17.2d, v17.2d
 	WORD $0x6e70de15 // fmul v21.2d, v16.2d, v16.2d
 	MOVD $4602678819172646912, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
+	WORD $0x4e081c1a // mov v26.d[0], x0
 	MOVD $4602678819172646912, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c1a // mov v26.d[1], x0
-	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
-	WORD $0x4e7ace18 // fmla v24.2d, v16.2d, v26.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
-	MOVD $4586165620538955093, R0
 	WORD $0x4e181c1a // mov v26.d[1], x0
 	VMOV V26.B16, V27.B16
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e081c1c // mov v28.d[0], x0
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e181c1c // mov v28.d[1], x0
 	WORD $0x4e7cce3b // fmla v27.2d, v17.2d, v28.2d
 	WORD $0x4e7cce1a // fmla v26.2d, v16.2d, v28.2d
-	MOVD $4564047942368979991, R0
+	MOVD $4586165620538955093, R0
 	WORD $0x4e081c1c // mov v28.d[0], x0
-	MOVD $4564047942368979991, R0
+	MOVD $4586165620538955093, R0
 	WORD $0x4e181c1c // mov v28.d[1], x0
 	VMOV V28.B16, V29.B16
-	WORD $0x4e77ce3d // fmla v29.2d, v17.2d, v23.2d
-	WORD $0x4e76ce1c // fmla v28.2d, v16.2d, v22.2d
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1e // mov v30.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1e // mov v30.d[1], x0
+	WORD $0x4e7ece3d // fmla v29.2d, v17.2d, v30.2d
+	WORD $0x4e7ece1c // fmla v28.2d, v16.2d, v30.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1e // mov v30.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1e // mov v30.d[1], x0
+	VMOV V30.B16, V31.B16
+	WORD $0x4e79ce3f // fmla v31.2d, v17.2d, v25.2d
+	WORD $0x4e78ce1e // fmla v30.2d, v16.2d, v24.2d
+	WORD $0x4e7fce9d // fmla v29.2d, v20.2d, v31.2d
+	WORD $0x4e7ecebc // fmla v28.2d, v21.2d, v30.2d
 	WORD $0x4e7dce9b // fmla v27.2d, v20.2d, v29.2d
 	WORD $0x4e7cceba // fmla v26.2d, v21.2d, v28.2d
-	WORD $0x4e7bce99 // fmla v25.2d, v20.2d, v27.2d
-	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
-	WORD $0x4e79ce91 // fmla v17.2d, v20.2d, v25.2d
-	WORD $0x4e78ceb0 // fmla v16.2d, v21.2d, v24.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
-	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x4ef3d695 // fsub v21.2d, v20.2d, v19.2d
-	WORD $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
-	WORD $0x4ef1ce75 // fmls v21.2d, v19.2d, v17.2d
-	WORD $0x4ef0ce54 // fmls v20.2d, v18.2d, v16.2d
-	MOVD $0, R0
-	WORD $0x4e081c10 // mov v16.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c10 // mov v16.d[1], x0
-	WORD $0x6ef0e5d1 // fcmgt v17.2d, v14.2d, v16.2d
-	WORD $0x6ef0e5f0 // fcmgt v16.2d, v15.2d, v16.2d
-	MOVD $0, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x6eeee653 // fcmgt v19.2d, v18.2d, v14.2d
-	WORD $0x6eefe652 // fcmgt v18.2d, v18.2d, v15.2d
+	WORD $0x4e7bce91 // fmla v17.2d, v20.2d, v27.2d
+	WORD $0x4e7aceb0 // fmla v16.2d, v21.2d, v26.2d
+	WORD $0x4ef1ce57 // fmls v23.2d, v18.2d, v17.2d
+	WORD $0x4ef0ce76 // fmls v22.2d, v19.2d, v16.2d
+	WORD $0x6ee0e5d0 // fcmgt v16.2d, v14.2d, v0.2d
+	WORD $0x6ee0e5f1 // fcmgt v17.2d, v15.2d, v0.2d
+	WORD $0x6eeee412 // fcmgt v18.2d, v0.2d, v14.2d
+	WORD $0x6eefe413 // fcmgt v19.2d, v0.2d, v15.2d
 	MOVD $-9223372036854775808, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
+	WORD $0x4e081c14 // mov v20.d[0], x0
 	MOVD $-9223372036854775808, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	WORD $0x6e361eb7 // eor v23.16b, v21.16b, v22.16b
-	WORD $0x6e361e96 // eor v22.16b, v20.16b, v22.16b
-	WORD $0x6e6e1ef3 // bsl v19.16b, v23.16b, v14.16b
-	WORD $0x6e6f1ed2 // bsl v18.16b, v22.16b, v15.16b
-	WORD $0x6e731eb1 // bsl v17.16b, v21.16b, v19.16b
-	WORD $0x6e721e90 // bsl v16.16b, v20.16b, v18.16b
-	WORD $0xac814031 // stp q17, q16, [x1], #32
+	WORD $0x4e181c14 // mov v20.d[1], x0
+	WORD $0x6e341ef5 // eor v21.16b, v23.16b, v20.16b
+	WORD $0x6e341ed4 // eor v20.16b, v22.16b, v20.16b
+	WORD $0x6e6e1eb2 // bsl v18.16b, v21.16b, v14.16b
+	WORD $0x6e6f1e93 // bsl v19.16b, v20.16b, v15.16b
+	WORD $0x6e721ef0 // bsl v16.16b, v23.16b, v18.16b
+	WORD $0x6e731ed1 // bsl v17.16b, v22.16b, v19.16b
+	WORD $0xac814430 // stp q16, q17, [x1], #32
 	SUBS $4, R2
 	BGE at2
 at1:
@@ -3038,20 +3041,12 @@ at1:
 	BLT at3
 at4:
 	WORD $0x3cc1046e // ldr q14, [x3], #16
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x4ee1f5ef // fmin v15.2d, v15.2d, v1.2d
-	VMOV V2.B16, V16.B16
-	VMOV V2.B16, V17.B16
-	WORD $0x4e63cdf0 // fmla v16.2d, v15.2d, v3.2d
-	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
-	VMOV V4.B16, V18.B16
-	VMOV V4.B16, V19.B16
-	WORD $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
-	WORD $0x4e71cdf3 // fmla v19.2d, v15.2d, v17.2d
-	VMOV V5.B16, V16.B16
-	VMOV V5.B16, V17.B16
-	WORD $0x4e72cdf0 // fmla v16.2d, v15.2d, v18.2d
-	WORD $0x4e73cdf1 // fmla v17.2d, v15.2d, v19.2d
+	WORD $0x4e221dcf // and v15.16b, v14.16b, v2.16b
+	WORD $0x4ee3f5ef // fmin v15.2d, v15.2d, v3.2d
+	VMOV V4.B16, V16.B16
+	VMOV V4.B16, V17.B16
+	WORD $0x4e65cdf0 // fmla v16.2d, v15.2d, v5.2d
+	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
 	VMOV V6.B16, V18.B16
 	VMOV V6.B16, V19.B16
 	WORD $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
@@ -3084,13 +3079,27 @@ at4:
 	VMOV V13.B16, V17.B16
 	WORD $0x4e72cdf0 // fmla v16.2d, v15.2d, v18.2d
 	WORD $0x4e73cdf1 // fmla v17.2d, v15.2d, v19.2d
+	MOVD $-4700523658793466527, R0
+	WORD $0x4e081c12 // mov v18.d[0], x0
+	MOVD $-4700523658793466527, R0
+	WORD $0x4e181c12 // mov v18.d[1], x0
+	VMOV V18.B16, V19.B16
+	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	MOVD $4525528233421255279, R0
+	WORD $0x4e081c10 // mov v16.d[0], x0
+	MOVD $4525528233421255279, R0
+	WORD $0x4e181c10 // mov v16.d[1], x0
+	VMOV V16.B16, V17.B16
+	WORD $0x4e73cdf1 // fmla v17.2d, v15.2d, v19.2d
+	WORD $0x4e72cdf0 // fmla v16.2d, v15.2d, v18.2d
 	MOVD $4523711071746665801, R0
 	WORD $0x4e081c12 // mov v18.d[0], x0
 	MOVD $4523711071746665801, R0
 	WORD $0x4e181c12 // mov v18.d[1], x0
 	VMOV V18.B16, V19.B16
-	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
-	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e71cdf3 // fmla v19.2d, v15.2d, v17.2d
+	WORD $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
 	MOVD $-4684096115470451165, R0
 	WORD $0x4e081c10 // mov v16.d[0], x0
 	MOVD $-4684096115470451165, R0
@@ -3177,149 +3186,139 @@ at4:
 	WORD $0x4e181c11 // mov v17.d[1], x0
 	WORD $0x6e311e10 // eor v16.16b, v16.16b, v17.16b
 	WORD $0x6e311def // eor v15.16b, v15.16b, v17.16b
+	VMOV V1.B16, V17.B16
+	VMOV V1.B16, V18.B16
 	MOVD $4609176140021203710, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
+	WORD $0x4e081c13 // mov v19.d[0], x0
 	MOVD $4609176140021203710, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x6e71de12 // fmul v18.2d, v16.2d, v17.2d
-	WORD $0x6e71ddf1 // fmul v17.2d, v15.2d, v17.2d
-	WORD $0x4e618a52 // frintn v18.2d, v18.2d
-	WORD $0x4e618a31 // frintn v17.2d, v17.2d
-	MOVD $4604418521445695488, R0
-	WORD $0x4e081c13 // mov v19.d[0], x0
-	MOVD $4604418521445695488, R0
 	WORD $0x4e181c13 // mov v19.d[1], x0
-	WORD $0x4ef3ce50 // fmls v16.2d, v18.2d, v19.2d
-	WORD $0x4ef3ce2f // fmls v15.2d, v17.2d, v19.2d
+	WORD $0x4e73ce11 // fmla v17.2d, v16.2d, v19.2d
+	WORD $0x4e73cdf2 // fmla v18.2d, v15.2d, v19.2d
+	WORD $0x4ee1d633 // fsub v19.2d, v17.2d, v1.2d
+	WORD $0x4ee1d654 // fsub v20.2d, v18.2d, v1.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	MOVD $4607182418800017408, R0
+	WORD $0x4e081c15 // mov v21.d[0], x0
+	MOVD $4607182418800017408, R0
+	WORD $0x4e181c15 // mov v21.d[1], x0
+	WORD $0x4ef1d6b6 // fsub v22.2d, v21.2d, v17.2d
+	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
+	MOVD $4604418521445695488, R0
+	WORD $0x4e081c17 // mov v23.d[0], x0
+	MOVD $4604418521445695488, R0
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	WORD $0x4ef7ce70 // fmls v16.2d, v19.2d, v23.2d
+	WORD $0x4ef7ce8f // fmls v15.2d, v20.2d, v23.2d
 	MOVD $4519353231590665162, R0
-	WORD $0x4e081c13 // mov v19.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4519353231590665162, R0
-	WORD $0x4e181c13 // mov v19.d[1], x0
-	WORD $0x4ef3ce50 // fmls v16.2d, v18.2d, v19.2d
-	WORD $0x4ef3ce2f // fmls v15.2d, v17.2d, v19.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	WORD $0x4ef7ce70 // fmls v16.2d, v19.2d, v23.2d
+	WORD $0x4ef7ce8f // fmls v15.2d, v20.2d, v23.2d
 	MOVD $4477122120089393304, R0
 	WORD $0x4e081c13 // mov v19.d[0], x0
 	MOVD $4477122120089393304, R0
 	WORD $0x4e181c13 // mov v19.d[1], x0
 	VMOV V19.B16, V20.B16
 	MOVD $4460272573143870729, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4460272573143870729, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	WORD $0x4e75ce14 // fmla v20.2d, v16.2d, v21.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	WORD $0x4e77ce14 // fmla v20.2d, v16.2d, v23.2d
+	WORD $0x4e77cdf3 // fmla v19.2d, v15.2d, v23.2d
 	MOVD $4493156764026750180, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4493156764026750180, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
+	WORD $0x4e73cdf7 // fmla v23.2d, v15.2d, v19.2d
 	MOVD $4508805057796939612, R0
 	WORD $0x4e081c13 // mov v19.d[0], x0
 	MOVD $4508805057796939612, R0
 	WORD $0x4e181c13 // mov v19.d[1], x0
 	VMOV V19.B16, V20.B16
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4e78ce14 // fmla v20.2d, v16.2d, v24.2d
+	WORD $0x4e77cdf3 // fmla v19.2d, v15.2d, v23.2d
 	MOVD $4523617214285662004, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4523617214285662004, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
+	WORD $0x4e73cdf7 // fmla v23.2d, v15.2d, v19.2d
 	MOVD $4537941361671905306, R0
 	WORD $0x4e081c13 // mov v19.d[0], x0
 	MOVD $4537941361671905306, R0
 	WORD $0x4e181c13 // mov v19.d[1], x0
 	VMOV V19.B16, V20.B16
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4e78ce14 // fmla v20.2d, v16.2d, v24.2d
+	WORD $0x4e77cdf3 // fmla v19.2d, v15.2d, v23.2d
 	MOVD $4551452160554016794, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4551452160554016794, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
+	WORD $0x4e73cdf7 // fmla v23.2d, v15.2d, v19.2d
 	WORD $0x6e70de13 // fmul v19.2d, v16.2d, v16.2d
 	WORD $0x6e6fddf4 // fmul v20.2d, v15.2d, v15.2d
 	MOVD $4602678819172646912, R0
-	WORD $0x4e081c17 // mov v23.d[0], x0
+	WORD $0x4e081c19 // mov v25.d[0], x0
 	MOVD $4602678819172646912, R0
-	WORD $0x4e181c17 // mov v23.d[1], x0
-	VMOV V23.B16, V24.B16
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c19 // mov v25.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c19 // mov v25.d[1], x0
-	WORD $0x4e79ce18 // fmla v24.2d, v16.2d, v25.2d
-	WORD $0x4e79cdf7 // fmla v23.2d, v15.2d, v25.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c19 // mov v25.d[0], x0
-	MOVD $4586165620538955093, R0
 	WORD $0x4e181c19 // mov v25.d[1], x0
 	VMOV V25.B16, V26.B16
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e081c1b // mov v27.d[0], x0
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e181c1b // mov v27.d[1], x0
 	WORD $0x4e7bce1a // fmla v26.2d, v16.2d, v27.2d
 	WORD $0x4e7bcdf9 // fmla v25.2d, v15.2d, v27.2d
-	MOVD $4564047942368979991, R0
+	MOVD $4586165620538955093, R0
 	WORD $0x4e081c1b // mov v27.d[0], x0
-	MOVD $4564047942368979991, R0
+	MOVD $4586165620538955093, R0
 	WORD $0x4e181c1b // mov v27.d[1], x0
 	VMOV V27.B16, V28.B16
-	WORD $0x4e76ce1c // fmla v28.2d, v16.2d, v22.2d
-	WORD $0x4e75cdfb // fmla v27.2d, v15.2d, v21.2d
-	VMOV V26.B16, V21.B16
-	VMOV V25.B16, V22.B16
-	WORD $0x4e7cce75 // fmla v21.2d, v19.2d, v28.2d
-	WORD $0x4e7bce96 // fmla v22.2d, v20.2d, v27.2d
-	WORD $0x4e75ce78 // fmla v24.2d, v19.2d, v21.2d
-	WORD $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
-	WORD $0x4e78ce70 // fmla v16.2d, v19.2d, v24.2d
-	WORD $0x4e77ce8f // fmla v15.2d, v20.2d, v23.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c13 // mov v19.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c13 // mov v19.d[1], x0
-	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c13 // mov v19.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c13 // mov v19.d[1], x0
-	WORD $0x4ef2d674 // fsub v20.2d, v19.2d, v18.2d
-	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
-	WORD $0x4ef0ce54 // fmls v20.2d, v18.2d, v16.2d
-	WORD $0x4eefce33 // fmls v19.2d, v17.2d, v15.2d
-	MOVD $0, R0
-	WORD $0x4e081c0f // mov v15.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c0f // mov v15.d[1], x0
-	WORD $0x6eefe5cf // fcmgt v15.2d, v14.2d, v15.2d
-	MOVD $0, R0
-	WORD $0x4e081c10 // mov v16.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c10 // mov v16.d[1], x0
-	WORD $0x6eeee610 // fcmgt v16.2d, v16.2d, v14.2d
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1d // mov v29.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1d // mov v29.d[1], x0
+	WORD $0x4e7dce1c // fmla v28.2d, v16.2d, v29.2d
+	WORD $0x4e7dcdfb // fmla v27.2d, v15.2d, v29.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1d // mov v29.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1d // mov v29.d[1], x0
+	VMOV V29.B16, V30.B16
+	WORD $0x4e78ce1e // fmla v30.2d, v16.2d, v24.2d
+	WORD $0x4e77cdfd // fmla v29.2d, v15.2d, v23.2d
+	VMOV V28.B16, V23.B16
+	VMOV V27.B16, V24.B16
+	WORD $0x4e7ece77 // fmla v23.2d, v19.2d, v30.2d
+	WORD $0x4e7dce98 // fmla v24.2d, v20.2d, v29.2d
+	WORD $0x4e77ce7a // fmla v26.2d, v19.2d, v23.2d
+	WORD $0x4e78ce99 // fmla v25.2d, v20.2d, v24.2d
+	WORD $0x4e7ace70 // fmla v16.2d, v19.2d, v26.2d
+	WORD $0x4e79ce8f // fmla v15.2d, v20.2d, v25.2d
+	VMOV V22.B16, V19.B16
+	VMOV V21.B16, V20.B16
+	WORD $0x4ef0ce33 // fmls v19.2d, v17.2d, v16.2d
+	WORD $0x4eefce54 // fmls v20.2d, v18.2d, v15.2d
+	WORD $0x6ee0e5cf // fcmgt v15.2d, v14.2d, v0.2d
+	WORD $0x6eeee410 // fcmgt v16.2d, v0.2d, v14.2d
 	MOVD $-9223372036854775808, R0
 	WORD $0x4e081c11 // mov v17.d[0], x0
 	MOVD $-9223372036854775808, R0
 	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x6e311e92 // eor v18.16b, v20.16b, v17.16b
-	WORD $0x6e311e71 // eor v17.16b, v19.16b, v17.16b
+	WORD $0x6e311e72 // eor v18.16b, v19.16b, v17.16b
+	WORD $0x6e311e91 // eor v17.16b, v20.16b, v17.16b
 	VMOV V16.B16, V21.B16
 	WORD $0x6e6e1e55 // bsl v21.16b, v18.16b, v14.16b
 	WORD $0x6e6e1e30 // bsl v16.16b, v17.16b, v14.16b
 	VMOV V15.B16, V14.B16
-	WORD $0x6e751e8e // bsl v14.16b, v20.16b, v21.16b
-	WORD $0x6e701e6f // bsl v15.16b, v19.16b, v16.16b
+	WORD $0x6e751e6e // bsl v14.16b, v19.16b, v21.16b
+	WORD $0x6e701e8f // bsl v15.16b, v20.16b, v16.16b
 	WORD $0x3c81042e // str q14, [x1], #16
 	SUBS $2, R2
 	BGE at4
@@ -3329,20 +3328,12 @@ at3:
 	BLT at5
 at6:
 	WORD $0x4ddfcc6e // ld1r {v14.2d}, [x3], #8
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x4ee1f5ef // fmin v15.2d, v15.2d, v1.2d
-	VMOV V2.B16, V16.B16
-	VMOV V2.B16, V17.B16
-	WORD $0x4e63cdf0 // fmla v16.2d, v15.2d, v3.2d
-	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
-	VMOV V4.B16, V18.B16
-	VMOV V4.B16, V19.B16
-	WORD $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
-	WORD $0x4e71cdf3 // fmla v19.2d, v15.2d, v17.2d
-	VMOV V5.B16, V16.B16
-	VMOV V5.B16, V17.B16
-	WORD $0x4e72cdf0 // fmla v16.2d, v15.2d, v18.2d
-	WORD $0x4e73cdf1 // fmla v17.2d, v15.2d, v19.2d
+	WORD $0x4e221dcf // and v15.16b, v14.16b, v2.16b
+	WORD $0x4ee3f5ef // fmin v15.2d, v15.2d, v3.2d
+	VMOV V4.B16, V16.B16
+	VMOV V4.B16, V17.B16
+	WORD $0x4e65cdf0 // fmla v16.2d, v15.2d, v5.2d
+	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
 	VMOV V6.B16, V18.B16
 	VMOV V6.B16, V19.B16
 	WORD $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
@@ -3375,13 +3366,27 @@ at6:
 	VMOV V13.B16, V17.B16
 	WORD $0x4e72cdf0 // fmla v16.2d, v15.2d, v18.2d
 	WORD $0x4e73cdf1 // fmla v17.2d, v15.2d, v19.2d
+	MOVD $-4700523658793466527, R0
+	WORD $0x4e081c12 // mov v18.d[0], x0
+	MOVD $-4700523658793466527, R0
+	WORD $0x4e181c12 // mov v18.d[1], x0
+	VMOV V18.B16, V19.B16
+	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	MOVD $4525528233421255279, R0
+	WORD $0x4e081c10 // mov v16.d[0], x0
+	MOVD $4525528233421255279, R0
+	WORD $0x4e181c10 // mov v16.d[1], x0
+	VMOV V16.B16, V17.B16
+	WORD $0x4e73cdf1 // fmla v17.2d, v15.2d, v19.2d
+	WORD $0x4e72cdf0 // fmla v16.2d, v15.2d, v18.2d
 	MOVD $4523711071746665801, R0
 	WORD $0x4e081c12 // mov v18.d[0], x0
 	MOVD $4523711071746665801, R0
 	WORD $0x4e181c12 // mov v18.d[1], x0
 	VMOV V18.B16, V19.B16
-	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
-	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e71cdf3 // fmla v19.2d, v15.2d, v17.2d
+	WORD $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
 	MOVD $-4684096115470451165, R0
 	WORD $0x4e081c10 // mov v16.d[0], x0
 	MOVD $-4684096115470451165, R0
@@ -3468,149 +3473,139 @@ at6:
 	WORD $0x4e181c11 // mov v17.d[1], x0
 	WORD $0x6e311e10 // eor v16.16b, v16.16b, v17.16b
 	WORD $0x6e311def // eor v15.16b, v15.16b, v17.16b
+	VMOV V1.B16, V17.B16
+	VMOV V1.B16, V18.B16
 	MOVD $4609176140021203710, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
+	WORD $0x4e081c13 // mov v19.d[0], x0
 	MOVD $4609176140021203710, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x6e71de12 // fmul v18.2d, v16.2d, v17.2d
-	WORD $0x6e71ddf1 // fmul v17.2d, v15.2d, v17.2d
-	WORD $0x4e618a52 // frintn v18.2d, v18.2d
-	WORD $0x4e618a31 // frintn v17.2d, v17.2d
-	MOVD $4604418521445695488, R0
-	WORD $0x4e081c13 // mov v19.d[0], x0
-	MOVD $4604418521445695488, R0
 	WORD $0x4e181c13 // mov v19.d[1], x0
-	WORD $0x4ef3ce50 // fmls v16.2d, v18.2d, v19.2d
-	WORD $0x4ef3ce2f // fmls v15.2d, v17.2d, v19.2d
+	WORD $0x4e73ce11 // fmla v17.2d, v16.2d, v19.2d
+	WORD $0x4e73cdf2 // fmla v18.2d, v15.2d, v19.2d
+	WORD $0x4ee1d633 // fsub v19.2d, v17.2d, v1.2d
+	WORD $0x4ee1d654 // fsub v20.2d, v18.2d, v1.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	MOVD $4607182418800017408, R0
+	WORD $0x4e081c15 // mov v21.d[0], x0
+	MOVD $4607182418800017408, R0
+	WORD $0x4e181c15 // mov v21.d[1], x0
+	WORD $0x4ef1d6b6 // fsub v22.2d, v21.2d, v17.2d
+	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
+	MOVD $4604418521445695488, R0
+	WORD $0x4e081c17 // mov v23.d[0], x0
+	MOVD $4604418521445695488, R0
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	WORD $0x4ef7ce70 // fmls v16.2d, v19.2d, v23.2d
+	WORD $0x4ef7ce8f // fmls v15.2d, v20.2d, v23.2d
 	MOVD $4519353231590665162, R0
-	WORD $0x4e081c13 // mov v19.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4519353231590665162, R0
-	WORD $0x4e181c13 // mov v19.d[1], x0
-	WORD $0x4ef3ce50 // fmls v16.2d, v18.2d, v19.2d
-	WORD $0x4ef3ce2f // fmls v15.2d, v17.2d, v19.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	WORD $0x4ef7ce70 // fmls v16.2d, v19.2d, v23.2d
+	WORD $0x4ef7ce8f // fmls v15.2d, v20.2d, v23.2d
 	MOVD $4477122120089393304, R0
 	WORD $0x4e081c13 // mov v19.d[0], x0
 	MOVD $4477122120089393304, R0
 	WORD $0x4e181c13 // mov v19.d[1], x0
 	VMOV V19.B16, V20.B16
 	MOVD $4460272573143870729, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4460272573143870729, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	WORD $0x4e75ce14 // fmla v20.2d, v16.2d, v21.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	WORD $0x4e77ce14 // fmla v20.2d, v16.2d, v23.2d
+	WORD $0x4e77cdf3 // fmla v19.2d, v15.2d, v23.2d
 	MOVD $4493156764026750180, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4493156764026750180, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
+	WORD $0x4e73cdf7 // fmla v23.2d, v15.2d, v19.2d
 	MOVD $4508805057796939612, R0
 	WORD $0x4e081c13 // mov v19.d[0], x0
 	MOVD $4508805057796939612, R0
 	WORD $0x4e181c13 // mov v19.d[1], x0
 	VMOV V19.B16, V20.B16
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4e78ce14 // fmla v20.2d, v16.2d, v24.2d
+	WORD $0x4e77cdf3 // fmla v19.2d, v15.2d, v23.2d
 	MOVD $4523617214285662004, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4523617214285662004, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
+	WORD $0x4e73cdf7 // fmla v23.2d, v15.2d, v19.2d
 	MOVD $4537941361671905306, R0
 	WORD $0x4e081c13 // mov v19.d[0], x0
 	MOVD $4537941361671905306, R0
 	WORD $0x4e181c13 // mov v19.d[1], x0
 	VMOV V19.B16, V20.B16
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4e78ce14 // fmla v20.2d, v16.2d, v24.2d
+	WORD $0x4e77cdf3 // fmla v19.2d, v15.2d, v23.2d
 	MOVD $4551452160554016794, R0
-	WORD $0x4e081c15 // mov v21.d[0], x0
+	WORD $0x4e081c17 // mov v23.d[0], x0
 	MOVD $4551452160554016794, R0
-	WORD $0x4e181c15 // mov v21.d[1], x0
-	VMOV V21.B16, V22.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
+	WORD $0x4e73cdf7 // fmla v23.2d, v15.2d, v19.2d
 	WORD $0x6e70de13 // fmul v19.2d, v16.2d, v16.2d
 	WORD $0x6e6fddf4 // fmul v20.2d, v15.2d, v15.2d
 	MOVD $4602678819172646912, R0
-	WORD $0x4e081c17 // mov v23.d[0], x0
+	WORD $0x4e081c19 // mov v25.d[0], x0
 	MOVD $4602678819172646912, R0
-	WORD $0x4e181c17 // mov v23.d[1], x0
-	VMOV V23.B16, V24.B16
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c19 // mov v25.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c19 // mov v25.d[1], x0
-	WORD $0x4e79ce18 // fmla v24.2d, v16.2d, v25.2d
-	WORD $0x4e79cdf7 // fmla v23.2d, v15.2d, v25.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c19 // mov v25.d[0], x0
-	MOVD $4586165620538955093, R0
 	WORD $0x4e181c19 // mov v25.d[1], x0
 	VMOV V25.B16, V26.B16
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e081c1b // mov v27.d[0], x0
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e181c1b // mov v27.d[1], x0
 	WORD $0x4e7bce1a // fmla v26.2d, v16.2d, v27.2d
 	WORD $0x4e7bcdf9 // fmla v25.2d, v15.2d, v27.2d
-	MOVD $4564047942368979991, R0
+	MOVD $4586165620538955093, R0
 	WORD $0x4e081c1b // mov v27.d[0], x0
-	MOVD $4564047942368979991, R0
+	MOVD $4586165620538955093, R0
 	WORD $0x4e181c1b // mov v27.d[1], x0
 	VMOV V27.B16, V28.B16
-	WORD $0x4e76ce1c // fmla v28.2d, v16.2d, v22.2d
-	WORD $0x4e75cdfb // fmla v27.2d, v15.2d, v21.2d
-	VMOV V26.B16, V21.B16
-	VMOV V25.B16, V22.B16
-	WORD $0x4e7cce75 // fmla v21.2d, v19.2d, v28.2d
-	WORD $0x4e7bce96 // fmla v22.2d, v20.2d, v27.2d
-	WORD $0x4e75ce78 // fmla v24.2d, v19.2d, v21.2d
-	WORD $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
-	WORD $0x4e78ce70 // fmla v16.2d, v19.2d, v24.2d
-	WORD $0x4e77ce8f // fmla v15.2d, v20.2d, v23.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c13 // mov v19.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c13 // mov v19.d[1], x0
-	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c13 // mov v19.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c13 // mov v19.d[1], x0
-	WORD $0x4ef2d674 // fsub v20.2d, v19.2d, v18.2d
-	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
-	WORD $0x4ef0ce54 // fmls v20.2d, v18.2d, v16.2d
-	WORD $0x4eefce33 // fmls v19.2d, v17.2d, v15.2d
-	MOVD $0, R0
-	WORD $0x4e081c0f // mov v15.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c0f // mov v15.d[1], x0
-	WORD $0x6eefe5cf // fcmgt v15.2d, v14.2d, v15.2d
-	MOVD $0, R0
-	WORD $0x4e081c10 // mov v16.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c10 // mov v16.d[1], x0
-	WORD $0x6eeee610 // fcmgt v16.2d, v16.2d, v14.2d
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1d // mov v29.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1d // mov v29.d[1], x0
+	WORD $0x4e7dce1c // fmla v28.2d, v16.2d, v29.2d
+	WORD $0x4e7dcdfb // fmla v27.2d, v15.2d, v29.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1d // mov v29.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1d // mov v29.d[1], x0
+	VMOV V29.B16, V30.B16
+	WORD $0x4e78ce1e // fmla v30.2d, v16.2d, v24.2d
+	WORD $0x4e77cdfd // fmla v29.2d, v15.2d, v23.2d
+	VMOV V28.B16, V23.B16
+	VMOV V27.B16, V24.B16
+	WORD $0x4e7ece77 // fmla v23.2d, v19.2d, v30.2d
+	WORD $0x4e7dce98 // fmla v24.2d, v20.2d, v29.2d
+	WORD $0x4e77ce7a // fmla v26.2d, v19.2d, v23.2d
+	WORD $0x4e78ce99 // fmla v25.2d, v20.2d, v24.2d
+	WORD $0x4e7ace70 // fmla v16.2d, v19.2d, v26.2d
+	WORD $0x4e79ce8f // fmla v15.2d, v20.2d, v25.2d
+	VMOV V22.B16, V19.B16
+	VMOV V21.B16, V20.B16
+	WORD $0x4ef0ce33 // fmls v19.2d, v17.2d, v16.2d
+	WORD $0x4eefce54 // fmls v20.2d, v18.2d, v15.2d
+	WORD $0x6ee0e5cf // fcmgt v15.2d, v14.2d, v0.2d
+	WORD $0x6eeee410 // fcmgt v16.2d, v0.2d, v14.2d
 	MOVD $-9223372036854775808, R0
 	WORD $0x4e081c11 // mov v17.d[0], x0
 	MOVD $-9223372036854775808, R0
 	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x6e311e92 // eor v18.16b, v20.16b, v17.16b
-	WORD $0x6e311e71 // eor v17.16b, v19.16b, v17.16b
+	WORD $0x6e311e72 // eor v18.16b, v19.16b, v17.16b
+	WORD $0x6e311e91 // eor v17.16b, v20.16b, v17.16b
 	VMOV V16.B16, V21.B16
 	WORD $0x6e6e1e55 // bsl v21.16b, v18.16b, v14.16b
 	WORD $0x6e6e1e30 // bsl v16.16b, v17.16b, v14.16b
 	VMOV V15.B16, V14.B16
-	WORD $0x6e751e8e // bsl v14.16b, v20.16b, v21.16b
-	WORD $0x6e701e6f // bsl v15.16b, v19.16b, v16.16b
+	WORD $0x6e751e6e // bsl v14.16b, v19.16b, v21.16b
+	WORD $0x6e701e8f // bsl v15.16b, v20.16b, v16.16b
 	WORD $0xfc00842e // str d14, [x1], #8
 	SUBS $1, R2
 	BGE at6
@@ -3631,49 +3626,49 @@ TEXT ·Exp64(SB), NOSPLIT, $0-48
 	WORD $0x4e081c02 // mov v2.d[0], x0
 	MOVD $4609176140021203710, R0
 	WORD $0x4e181c02 // mov v2.d[1], x0
-	MOVD $4604418521445695488, R0
+	MOVD $4602678819172646912, R0
 	WORD $0x4e081c03 // mov v3.d[0], x0
-	MOVD $4604418521445695488, R0
+	MOVD $4602678819172646912, R0
 	WORD $0x4e181c03 // mov v3.d[1], x0
-	MOVD $4519353231590665162, R0
+	MOVD $4841369599423284223, R0
 	WORD $0x4e081c04 // mov v4.d[0], x0
-	MOVD $4519353231590665162, R0
+	MOVD $4841369599423284223, R0
 	WORD $0x4e181c04 // mov v4.d[1], x0
-	MOVD $4477122120089393304, R0
+	MOVD $4604418521445695488, R0
 	WORD $0x4e081c05 // mov v5.d[0], x0
-	MOVD $4477122120089393304, R0
+	MOVD $4604418521445695488, R0
 	WORD $0x4e181c05 // mov v5.d[1], x0
-	MOVD $4460272573143870729, R0
+	MOVD $4519353231590665162, R0
 	WORD $0x4e081c06 // mov v6.d[0], x0
-	MOVD $4460272573143870729, R0
+	MOVD $4519353231590665162, R0
 	WORD $0x4e181c06 // mov v6.d[1], x0
-	MOVD $4493156764026750180, R0
+	MOVD $4477122120089393304, R0
 	WORD $0x4e081c07 // mov v7.d[0], x0
-	MOVD $4493156764026750180, R0
+	MOVD $4477122120089393304, R0
 	WORD $0x4e181c07 // mov v7.d[1], x0
-	MOVD $4508805057796939612, R0
+	MOVD $4460272573143870729, R0
 	WORD $0x4e081c08 // mov v8.d[0], x0
-	MOVD $4508805057796939612, R0
+	MOVD $4460272573143870729, R0
 	WORD $0x4e181c08 // mov v8.d[1], x0
-	MOVD $4523617214285662004, R0
+	MOVD $4493156764026750180, R0
 	WORD $0x4e081c09 // mov v9.d[0], x0
-	MOVD $4523617214285662004, R0
+	MOVD $4493156764026750180, R0
 	WORD $0x4e181c09 // mov v9.d[1], x0
-	MOVD $4537941361671905306, R0
+	MOVD $4508805057796939612, R0
 	WORD $0x4e081c0a // mov v10.d[0], x0
-	MOVD $4537941361671905306, R0
+	MOVD $4508805057796939612, R0
 	WORD $0x4e181c0a // mov v10.d[1], x0
-	MOVD $4551452160554016794, R0
+	MOVD $4523617214285662004, R0
 	WORD $0x4e081c0b // mov v11.d[0], x0
-	MOVD $4551452160554016794, R0
+	MOVD $4523617214285662004, R0
 	WORD $0x4e181c0b // mov v11.d[1], x0
-	MOVD $4602678819172646912, R0
+	MOVD $4537941361671905306, R0
 	WORD $0x4e081c0c // mov v12.d[0], x0
-	MOVD $4602678819172646912, R0
+	MOVD $4537941361671905306, R0
 	WORD $0x4e181c0c // mov v12.d[1], x0
-	MOVD $4595172819793696085, R0
+	MOVD $4551452160554016794, R0
 	WORD $0x4e081c0d // mov v13.d[0], x0
-	MOVD $4595172819793696085, R0
+	MOVD $4551452160554016794, R0
 	WORD $0x4e181c0d // mov v13.d[1], x0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
@@ -3692,88 +3687,84 @@ at2:
 	WORD $0x6e62ddf1 // fmul v17.2d, v15.2d, v2.2d
 	WORD $0x4e618a10 // frintn v16.2d, v16.2d
 	WORD $0x4e618a31 // frintn v17.2d, v17.2d
-	WORD $0x4ee3ce0e // fmls v14.2d, v16.2d, v3.2d
-	WORD $0x4ee3ce2f // fmls v15.2d, v17.2d, v3.2d
-	WORD $0x4ee4ce0e // fmls v14.2d, v16.2d, v4.2d
-	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
-	VMOV V5.B16, V18.B16
-	VMOV V5.B16, V19.B16
-	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
-	WORD $0x4e66cdf3 // fmla v19.2d, v15.2d, v6.2d
-	VMOV V7.B16, V20.B16
-	VMOV V7.B16, V21.B16
-	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	VMOV V8.B16, V18.B16
-	VMOV V8.B16, V19.B16
-	WORD $0x4e74cdd2 // fmla v18.2d, v14.2d, v20.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
-	VMOV V9.B16, V20.B16
-	VMOV V9.B16, V21.B16
-	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	VMOV V10.B16, V18.B16
-	VMOV V10.B16, V19.B16
-	WORD $0x4e74cdd2 // fmla v18.2d, v14.2d, v20.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
-	VMOV V11.B16, V20.B16
-	VMOV V11.B16, V21.B16
-	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
-	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
-	VMOV V12.B16, V22.B16
-	VMOV V12.B16, V23.B16
-	WORD $0x4e6dcdd6 // fmla v22.2d, v14.2d, v13.2d
-	WORD $0x4e6dcdf7 // fmla v23.2d, v15.2d, v13.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c1a // mov v26.d[1], x0
-	WORD $0x4e7acdd9 // fmla v25.2d, v14.2d, v26.2d
-	WORD $0x4e7acdf8 // fmla v24.2d, v15.2d, v26.2d
-	MOVD $4564047942368979991, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
-	MOVD $4564047942368979991, R0
-	WORD $0x4e181c1a // mov v26.d[1], x0
-	VMOV V26.B16, V27.B16
-	WORD $0x4e74cddb // fmla v27.2d, v14.2d, v20.2d
-	WORD $0x4e75cdfa // fmla v26.2d, v15.2d, v21.2d
-	WORD $0x4e7bce59 // fmla v25.2d, v18.2d, v27.2d
-	WORD $0x4e7ace78 // fmla v24.2d, v19.2d, v26.2d
-	WORD $0x4e79ce56 // fmla v22.2d, v18.2d, v25.2d
-	WORD $0x4e78ce77 // fmla v23.2d, v19.2d, v24.2d
-	WORD $0x4e76ce4e // fmla v14.2d, v18.2d, v22.2d
-	WORD $0x4e77ce6f // fmla v15.2d, v19.2d, v23.2d
-	WORD $0x6e6cde12 // fmul v18.2d, v16.2d, v12.2d
-	WORD $0x6e6cde33 // fmul v19.2d, v17.2d, v12.2d
+	WORD $0x6e63de12 // fmul v18.2d, v16.2d, v3.2d
+	WORD $0x6e63de33 // fmul v19.2d, v17.2d, v3.2d
 	WORD $0x4e619a52 // frintm v18.2d, v18.2d
 	WORD $0x4e619a73 // frintm v19.2d, v19.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x4e74d655 // fadd v21.2d, v18.2d, v20.2d
-	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
-	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4e64d654 // fadd v20.2d, v18.2d, v4.2d
+	WORD $0x4e64d675 // fadd v21.2d, v19.2d, v4.2d
 	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	VMOV V21.B16, V22.B16
-	VMOV V20.B16, V23.B16
-	WORD $0x4e6eceb6 // fmla v22.2d, v21.2d, v14.2d
-	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4ee5ce0e // fmls v14.2d, v16.2d, v5.2d
+	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
+	WORD $0x4ee6ce0e // fmls v14.2d, v16.2d, v6.2d
+	WORD $0x4ee6ce2f // fmls v15.2d, v17.2d, v6.2d
+	VMOV V7.B16, V22.B16
+	VMOV V7.B16, V23.B16
+	WORD $0x4e68cdd6 // fmla v22.2d, v14.2d, v8.2d
+	WORD $0x4e68cdf7 // fmla v23.2d, v15.2d, v8.2d
+	VMOV V9.B16, V24.B16
+	VMOV V9.B16, V25.B16
+	WORD $0x4e76cdd8 // fmla v24.2d, v14.2d, v22.2d
+	WORD $0x4e77cdf9 // fmla v25.2d, v15.2d, v23.2d
+	VMOV V10.B16, V22.B16
+	VMOV V10.B16, V23.B16
+	WORD $0x4e78cdd6 // fmla v22.2d, v14.2d, v24.2d
+	WORD $0x4e79cdf7 // fmla v23.2d, v15.2d, v25.2d
+	VMOV V11.B16, V24.B16
+	VMOV V11.B16, V25.B16
+	WORD $0x4e76cdd8 // fmla v24.2d, v14.2d, v22.2d
+	WORD $0x4e77cdf9 // fmla v25.2d, v15.2d, v23.2d
+	VMOV V12.B16, V22.B16
+	VMOV V12.B16, V23.B16
+	WORD $0x4e78cdd6 // fmla v22.2d, v14.2d, v24.2d
+	WORD $0x4e79cdf7 // fmla v23.2d, v15.2d, v25.2d
+	VMOV V13.B16, V24.B16
+	VMOV V13.B16, V25.B16
+	WORD $0x4e76cdd8 // fmla v24.2d, v14.2d, v22.2d
+	WORD $0x4e77cdf9 // fmla v25.2d, v15.2d, v23.2d
+	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
+	VMOV V3.B16, V26.B16
+	VMOV V3.B16, V27.B16
+	MOVD $4595172819793696085, R0
+	WORD $0x4e081c1c // mov v28.d[0], x0
+	MOVD $4595172819793696085, R0
+	WORD $0x4e181c1c // mov v28.d[1], x0
+	WORD $0x4e7ccdda // fmla v26.2d, v14.2d, v28.2d
+	WORD $0x4e7ccdfb // fmla v27.2d, v15.2d, v28.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c1c // mov v28.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c1c // mov v28.d[1], x0
+	VMOV V28.B16, V29.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1e // mov v30.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1e // mov v30.d[1], x0
+	WORD $0x4e7ecddd // fmla v29.2d, v14.2d, v30.2d
+	WORD $0x4e7ecdfc // fmla v28.2d, v15.2d, v30.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1e // mov v30.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1e // mov v30.d[1], x0
+	VMOV V30.B16, V31.B16
+	WORD $0x4e78cddf // fmla v31.2d, v14.2d, v24.2d
+	WORD $0x4e79cdfe // fmla v30.2d, v15.2d, v25.2d
+	WORD $0x4e7fcedd // fmla v29.2d, v22.2d, v31.2d
+	WORD $0x4e7ecefc // fmla v28.2d, v23.2d, v30.2d
+	WORD $0x4e7dceda // fmla v26.2d, v22.2d, v29.2d
+	WORD $0x4e7ccefb // fmla v27.2d, v23.2d, v28.2d
+	WORD $0x4e7acece // fmla v14.2d, v22.2d, v26.2d
+	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
+	VMOV V20.B16, V22.B16
+	VMOV V21.B16, V23.B16
+	WORD $0x4e6ece96 // fmla v22.2d, v20.2d, v14.2d
+	WORD $0x4e6fceb7 // fmla v23.2d, v21.2d, v15.2d
 	WORD $0x4ef2d60e // fsub v14.2d, v16.2d, v18.2d
 	WORD $0x4ef3d62f // fsub v15.2d, v17.2d, v19.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c10 // mov v16.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c10 // mov v16.d[1], x0
-	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
-	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	WORD $0x4e64d5ce // fadd v14.2d, v14.2d, v4.2d
+	WORD $0x4e64d5ef // fadd v15.2d, v15.2d, v4.2d
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x6e6edece // fmul v14.2d, v22.2d, v14.2d
@@ -3791,85 +3782,81 @@ at4:
 	WORD $0x4ee1f5ce // fmin v14.2d, v14.2d, v1.2d
 	WORD $0x6e62ddcf // fmul v15.2d, v14.2d, v2.2d
 	WORD $0x4e6189ef // frintn v15.2d, v15.2d
-	VMOV V14.B16, V16.B16
-	WORD $0x4ee3cdf0 // fmls v16.2d, v15.2d, v3.2d
-	WORD $0x4ee3cdee // fmls v14.2d, v15.2d, v3.2d
-	WORD $0x4ee4cdf0 // fmls v16.2d, v15.2d, v4.2d
-	WORD $0x4ee4cdee // fmls v14.2d, v15.2d, v4.2d
-	VMOV V5.B16, V17.B16
-	VMOV V5.B16, V18.B16
-	WORD $0x4e66ce11 // fmla v17.2d, v16.2d, v6.2d
-	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
+	WORD $0x6e63ddf0 // fmul v16.2d, v15.2d, v3.2d
+	WORD $0x4e619a10 // frintm v16.2d, v16.2d
+	WORD $0x4e64d611 // fadd v17.2d, v16.2d, v4.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	VMOV V14.B16, V18.B16
+	WORD $0x4ee5cdf2 // fmls v18.2d, v15.2d, v5.2d
+	WORD $0x4ee5cdee // fmls v14.2d, v15.2d, v5.2d
+	WORD $0x4ee6cdf2 // fmls v18.2d, v15.2d, v6.2d
+	WORD $0x4ee6cdee // fmls v14.2d, v15.2d, v6.2d
 	VMOV V7.B16, V19.B16
 	VMOV V7.B16, V20.B16
-	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
-	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
-	VMOV V8.B16, V17.B16
-	VMOV V8.B16, V18.B16
-	WORD $0x4e73ce11 // fmla v17.2d, v16.2d, v19.2d
-	WORD $0x4e74cdd2 // fmla v18.2d, v14.2d, v20.2d
-	VMOV V9.B16, V19.B16
-	VMOV V9.B16, V20.B16
-	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
-	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
-	VMOV V10.B16, V17.B16
-	VMOV V10.B16, V18.B16
-	WORD $0x4e73ce11 // fmla v17.2d, v16.2d, v19.2d
-	WORD $0x4e74cdd2 // fmla v18.2d, v14.2d, v20.2d
-	VMOV V11.B16, V19.B16
-	VMOV V11.B16, V20.B16
-	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
-	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
-	WORD $0x6e70de11 // fmul v17.2d, v16.2d, v16.2d
-	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
-	VMOV V12.B16, V21.B16
-	VMOV V12.B16, V22.B16
-	WORD $0x4e6dce15 // fmla v21.2d, v16.2d, v13.2d
-	WORD $0x4e6dcdd6 // fmla v22.2d, v14.2d, v13.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c17 // mov v23.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c17 // mov v23.d[1], x0
-	VMOV V23.B16, V24.B16
-	MOVD $4575957461383581969, R0
+	WORD $0x4e68ce53 // fmla v19.2d, v18.2d, v8.2d
+	WORD $0x4e68cdd4 // fmla v20.2d, v14.2d, v8.2d
+	VMOV V9.B16, V21.B16
+	VMOV V9.B16, V22.B16
+	WORD $0x4e73ce55 // fmla v21.2d, v18.2d, v19.2d
+	WORD $0x4e74cdd6 // fmla v22.2d, v14.2d, v20.2d
+	VMOV V10.B16, V19.B16
+	VMOV V10.B16, V20.B16
+	WORD $0x4e75ce53 // fmla v19.2d, v18.2d, v21.2d
+	WORD $0x4e76cdd4 // fmla v20.2d, v14.2d, v22.2d
+	VMOV V11.B16, V21.B16
+	VMOV V11.B16, V22.B16
+	WORD $0x4e73ce55 // fmla v21.2d, v18.2d, v19.2d
+	WORD $0x4e74cdd6 // fmla v22.2d, v14.2d, v20.2d
+	VMOV V12.B16, V19.B16
+	VMOV V12.B16, V20.B16
+	WORD $0x4e75ce53 // fmla v19.2d, v18.2d, v21.2d
+	WORD $0x4e76cdd4 // fmla v20.2d, v14.2d, v22.2d
+	VMOV V13.B16, V21.B16
+	VMOV V13.B16, V22.B16
+	WORD $0x4e73ce55 // fmla v21.2d, v18.2d, v19.2d
+	WORD $0x4e74cdd6 // fmla v22.2d, v14.2d, v20.2d
+	WORD $0x6e72de53 // fmul v19.2d, v18.2d, v18.2d
+	WORD $0x6e6eddd4 // fmul v20.2d, v14.2d, v14.2d
+	VMOV V3.B16, V23.B16
+	VMOV V3.B16, V24.B16
+	MOVD $4595172819793696085, R0
 	WORD $0x4e081c19 // mov v25.d[0], x0
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e181c19 // mov v25.d[1], x0
-	WORD $0x4e79ce18 // fmla v24.2d, v16.2d, v25.2d
-	WORD $0x4e79cdd7 // fmla v23.2d, v14.2d, v25.2d
-	MOVD $4564047942368979991, R0
+	WORD $0x4e79ce57 // fmla v23.2d, v18.2d, v25.2d
+	WORD $0x4e79cdd8 // fmla v24.2d, v14.2d, v25.2d
+	MOVD $4586165620538955093, R0
 	WORD $0x4e081c19 // mov v25.d[0], x0
-	MOVD $4564047942368979991, R0
+	MOVD $4586165620538955093, R0
 	WORD $0x4e181c19 // mov v25.d[1], x0
 	VMOV V25.B16, V26.B16
-	WORD $0x4e73ce1a // fmla v26.2d, v16.2d, v19.2d
-	WORD $0x4e74cdd9 // fmla v25.2d, v14.2d, v20.2d
-	VMOV V24.B16, V19.B16
-	VMOV V23.B16, V20.B16
-	WORD $0x4e7ace33 // fmla v19.2d, v17.2d, v26.2d
-	WORD $0x4e79ce54 // fmla v20.2d, v18.2d, v25.2d
-	WORD $0x4e73ce35 // fmla v21.2d, v17.2d, v19.2d
-	WORD $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
-	WORD $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	WORD $0x4e76ce4e // fmla v14.2d, v18.2d, v22.2d
-	WORD $0x6e6cddf1 // fmul v17.2d, v15.2d, v12.2d
-	WORD $0x4e619a31 // frintm v17.2d, v17.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4e72d632 // fadd v18.2d, v17.2d, v18.2d
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	VMOV V18.B16, V19.B16
-	VMOV V18.B16, V20.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
-	WORD $0x4ef1d5ee // fsub v14.2d, v15.2d, v17.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c0f // mov v15.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c0f // mov v15.d[1], x0
-	WORD $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1b // mov v27.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	WORD $0x4e7bce5a // fmla v26.2d, v18.2d, v27.2d
+	WORD $0x4e7bcdd9 // fmla v25.2d, v14.2d, v27.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1b // mov v27.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	VMOV V27.B16, V28.B16
+	WORD $0x4e75ce5c // fmla v28.2d, v18.2d, v21.2d
+	WORD $0x4e76cddb // fmla v27.2d, v14.2d, v22.2d
+	VMOV V26.B16, V21.B16
+	VMOV V25.B16, V22.B16
+	WORD $0x4e7cce75 // fmla v21.2d, v19.2d, v28.2d
+	WORD $0x4e7bce96 // fmla v22.2d, v20.2d, v27.2d
+	WORD $0x4e75ce77 // fmla v23.2d, v19.2d, v21.2d
+	WORD $0x4e76ce98 // fmla v24.2d, v20.2d, v22.2d
+	WORD $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	VMOV V17.B16, V19.B16
+	VMOV V17.B16, V20.B16
+	WORD $0x4e72ce33 // fmla v19.2d, v17.2d, v18.2d
+	WORD $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	WORD $0x4ef0d5ee // fsub v14.2d, v15.2d, v16.2d
+	WORD $0x4e64d5ce // fadd v14.2d, v14.2d, v4.2d
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x6e6ede6f // fmul v15.2d, v19.2d, v14.2d
 	WORD $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
@@ -3886,85 +3873,81 @@ at6:
 	WORD $0x4ee1f5ce // fmin v14.2d, v14.2d, v1.2d
 	WORD $0x6e62ddcf // fmul v15.2d, v14.2d, v2.2d
 	WORD $0x4e6189ef // frintn v15.2d, v15.2d
-	VMOV V14.B16, V16.B16
-	WORD $0x4ee3cdf0 // fmls v16.2d, v15.2d, v3.2d
-	WORD $0x4ee3cdee // fmls v14.2d, v15.2d, v3.2d
-	WORD $0x4ee4cdf0 // fmls v16.2d, v15.2d, v4.2d
-	WORD $0x4ee4cdee // fmls v14.2d, v15.2d, v4.2d
-	VMOV V5.B16, V17.B16
-	VMOV V5.B16, V18.B16
-	WORD $0x4e66ce11 // fmla v17.2d, v16.2d, v6.2d
-	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
+	WORD $0x6e63ddf0 // fmul v16.2d, v15.2d, v3.2d
+	WORD $0x4e619a10 // frintm v16.2d, v16.2d
+	WORD $0x4e64d611 // fadd v17.2d, v16.2d, v4.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	VMOV V14.B16, V18.B16
+	WORD $0x4ee5cdf2 // fmls v18.2d, v15.2d, v5.2d
+	WORD $0x4ee5cdee // fmls v14.2d, v15.2d, v5.2d
+	WORD $0x4ee6cdf2 // fmls v18.2d, v15.2d, v6.2d
+	WORD $0x4ee6cdee // fmls v14.2d, v15.2d, v6.2d
 	VMOV V7.B16, V19.B16
 	VMOV V7.B16, V20.B16
-	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
-	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
-	VMOV V8.B16, V17.B16
-	VMOV V8.B16, V18.B16
-	WORD $0x4e73ce11 // fmla v17.2d, v16.2d, v19.2d
-	WORD $0x4e74cdd2 // fmla v18.2d, v14.2d, v20.2d
-	VMOV V9.B16, V19.B16
-	VMOV V9.B16, V20.B16
-	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
-	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
-	VMOV V10.B16, V17.B16
-	VMOV V10.B16, V18.B16
-	WORD $0x4e73ce11 // fmla v17.2d, v16.2d, v19.2d
-	WORD $0x4e74cdd2 // fmla v18.2d, v14.2d, v20.2d
-	VMOV V11.B16, V19.B16
-	VMOV V11.B16, V20.B16
-	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
-	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
-	WORD $0x6e70de11 // fmul v17.2d, v16.2d, v16.2d
-	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
-	VMOV V12.B16, V21.B16
-	VMOV V12.B16, V22.B16
-	WORD $0x4e6dce15 // fmla v21.2d, v16.2d, v13.2d
-	WORD $0x4e6dcdd6 // fmla v22.2d, v14.2d, v13.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c17 // mov v23.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c17 // mov v23.d[1], x0
-	VMOV V23.B16, V24.B16
-	MOVD $4575957461383581969, R0
+	WORD $0x4e68ce53 // fmla v19.2d, v18.2d, v8.2d
+	WORD $0x4e68cdd4 // fmla v20.2d, v14.2d, v8.2d
+	VMOV V9.B16, V21.B16
+	VMOV V9.B16, V22.B16
+	WORD $0x4e73ce55 // fmla v21.2d, v18.2d, v19.2d
+	WORD $0x4e74cdd6 // fmla v22.2d, v14.2d, v20.2d
+	VMOV V10.B16, V19.B16
+	VMOV V10.B16, V20.B16
+	WORD $0x4e75ce53 // fmla v19.2d, v18.2d, v21.2d
+	WORD $0x4e76cdd4 // fmla v20.2d, v14.2d, v22.2d
+	VMOV V11.B16, V21.B16
+	VMOV V11.B16, V22.B16
+	WORD $0x4e73ce55 // fmla v21.2d, v18.2d, v19.2d
+	WORD $0x4e74cdd6 // fmla v22.2d, v14.2d, v20.2d
+	VMOV V12.B16, V19.B16
+	VMOV V12.B16, V20.B16
+	WORD $0x4e75ce53 // fmla v19.2d, v18.2d, v21.2d
+	WORD $0x4e76cdd4 // fmla v20.2d, v14.2d, v22.2d
+	VMOV V13.B16, V21.B16
+	VMOV V13.B16, V22.B16
+	WORD $0x4e73ce55 // fmla v21.2d, v18.2d, v19.2d
+	WORD $0x4e74cdd6 // fmla v22.2d, v14.2d, v20.2d
+	WORD $0x6e72de53 // fmul v19.2d, v18.2d, v18.2d
+	WORD $0x6e6eddd4 // fmul v20.2d, v14.2d, v14.2d
+	VMOV V3.B16, V23.B16
+	VMOV V3.B16, V24.B16
+	MOVD $4595172819793696085, R0
 	WORD $0x4e081c19 // mov v25.d[0], x0
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e181c19 // mov v25.d[1], x0
-	WORD $0x4e79ce18 // fmla v24.2d, v16.2d, v25.2d
-	WORD $0x4e79cdd7 // fmla v23.2d, v14.2d, v25.2d
-	MOVD $4564047942368979991, R0
+	WORD $0x4e79ce57 // fmla v23.2d, v18.2d, v25.2d
+	WORD $0x4e79cdd8 // fmla v24.2d, v14.2d, v25.2d
+	MOVD $4586165620538955093, R0
 	WORD $0x4e081c19 // mov v25.d[0], x0
-	MOVD $4564047942368979991, R0
+	MOVD $4586165620538955093, R0
 	WORD $0x4e181c19 // mov v25.d[1], x0
 	VMOV V25.B16, V26.B16
-	WORD $0x4e73ce1a // fmla v26.2d, v16.2d, v19.2d
-	WORD $0x4e74cdd9 // fmla v25.2d, v14.2d, v20.2d
-	VMOV V24.B16, V19.B16
-	VMOV V23.B16, V20.B16
-	WORD $0x4e7ace33 // fmla v19.2d, v17.2d, v26.2d
-	WORD $0x4e79ce54 // fmla v20.2d, v18.2d, v25.2d
-	WORD $0x4e73ce35 // fmla v21.2d, v17.2d, v19.2d
-	WORD $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
-	WORD $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	WORD $0x4e76ce4e // fmla v14.2d, v18.2d, v22.2d
-	WORD $0x6e6cddf1 // fmul v17.2d, v15.2d, v12.2d
-	WORD $0x4e619a31 // frintm v17.2d, v17.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4e72d632 // fadd v18.2d, v17.2d, v18.2d
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	VMOV V18.B16, V19.B16
-	VMOV V18.B16, V20.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
-	WORD $0x4ef1d5ee // fsub v14.2d, v15.2d, v17.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c0f // mov v15.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c0f // mov v15.d[1], x0
-	WORD $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1b // mov v27.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	WORD $0x4e7bce5a // fmla v26.2d, v18.2d, v27.2d
+	WORD $0x4e7bcdd9 // fmla v25.2d, v14.2d, v27.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1b // mov v27.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	VMOV V27.B16, V28.B16
+	WORD $0x4e75ce5c // fmla v28.2d, v18.2d, v21.2d
+	WORD $0x4e76cddb // fmla v27.2d, v14.2d, v22.2d
+	VMOV V26.B16, V21.B16
+	VMOV V25.B16, V22.B16
+	WORD $0x4e7cce75 // fmla v21.2d, v19.2d, v28.2d
+	WORD $0x4e7bce96 // fmla v22.2d, v20.2d, v27.2d
+	WORD $0x4e75ce77 // fmla v23.2d, v19.2d, v21.2d
+	WORD $0x4e76ce98 // fmla v24.2d, v20.2d, v22.2d
+	WORD $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	VMOV V17.B16, V19.B16
+	VMOV V17.B16, V20.B16
+	WORD $0x4e72ce33 // fmla v19.2d, v17.2d, v18.2d
+	WORD $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	WORD $0x4ef0d5ee // fsub v14.2d, v15.2d, v16.2d
+	WORD $0x4e64d5ce // fadd v14.2d, v14.2d, v4.2d
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x6e6ede6f // fmul v15.2d, v19.2d, v14.2d
 	WORD $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
@@ -4958,182 +4941,179 @@ at5:
 	RET
 
 TEXT ·Sigmoid64(SB), NOSPLIT, $0-48
-	MOVD $9223372036854775807, R0
+	MOVD $4634204016564240384, R0
 	WORD $0x4e081c00 // mov v0.d[0], x0
-	MOVD $9223372036854775807, R0
+	MOVD $4634204016564240384, R0
 	WORD $0x4e181c00 // mov v0.d[1], x0
-	MOVD $4649773101213548544, R0
+	MOVD $4841369599423284223, R0
 	WORD $0x4e081c01 // mov v1.d[0], x0
-	MOVD $4649773101213548544, R0
+	MOVD $4841369599423284223, R0
 	WORD $0x4e181c01 // mov v1.d[1], x0
-	MOVD $-9223372036854775808, R0
+	MOVD $9223372036854775807, R0
 	WORD $0x4e081c02 // mov v2.d[0], x0
-	MOVD $-9223372036854775808, R0
+	MOVD $9223372036854775807, R0
 	WORD $0x4e181c02 // mov v2.d[1], x0
-	MOVD $4609176140021203710, R0
+	MOVD $-9223372036854775808, R0
 	WORD $0x4e081c03 // mov v3.d[0], x0
-	MOVD $4609176140021203710, R0
+	MOVD $-9223372036854775808, R0
 	WORD $0x4e181c03 // mov v3.d[1], x0
-	MOVD $4604418521445695488, R0
+	MOVD $-4573598935641227264, R0
 	WORD $0x4e081c04 // mov v4.d[0], x0
-	MOVD $4604418521445695488, R0
+	MOVD $-4573598935641227264, R0
 	WORD $0x4e181c04 // mov v4.d[1], x0
-	MOVD $4519353231590665162, R0
+	MOVD $4609176140021203710, R0
 	WORD $0x4e081c05 // mov v5.d[0], x0
-	MOVD $4519353231590665162, R0
+	MOVD $4609176140021203710, R0
 	WORD $0x4e181c05 // mov v5.d[1], x0
-	MOVD $4477122120089393304, R0
+	MOVD $4604418521445695488, R0
 	WORD $0x4e081c06 // mov v6.d[0], x0
-	MOVD $4477122120089393304, R0
+	MOVD $4604418521445695488, R0
 	WORD $0x4e181c06 // mov v6.d[1], x0
-	MOVD $4460272573143870729, R0
+	MOVD $4519353231590665162, R0
 	WORD $0x4e081c07 // mov v7.d[0], x0
-	MOVD $4460272573143870729, R0
+	MOVD $4519353231590665162, R0
 	WORD $0x4e181c07 // mov v7.d[1], x0
-	MOVD $4493156764026750180, R0
+	MOVD $4477122120089393304, R0
 	WORD $0x4e081c08 // mov v8.d[0], x0
-	MOVD $4493156764026750180, R0
+	MOVD $4477122120089393304, R0
 	WORD $0x4e181c08 // mov v8.d[1], x0
-	MOVD $4508805057796939612, R0
+	MOVD $4460272573143870729, R0
 	WORD $0x4e081c09 // mov v9.d[0], x0
-	MOVD $4508805057796939612, R0
+	MOVD $4460272573143870729, R0
 	WORD $0x4e181c09 // mov v9.d[1], x0
-	MOVD $4523617214285662004, R0
+	MOVD $4493156764026750180, R0
 	WORD $0x4e081c0a // mov v10.d[0], x0
-	MOVD $4523617214285662004, R0
+	MOVD $4493156764026750180, R0
 	WORD $0x4e181c0a // mov v10.d[1], x0
-	MOVD $4537941361671905306, R0
+	MOVD $4508805057796939612, R0
 	WORD $0x4e081c0b // mov v11.d[0], x0
-	MOVD $4537941361671905306, R0
+	MOVD $4508805057796939612, R0
 	WORD $0x4e181c0b // mov v11.d[1], x0
-	MOVD $4551452160554016794, R0
+	MOVD $4523617214285662004, R0
 	WORD $0x4e081c0c // mov v12.d[0], x0
-	MOVD $4551452160554016794, R0
+	MOVD $4523617214285662004, R0
 	WORD $0x4e181c0c // mov v12.d[1], x0
-	MOVD $4602678819172646912, R0
+	MOVD $4537941361671905306, R0
 	WORD $0x4e081c0d // mov v13.d[0], x0
-	MOVD $4602678819172646912, R0
+	MOVD $4537941361671905306, R0
 	WORD $0x4e181c0d // mov v13.d[1], x0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	MOVD y_len+8(FP), R2
 	ADD $0, R1, R3
 	ADD $0, R0, R1
 	SUBS $4, R2
 	BLT at1
 at2:
-	WORD $0xacc13c6e // ldp q14, q15, [x3], #32
-	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
-	WORD $0x4e201df1 // and v17.16b, v15.16b, v0.16b
-	WORD $0x4ee1f610 // fmin v16.2d, v16.2d, v1.2d
-	WORD $0x4ee1f631 // fmin v17.2d, v17.2d, v1.2d
-	WORD $0x6e221e10 // eor v16.16b, v16.16b, v2.16b
-	WORD $0x6e221e31 // eor v17.16b, v17.16b, v2.16b
-	WORD $0x6e63de12 // fmul v18.2d, v16.2d, v3.2d
-	WORD $0x6e63de33 // fmul v19.2d, v17.2d, v3.2d
-	WORD $0x4e618a52 // frintn v18.2d, v18.2d
-	WORD $0x4e618a73 // frintn v19.2d, v19.2d
-	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
-	WORD $0x4ee4ce71 // fmls v17.2d, v19.2d, v4.2d
-	WORD $0x4ee5ce50 // fmls v16.2d, v18.2d, v5.2d
-	WORD $0x4ee5ce71 // fmls v17.2d, v19.2d, v5.2d
-	VMOV V6.B16, V20.B16
-	VMOV V6.B16, V21.B16
-	WORD $0x4e67ce14 // fmla v20.2d, v16.2d, v7.2d
-	WORD $0x4e67ce35 // fmla v21.2d, v17.2d, v7.2d
-	VMOV V8.B16, V22.B16
-	VMOV V8.B16, V23.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	VMOV V9.B16, V20.B16
-	VMOV V9.B16, V21.B16
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	VMOV V10.B16, V22.B16
-	VMOV V10.B16, V23.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	VMOV V11.B16, V20.B16
-	VMOV V11.B16, V21.B16
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	VMOV V12.B16, V22.B16
-	VMOV V12.B16, V23.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
-	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
-	VMOV V13.B16, V24.B16
-	VMOV V13.B16, V25.B16
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c1a // mov v26.d[1], x0
-	WORD $0x4e7ace18 // fmla v24.2d, v16.2d, v26.2d
-	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
-	MOVD $4586165620538955093, R0
-	WORD $0x4e181c1a // mov v26.d[1], x0
-	VMOV V26.B16, V27.B16
-	MOVD $4575957461383581969, R0
-	WORD $0x4e081c1c // mov v28.d[0], x0
-	MOVD $4575957461383581969, R0
-	WORD $0x4e181c1c // mov v28.d[1], x0
-	WORD $0x4e7cce1b // fmla v27.2d, v16.2d, v28.2d
-	WORD $0x4e7cce3a // fmla v26.2d, v17.2d, v28.2d
-	MOVD $4564047942368979991, R0
-	WORD $0x4e081c1c // mov v28.d[0], x0
-	MOVD $4564047942368979991, R0
-	WORD $0x4e181c1c // mov v28.d[1], x0
-	VMOV V28.B16, V29.B16
-	WORD $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	WORD $0x4e77ce3c // fmla v28.2d, v17.2d, v23.2d
-	WORD $0x4e7dce9b // fmla v27.2d, v20.2d, v29.2d
-	WORD $0x4e7cceba // fmla v26.2d, v21.2d, v28.2d
-	WORD $0x4e7bce98 // fmla v24.2d, v20.2d, v27.2d
-	WORD $0x4e7aceb9 // fmla v25.2d, v21.2d, v26.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
-	MOVD $4634204016564240384, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4634204016564240384, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	WORD $0xacc13861 // ldp q1, q14, [x3], #32
+	WORD $0x4e221c2f // and v15.16b, v1.16b, v2.16b
+	WORD $0x4e221dd0 // and v16.16b, v14.16b, v2.16b
+	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
+	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD $0x4e64f5ef // fmax v15.2d, v15.2d, v4.2d
+	WORD $0x4e64f610 // fmax v16.2d, v16.2d, v4.2d
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
+	WORD $0x4e65ce12 // fmla v18.2d, v16.2d, v5.2d
+	WORD $0x4ee0d633 // fsub v19.2d, v17.2d, v0.2d
+	WORD $0x4ee0d654 // fsub v20.2d, v18.2d, v0.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
 	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4ee6ce6f // fmls v15.2d, v19.2d, v6.2d
+	WORD $0x4ee6ce90 // fmls v16.2d, v20.2d, v6.2d
+	WORD $0x4ee7ce6f // fmls v15.2d, v19.2d, v7.2d
+	WORD $0x4ee7ce90 // fmls v16.2d, v20.2d, v7.2d
+	VMOV V8.B16, V19.B16
+	VMOV V8.B16, V20.B16
+	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
+	WORD $0x4e69ce14 // fmla v20.2d, v16.2d, v9.2d
+	VMOV V10.B16, V21.B16
+	VMOV V10.B16, V22.B16
+	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
+	VMOV V11.B16, V19.B16
+	VMOV V11.B16, V20.B16
+	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
+	VMOV V12.B16, V21.B16
+	VMOV V12.B16, V22.B16
+	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
+	VMOV V13.B16, V19.B16
+	VMOV V13.B16, V20.B16
+	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
+	MOVD $4551452160554016794, R0
+	WORD $0x4e081c15 // mov v21.d[0], x0
+	MOVD $4551452160554016794, R0
+	WORD $0x4e181c15 // mov v21.d[1], x0
+	VMOV V21.B16, V22.B16
+	WORD $0x4e73cdf6 // fmla v22.2d, v15.2d, v19.2d
+	WORD $0x4e74ce15 // fmla v21.2d, v16.2d, v20.2d
+	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
+	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
+	MOVD $4602678819172646912, R0
+	WORD $0x4e081c17 // mov v23.d[0], x0
+	MOVD $4602678819172646912, R0
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	MOVD $4595172819793696085, R0
+	WORD $0x4e081c19 // mov v25.d[0], x0
+	MOVD $4595172819793696085, R0
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	WORD $0x4e79cdf8 // fmla v24.2d, v15.2d, v25.2d
+	WORD $0x4e79ce17 // fmla v23.2d, v16.2d, v25.2d
+	MOVD $4586165620538955093, R0
+	WORD $0x4e081c19 // mov v25.d[0], x0
+	MOVD $4586165620538955093, R0
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	VMOV V25.B16, V26.B16
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1b // mov v27.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	WORD $0x4e7bcdfa // fmla v26.2d, v15.2d, v27.2d
+	WORD $0x4e7bce19 // fmla v25.2d, v16.2d, v27.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1b // mov v27.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	VMOV V27.B16, V28.B16
+	WORD $0x4e76cdfc // fmla v28.2d, v15.2d, v22.2d
+	WORD $0x4e75ce1b // fmla v27.2d, v16.2d, v21.2d
+	WORD $0x4e7cce7a // fmla v26.2d, v19.2d, v28.2d
+	WORD $0x4e7bce99 // fmla v25.2d, v20.2d, v27.2d
+	WORD $0x4e7ace78 // fmla v24.2d, v19.2d, v26.2d
+	WORD $0x4e79ce97 // fmla v23.2d, v20.2d, v25.2d
+	WORD $0x4e78ce6f // fmla v15.2d, v19.2d, v24.2d
+	WORD $0x4e77ce90 // fmla v16.2d, v20.2d, v23.2d
+	VMOV V17.B16, V19.B16
 	VMOV V18.B16, V20.B16
-	VMOV V19.B16, V21.B16
+	WORD $0x4e6fce33 // fmla v19.2d, v17.2d, v15.2d
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
-	WORD $0x4e71ce75 // fmla v21.2d, v19.2d, v17.2d
 	MOVD $0, R0
-	WORD $0x4e081c10 // mov v16.d[0], x0
+	WORD $0x4e081c0f // mov v15.d[0], x0
 	MOVD $0, R0
-	WORD $0x4e181c10 // mov v16.d[1], x0
-	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
-	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
+	WORD $0x4e181c0f // mov v15.d[1], x0
+	WORD $0x6ee1e5e1 // fcmgt v1.2d, v15.2d, v1.2d
+	WORD $0x6eeee5ee // fcmgt v14.2d, v15.2d, v14.2d
 	MOVD $4895412794951729152, R0
-	WORD $0x4e081c10 // mov v16.d[0], x0
+	WORD $0x4e081c0f // mov v15.d[0], x0
 	MOVD $4895412794951729152, R0
-	WORD $0x4e181c10 // mov v16.d[1], x0
-	WORD $0x6e701e8e // bsl v14.16b, v20.16b, v16.16b
-	WORD $0x6e701eaf // bsl v15.16b, v21.16b, v16.16b
+	WORD $0x4e181c0f // mov v15.d[1], x0
+	WORD $0x6e6f1e61 // bsl v1.16b, v19.16b, v15.16b
+	WORD $0x6e6f1e8e // bsl v14.16b, v20.16b, v15.16b
 	MOVD $4895412794951729152, R0
-	WORD $0x4e081c10 // mov v16.d[0], x0
+	WORD $0x4e081c0f // mov v15.d[0], x0
 	MOVD $4895412794951729152, R0
-	WORD $0x4e181c10 // mov v16.d[1], x0
-	WORD $0x4e74d611 // fadd v17.2d, v16.2d, v20.2d
-	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	WORD $0x6e71fdce // fdiv v14.2d, v14.2d, v17.2d
-	WORD $0x6e70fdef // fdiv v15.2d, v15.2d, v16.2d
-	WORD $0xac813c2e // stp q14, q15, [x1], #32
+	WORD $0x4e181c0f // mov v15.d[1], x0
+	WORD $0x4e73d5f0 // fadd v16.2d, v15.2d, v19.2d
+	WORD $0x4e74d5ef // fadd v15.2d, v15.2d, v20.2d
+	WORD $0x6e70fc21 // fdiv v1.2d, v1.2d, v16.2d
+	WORD $0x6e6ffdce // fdiv v14.2d, v14.2d, v15.2d
+	WORD $0xac813821 // stp q1, q14, [x1], #32
 	SUBS $4, R2
 	BGE at2
 at1:
@@ -5141,51 +5121,63 @@ at1:
 	SUBS $2, R2
 	BLT at3
 at4:
-	WORD $0x3cc1046e // ldr q14, [x3], #16
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x4ee1f5ef // fmin v15.2d, v15.2d, v1.2d
-	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
-	WORD $0x6e63ddf0 // fmul v16.2d, v15.2d, v3.2d
-	WORD $0x4e618a10 // frintn v16.2d, v16.2d
-	VMOV V15.B16, V17.B16
-	WORD $0x4ee4ce11 // fmls v17.2d, v16.2d, v4.2d
-	WORD $0x4ee4ce0f // fmls v15.2d, v16.2d, v4.2d
-	WORD $0x4ee5ce11 // fmls v17.2d, v16.2d, v5.2d
-	WORD $0x4ee5ce0f // fmls v15.2d, v16.2d, v5.2d
-	VMOV V6.B16, V18.B16
-	VMOV V6.B16, V19.B16
-	WORD $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
-	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
-	VMOV V8.B16, V20.B16
-	VMOV V8.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	VMOV V9.B16, V18.B16
-	VMOV V9.B16, V19.B16
-	WORD $0x4e74ce32 // fmla v18.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x3cc10461 // ldr q1, [x3], #16
+	WORD $0x4e221c2e // and v14.16b, v1.16b, v2.16b
+	WORD $0x6e231dce // eor v14.16b, v14.16b, v3.16b
+	WORD $0x4e64f5ce // fmax v14.2d, v14.2d, v4.2d
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	WORD $0x4e65cdcf // fmla v15.2d, v14.2d, v5.2d
+	WORD $0x4e65cdd0 // fmla v16.2d, v14.2d, v5.2d
+	WORD $0x4ee0d5f1 // fsub v17.2d, v15.2d, v0.2d
+	WORD $0x4ee0d612 // fsub v18.2d, v16.2d, v0.2d
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	VMOV V14.B16, V19.B16
+	WORD $0x4ee6ce33 // fmls v19.2d, v17.2d, v6.2d
+	WORD $0x4ee6ce4e // fmls v14.2d, v18.2d, v6.2d
+	WORD $0x4ee7ce33 // fmls v19.2d, v17.2d, v7.2d
+	WORD $0x4ee7ce4e // fmls v14.2d, v18.2d, v7.2d
+	VMOV V8.B16, V17.B16
+	VMOV V8.B16, V18.B16
+	WORD $0x4e69ce71 // fmla v17.2d, v19.2d, v9.2d
+	WORD $0x4e69cdd2 // fmla v18.2d, v14.2d, v9.2d
 	VMOV V10.B16, V20.B16
 	VMOV V10.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	WORD $0x4e72cdd5 // fmla v21.2d, v14.2d, v18.2d
+	VMOV V11.B16, V17.B16
 	VMOV V11.B16, V18.B16
-	VMOV V11.B16, V19.B16
-	WORD $0x4e74ce32 // fmla v18.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4e74ce71 // fmla v17.2d, v19.2d, v20.2d
+	WORD $0x4e75cdd2 // fmla v18.2d, v14.2d, v21.2d
 	VMOV V12.B16, V20.B16
 	VMOV V12.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
-	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
-	VMOV V13.B16, V22.B16
-	VMOV V13.B16, V23.B16
+	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	WORD $0x4e72cdd5 // fmla v21.2d, v14.2d, v18.2d
+	VMOV V13.B16, V17.B16
+	VMOV V13.B16, V18.B16
+	WORD $0x4e74ce71 // fmla v17.2d, v19.2d, v20.2d
+	WORD $0x4e75cdd2 // fmla v18.2d, v14.2d, v21.2d
+	MOVD $4551452160554016794, R0
+	WORD $0x4e081c14 // mov v20.d[0], x0
+	MOVD $4551452160554016794, R0
+	WORD $0x4e181c14 // mov v20.d[1], x0
+	VMOV V20.B16, V21.B16
+	WORD $0x4e71ce75 // fmla v21.2d, v19.2d, v17.2d
+	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
+	WORD $0x6e73de71 // fmul v17.2d, v19.2d, v19.2d
+	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
+	MOVD $4602678819172646912, R0
+	WORD $0x4e081c16 // mov v22.d[0], x0
+	MOVD $4602678819172646912, R0
+	WORD $0x4e181c16 // mov v22.d[1], x0
+	VMOV V22.B16, V23.B16
 	MOVD $4595172819793696085, R0
 	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4595172819793696085, R0
 	WORD $0x4e181c18 // mov v24.d[1], x0
-	WORD $0x4e78ce36 // fmla v22.2d, v17.2d, v24.2d
-	WORD $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
+	WORD $0x4e78ce77 // fmla v23.2d, v19.2d, v24.2d
+	WORD $0x4e78cdd6 // fmla v22.2d, v14.2d, v24.2d
 	MOVD $4586165620538955093, R0
 	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4586165620538955093, R0
@@ -5195,59 +5187,48 @@ at4:
 	WORD $0x4e081c1a // mov v26.d[0], x0
 	MOVD $4575957461383581969, R0
 	WORD $0x4e181c1a // mov v26.d[1], x0
-	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
-	WORD $0x4e7acdf8 // fmla v24.2d, v15.2d, v26.2d
+	WORD $0x4e7ace79 // fmla v25.2d, v19.2d, v26.2d
+	WORD $0x4e7acdd8 // fmla v24.2d, v14.2d, v26.2d
 	MOVD $4564047942368979991, R0
 	WORD $0x4e081c1a // mov v26.d[0], x0
 	MOVD $4564047942368979991, R0
 	WORD $0x4e181c1a // mov v26.d[1], x0
 	VMOV V26.B16, V27.B16
-	WORD $0x4e74ce3b // fmla v27.2d, v17.2d, v20.2d
-	WORD $0x4e75cdfa // fmla v26.2d, v15.2d, v21.2d
+	WORD $0x4e75ce7b // fmla v27.2d, v19.2d, v21.2d
+	WORD $0x4e74cdda // fmla v26.2d, v14.2d, v20.2d
 	VMOV V25.B16, V20.B16
 	VMOV V24.B16, V21.B16
-	WORD $0x4e7bce54 // fmla v20.2d, v18.2d, v27.2d
-	WORD $0x4e7ace75 // fmla v21.2d, v19.2d, v26.2d
-	WORD $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
-	WORD $0x4e75ce77 // fmla v23.2d, v19.2d, v21.2d
-	WORD $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	WORD $0x4e77ce6f // fmla v15.2d, v19.2d, v23.2d
-	MOVD $4634204016564240384, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4634204016564240384, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4e7bce34 // fmla v20.2d, v17.2d, v27.2d
+	WORD $0x4e7ace55 // fmla v21.2d, v18.2d, v26.2d
+	WORD $0x4e74ce37 // fmla v23.2d, v17.2d, v20.2d
+	WORD $0x4e75ce56 // fmla v22.2d, v18.2d, v21.2d
+	WORD $0x4e77ce33 // fmla v19.2d, v17.2d, v23.2d
+	WORD $0x4e76ce4e // fmla v14.2d, v18.2d, v22.2d
+	VMOV V15.B16, V17.B16
 	VMOV V16.B16, V18.B16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
-	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
+	WORD $0x4e73cdf1 // fmla v17.2d, v15.2d, v19.2d
+	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	MOVD $0, R0
-	WORD $0x4e081c0f // mov v15.d[0], x0
+	WORD $0x4e081c0e // mov v14.d[0], x0
 	MOVD $0, R0
-	WORD $0x4e181c0f // mov v15.d[1], x0
-	WORD $0x6eeee5ee // fcmgt v14.2d, v15.2d, v14.2d
+	WORD $0x4e181c0e // mov v14.d[1], x0
+	WORD $0x6ee1e5c1 // fcmgt v1.2d, v14.2d, v1.2d
 	MOVD $4895412794951729152, R0
-	WORD $0x4e081c0f // mov v15.d[0], x0
+	WORD $0x4e081c0e // mov v14.d[0], x0
 	MOVD $4895412794951729152, R0
-	WORD $0x4e181c0f // mov v15.d[1], x0
-	VMOV V14.B16, V16.B16
-	WORD $0x6e6f1e50 // bsl v16.16b, v18.16b, v15.16b
-	WORD $0x6e6f1e6e // bsl v14.16b, v19.16b, v15.16b
+	WORD $0x4e181c0e // mov v14.d[1], x0
+	VMOV V1.B16, V15.B16
+	WORD $0x6e6e1e2f // bsl v15.16b, v17.16b, v14.16b
+	WORD $0x6e6e1e41 // bsl v1.16b, v18.16b, v14.16b
 	MOVD $4895412794951729152, R0
-	WORD $0x4e081c0f // mov v15.d[0], x0
+	WORD $0x4e081c0e // mov v14.d[0], x0
 	MOVD $4895412794951729152, R0
-	WORD $0x4e181c0f // mov v15.d[1], x0
-	WORD $0x4e72d5f1 // fadd v17.2d, v15.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
-	WORD $0x6e71fe10 // fdiv v16.2d, v16.2d, v17.2d
-	WORD $0x6e6ffdce // fdiv v14.2d, v14.2d, v15.2d
-	WORD $0x3c810430 // str q16, [x1], #16
+	WORD $0x4e181c0e // mov v14.d[1], x0
+	WORD $0x4e71d5d0 // fadd v16.2d, v14.2d, v17.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x6e70fdef // fdiv v15.2d, v15.2d, v16.2d
+	WORD $0x6e6efc21 // fdiv v1.2d, v1.2d, v14.2d
+	WORD $0x3c81042f // str q15, [x1], #16
 	SUBS $2, R2
 	BGE at4
 at3:
@@ -5255,51 +5236,63 @@ at3:
 	SUBS $1, R2
 	BLT at5
 at6:
-	WORD $0x4ddfcc6e // ld1r {v14.2d}, [x3], #8
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x4ee1f5ef // fmin v15.2d, v15.2d, v1.2d
-	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
-	WORD $0x6e63ddf0 // fmul v16.2d, v15.2d, v3.2d
-	WORD $0x4e618a10 // frintn v16.2d, v16.2d
-	VMOV V15.B16, V17.B16
-	WORD $0x4ee4ce11 // fmls v17.2d, v16.2d, v4.2d
-	WORD $0x4ee4ce0f // fmls v15.2d, v16.2d, v4.2d
-	WORD $0x4ee5ce11 // fmls v17.2d, v16.2d, v5.2d
-	WORD $0x4ee5ce0f // fmls v15.2d, v16.2d, v5.2d
-	VMOV V6.B16, V18.B16
-	VMOV V6.B16, V19.B16
-	WORD $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
-	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
-	VMOV V8.B16, V20.B16
-	VMOV V8.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	VMOV V9.B16, V18.B16
-	VMOV V9.B16, V19.B16
-	WORD $0x4e74ce32 // fmla v18.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4ddfcc61 // ld1r {v1.2d}, [x3], #8
+	WORD $0x4e221c2e // and v14.16b, v1.16b, v2.16b
+	WORD $0x6e231dce // eor v14.16b, v14.16b, v3.16b
+	WORD $0x4e64f5ce // fmax v14.2d, v14.2d, v4.2d
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	WORD $0x4e65cdcf // fmla v15.2d, v14.2d, v5.2d
+	WORD $0x4e65cdd0 // fmla v16.2d, v14.2d, v5.2d
+	WORD $0x4ee0d5f1 // fsub v17.2d, v15.2d, v0.2d
+	WORD $0x4ee0d612 // fsub v18.2d, v16.2d, v0.2d
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	VMOV V14.B16, V19.B16
+	WORD $0x4ee6ce33 // fmls v19.2d, v17.2d, v6.2d
+	WORD $0x4ee6ce4e // fmls v14.2d, v18.2d, v6.2d
+	WORD $0x4ee7ce33 // fmls v19.2d, v17.2d, v7.2d
+	WORD $0x4ee7ce4e // fmls v14.2d, v18.2d, v7.2d
+	VMOV V8.B16, V17.B16
+	VMOV V8.B16, V18.B16
+	WORD $0x4e69ce71 // fmla v17.2d, v19.2d, v9.2d
+	WORD $0x4e69cdd2 // fmla v18.2d, v14.2d, v9.2d
 	VMOV V10.B16, V20.B16
 	VMOV V10.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	WORD $0x4e72cdd5 // fmla v21.2d, v14.2d, v18.2d
+	VMOV V11.B16, V17.B16
 	VMOV V11.B16, V18.B16
-	VMOV V11.B16, V19.B16
-	WORD $0x4e74ce32 // fmla v18.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
+	WORD $0x4e74ce71 // fmla v17.2d, v19.2d, v20.2d
+	WORD $0x4e75cdd2 // fmla v18.2d, v14.2d, v21.2d
 	VMOV V12.B16, V20.B16
 	VMOV V12.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
-	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
-	VMOV V13.B16, V22.B16
-	VMOV V13.B16, V23.B16
+	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	WORD $0x4e72cdd5 // fmla v21.2d, v14.2d, v18.2d
+	VMOV V13.B16, V17.B16
+	VMOV V13.B16, V18.B16
+	WORD $0x4e74ce71 // fmla v17.2d, v19.2d, v20.2d
+	WORD $0x4e75cdd2 // fmla v18.2d, v14.2d, v21.2d
+	MOVD $4551452160554016794, R0
+	WORD $0x4e081c14 // mov v20.d[0], x0
+	MOVD $4551452160554016794, R0
+	WORD $0x4e181c14 // mov v20.d[1], x0
+	VMOV V20.B16, V21.B16
+	WORD $0x4e71ce75 // fmla v21.2d, v19.2d, v17.2d
+	WORD $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
+	WORD $0x6e73de71 // fmul v17.2d, v19.2d, v19.2d
+	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
+	MOVD $4602678819172646912, R0
+	WORD $0x4e081c16 // mov v22.d[0], x0
+	MOVD $4602678819172646912, R0
+	WORD $0x4e181c16 // mov v22.d[1], x0
+	VMOV V22.B16, V23.B16
 	MOVD $4595172819793696085, R0
 	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4595172819793696085, R0
 	WORD $0x4e181c18 // mov v24.d[1], x0
-	WORD $0x4e78ce36 // fmla v22.2d, v17.2d, v24.2d
-	WORD $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
+	WORD $0x4e78ce77 // fmla v23.2d, v19.2d, v24.2d
+	WORD $0x4e78cdd6 // fmla v22.2d, v14.2d, v24.2d
 	MOVD $4586165620538955093, R0
 	WORD $0x4e081c18 // mov v24.d[0], x0
 	MOVD $4586165620538955093, R0
@@ -5309,59 +5302,48 @@ at6:
 	WORD $0x4e081c1a // mov v26.d[0], x0
 	MOVD $4575957461383581969, R0
 	WORD $0x4e181c1a // mov v26.d[1], x0
-	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
-	WORD $0x4e7acdf8 // fmla v24.2d, v15.2d, v26.2d
+	WORD $0x4e7ace79 // fmla v25.2d, v19.2d, v26.2d
+	WORD $0x4e7acdd8 // fmla v24.2d, v14.2d, v26.2d
 	MOVD $4564047942368979991, R0
 	WORD $0x4e081c1a // mov v26.d[0], x0
 	MOVD $4564047942368979991, R0
 	WORD $0x4e181c1a // mov v26.d[1], x0
 	VMOV V26.B16, V27.B16
-	WORD $0x4e74ce3b // fmla v27.2d, v17.2d, v20.2d
-	WORD $0x4e75cdfa // fmla v26.2d, v15.2d, v21.2d
+	WORD $0x4e75ce7b // fmla v27.2d, v19.2d, v21.2d
+	WORD $0x4e74cdda // fmla v26.2d, v14.2d, v20.2d
 	VMOV V25.B16, V20.B16
 	VMOV V24.B16, V21.B16
-	WORD $0x4e7bce54 // fmla v20.2d, v18.2d, v27.2d
-	WORD $0x4e7ace75 // fmla v21.2d, v19.2d, v26.2d
-	WORD $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
-	WORD $0x4e75ce77 // fmla v23.2d, v19.2d, v21.2d
-	WORD $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	WORD $0x4e77ce6f // fmla v15.2d, v19.2d, v23.2d
-	MOVD $4634204016564240384, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4634204016564240384, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4e7bce34 // fmla v20.2d, v17.2d, v27.2d
+	WORD $0x4e7ace55 // fmla v21.2d, v18.2d, v26.2d
+	WORD $0x4e74ce37 // fmla v23.2d, v17.2d, v20.2d
+	WORD $0x4e75ce56 // fmla v22.2d, v18.2d, v21.2d
+	WORD $0x4e77ce33 // fmla v19.2d, v17.2d, v23.2d
+	WORD $0x4e76ce4e // fmla v14.2d, v18.2d, v22.2d
+	VMOV V15.B16, V17.B16
 	VMOV V16.B16, V18.B16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
-	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
+	WORD $0x4e73cdf1 // fmla v17.2d, v15.2d, v19.2d
+	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	MOVD $0, R0
-	WORD $0x4e081c0f // mov v15.d[0], x0
+	WORD $0x4e081c0e // mov v14.d[0], x0
 	MOVD $0, R0
-	WORD $0x4e181c0f // mov v15.d[1], x0
-	WORD $0x6eeee5ee // fcmgt v14.2d, v15.2d, v14.2d
+	WORD $0x4e181c0e // mov v14.d[1], x0
+	WORD $0x6ee1e5c1 // fcmgt v1.2d, v14.2d, v1.2d
 	MOVD $4895412794951729152, R0
-	WORD $0x4e081c0f // mov v15.d[0], x0
+	WORD $0x4e081c0e // mov v14.d[0], x0
 	MOVD $4895412794951729152, R0
-	WORD $0x4e181c0f // mov v15.d[1], x0
-	VMOV V14.B16, V16.B16
-	WORD $0x6e6f1e50 // bsl v16.16b, v18.16b, v15.16b
-	WORD $0x6e6f1e6e // bsl v14.16b, v19.16b, v15.16b
+	WORD $0x4e181c0e // mov v14.d[1], x0
+	VMOV V1.B16, V15.B16
+	WORD $0x6e6e1e2f // bsl v15.16b, v17.16b, v14.16b
+	WORD $0x6e6e1e41 // bsl v1.16b, v18.16b, v14.16b
 	MOVD $4895412794951729152, R0
-	WORD $0x4e081c0f // mov v15.d[0], x0
+	WORD $0x4e081c0e // mov v14.d[0], x0
 	MOVD $4895412794951729152, R0
-	WORD $0x4e181c0f // mov v15.d[1], x0
-	WORD $0x4e72d5f1 // fadd v17.2d, v15.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
-	WORD $0x6e71fe10 // fdiv v16.2d, v16.2d, v17.2d
-	WORD $0x6e6ffdce // fdiv v14.2d, v14.2d, v15.2d
-	WORD $0xfc008430 // str d16, [x1], #8
+	WORD $0x4e181c0e // mov v14.d[1], x0
+	WORD $0x4e71d5d0 // fadd v16.2d, v14.2d, v17.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x6e70fdef // fdiv v15.2d, v15.2d, v16.2d
+	WORD $0x6e6efc21 // fdiv v1.2d, v1.2d, v14.2d
+	WORD $0xfc00842f // str d15, [x1], #8
 	SUBS $1, R2
 	BGE at6
 at5:
@@ -5517,64 +5499,65 @@ at5:
 	RET
 
 TEXT ·Tanh64(SB), NOSPLIT, $0-48
-	MOVD $9223372036854775807, R0
+	MOVD $0, R0
 	WORD $0x4e081c00 // mov v0.d[0], x0
-	MOVD $9223372036854775807, R0
+	MOVD $0, R0
 	WORD $0x4e181c00 // mov v0.d[1], x0
-	MOVD $4611686018427387904, R0
+	MOVD $4841369599423284223, R0
 	WORD $0x4e081c01 // mov v1.d[0], x0
-	MOVD $4611686018427387904, R0
+	MOVD $4841369599423284223, R0
 	WORD $0x4e181c01 // mov v1.d[1], x0
-	MOVD $4630826316843712512, R0
+	MOVD $9223372036854775807, R0
 	WORD $0x4e081c02 // mov v2.d[0], x0
-	MOVD $4630826316843712512, R0
+	MOVD $9223372036854775807, R0
 	WORD $0x4e181c02 // mov v2.d[1], x0
-	MOVD $-9223372036854775808, R0
+	MOVD $4611686018427387904, R0
 	WORD $0x4e081c03 // mov v3.d[0], x0
-	MOVD $-9223372036854775808, R0
+	MOVD $4611686018427387904, R0
 	WORD $0x4e181c03 // mov v3.d[1], x0
-	MOVD $4609176140021203710, R0
+	MOVD $4630826316843712512, R0
 	WORD $0x4e081c04 // mov v4.d[0], x0
-	MOVD $4609176140021203710, R0
+	MOVD $4630826316843712512, R0
 	WORD $0x4e181c04 // mov v4.d[1], x0
-	MOVD $4604418521445695488, R0
+	MOVD $-9223372036854775808, R0
 	WORD $0x4e081c05 // mov v5.d[0], x0
-	MOVD $4604418521445695488, R0
+	MOVD $-9223372036854775808, R0
 	WORD $0x4e181c05 // mov v5.d[1], x0
-	MOVD $4519353231590665162, R0
+	MOVD $4609176140021203710, R0
 	WORD $0x4e081c06 // mov v6.d[0], x0
-	MOVD $4519353231590665162, R0
+	MOVD $4609176140021203710, R0
 	WORD $0x4e181c06 // mov v6.d[1], x0
-	MOVD $4477122120089393304, R0
+	MOVD $4607182418800017408, R0
 	WORD $0x4e081c07 // mov v7.d[0], x0
-	MOVD $4477122120089393304, R0
+	MOVD $4607182418800017408, R0
 	WORD $0x4e181c07 // mov v7.d[1], x0
-	MOVD $4460272573143870729, R0
+	MOVD $4604418521445695488, R0
 	WORD $0x4e081c08 // mov v8.d[0], x0
-	MOVD $4460272573143870729, R0
+	MOVD $4604418521445695488, R0
 	WORD $0x4e181c08 // mov v8.d[1], x0
-	MOVD $4493156764026750180, R0
+	MOVD $4519353231590665162, R0
 	WORD $0x4e081c09 // mov v9.d[0], x0
-	MOVD $4493156764026750180, R0
+	MOVD $4519353231590665162, R0
 	WORD $0x4e181c09 // mov v9.d[1], x0
-	MOVD $4508805057796939612, R0
+	MOVD $4477122120089393304, R0
 	WORD $0x4e081c0a // mov v10.d[0], x0
-	MOVD $4508805057796939612, R0
+	MOVD $4477122120089393304, R0
 	WORD $0x4e181c0a // mov v10.d[1], x0
-	MOVD $4523617214285662004, R0
+	MOVD $4460272573143870729, R0
 	WORD $0x4e081c0b // mov v11.d[0], x0
-	MOVD $4523617214285662004, R0
+	MOVD $4460272573143870729, R0
 	WORD $0x4e181c0b // mov v11.d[1], x0
-	MOVD $4537941361671905306, R0
+	MOVD $4493156764026750180, R0
 	WORD $0x4e081c0c // mov v12.d[0], x0
-	MOVD $4537941361671905306, R0
+	MOVD $4493156764026750180, R0
 	WORD $0x4e181c0c // mov v12.d[1], x0
-	MOVD $4551452160554016794, R0
+	MOVD $4508805057796939612, R0
 	WORD $0x4e081c0d // mov v13.d[0], x0
-	MOVD $4551452160554016794, R0
+	MOVD $4508805057796939612, R0
 	WORD $0x4e181c0d // mov v13.d[1], x0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
 	MOVD y_len+8(FP), R2
 	ADD $0, R1, R3
 	ADD $0, R0, R1
@@ -5582,122 +5565,115 @@ TEXT ·Tanh64(SB), NOSPLIT, $0-48
 	BLT at1
 at2:
 	WORD $0xacc13c6e // ldp q14, q15, [x3], #32
-	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
-	WORD $0x4e201df1 // and v17.16b, v15.16b, v0.16b
-	WORD $0x6e70dc30 // fmul v16.2d, v1.2d, v16.2d
-	WORD $0x6e71dc31 // fmul v17.2d, v1.2d, v17.2d
-	WORD $0x4ee2f610 // fmin v16.2d, v16.2d, v2.2d
-	WORD $0x4ee2f631 // fmin v17.2d, v17.2d, v2.2d
-	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
-	WORD $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
-	WORD $0x6e64de12 // fmul v18.2d, v16.2d, v4.2d
-	WORD $0x6e64de33 // fmul v19.2d, v17.2d, v4.2d
-	WORD $0x4e618a52 // frintn v18.2d, v18.2d
-	WORD $0x4e618a73 // frintn v19.2d, v19.2d
-	WORD $0x4ee5ce50 // fmls v16.2d, v18.2d, v5.2d
-	WORD $0x4ee5ce71 // fmls v17.2d, v19.2d, v5.2d
-	WORD $0x4ee6ce50 // fmls v16.2d, v18.2d, v6.2d
-	WORD $0x4ee6ce71 // fmls v17.2d, v19.2d, v6.2d
-	VMOV V7.B16, V20.B16
-	VMOV V7.B16, V21.B16
-	WORD $0x4e68ce14 // fmla v20.2d, v16.2d, v8.2d
-	WORD $0x4e68ce35 // fmla v21.2d, v17.2d, v8.2d
-	VMOV V9.B16, V22.B16
-	VMOV V9.B16, V23.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
+	WORD $0x4e221dd0 // and v16.16b, v14.16b, v2.16b
+	WORD $0x4e221df1 // and v17.16b, v15.16b, v2.16b
+	WORD $0x6e70dc70 // fmul v16.2d, v3.2d, v16.2d
+	WORD $0x6e71dc71 // fmul v17.2d, v3.2d, v17.2d
+	WORD $0x4ee4f610 // fmin v16.2d, v16.2d, v4.2d
+	WORD $0x4ee4f631 // fmin v17.2d, v17.2d, v4.2d
+	WORD $0x6e251e10 // eor v16.16b, v16.16b, v5.16b
+	WORD $0x6e251e31 // eor v17.16b, v17.16b, v5.16b
+	VMOV V1.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	WORD $0x4e66ce12 // fmla v18.2d, v16.2d, v6.2d
+	WORD $0x4e66ce33 // fmla v19.2d, v17.2d, v6.2d
+	WORD $0x4ee1d654 // fsub v20.2d, v18.2d, v1.2d
+	WORD $0x4ee1d675 // fsub v21.2d, v19.2d, v1.2d
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4ef2d4f6 // fsub v22.2d, v7.2d, v18.2d
+	WORD $0x4ef3d4f7 // fsub v23.2d, v7.2d, v19.2d
+	WORD $0x4ee8ce90 // fmls v16.2d, v20.2d, v8.2d
+	WORD $0x4ee8ceb1 // fmls v17.2d, v21.2d, v8.2d
+	WORD $0x4ee9ce90 // fmls v16.2d, v20.2d, v9.2d
+	WORD $0x4ee9ceb1 // fmls v17.2d, v21.2d, v9.2d
 	VMOV V10.B16, V20.B16
 	VMOV V10.B16, V21.B16
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	VMOV V11.B16, V22.B16
-	VMOV V11.B16, V23.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
-	VMOV V12.B16, V20.B16
-	VMOV V12.B16, V21.B16
-	WORD $0x4e76ce14 // fmla v20.2d, v16.2d, v22.2d
-	WORD $0x4e77ce35 // fmla v21.2d, v17.2d, v23.2d
-	VMOV V13.B16, V22.B16
-	VMOV V13.B16, V23.B16
-	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
-	WORD $0x4e75ce37 // fmla v23.2d, v17.2d, v21.2d
+	WORD $0x4e6bce14 // fmla v20.2d, v16.2d, v11.2d
+	WORD $0x4e6bce35 // fmla v21.2d, v17.2d, v11.2d
+	VMOV V12.B16, V24.B16
+	VMOV V12.B16, V25.B16
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
+	WORD $0x4e75ce39 // fmla v25.2d, v17.2d, v21.2d
+	VMOV V13.B16, V20.B16
+	VMOV V13.B16, V21.B16
+	WORD $0x4e78ce14 // fmla v20.2d, v16.2d, v24.2d
+	WORD $0x4e79ce35 // fmla v21.2d, v17.2d, v25.2d
+	MOVD $4523617214285662004, R0
+	WORD $0x4e081c18 // mov v24.d[0], x0
+	MOVD $4523617214285662004, R0
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	VMOV V24.B16, V25.B16
+	WORD $0x4e74ce19 // fmla v25.2d, v16.2d, v20.2d
+	WORD $0x4e75ce38 // fmla v24.2d, v17.2d, v21.2d
+	MOVD $4537941361671905306, R0
+	WORD $0x4e081c14 // mov v20.d[0], x0
+	MOVD $4537941361671905306, R0
+	WORD $0x4e181c14 // mov v20.d[1], x0
+	VMOV V20.B16, V21.B16
+	WORD $0x4e79ce15 // fmla v21.2d, v16.2d, v25.2d
+	WORD $0x4e78ce34 // fmla v20.2d, v17.2d, v24.2d
+	MOVD $4551452160554016794, R0
+	WORD $0x4e081c18 // mov v24.d[0], x0
+	MOVD $4551452160554016794, R0
+	WORD $0x4e181c18 // mov v24.d[1], x0
+	VMOV V24.B16, V25.B16
+	WORD $0x4e75ce19 // fmla v25.2d, v16.2d, v21.2d
+	WORD $0x4e74ce38 // fmla v24.2d, v17.2d, v20.2d
 	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
 	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
 	MOVD $4602678819172646912, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
+	WORD $0x4e081c1a // mov v26.d[0], x0
 	MOVD $4602678819172646912, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
-	MOVD $4595172819793696085, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
-	MOVD $4595172819793696085, R0
-	WORD $0x4e181c1a // mov v26.d[1], x0
-	WORD $0x4e7ace19 // fmla v25.2d, v16.2d, v26.2d
-	WORD $0x4e7ace38 // fmla v24.2d, v17.2d, v26.2d
-	MOVD $4586165620538955093, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
-	MOVD $4586165620538955093, R0
 	WORD $0x4e181c1a // mov v26.d[1], x0
 	VMOV V26.B16, V27.B16
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e081c1c // mov v28.d[0], x0
-	MOVD $4575957461383581969, R0
+	MOVD $4595172819793696085, R0
 	WORD $0x4e181c1c // mov v28.d[1], x0
 	WORD $0x4e7cce1b // fmla v27.2d, v16.2d, v28.2d
 	WORD $0x4e7cce3a // fmla v26.2d, v17.2d, v28.2d
-	MOVD $4564047942368979991, R0
+	MOVD $4586165620538955093, R0
 	WORD $0x4e081c1c // mov v28.d[0], x0
-	MOVD $4564047942368979991, R0
+	MOVD $4586165620538955093, R0
 	WORD $0x4e181c1c // mov v28.d[1], x0
 	VMOV V28.B16, V29.B16
-	WORD $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	WORD $0x4e77ce3c // fmla v28.2d, v17.2d, v23.2d
+	MOVD $4575957461383581969, R0
+	WORD $0x4e081c1e // mov v30.d[0], x0
+	MOVD $4575957461383581969, R0
+	WORD $0x4e181c1e // mov v30.d[1], x0
+	WORD $0x4e7ece1d // fmla v29.2d, v16.2d, v30.2d
+	WORD $0x4e7ece3c // fmla v28.2d, v17.2d, v30.2d
+	MOVD $4564047942368979991, R0
+	WORD $0x4e081c1e // mov v30.d[0], x0
+	MOVD $4564047942368979991, R0
+	WORD $0x4e181c1e // mov v30.d[1], x0
+	VMOV V30.B16, V31.B16
+	WORD $0x4e79ce1f // fmla v31.2d, v16.2d, v25.2d
+	WORD $0x4e78ce3e // fmla v30.2d, v17.2d, v24.2d
+	WORD $0x4e7fce9d // fmla v29.2d, v20.2d, v31.2d
+	WORD $0x4e7ecebc // fmla v28.2d, v21.2d, v30.2d
 	WORD $0x4e7dce9b // fmla v27.2d, v20.2d, v29.2d
 	WORD $0x4e7cceba // fmla v26.2d, v21.2d, v28.2d
-	WORD $0x4e7bce99 // fmla v25.2d, v20.2d, v27.2d
-	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
-	WORD $0x4e79ce90 // fmla v16.2d, v20.2d, v25.2d
-	WORD $0x4e78ceb1 // fmla v17.2d, v21.2d, v24.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x4ef2d695 // fsub v21.2d, v20.2d, v18.2d
-	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
-	WORD $0x4ef0ce55 // fmls v21.2d, v18.2d, v16.2d
-	WORD $0x4ef1ce74 // fmls v20.2d, v19.2d, v17.2d
-	WORD $0x4ef5d430 // fsub v16.2d, v1.2d, v21.2d
-	WORD $0x4ef4d431 // fsub v17.2d, v1.2d, v20.2d
-	WORD $0x6e70feb0 // fdiv v16.2d, v21.2d, v16.2d
-	WORD $0x6e71fe91 // fdiv v17.2d, v20.2d, v17.2d
-	MOVD $0, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x6ef2e5d3 // fcmgt v19.2d, v14.2d, v18.2d
-	WORD $0x6ef2e5f2 // fcmgt v18.2d, v15.2d, v18.2d
-	MOVD $0, R0
-	WORD $0x4e081c14 // mov v20.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c14 // mov v20.d[1], x0
-	WORD $0x6eeee695 // fcmgt v21.2d, v20.2d, v14.2d
-	WORD $0x6eefe694 // fcmgt v20.2d, v20.2d, v15.2d
-	WORD $0x6e231e16 // eor v22.16b, v16.16b, v3.16b
-	WORD $0x6e231e37 // eor v23.16b, v17.16b, v3.16b
-	WORD $0x6e6e1ed5 // bsl v21.16b, v22.16b, v14.16b
-	WORD $0x6e6f1ef4 // bsl v20.16b, v23.16b, v15.16b
-	WORD $0x6e751e13 // bsl v19.16b, v16.16b, v21.16b
-	WORD $0x6e741e32 // bsl v18.16b, v17.16b, v20.16b
-	WORD $0xac814833 // stp q19, q18, [x1], #32
+	WORD $0x4e7bce90 // fmla v16.2d, v20.2d, v27.2d
+	WORD $0x4e7aceb1 // fmla v17.2d, v21.2d, v26.2d
+	WORD $0x4ef0ce56 // fmls v22.2d, v18.2d, v16.2d
+	WORD $0x4ef1ce77 // fmls v23.2d, v19.2d, v17.2d
+	WORD $0x4ef6d470 // fsub v16.2d, v3.2d, v22.2d
+	WORD $0x4ef7d471 // fsub v17.2d, v3.2d, v23.2d
+	WORD $0x6e70fed0 // fdiv v16.2d, v22.2d, v16.2d
+	WORD $0x6e71fef1 // fdiv v17.2d, v23.2d, v17.2d
+	WORD $0x6ee0e5d2 // fcmgt v18.2d, v14.2d, v0.2d
+	WORD $0x6ee0e5f3 // fcmgt v19.2d, v15.2d, v0.2d
+	WORD $0x6eeee414 // fcmgt v20.2d, v0.2d, v14.2d
+	WORD $0x6eefe415 // fcmgt v21.2d, v0.2d, v15.2d
+	WORD $0x6e251e16 // eor v22.16b, v16.16b, v5.16b
+	WORD $0x6e251e37 // eor v23.16b, v17.16b, v5.16b
+	WORD $0x6e6e1ed4 // bsl v20.16b, v22.16b, v14.16b
+	WORD $0x6e6f1ef5 // bsl v21.16b, v23.16b, v15.16b
+	WORD $0x6e741e12 // bsl v18.16b, v16.16b, v20.16b
+	WORD $0x6e751e33 // bsl v19.16b, v17.16b, v21.16b
+	WORD $0xac814c32 // stp q18, q19, [x1], #32
 	SUBS $4, R2
 	BGE at2
 at1:
@@ -5706,110 +5682,109 @@ at1:
 	BLT at3
 at4:
 	WORD $0x3cc1046e // ldr q14, [x3], #16
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x6e6fdc2f // fmul v15.2d, v1.2d, v15.2d
-	WORD $0x4ee2f5ef // fmin v15.2d, v15.2d, v2.2d
-	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
-	WORD $0x6e64ddf0 // fmul v16.2d, v15.2d, v4.2d
-	WORD $0x4e618a10 // frintn v16.2d, v16.2d
-	VMOV V15.B16, V17.B16
-	WORD $0x4ee5ce11 // fmls v17.2d, v16.2d, v5.2d
-	WORD $0x4ee5ce0f // fmls v15.2d, v16.2d, v5.2d
-	WORD $0x4ee6ce11 // fmls v17.2d, v16.2d, v6.2d
-	WORD $0x4ee6ce0f // fmls v15.2d, v16.2d, v6.2d
-	VMOV V7.B16, V18.B16
-	VMOV V7.B16, V19.B16
-	WORD $0x4e68ce32 // fmla v18.2d, v17.2d, v8.2d
-	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
-	VMOV V9.B16, V20.B16
-	VMOV V9.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e221dcf // and v15.16b, v14.16b, v2.16b
+	WORD $0x6e6fdc6f // fmul v15.2d, v3.2d, v15.2d
+	WORD $0x4ee4f5ef // fmin v15.2d, v15.2d, v4.2d
+	WORD $0x6e251def // eor v15.16b, v15.16b, v5.16b
+	VMOV V1.B16, V16.B16
+	VMOV V1.B16, V17.B16
+	WORD $0x4e66cdf0 // fmla v16.2d, v15.2d, v6.2d
+	WORD $0x4e66cdf1 // fmla v17.2d, v15.2d, v6.2d
+	WORD $0x4ee1d612 // fsub v18.2d, v16.2d, v1.2d
+	WORD $0x4ee1d633 // fsub v19.2d, v17.2d, v1.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4ef0d4f4 // fsub v20.2d, v7.2d, v16.2d
+	WORD $0x4ef1d4f5 // fsub v21.2d, v7.2d, v17.2d
+	VMOV V15.B16, V22.B16
+	WORD $0x4ee8ce56 // fmls v22.2d, v18.2d, v8.2d
+	WORD $0x4ee8ce6f // fmls v15.2d, v19.2d, v8.2d
+	WORD $0x4ee9ce56 // fmls v22.2d, v18.2d, v9.2d
+	WORD $0x4ee9ce6f // fmls v15.2d, v19.2d, v9.2d
 	VMOV V10.B16, V18.B16
 	VMOV V10.B16, V19.B16
-	WORD $0x4e74ce32 // fmla v18.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
-	VMOV V11.B16, V20.B16
-	VMOV V11.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	VMOV V12.B16, V18.B16
-	VMOV V12.B16, V19.B16
-	WORD $0x4e74ce32 // fmla v18.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
-	VMOV V13.B16, V20.B16
-	VMOV V13.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
+	WORD $0x4e6bced2 // fmla v18.2d, v22.2d, v11.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	VMOV V12.B16, V23.B16
+	VMOV V12.B16, V24.B16
+	WORD $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
+	WORD $0x4e73cdf8 // fmla v24.2d, v15.2d, v19.2d
+	VMOV V13.B16, V18.B16
+	VMOV V13.B16, V19.B16
+	WORD $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
+	WORD $0x4e78cdf3 // fmla v19.2d, v15.2d, v24.2d
+	MOVD $4523617214285662004, R0
+	WORD $0x4e081c17 // mov v23.d[0], x0
+	MOVD $4523617214285662004, R0
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	WORD $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	WORD $0x4e73cdf7 // fmla v23.2d, v15.2d, v19.2d
+	MOVD $4537941361671905306, R0
+	WORD $0x4e081c12 // mov v18.d[0], x0
+	MOVD $4537941361671905306, R0
+	WORD $0x4e181c12 // mov v18.d[1], x0
+	VMOV V18.B16, V19.B16
+	WORD $0x4e78ced3 // fmla v19.2d, v22.2d, v24.2d
+	WORD $0x4e77cdf2 // fmla v18.2d, v15.2d, v23.2d
+	MOVD $4551452160554016794, R0
+	WORD $0x4e081c17 // mov v23.d[0], x0
+	MOVD $4551452160554016794, R0
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	WORD $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	WORD $0x4e72cdf7 // fmla v23.2d, v15.2d, v18.2d
+	WORD $0x6e76ded2 // fmul v18.2d, v22.2d, v22.2d
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
 	MOVD $4602678819172646912, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
+	WORD $0x4e081c19 // mov v25.d[0], x0
 	MOVD $4602678819172646912, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	VMOV V25.B16, V26.B16
 	MOVD $4595172819793696085, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
+	WORD $0x4e081c1b // mov v27.d[0], x0
 	MOVD $4595172819793696085, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	WORD $0x4e78ce37 // fmla v23.2d, v17.2d, v24.2d
-	WORD $0x4e78cdf6 // fmla v22.2d, v15.2d, v24.2d
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	WORD $0x4e7bceda // fmla v26.2d, v22.2d, v27.2d
+	WORD $0x4e7bcdf9 // fmla v25.2d, v15.2d, v27.2d
 	MOVD $4586165620538955093, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
+	WORD $0x4e081c1b // mov v27.d[0], x0
 	MOVD $4586165620538955093, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	VMOV V27.B16, V28.B16
 	MOVD $4575957461383581969, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
+	WORD $0x4e081c1d // mov v29.d[0], x0
 	MOVD $4575957461383581969, R0
-	WORD $0x4e181c1a // mov v26.d[1], x0
-	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
-	WORD $0x4e7acdf8 // fmla v24.2d, v15.2d, v26.2d
+	WORD $0x4e181c1d // mov v29.d[1], x0
+	WORD $0x4e7dcedc // fmla v28.2d, v22.2d, v29.2d
+	WORD $0x4e7dcdfb // fmla v27.2d, v15.2d, v29.2d
 	MOVD $4564047942368979991, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
+	WORD $0x4e081c1d // mov v29.d[0], x0
 	MOVD $4564047942368979991, R0
-	WORD $0x4e181c1a // mov v26.d[1], x0
-	VMOV V26.B16, V27.B16
-	WORD $0x4e74ce3b // fmla v27.2d, v17.2d, v20.2d
-	WORD $0x4e75cdfa // fmla v26.2d, v15.2d, v21.2d
-	VMOV V25.B16, V20.B16
-	VMOV V24.B16, V21.B16
-	WORD $0x4e7bce54 // fmla v20.2d, v18.2d, v27.2d
-	WORD $0x4e7ace75 // fmla v21.2d, v19.2d, v26.2d
-	WORD $0x4e74ce57 // fmla v23.2d, v18.2d, v20.2d
-	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
-	WORD $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	WORD $0x4e76ce6f // fmla v15.2d, v19.2d, v22.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
-	VMOV V18.B16, V19.B16
-	WORD $0x4ef1ce13 // fmls v19.2d, v16.2d, v17.2d
-	WORD $0x4eefce12 // fmls v18.2d, v16.2d, v15.2d
-	WORD $0x4ef3d42f // fsub v15.2d, v1.2d, v19.2d
-	WORD $0x4ef2d430 // fsub v16.2d, v1.2d, v18.2d
-	WORD $0x6e6ffe6f // fdiv v15.2d, v19.2d, v15.2d
-	WORD $0x6e70fe50 // fdiv v16.2d, v18.2d, v16.2d
-	MOVD $0, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x6ef1e5d1 // fcmgt v17.2d, v14.2d, v17.2d
-	MOVD $0, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x6eeee652 // fcmgt v18.2d, v18.2d, v14.2d
-	WORD $0x6e231df3 // eor v19.16b, v15.16b, v3.16b
-	WORD $0x6e231e14 // eor v20.16b, v16.16b, v3.16b
+	WORD $0x4e181c1d // mov v29.d[1], x0
+	VMOV V29.B16, V30.B16
+	WORD $0x4e78cede // fmla v30.2d, v22.2d, v24.2d
+	WORD $0x4e77cdfd // fmla v29.2d, v15.2d, v23.2d
+	VMOV V28.B16, V23.B16
+	VMOV V27.B16, V24.B16
+	WORD $0x4e7ece57 // fmla v23.2d, v18.2d, v30.2d
+	WORD $0x4e7dce78 // fmla v24.2d, v19.2d, v29.2d
+	WORD $0x4e77ce5a // fmla v26.2d, v18.2d, v23.2d
+	WORD $0x4e78ce79 // fmla v25.2d, v19.2d, v24.2d
+	WORD $0x4e7ace56 // fmla v22.2d, v18.2d, v26.2d
+	WORD $0x4e79ce6f // fmla v15.2d, v19.2d, v25.2d
+	VMOV V20.B16, V18.B16
+	VMOV V21.B16, V19.B16
+	WORD $0x4ef6ce12 // fmls v18.2d, v16.2d, v22.2d
+	WORD $0x4eefce33 // fmls v19.2d, v17.2d, v15.2d
+	WORD $0x4ef2d46f // fsub v15.2d, v3.2d, v18.2d
+	WORD $0x4ef3d470 // fsub v16.2d, v3.2d, v19.2d
+	WORD $0x6e6ffe4f // fdiv v15.2d, v18.2d, v15.2d
+	WORD $0x6e70fe70 // fdiv v16.2d, v19.2d, v16.2d
+	WORD $0x6ee0e5d1 // fcmgt v17.2d, v14.2d, v0.2d
+	WORD $0x6eeee412 // fcmgt v18.2d, v0.2d, v14.2d
+	WORD $0x6e251df3 // eor v19.16b, v15.16b, v5.16b
+	WORD $0x6e251e14 // eor v20.16b, v16.16b, v5.16b
 	VMOV V18.B16, V21.B16
 	WORD $0x6e6e1e75 // bsl v21.16b, v19.16b, v14.16b
 	WORD $0x6e6e1e92 // bsl v18.16b, v20.16b, v14.16b
@@ -5825,110 +5800,109 @@ at3:
 	BLT at5
 at6:
 	WORD $0x4ddfcc6e // ld1r {v14.2d}, [x3], #8
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
-	WORD $0x6e6fdc2f // fmul v15.2d, v1.2d, v15.2d
-	WORD $0x4ee2f5ef // fmin v15.2d, v15.2d, v2.2d
-	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
-	WORD $0x6e64ddf0 // fmul v16.2d, v15.2d, v4.2d
-	WORD $0x4e618a10 // frintn v16.2d, v16.2d
-	VMOV V15.B16, V17.B16
-	WORD $0x4ee5ce11 // fmls v17.2d, v16.2d, v5.2d
-	WORD $0x4ee5ce0f // fmls v15.2d, v16.2d, v5.2d
-	WORD $0x4ee6ce11 // fmls v17.2d, v16.2d, v6.2d
-	WORD $0x4ee6ce0f // fmls v15.2d, v16.2d, v6.2d
-	VMOV V7.B16, V18.B16
-	VMOV V7.B16, V19.B16
-	WORD $0x4e68ce32 // fmla v18.2d, v17.2d, v8.2d
-	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
-	VMOV V9.B16, V20.B16
-	VMOV V9.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	WORD $0x4e221dcf // and v15.16b, v14.16b, v2.16b
+	WORD $0x6e6fdc6f // fmul v15.2d, v3.2d, v15.2d
+	WORD $0x4ee4f5ef // fmin v15.2d, v15.2d, v4.2d
+	WORD $0x6e251def // eor v15.16b, v15.16b, v5.16b
+	VMOV V1.B16, V16.B16
+	VMOV V1.B16, V17.B16
+	WORD $0x4e66cdf0 // fmla v16.2d, v15.2d, v6.2d
+	WORD $0x4e66cdf1 // fmla v17.2d, v15.2d, v6.2d
+	WORD $0x4ee1d612 // fsub v18.2d, v16.2d, v1.2d
+	WORD $0x4ee1d633 // fsub v19.2d, v17.2d, v1.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4ef0d4f4 // fsub v20.2d, v7.2d, v16.2d
+	WORD $0x4ef1d4f5 // fsub v21.2d, v7.2d, v17.2d
+	VMOV V15.B16, V22.B16
+	WORD $0x4ee8ce56 // fmls v22.2d, v18.2d, v8.2d
+	WORD $0x4ee8ce6f // fmls v15.2d, v19.2d, v8.2d
+	WORD $0x4ee9ce56 // fmls v22.2d, v18.2d, v9.2d
+	WORD $0x4ee9ce6f // fmls v15.2d, v19.2d, v9.2d
 	VMOV V10.B16, V18.B16
 	VMOV V10.B16, V19.B16
-	WORD $0x4e74ce32 // fmla v18.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
-	VMOV V11.B16, V20.B16
-	VMOV V11.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	VMOV V12.B16, V18.B16
-	VMOV V12.B16, V19.B16
-	WORD $0x4e74ce32 // fmla v18.2d, v17.2d, v20.2d
-	WORD $0x4e75cdf3 // fmla v19.2d, v15.2d, v21.2d
-	VMOV V13.B16, V20.B16
-	VMOV V13.B16, V21.B16
-	WORD $0x4e72ce34 // fmla v20.2d, v17.2d, v18.2d
-	WORD $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
-	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
+	WORD $0x4e6bced2 // fmla v18.2d, v22.2d, v11.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	VMOV V12.B16, V23.B16
+	VMOV V12.B16, V24.B16
+	WORD $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
+	WORD $0x4e73cdf8 // fmla v24.2d, v15.2d, v19.2d
+	VMOV V13.B16, V18.B16
+	VMOV V13.B16, V19.B16
+	WORD $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
+	WORD $0x4e78cdf3 // fmla v19.2d, v15.2d, v24.2d
+	MOVD $4523617214285662004, R0
+	WORD $0x4e081c17 // mov v23.d[0], x0
+	MOVD $4523617214285662004, R0
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	WORD $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	WORD $0x4e73cdf7 // fmla v23.2d, v15.2d, v19.2d
+	MOVD $4537941361671905306, R0
+	WORD $0x4e081c12 // mov v18.d[0], x0
+	MOVD $4537941361671905306, R0
+	WORD $0x4e181c12 // mov v18.d[1], x0
+	VMOV V18.B16, V19.B16
+	WORD $0x4e78ced3 // fmla v19.2d, v22.2d, v24.2d
+	WORD $0x4e77cdf2 // fmla v18.2d, v15.2d, v23.2d
+	MOVD $4551452160554016794, R0
+	WORD $0x4e081c17 // mov v23.d[0], x0
+	MOVD $4551452160554016794, R0
+	WORD $0x4e181c17 // mov v23.d[1], x0
+	VMOV V23.B16, V24.B16
+	WORD $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	WORD $0x4e72cdf7 // fmla v23.2d, v15.2d, v18.2d
+	WORD $0x6e76ded2 // fmul v18.2d, v22.2d, v22.2d
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
 	MOVD $4602678819172646912, R0
-	WORD $0x4e081c16 // mov v22.d[0], x0
+	WORD $0x4e081c19 // mov v25.d[0], x0
 	MOVD $4602678819172646912, R0
-	WORD $0x4e181c16 // mov v22.d[1], x0
-	VMOV V22.B16, V23.B16
+	WORD $0x4e181c19 // mov v25.d[1], x0
+	VMOV V25.B16, V26.B16
 	MOVD $4595172819793696085, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
+	WORD $0x4e081c1b // mov v27.d[0], x0
 	MOVD $4595172819793696085, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	WORD $0x4e78ce37 // fmla v23.2d, v17.2d, v24.2d
-	WORD $0x4e78cdf6 // fmla v22.2d, v15.2d, v24.2d
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	WORD $0x4e7bceda // fmla v26.2d, v22.2d, v27.2d
+	WORD $0x4e7bcdf9 // fmla v25.2d, v15.2d, v27.2d
 	MOVD $4586165620538955093, R0
-	WORD $0x4e081c18 // mov v24.d[0], x0
+	WORD $0x4e081c1b // mov v27.d[0], x0
 	MOVD $4586165620538955093, R0
-	WORD $0x4e181c18 // mov v24.d[1], x0
-	VMOV V24.B16, V25.B16
+	WORD $0x4e181c1b // mov v27.d[1], x0
+	VMOV V27.B16, V28.B16
 	MOVD $4575957461383581969, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
+	WORD $0x4e081c1d // mov v29.d[0], x0
 	MOVD $4575957461383581969, R0
-	WORD $0x4e181c1a // mov v26.d[1], x0
-	WORD $0x4e7ace39 // fmla v25.2d, v17.2d, v26.2d
-	WORD $0x4e7acdf8 // fmla v24.2d, v15.2d, v26.2d
+	WORD $0x4e181c1d // mov v29.d[1], x0
+	WORD $0x4e7dcedc // fmla v28.2d, v22.2d, v29.2d
+	WORD $0x4e7dcdfb // fmla v27.2d, v15.2d, v29.2d
 	MOVD $4564047942368979991, R0
-	WORD $0x4e081c1a // mov v26.d[0], x0
+	WORD $0x4e081c1d // mov v29.d[0], x0
 	MOVD $4564047942368979991, R0
-	WORD $0x4e181c1a // mov v26.d[1], x0
-	VMOV V26.B16, V27.B16
-	WORD $0x4e74ce3b // fmla v27.2d, v17.2d, v20.2d
-	WORD $0x4e75cdfa // fmla v26.2d, v15.2d, v21.2d
-	VMOV V25.B16, V20.B16
-	VMOV V24.B16, V21.B16
-	WORD $0x4e7bce54 // fmla v20.2d, v18.2d, v27.2d
-	WORD $0x4e7ace75 // fmla v21.2d, v19.2d, v26.2d
-	WORD $0x4e74ce57 // fmla v23.2d, v18.2d, v20.2d
-	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
-	WORD $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	WORD $0x4e76ce6f // fmla v15.2d, v19.2d, v22.2d
-	MOVD $4841369599423284223, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4841369599423284223, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
-	VMOV V18.B16, V19.B16
-	WORD $0x4ef1ce13 // fmls v19.2d, v16.2d, v17.2d
-	WORD $0x4eefce12 // fmls v18.2d, v16.2d, v15.2d
-	WORD $0x4ef3d42f // fsub v15.2d, v1.2d, v19.2d
-	WORD $0x4ef2d430 // fsub v16.2d, v1.2d, v18.2d
-	WORD $0x6e6ffe6f // fdiv v15.2d, v19.2d, v15.2d
-	WORD $0x6e70fe50 // fdiv v16.2d, v18.2d, v16.2d
-	MOVD $0, R0
-	WORD $0x4e081c11 // mov v17.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c11 // mov v17.d[1], x0
-	WORD $0x6ef1e5d1 // fcmgt v17.2d, v14.2d, v17.2d
-	MOVD $0, R0
-	WORD $0x4e081c12 // mov v18.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c12 // mov v18.d[1], x0
-	WORD $0x6eeee652 // fcmgt v18.2d, v18.2d, v14.2d
-	WORD $0x6e231df3 // eor v19.16b, v15.16b, v3.16b
-	WORD $0x6e231e14 // eor v20.16b, v16.16b, v3.16b
+	WORD $0x4e181c1d // mov v29.d[1], x0
+	VMOV V29.B16, V30.B16
+	WORD $0x4e78cede // fmla v30.2d, v22.2d, v24.2d
+	WORD $0x4e77cdfd // fmla v29.2d, v15.2d, v23.2d
+	VMOV V28.B16, V23.B16
+	VMOV V27.B16, V24.B16
+	WORD $0x4e7ece57 // fmla v23.2d, v18.2d, v30.2d
+	WORD $0x4e7dce78 // fmla v24.2d, v19.2d, v29.2d
+	WORD $0x4e77ce5a // fmla v26.2d, v18.2d, v23.2d
+	WORD $0x4e78ce79 // fmla v25.2d, v19.2d, v24.2d
+	WORD $0x4e7ace56 // fmla v22.2d, v18.2d, v26.2d
+	WORD $0x4e79ce6f // fmla v15.2d, v19.2d, v25.2d
+	VMOV V20.B16, V18.B16
+	VMOV V21.B16, V19.B16
+	WORD $0x4ef6ce12 // fmls v18.2d, v16.2d, v22.2d
+	WORD $0x4eefce33 // fmls v19.2d, v17.2d, v15.2d
+	WORD $0x4ef2d46f // fsub v15.2d, v3.2d, v18.2d
+	WORD $0x4ef3d470 // fsub v16.2d, v3.2d, v19.2d
+	WORD $0x6e6ffe4f // fdiv v15.2d, v18.2d, v15.2d
+	WORD $0x6e70fe70 // fdiv v16.2d, v19.2d, v16.2d
+	WORD $0x6ee0e5d1 // fcmgt v17.2d, v14.2d, v0.2d
+	WORD $0x6eeee412 // fcmgt v18.2d, v0.2d, v14.2d
+	WORD $0x6e251df3 // eor v19.16b, v15.16b, v5.16b
+	WORD $0x6e251e14 // eor v20.16b, v16.16b, v5.16b
 	VMOV V18.B16, V21.B16
 	WORD $0x6e6e1e75 // bsl v21.16b, v19.16b, v14.16b
 	WORD $0x6e6e1e92 // bsl v18.16b, v20.16b, v14.16b
