@@ -26,6 +26,7 @@ type Product struct {
 	Bias         Ptr
 	BiasByColumn bool
 	Slope        float64
+	Ending
 }
 
 // A Counter numbers the pixels of a row of volumes. Lengths and positions go z, y, x.
@@ -127,7 +128,7 @@ func (q Queue) multiply(p Product, plan productPlan, scratch Ptr) error {
 	alongTerms := p.Right.Down.run(p.Terms) > p.Right.Across.run(p.Columns)
 	product := []any{
 		p.Rows, p.Columns.parameters(), p.Terms.parameters(), p.Items.parameters(), p.Left.parameters(), p.Right.parameters(), p.Out.parameters(),
-		padded, alongTerms, p.Bias, p.BiasByColumn, p.Slope, scratch, plan.parts,
+		padded, alongTerms, p.Bias, p.BiasByColumn, p.Slope, int(p.Activation), p.Addend, scratch, plan.parts,
 	}
 	if plan.parts > 0 {
 		err := q.Run(p.Elem.Kernel("product_"+plan.name), int(plan.tiles), plan.parts, product, Divisor(plan.down), Divisor(plan.across), plan.partTerms)
@@ -137,3 +138,21 @@ func (q Queue) multiply(p Product, plan productPlan, scratch Ptr) error {
 	}
 	return q.Each(p.Elem.Kernel("product_sums"), p.results(), product)
 }
+
+// An Ending is what a product does last to each result: an activation, and then the sum with its place in Addend, unless that is 0.
+type Ending struct {
+	Activation Activation
+	Addend     Ptr
+}
+
+// An Activation is that of activate.cuh.
+type Activation int
+
+// The activations.
+const (
+	NoActivation Activation = iota
+	Sigmoid
+	SiLU
+	HardSwish
+	GELU
+)

@@ -54,12 +54,16 @@ struct Product {
   const T* bias;
   bool bias_by_column;
   T slope;
+  Activation activation;
+  const T* addend;  // is laid out as out is, or is null
   T* partial;  // the sums of the parts that share out the terms, if several: by part, item, row and column
   int parts;
 
   // finish writes a result, at an offset in out. Every result passes through here.
   INLINE void finish(T sum, i64 offset, const Digits& item, int row, int column) const {
-    out.data[offset] = activated(sum, bias, bias_by_column ? column : i64(item.volume) * rows + row, slope);
+    sum = activated(sum, bias, bias_by_column ? column : i64(item.volume) * rows + row, slope);
+    if (activation != Activation::none) sum = curved(activation, sum);
+    out.data[offset] = addend ? sum + addend[offset] : sum;
   }
 
   // plain_sum leaves out the padding, whose zeros make a NaN of a factor that is not finite.
@@ -87,12 +91,13 @@ struct Product {
 #define OPERAND_OF(a) \
   {a, TRIPLE_OF(a), TRIPLE_OF(a##_origin), WALK_OF(a##_item), WALK_OF(a##_down), WALK_OF(a##_across)}
 
-#define PRODUCT(T)                                                                                             \
-  i64 rows, COUNTER(columns), COUNTER(terms), COUNTER(items), OPERAND(const T, left), OPERAND(const T, right), \
-      OPERAND(T, out), i64 padded, i64 along_terms, const T *bias, i64 bias_by_column, double slope, T *partial, \
-      i64 parts
-#define PRODUCT_OF(T)                                                                                          \
-  Product<T> {                                                                                                 \
-    int(rows), COUNTER_OF(columns), COUNTER_OF(terms), COUNTER_OF(items), OPERAND_OF(left), OPERAND_OF(right), \
-        OPERAND_OF(out), padded != 0, along_terms != 0, bias, bias_by_column != 0, T(slope), partial, int(parts) \
+#define PRODUCT(T)                                                                                                 \
+  i64 rows, COUNTER(columns), COUNTER(terms), COUNTER(items), OPERAND(const T, left), OPERAND(const T, right),     \
+      OPERAND(T, out), i64 padded, i64 along_terms, const T *bias, i64 bias_by_column, double slope, i64 activation, \
+      const T *addend, T *partial, i64 parts
+#define PRODUCT_OF(T)                                                                                              \
+  Product<T> {                                                                                                     \
+    int(rows), COUNTER_OF(columns), COUNTER_OF(terms), COUNTER_OF(items), OPERAND_OF(left), OPERAND_OF(right),     \
+        OPERAND_OF(out), padded != 0, along_terms != 0, bias, bias_by_column != 0, T(slope), Activation(activation), \
+        addend, partial, int(parts)                                                                                \
   }

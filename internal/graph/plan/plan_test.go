@@ -147,3 +147,21 @@ func TestRunStopsBetweenSteps(t *testing.T) {
 	assert.Equal(t, 1, steps)
 	assert.NoError(t, p.Run(t.Context(), []op.Tensor{y.Allocate()}))
 }
+
+func TestConvolutionsOnADeviceTakeInTheirActivations(t *testing.T) {
+	o := plan.Options{Device: gputest.Open(t)}
+	for i, f := range []array.Unary{array.Sigmoid, array.SiLU, array.HardSwish, array.GELU} {
+		d := &drawing{Rand: rand.New(rand.NewPCG(1, 0)), form: op.Form{Dtype: []tensor.Dtype{G.Float32, G.Float64}[i%2]}}
+		x := d.input(2, 6, 4, 5)
+		y, err := layer.ConvOf(x, d.input(6, 3, 3, 3), d.input(6), layer.Window{Pad: []int{1, 1}, Groups: 2})
+		require.NoError(t, err)
+		for _, end := range []*op.Term{f.Of(y), array.Add.Of(x, f.Of(y))} {
+			g := op.NewGraph([]*op.Term{end}, true)
+			array.FuseChains(g)
+			assert.Len(t, op.Below(g.Roots...), 4, "%s: want three inputs and one step", f)
+			want, err := op.Evaluate(end)
+			require.NoError(t, err)
+			nearly.Equal(t, want[0].Floats(), run(t, []*op.Term{end}, o)[0].Floats(), 1e-6, f)
+		}
+	}
+}

@@ -79,9 +79,10 @@ type Producer interface {
 // finished takes the producer's inputs, and then the chain's sources but for the last, which is the producer's result.
 type finished struct {
 	op.NoDerivative
-	producer Producer
-	inputs   int
-	chain    *chain
+	producer   Producer
+	inputs     int
+	chain      *chain
+	activation device.Activation // in the chain, on a device
 }
 
 func (k finished) Run(c op.Args) error {

@@ -19,7 +19,7 @@ type group struct {
 	operands map[*op.Term]bool // what they read from outside. A Link stands for its number.
 }
 
-// FuseChains makes chains of all floating-point functions, as long as it can, and on the CPU gives
+// FuseChains makes chains of all floating-point functions, as long as it can, and gives
 // each to the [Producer] of an operand. It comes after each [op.Fuser], which knows better.
 func FuseChains(g *op.Graph) {
 	var groups []*group
@@ -45,8 +45,8 @@ func FuseChains(g *op.Graph) {
 		k, sources := group.compile(owner)
 		g.Rewrite(group.members[0], k, sources...)
 	}
-	for i := 0; i < len(groups) && !g.OnDevice; i++ {
-		giveToProducer(groups[i].members[0], g)
+	for _, group := range groups {
+		giveToProducer(group.members[0], g)
 	}
 }
 
@@ -172,6 +172,13 @@ func giveToProducer(t *op.Term, g *op.Graph) {
 		if !ok || !g.Sole(source) || !source.Equal(t.Form) || slices.ContainsFunc(k.Operands, readsOtherwise) {
 			continue
 		}
+		var activation device.Activation
+		if g.OnDevice {
+			_, launches := producer.(DeviceProducer)
+			if activation, ok = endings()[k.spell(i, t.Size())]; !ok || !launches {
+				continue
+			}
+		}
 		for j := range k.Operands {
 			if o := &k.Operands[j]; o.Source == i {
 				o.Source = len(t.In) - 1
@@ -180,7 +187,7 @@ func giveToProducer(t *op.Term, g *op.Graph) {
 			}
 		}
 		t.Name = source.Name
-		g.Rewrite(t, finished{producer: producer, inputs: len(source.In), chain: k}, slices.Concat(source.In, t.In[:i], t.In[i+1:])...)
+		g.Rewrite(t, finished{producer: producer, inputs: len(source.In), chain: k, activation: activation}, slices.Concat(source.In, t.In[:i], t.In[i+1:])...)
 		return
 	}
 }

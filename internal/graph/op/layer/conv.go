@@ -3,6 +3,7 @@ package layer
 import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/layers"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -36,9 +37,12 @@ func (k Conv) Needs(in []op.Form) op.Needs {
 }
 
 // Launch runs on a device.
-func (k Conv) Launch(c op.Args) error {
+func (k Conv) Launch(c op.Args) error { return k.LaunchThen(c, device.Ending{}) }
+
+// LaunchThen implements [array.DeviceProducer].
+func (k Conv) LaunchThen(c op.Args, e device.Ending) error {
 	p := forwardProduct(c.Out[0].Elem(), k.Geometry, c.Out[0].Ptr, c.In[0].Ptr, c.In[1].Ptr)
-	p.Bias, p.Slope = c.Optional(2).Ptr, k.Slope
+	p.Bias, p.Slope, p.Ending = c.Optional(2).Ptr, k.Slope, e
 	return c.Queue.Multiply(p, c.Scratch.Ptr)
 }
 

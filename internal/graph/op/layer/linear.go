@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -48,9 +49,12 @@ func (k Linear) Needs(in []op.Form) op.Needs {
 }
 
 // Launch implements [op.DeviceKernel].
-func (k Linear) Launch(c op.Args) error {
+func (k Linear) Launch(c op.Args) error { return k.LaunchThen(c, device.Ending{}) }
+
+// LaunchThen implements [array.DeviceProducer].
+func (k Linear) LaunchThen(c op.Args, e device.Ending) error {
 	p := linearProduct(c.In[0].Form, c.In[1].Form).OnDevice(c)
-	p.Bias, p.BiasByColumn, p.Slope = c.Optional(2).Ptr, true, k.Slope
+	p.Bias, p.BiasByColumn, p.Slope, p.Ending = c.Optional(2).Ptr, true, k.Slope, e
 	return c.Queue.Multiply(p, c.Scratch.Ptr)
 }
 
