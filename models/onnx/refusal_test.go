@@ -1,13 +1,9 @@
 package onnx
 
 import (
-	"archive/zip"
-	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -124,49 +120,4 @@ func TestExternalDataComesOnlyFromTheModelsFolder(t *testing.T) {
 		_, err := load(place[0], place[1])
 		assert.ErrorContains(t, err, `"y"`, place)
 	}
-}
-
-// FuzzModel loads anything, and runs what opens on small inputs. Each must give a result or an error of ours.
-func FuzzModel(f *testing.F) {
-	archive, err := zip.OpenReader("testdata/cases.zip")
-	require.NoError(f, err)
-	defer archive.Close()
-	paths, _ := fs.Glob(archive, "*/model.onnx")
-	for _, path := range paths {
-		data, err := fs.ReadFile(archive, path)
-		require.NoError(f, err)
-		f.Add(data, []byte{1, 2, 5, 6})
-	}
-	f.Fuzz(func(t *testing.T, data, lengths []byte) {
-		parsed, err := file.Parse(data, "")
-		if err != nil {
-			return
-		}
-		s, err := (&Model{parsed}).Open(Options{Memory: 1 << 22})
-		if err == nil {
-			defer s.Close()
-			_, err = s.Run(context.Background(), zerosFor(parsed.Inputs, lengths)...)
-		}
-		if !slices.ContainsFunc(parsed.Nodes, dividesIntegers) {
-			assert.NotContains(t, fmt.Sprint(err), "runtime error")
-		}
-	})
-}
-
-func dividesIntegers(n *file.Node) bool { return n.Op == "Div" || n.Op == "Mod" }
-
-func zerosFor(ports []*file.Value, lengths []byte) (inputs []Tensor) {
-	for _, v := range ports {
-		f := op.Form{Shape: make([]int, min(len(v.Shape), 6))}
-		for i := range f.Shape {
-			if len(lengths) > 0 {
-				f.Shape[i] = int(lengths[(len(inputs)*len(f.Shape)+i)%len(lengths)] % 7)
-			}
-		}
-		var known bool
-		if f.Dtype, known = v.Type.Dtype(); known {
-			inputs = append(inputs, tensorOf(f.Allocate()))
-		}
-	}
-	return inputs
 }

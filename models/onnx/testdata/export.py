@@ -76,7 +76,7 @@ def ultralytics(design: str, size: int, path: Path, **options: Any) -> list[Inpu
         net(batch)
         for hook in hooks:
             hook.remove()
-        for name, weight in net.named_parameters():
+        for weight in net.parameters():
             if "detr" in design and weight.dim() == 2 and not weight.any():
                 weight.normal_(std=0.02)
     net.pt_path = str(path.with_suffix(".pt"))
@@ -101,7 +101,7 @@ def mobilenet(size: int, path: Path, dynamo: bool) -> list[Inputs]:
     return export(model, (picture(1, 3, size, size),), path, dynamo)
 
 
-class LastFlow(nn.Module):
+class LastFlow(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.raft = torchvision.models.optical_flow.raft_small()
@@ -135,7 +135,7 @@ def faster_rcnn(path: Path) -> list[Inputs]:
     return export(model, (picture(1, 3, 240, 320),), path, dynamo=False, opset_version=17)
 
 
-class Transformer(nn.Module):
+class Transformer(nn.Module):  # type: ignore[misc]
     """A spatial transformer, then a field of displacements as in VoxelMorph."""
 
     def __init__(self, rank: int) -> None:

@@ -94,11 +94,13 @@ def node(operator: str, *inputs: Any, opset: int = 20, outputs: int = 1, **attri
 
 
 def arithmetic() -> Iterator[Case]:
-    for name in "Abs Ceil Cos Erf Exp Floor Neg Relu Sigmoid Sin Tanh HardSwish Identity".split():
+    unary = "Abs Ceil Cos Erf Exp Floor Neg Relu Sigmoid Sin Tanh HardSwish Identity"
+    binary = "Add Sub Mul Div Max Min Equal Less LessOrEqual Greater GreaterOrEqual"
+    for name in unary.split():
         yield node(name, Fed(3 * weights(2, 3)))
     for name in "Log", "Reciprocal", "Sqrt":
         yield node(name, Fed(1 + abs(weights(5))))
-    for name in "Add Sub Mul Div Max Min Equal Less LessOrEqual Greater GreaterOrEqual".split():
+    for name in binary.split():
         yield node(name, floats(2, 1, 3), floats(2, 1))
     for name in "And", "Or":
         yield node(name, Fed([[True], [False]]), Fed([True, False]))
@@ -316,7 +318,7 @@ def bars() -> Any:
     return g.model([g.Gemm(x, g.name(f32([lying, -lying]).reshape(2, -1), "fc.weight"), transB=1)])
 
 
-def detector(rows: list[list[float]], packed: bool, **metadata: str) -> Any:
+def detector(rows: list[Any], packed: bool, **metadata: str) -> Any:
     """Find the same boxes in any picture, in the layouts of ultralytics' exports."""
     g = Graph()
     nothing = g.Mul(g.ReduceMean(g.name(floats(1, 3, 64, 64), "images"), keepdims=0), f32(0))
