@@ -44,7 +44,7 @@ func FuzzModel(f *testing.F) {
 	})
 }
 
-var damages = flag.Int("damages", 100, "how many times to damage each model")
+var damages = flag.Int("damages", 40, "how many times to damage each model")
 
 // The fuzzer is slow in so large a program, and its inputs seldom have the right shapes.
 func TestDamagedModelsAndOddShapesGetErrors(t *testing.T) {

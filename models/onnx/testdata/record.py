@@ -102,7 +102,7 @@ def arithmetic() -> Iterator[Case]:
         yield node(name, Fed(1 + abs(weights(5))))
     for name in binary.split():
         yield node(name, floats(2, 1, 3), floats(2, 1))
-    for name in "And", "Or":
+    for name in "And", "Or", "Xor":
         yield node(name, Fed([[True], [False]]), Fed([True, False]))
     yield node("Not", Fed([True, False]))
     yield node("Div", Fed([7, -7]), Fed([2, 2]))

@@ -5,11 +5,15 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/models/onnx/internal/rules"
 )
 
 // small is the most elements that folding makes of fewer. Larger constants are left to the plan.
 const small = 1 << 16
+
+// mostTables is how far the literals that rules make, such as a Resize's taps, may overdraw the room for folding.
+const mostTables = 1 << 29
 
 // finish checks the terms that a rule has made for one output, names them after the node, and folds them
 // if they are constant. An empty result becomes a literal, so nothing is ever run for it.
@@ -20,7 +24,10 @@ func (w *Walk) finish(c *rules.Call, result *op.Term) (*op.Term, error) {
 	if result.Size() == 0 {
 		return op.Literal(result.Form.In(nil)), nil
 	}
-	made, given := madeFor(result, c.In)
+	made, given, tables := madeFor(result, c.In)
+	if w.room -= tables; w.room < -mostTables {
+		return nil, fmt.Errorf("%w: the nodes' tables of constants take more than %d bytes", kernels.ErrSize, mostTables)
+	}
 	read, folds := 0, len(made) > 0
 	for _, t := range given {
 		read, folds = read+t.Size(), folds && op.LiteralOf(t) != nil
@@ -46,7 +53,8 @@ func (w *Walk) finish(c *rules.Call, result *op.Term) (*op.Term, error) {
 }
 
 // madeFor lists the terms below a result down to a node's inputs and to literals, and then those.
-func madeFor(result *op.Term, inputs []*op.Term) (made, given []*op.Term) {
+// It also returns the bytes of the literals that the rule has made.
+func madeFor(result *op.Term, inputs []*op.Term) (made, given []*op.Term, tables int64) {
 	seen, isInput := map[*op.Term]bool{}, map[*op.Term]bool{}
 	for _, t := range inputs {
 		isInput[t] = true
@@ -55,12 +63,22 @@ func madeFor(result *op.Term, inputs []*op.Term) (made, given []*op.Term) {
 		switch t := queue[0]; {
 		case seen[t]:
 		case isInput[t] || op.LiteralOf(t) != nil:
-			seen[t], given = true, append(given, t)
+			if seen[t], given = true, append(given, t); !isInput[t] {
+				tables += int64(t.Bytes())
+			}
 		default:
-			seen[t], made, queue = true, append(made, t), append(queue, t.Read()...)
+			seen[t], made, queue = true, append(made, t), append(queue, readBy(t)...)
 		}
 	}
-	return made, given
+	return made, given, tables
+}
+
+// readBy is Read, but asks no kernel about an empty input.
+func readBy(t *op.Term) []*op.Term {
+	if _, isNumber := t.Kernel.(op.Scalar); !isNumber && slices.ContainsFunc(t.In, func(in *op.Term) bool { return in.Size() == 0 }) {
+		return t.In
+	}
+	return t.Read()
 }
 
 // sizeOf is Size without overflow.

@@ -51,7 +51,7 @@ func (l lacks) values(values []*file.Value) {
 		if v.Data != nil {
 			t = v.Data.Type
 		}
-		if _, ok := t.Dtype(); !ok && v.Maker == nil && !l.seen[v] {
+		if _, ok := t.Dtype(); !ok && v.Maker == nil && (t != 0 || v.Data != nil) && !l.seen[v] {
 			l.add("the type "+t.String(), fmt.Sprintf("tensor %q", v.Name))
 		}
 		l.seen[v] = true

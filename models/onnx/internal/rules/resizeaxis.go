@@ -9,7 +9,7 @@ import (
 )
 
 // mostTaps bounds the table of one axis.
-const mostTaps = 1 << 24
+const mostTaps = 1 << 20
 
 // A resizedAxis says where Resize reads along one axis. It counts in float32 and in ONNX Runtime's
 // order, since that decides a length, or a pixel, where exact arithmetic is close to a whole number.

@@ -56,6 +56,7 @@ var operators = map[string]operator{
 	"Min":            {rule: binary(array.Least), inputs: "N*"},
 	"And":            {rule: binary(array.Least), inputs: "b b"},
 	"Or":             {rule: binary(array.Greatest), inputs: "b b"},
+	"Xor":            {rule: binary(array.NotEqual), inputs: "b b"},
 	"Not":            {rule: one(not), inputs: "b"},
 	"Equal":          {rule: comparison(array.Equal), inputs: "A A"},
 	"Less":           {rule: comparison(array.Less), inputs: "N N"},
