@@ -190,14 +190,24 @@ func byONNXsRule(got, want []Tensor) (float64, error) {
 	return gap, err
 }
 
-// smallCases unpacks those that testdata/record.py has written, and returns their folder.
+var unpacked string
+
+func TestMain(m *testing.M) {
+	m.Run()
+	_ = os.RemoveAll(unpacked) // it is temporary
+}
+
+// smallCases returns the folder of those that testdata/record.py has written, which it unpacks once.
 func smallCases(t testing.TB) string {
-	archive, err := zip.OpenReader("testdata/cases.zip")
-	require.NoError(t, err)
-	defer archive.Close()
-	folder := t.TempDir()
-	require.NoError(t, os.CopyFS(folder, archive))
-	return folder
+	if unpacked == "" {
+		archive, err := zip.OpenReader("testdata/cases.zip")
+		require.NoError(t, err)
+		defer archive.Close()
+		unpacked, err = os.MkdirTemp("", "cases")
+		require.NoError(t, err)
+		require.NoError(t, os.CopyFS(unpacked, archive))
+	}
+	return unpacked
 }
 
 func TestOperatorsAgreeWithONNXRuntime(t *testing.T) {

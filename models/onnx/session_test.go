@@ -89,9 +89,8 @@ func TestRunStopsBetweenSteps(t *testing.T) {
 	_, err := s.Run(t.Context(), trial.inputs...)
 	require.NoError(t, err)
 	for all := steps; stopAt < all-1; {
-		var ctx context.Context
-		ctx, cancel = context.WithCancel(t.Context())
-		steps, stopAt = 0, stopAt+1
+		ctx, stop := context.WithCancel(t.Context())
+		steps, stopAt, cancel = 0, stopAt+1, stop
 		got, err := s.Run(ctx, trial.inputs...)
 		require.ErrorIs(t, err, context.Canceled)
 		require.Nil(t, got)

@@ -56,7 +56,7 @@ func findExtremes[T number](k Extreme, found []int64, x op.Tensor) {
 				if k.Least {
 					low, high = high, low
 				}
-				if i == first || !(high <= low) && best[j] == best[j] { //nolint:staticcheck,gocritic // it tests for NaN
+				if i == first || !(high <= low) && best[j] == best[j] { //nolint:gocritic // it tests for NaN
 					best[j], found[j] = v, int64(i)
 				}
 			}

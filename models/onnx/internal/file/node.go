@@ -20,8 +20,8 @@ type Node struct {
 
 func (n *Node) String() string { return fmt.Sprintf("%s %q", n.Op, n.Name) }
 
-// An Attribute's value is an int64, a float32, a slice of either, a string, a *Tensor or a *Graph.
-// It is nil if it is of another kind.
+// An Attribute holds an int64, a float32, a slice of either, a string, a *Tensor or a *Graph.
+// Its value is nil if it is of another kind.
 type Attribute struct {
 	Name  string
 	Value any

@@ -18,7 +18,7 @@ import (
 )
 
 // Apply returns the terms of the node's outputs, and perhaps of more. [Lacking] has passed the node.
-func (c *Call) Apply() (out terms, err error) {
+func (c *Call) Apply() (out []*op.Term, err error) {
 	defer func() {
 		switch p := recover().(type) {
 		case nil:

@@ -10,13 +10,13 @@ import (
 )
 
 // The versions of the default domain that the rules are for. Those after 22 have only added types to these operators.
-const OldestOpset, NewestOpset = 7, 25
+const oldestOpset, newestOpset = 7, 25
 
 // Lacking returns one error that lists all that the nodes and their values ask for in vain, or nil.
 func Lacking(m *file.Model, nodes []*file.Node, values []*file.Value) error {
 	l := lacks{users: map[string][]string{}, seen: map[*file.Value]bool{}}
-	if m.Opset < OldestOpset || m.Opset > NewestOpset {
-		l.add(fmt.Sprintf("opset %d (want %d to %d)", m.Opset, OldestOpset, NewestOpset), "the model")
+	if m.Opset < oldestOpset || m.Opset > newestOpset {
+		l.add(fmt.Sprintf("opset %d (want %d to %d)", m.Opset, oldestOpset, newestOpset), "the model")
 	}
 	l.values(values)
 	l.nodes(nodes)
