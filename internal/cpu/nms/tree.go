@@ -78,7 +78,7 @@ func (s *solver[T]) packArranged() {
 }
 
 // prefetchBoxes does nothing. Its twin asks for the items' boxes in the cache.
-func prefetchBoxes[T Float](boxes []T, items []item) {}
+func prefetchBoxes[T Float](boxes []T, items []item) {} //nolint:revive // the twin finds them by name
 
 // pad repeats the last box, which changes no hull, to fill a whole number of nodes.
 func pad(boxes []item) []item {

@@ -83,7 +83,9 @@ func table[T Float]() twins.Table {
 		"EncloseNodes": {Exact: true, Args: func(s *twins.Source) []any {
 			return []any{&twins.Zeros[node[T]](s, 1)[0], someLeaves[T](s, 1+s.IntN(fanOut))}
 		}},
-		"PrefetchBoxes": {Args: func(s *twins.Source) []any { return []any{twins.Zeros[T](s, 4*fanOut), someItems(s, s.IntN(40), fanOut)} }},
+		"PrefetchBoxes": {Args: func(s *twins.Source) []any {
+			return []any{twins.Zeros[T](s, 4*fanOut), someItems(s, s.IntN(40), fanOut)}
+		}},
 		"FirstLive": {Trim: counted[item], Args: func(s *twins.Source) []any {
 			return []any{twins.Zeros[item](s, fanOut), someItems(s, s.IntN(40), 3*fanOut), someMasks(s, 3)}
 		}},
