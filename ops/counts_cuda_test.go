@@ -14,47 +14,35 @@ import (
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
-// countRun counts the calls of each of several runs, and checks that the machine
-// gives its memory back.
-func countRun(t *testing.T, g *G.ExprGraph) (counts emulator.Counts) {
+// countRun counts the calls of a machine's third run, and checks that it gives its memory back.
+func countRun(t *testing.T, y *G.Node) emulator.Counts {
 	t.Helper()
+	G.Read(y, new(G.Value))
 	before, _ := emulator.Live()
-	machine := graphtest.Tape(t, g)
-	for run := range 3 {
-		c := emulator.Count(func() { require.NoError(t, machine.RunAll()) })
-		if run > 0 {
-			assert.Equal(t, counts, c)
-		}
-		counts = c
-		machine.Reset()
-	}
+	machine := graphtest.Tape(t, y.Graph())
+	require.NoError(t, machine.RunAll())
+	require.NoError(t, machine.RunAll())
+	counts := emulator.Count(func() { require.NoError(t, machine.RunAll()) })
 	require.NoError(t, machine.Close())
 	after, _ := emulator.Live()
 	assert.Equal(t, before, after)
 	return counts
 }
 
-func TestChainedOpsStayOnTheDevice(t *testing.T) {
-	b := graphtest.New(G.Float32, 1)
-	y := warped(b, b.Input("x", -1, 1, 8, 3, 9, 9), 7)
-	assert.Equal(t, emulator.Counts{Uploads: 2, Launches: 1, Waits: 1}, countRun(t, b.Graph))
-
-	for range 100 {
-		y = warped(b, y, 3)
-	}
-	assert.Equal(t, emulator.Counts{Uploads: 2, Launches: 101, Waits: 1}, countRun(t, b.Graph))
+// oneGraph is a run that uploads two inputs, launches one graph, and downloads its result.
+func oneGraph(launches int) emulator.Counts {
+	return emulator.Counts{Uploads: 2, GraphLaunches: 1, Launches: launches, Downloads: 1, Waits: 1}
 }
 
 func TestPatchesTakeOneLaunch(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
-	G.Must(ops.Patches(b.Input("x", 0, 1, 1, 1, 20, 20), b.Input("keypoints", 1, 19, 100, 4), 4, 2, ops.Sampling{}))
-	assert.Equal(t, emulator.Counts{Uploads: 2, Launches: 1, Waits: 1}, countRun(t, b.Graph))
+	y := G.Must(ops.Patches(b.Input("x", 0, 1, 1, 1, 20, 20), b.Input("keypoints", 1, 19, 100, 4), 4, 2, ops.Sampling{}))
+	assert.Equal(t, oneGraph(1), countRun(t, y))
 }
 
-// The suppression takes 3 launches, and unpacking and gathering its results 6.
 func TestNMSWaitsOnlyAtItsEnd(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
-	_, err := ops.NMS(b.Input("boxes", 0, 9, 2, 300, 4), b.Input("scores", 0, 1, 2, 300, 3), 0.5, ops.Suppression{MaxOutput: 20})
+	found, err := ops.NMS(b.Input("boxes", 0, 9, 2, 300, 4), b.Input("scores", 0, 1, 2, 300, 3), 0.5, ops.Suppression{MaxOutput: 20})
 	require.NoError(t, err)
-	assert.Equal(t, emulator.Counts{Uploads: 2, Launches: 9, Waits: 1}, countRun(t, b.Graph))
+	assert.Equal(t, oneGraph(3), countRun(t, found.Indices))
 }

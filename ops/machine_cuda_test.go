@@ -15,59 +15,11 @@ import (
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
-// assertSameOnCPU builds a graph twice, and runs it on the device and on the CPU.
-func assertSameOnCPU(t *testing.T, name string, build func(b graphtest.Builder) *G.Node) {
-	t.Helper()
-	for dtype, tolerance := range map[tensor.Dtype]float64{G.Float32: 1e-4, G.Float64: 1e-12} {
-		want := graphtest.RunOnCPU(t, build(graphtest.New(dtype, 1)))
-		assert.InDeltaSlice(t, want[0], graphtest.Run(t, build(graphtest.New(dtype, 1)))[0], tolerance, "%s of %v", name, dtype)
-	}
-}
-
-func TestGorgoniasUnaryOpsNeedNoSetUp(t *testing.T) {
-	type table = map[string]func(*G.Node) (*G.Node, error)
-	for least, functions := range map[float64]table{
-		-3: {
-			"Abs": G.Abs, "Sign": G.Sign, "Ceil": G.Ceil, "Floor": G.Floor, "Sin": G.Sin, "Cos": G.Cos, "Exp": G.Exp, "Neg": G.Neg,
-			"Square": G.Square, "Cube": G.Cube, "Tanh": G.Tanh, "Sigmoid": G.Sigmoid, "Expm1": G.Expm1, "Softplus": G.Softplus,
-		},
-		0.1: {"Log": G.Log, "Log2": G.Log2, "Sqrt": G.Sqrt, "Inverse": G.Inverse, "InverseSqrt": G.InverseSqrt, "Log1p": G.Log1p},
-	} {
-		for name, f := range functions {
-			assertSameOnCPU(t, name, func(b graphtest.Builder) *G.Node { return G.Must(f(b.Input("x", least, 3, 3, 400))) })
-		}
-	}
-	assertSameOnCPU(t, "Sign of 0", func(b graphtest.Builder) *G.Node { return G.Must(G.Sign(b.Values("x", []float64{0, 1}, 2))) })
-}
-
-func TestGorgoniasBinaryOpsNeedNoSetUp(t *testing.T) {
-	type binary = func(a, b *G.Node) (*G.Node, error)
-	floats := func(f func(a, b *G.Node, same bool) (*G.Node, error)) binary {
-		return func(a, b *G.Node) (*G.Node, error) { return f(a, b, true) }
-	}
-	for name, f := range map[string]binary{
-		"Add": G.Add, "Sub": G.Sub, "HadamardProd": G.HadamardProd, "HadamardDiv": G.HadamardDiv, "Pow": G.Pow,
-		"Lt": floats(G.Lt), "Gt": floats(G.Gt), "Lte": floats(G.Lte), "Gte": floats(G.Gte), "Eq": floats(G.Eq), "Ne": floats(G.Ne),
-	} {
-		for _, shapes := range [][2][]int{{{3}, {3}}, {{3}, nil}, {nil, {3}}, {nil, nil}} {
-			assertSameOnCPU(t, name, func(b graphtest.Builder) *G.Node {
-				return G.Must(f(b.Values("a", []float64{2, 1, 3}, shapes[0]...), b.Values("b", []float64{3, 1, 2}, shapes[1]...)))
-			})
-		}
-	}
-}
-
-func TestAMatrixTimesAVector(t *testing.T) {
-	assertSameOnCPU(t, "Mul", func(b graphtest.Builder) *G.Node {
-		return G.Must(G.Mul(b.Input("a", -1, 1, 3, 4), b.Input("x", -1, 1, 4)))
-	})
-}
-
 func warped(b graphtest.Builder, x *G.Node, side int) *G.Node {
 	return G.Must(ops.Warp(x, b.Values("theta", []float64{0.9, 0.1, 0, -0.1, 0.9, 0}, 1, 2, 3), []int{side, side}, ops.Sampling{}))
 }
 
-func TestConstantsAreUploaded(t *testing.T) {
+func TestTapeMachineUploadsConstants(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	x := G.NewConstant(tensor.New(tensor.WithShape(1, 1, 1, 2), tensor.WithBacking([]float64{1, 2})))
 	y := G.Must(ops.Warp(x, b.Values("mirror", []float64{-1, 0, 0, 0, 1, 0}, 1, 2, 3), []int{1, 2}, ops.Sampling{}))

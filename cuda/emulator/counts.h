@@ -8,7 +8,7 @@ extern "C" {
 
 struct emulator_counts {
   // Since the start.
-  long launches, blas_calls, graph_launches, uploads, downloads, device_copies, memsets, waits, allocations;
+  long launches, graph_launches, uploads, downloads, device_copies, memsets, waits, allocations;
   long uploaded_bytes, downloaded_bytes;
   // Now.
   long live_bytes, live_modules, live_pinned_bytes, live_streams, live_events, live_graphs, live_contexts;

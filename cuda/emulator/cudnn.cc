@@ -1,4 +1,4 @@
-// A stand-in for cuDNN. Gorgonia's machine opens a handle, and our models never use it.
+// A stand-in for cuDNN. Gorgonia's LispMachine opens a handle, and nothing uses it.
 #include <cudnn.h>
 
 static int the_handle;

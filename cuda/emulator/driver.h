@@ -20,7 +20,7 @@ namespace emulator {
 
 // A Task is one piece of a stream's work, or one node of a graph.
 struct Task {
-  enum Kind { launch, product, upload, download, device_copy, memset, ordering } kind;
+  enum Kind { launch, upload, download, device_copy, memset, ordering } kind;
   size_t bytes;
   std::function<void()> run;
   std::weak_ptr<void> module = {};  // of a launch

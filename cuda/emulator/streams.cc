@@ -121,7 +121,6 @@ void submit(CUstream stream, Task task) {
 void tally(const Task& task) {
   switch (task.kind) {
     case Task::launch: counts.launches++; break;
-    case Task::product: counts.blas_calls++; break;
     case Task::upload: counts.uploads++, counts.uploaded_bytes += task.bytes; break;
     case Task::download: counts.downloads++, counts.downloaded_bytes += task.bytes; break;
     case Task::device_copy: counts.device_copies++; break;

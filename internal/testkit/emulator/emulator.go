@@ -16,7 +16,7 @@ import (
 // Counts are calls to the driver. A captured call is not counted until its graph is
 // launched, and is then counted at every launch.
 type Counts struct {
-	Launches, BLASCalls, GraphLaunches        int
+	Launches, GraphLaunches                   int
 	Uploads, Downloads, DeviceCopies, Memsets int
 	// Waits are the synchronisations, the frees, and the asynchronous downloads to
 	// pageable memory. A copy that blocks by its name is not counted again here.
@@ -32,9 +32,9 @@ type Resources struct {
 
 // state is emulator_counts of counts.h.
 type state struct {
-	launches, blasCalls, graphLaunches, uploads, downloads, deviceCopies, memsets, waits, allocations int
-	uploadedBytes, downloadedBytes                                                                    int
-	bytes, modules, pinnedBytes, streams, events, graphs, contexts                                    int
+	launches, graphLaunches, uploads, downloads, deviceCopies, memsets, waits, allocations int
+	uploadedBytes, downloadedBytes                                                         int
+	bytes, modules, pinnedBytes, streams, events, graphs, contexts                         int
 }
 
 type probes struct {
@@ -74,9 +74,8 @@ func Count(f func()) Counts {
 	f()
 	b := read()
 	return Counts{
-		Launches: b.launches - a.launches, BLASCalls: b.blasCalls - a.blasCalls,
-		GraphLaunches: b.graphLaunches - a.graphLaunches,
-		Uploads:       b.uploads - a.uploads, Downloads: b.downloads - a.downloads,
+		Launches: b.launches - a.launches, GraphLaunches: b.graphLaunches - a.graphLaunches,
+		Uploads: b.uploads - a.uploads, Downloads: b.downloads - a.downloads,
 		DeviceCopies: b.deviceCopies - a.deviceCopies, Memsets: b.memsets - a.memsets,
 		Waits: b.waits - a.waits, Allocations: b.allocations - a.allocations,
 	}

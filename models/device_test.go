@@ -1,5 +1,3 @@
-//go:build cuda
-
 package models_test
 
 import (
@@ -11,6 +9,7 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/models"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -60,8 +59,7 @@ func TestTrainingStepEqualsTheCPUs(t *testing.T) {
 	require.NoError(t, err)
 	var value G.Value
 	G.Read(loss, &value)
-	machine, solver := graphtest.Tape(t, loss.Graph(), G.BindDualValues(weights...)), G.NewVanillaSolver(G.WithLearnRate(rate))
-	defer machine.Close()
+	machine, solver := graphtest.Machine(t, loss.Graph(), gputest.Open(t)), G.NewVanillaSolver(G.WithLearnRate(rate))
 	require.NoError(t, machine.RunAll())
 	first := value.Data().(float32)
 	assert.InEpsilon(t, want[len(weights)][0], first, 1e-5)
@@ -74,7 +72,6 @@ func TestTrainingStepEqualsTheCPUs(t *testing.T) {
 		}
 		assertClose(t, want[i], before, 2e-3, w.Name())
 	}
-	machine.Reset()
 	require.NoError(t, machine.RunAll())
 	assert.Less(t, value.Data().(float32), first)
 }
@@ -86,7 +83,7 @@ func TestReLUAtZeroPassesNoGradient(t *testing.T) {
 	require.NoError(t, err)
 	gradients, err := G.Grad(G.Must(G.Sum(m.Output)), m.Weights[1])
 	require.NoError(t, err)
-	assert.Equal(t, []float64{0, 0, 0}, graphtest.Run(t, gradients...)[0])
+	assert.Equal(t, []float64{0, 0, 0}, graphtest.RunOn(t, gputest.Open(t), gradients...)[0])
 }
 
 // detectorResults builds a head, and returns its detections, its loss and their gradients.
@@ -114,7 +111,7 @@ func TestDetectorHeadEqualsTheCPUs(t *testing.T) {
 		exact, rounded := detectorResults(t, dtype)
 		want := graphtest.RunOnCPU(t, slices.Concat(exact, rounded)...)
 		exact, rounded = detectorResults(t, dtype)
-		got := graphtest.Run(t, slices.Concat(exact, rounded)...)
+		got := graphtest.RunOn(t, gputest.Open(t), slices.Concat(exact, rounded)...)
 
 		require.Greater(t, slices.Min(want[0]), 50.0, "boxes kept")
 		assert.Equal(t, want[:len(exact)], got[:len(exact)])
