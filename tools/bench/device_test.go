@@ -3,8 +3,8 @@
 package main
 
 import (
+	"io"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,20 +13,18 @@ import (
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
 )
 
-func TestDeviceTableGoesOnAfterAFailedKernel(t *testing.T) {
-	// NMS runs more kernels than this. Warp, in the context that follows, runs two.
-	t.Setenv("SPATIAL_EMULATOR_FAIL_LAUNCH", "3")
+func TestDeviceTableLeavesTheRowsAfterAFailedKernel(t *testing.T) {
+	t.Setenv("SPATIAL_EMULATOR_FAIL_LAUNCH", "1")
 	o := options{python: "no such program", rounds: 1, short: true, pattern: regexp.MustCompile("nms|warp")}
-	rows := deviceRows(o)
-	rows[0], rows[1] = rows[1], rows[0]
 	peers, err := newPeers(t.Context(), o.python)
 	require.NoError(t, err)
 	defer peers.close()
-	var text strings.Builder
-	r := &report{w: &text}
-	require.NoError(t, runOnDevice(r, rows, peers, o))
-	assert.ErrorContains(t, r.failures, "gpu/nms-1000")
-	assert.Regexp(t, `(?s)gpu/nms-1000 \| \*\*failed.*\| Warp 2×3×128×128 \| [\d.]+ ms .*has no PyTorch`, text.String())
+	r := &report{w: io.Discard}
+	rest, err := runOnDevice(r, deviceRows(o), peers, o)
+	require.NoError(t, err)
+	assert.ErrorContains(t, r.failures, "gpu/warp")
+	require.Len(t, rest, 1)
+	assert.Equal(t, "gpu/nms-1000", rest[0].name)
 }
 
 func TestDeviceAnswerIsHeldToTheCPUs(t *testing.T) {

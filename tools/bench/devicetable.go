@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
@@ -43,9 +46,10 @@ func deviceRows(o options) []deviceRow {
 		add("grad-"+name, "Both gradients, "+dimensions(s.shape), pytorch, 1, s.with(backward))
 	}
 	add("patches", fmt.Sprintf("%d patches of 32×32", cut.patches), pytorch, 3, cut)
-	counts, step := []int{1000, 6000, 30000}, transformerStep{batch: 64}
+	counts, step, net := []int{1000, 6000, 30000}, transformerStep{batch: 64}, network{side: 640, width: 16}
+	netTitle := "A network of YOLOv8n's size, 640×640"
 	if o.short {
-		counts, step.batch = counts[:1], 2
+		counts, step.batch, net, netTitle = counts[:1], 2, network{side: 32, width: 1}, "A narrow network of YOLOv8n's layers, 32×32"
 	}
 	for _, n := range counts {
 		add(fmt.Sprint("nms-", n), fmt.Sprintf("NMS, %d boxes", n), torchvision, 1.5, clustered(n))
@@ -54,6 +58,7 @@ func deviceRows(o options) []deviceRow {
 		add("nms-faces", "NMS, a face detector's raw output", torchvision, 0, suppression{file: o.faces, iou: 0.5})
 	}
 	add("step", fmt.Sprintf("A step of the convolutional transformer, batch %d", step.batch), pytorch, 1, step)
+	add("network", netTitle, pytorch, 0, net)
 	registration := registrationRow(o.volume)
 	if o.short {
 		registration.maker, registration.title = registrationStep{shape: []int{6, 12, 16}}, "A step of dense registration, 6×12×16"
@@ -63,38 +68,56 @@ func deviceRows(o options) []deviceRow {
 }
 
 const deviceNote = "Each answer is compared with the CPU's and with the peer's before it is timed. A time is the mean of calls in a row, " +
-	"between two of CUDA's events. The training step uploads its batch and waits for its loss, so the host's clock times it."
+	"between two of CUDA's events. The steps and the network upload their inputs and wait for their results, so the host's clock times them. " +
+	"PyTorch is timed with its defaults, TF32 included, and the ratio is to the quicker of its two times."
 
-// runOnDevice prints the GPU's table. It goes on past a row or a peer that fails.
-func runOnDevice(r *report, rows []deviceRow, peers *peers, o options) (err error) {
-	device, err := gpu.Open(0)
-	if err != nil {
+// runAllOnDevice prints the GPU's table. After a kernel has faulted, CUDA serves only a new
+// process, so the rows after that one go to another run of this program.
+func runAllOnDevice(r *report, peers *peers, o options) error {
+	rest, err := runOnDevice(r, deviceRows(o), peers, o)
+	if len(rest) == 0 {
 		return err
 	}
-	name := device.String()
-	defer func() { err = errors.Join(err, device.Close()) }()
+	peers.stop()
+	var names []string
+	for _, row := range rest {
+		names = append(names, row.name)
+	}
+	again := exec.CommandContext(peers.ctx, os.Args[0], slices.Concat(os.Args[1:], []string{"-run", "^(" + strings.Join(names, "|") + ")$"})...)
+	again.Stdout, again.Stderr = r.w, os.Stderr
+	r.failures = errors.Join(r.failures, again.Run())
+	return nil
+}
+
+// runOnDevice goes on past a row or a peer that fails. If the device does, it returns the rows that are left.
+func runOnDevice(r *report, rows []deviceRow, peers *peers, o options) (rest []deviceRow, err error) {
+	device, err := gpu.Open(0)
+	if err != nil {
+		return nil, err
+	}
+	defer device.Close() //nolint:errcheck // a row has reported any fault
 	installed := peers.findTorch()
-	r.heading("On "+name, deviceNote, "Workload", "Ours", "GB/s", "Device copy", "Peer", "Peer's time", "Ratio (spread)", "Required")
-	for _, row := range rows {
+	r.heading("On "+device.String(), deviceNote,
+		"Workload", "Ours", "GB/s", "Device copy", "Peer", "Eager", "As a CUDA graph", "Ratio (spread)", "Required")
+	for i, row := range rows {
 		if !slices.Contains(installed, row.peers[0]) {
 			row.peers = nil
 		}
 		w := &workbench{device: device, queue: device.Queue()}
 		res, err := measureOnDevice(w, row, peers, o)
 		if peers.ctx.Err() != nil {
-			return errors.New("interrupted")
+			return nil, errors.New("interrupted")
 		}
 		if res.ours != nil {
 			r.addDeviceResult(row, res, !o.short, peers.device)
 		}
-		if err != nil {
+		fault := cmp.Or(w.clear(), w.queue.Wait())
+		if err = cmp.Or(err, fault); err != nil {
 			r.addFailure(row.name, err)
 		}
-		if w.clear() != nil { // a failed kernel spoils the device until it is opened again
-			_ = device.Close()
-			if device, err = gpu.Open(0); err != nil {
-				return err
-			}
+		if fault != nil {
+			rest = rows[i+1:]
+			break
 		}
 		debug.FreeOSMemory()
 	}
@@ -102,7 +125,7 @@ func runOnDevice(r *report, rows []deviceRow, peers *peers, o options) (err erro
 		r.printf("\nNo ratio to a peer is judged: %s has no PyTorch that can use this GPU.\n", o.python)
 	}
 	r.finish(peers.versions(), o.rounds)
-	return nil
+	return rest, nil
 }
 
 // measureOnDevice compares the answers and then times them. If only the peer fails, the
@@ -111,6 +134,9 @@ func measureOnDevice(w *workbench, row deviceRow, peers *peers, o options) (resu
 	p, err := row.problem()
 	if err != nil {
 		return result{}, err
+	}
+	if p.close != nil {
+		defer p.close()
 	}
 	call := p.onDevice(w)
 	if err := checkOnDevice(w, call, p); err != nil {
@@ -122,8 +148,8 @@ func measureOnDevice(w *workbench, row deviceRow, peers *peers, o options) (resu
 		contenders = append(contenders, contender{w.turn(deviceCopy(w, p.bytes)), &res.copy})
 	}
 	var peerErr error
+	var rivals []*peer
 	if row.peers != nil {
-		var rivals []*peer
 		rivals, _, peerErr = agree(p, row.peers, peers)
 		if peerErr = errors.Join(peerErr, peers.withdraw()); peerErr == nil {
 			res.peer, contenders = rivals[0].name, append(contenders, contender{rivals[0].turn, &res.theirs})
@@ -135,6 +161,12 @@ func measureOnDevice(w *workbench, row deviceRow, peers *peers, o options) (resu
 	}
 	if err = w.err; err == nil {
 		err = alternate(contenders, turn, o.rounds)
+	}
+	// A graph cannot hold torchvision's NMS, whose result has a size that depends on the data.
+	if err == nil && res.peer == pytorch && peers.device == "cuda" {
+		if peerErr = rivals[0].record(); peerErr == nil {
+			peerErr = alternate([]contender{{rivals[0].turn, &res.replayed}}, turn, o.rounds)
+		}
 	}
 	if errors.Is(cmp.Or(err, peerErr), errPeer) {
 		peers.stop()
@@ -177,12 +209,16 @@ func (r *report) addDeviceResult(row deviceRow, res result, fullSize bool, peerD
 		copies += r.verdict(row.name+" beside a copy", fmt.Sprintf("; ours takes %s, of at most %v", rounded(taken), row.copies), taken <= row.copies)
 	}
 	if res.theirs != nil {
-		peer, factor = res.peer, ratioText(res.theirs, res.ours)
+		quicker := res.theirs
+		if len(res.replayed) == len(quicker) && res.replayed.best() < quicker.best() {
+			quicker = res.replayed
+		}
+		peer, factor = res.peer, ratioText(quicker, res.ours)
 		if peerDevice != "cuda" {
 			peer += " on the CPU"
 		} else if row.required > 0 && fullSize {
-			required = r.verdict(row.name, fmt.Sprintf("%v×", row.required), res.theirs.best() >= row.required*res.ours.best())
+			required = r.verdict(row.name, fmt.Sprintf("%v×", row.required), quicker.best() >= row.required*res.ours.best())
 		}
 	}
-	r.row(row.title, res.ours.String(), rate, copies, peer, res.theirs.String(), factor, required)
+	r.row(row.title, res.ours.String(), rate, copies, peer, res.theirs.String(), res.replayed.String(), factor, required)
 }

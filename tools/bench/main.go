@@ -106,7 +106,7 @@ func run(ctx context.Context, o options) (err error) {
 	r := &report{w: io.MultiWriter(os.Stdout, &text)}
 	file := build + ".md"
 	if o.onGPU {
-		file, err = "gpu.md", runOnDevice(r, deviceRows(o), peers, o)
+		file, err = "gpu.md", runAllOnDevice(r, peers, o)
 	} else {
 		err = runOnCPU(r, tables, checks, peers, o)
 	}

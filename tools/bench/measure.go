@@ -54,6 +54,7 @@ type result struct {
 	workload
 	peer                      string // the fastest
 	theirs, ours, graph, copy times  // the last two may be nil
+	replayed                  times  // the peer's as a CUDA graph, or nil
 	bytes                     int
 	difference                float64 // the largest from a peer's answer, as a share of the largest value
 }

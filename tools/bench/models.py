@@ -1,6 +1,6 @@
 """The peers' side of the whole-model rows. peer.py runs the function that a task names.
 
-Each returns the call to time and its answers, and reads its inputs from the working folder.
+Each returns the fields of peer.py's Job, and reads its inputs from the working folder.
 """
 
 import sys
@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 Job: TypeAlias = tuple[Callable[[], object], list[Any]]
+JobWithCopies: TypeAlias = tuple[Callable[[], object], list[Any], Callable[[Any], object]]
 
 DEVICE = sys.argv[3]  # as in peer.py
 
@@ -19,11 +20,11 @@ RATE, DECAY, CHECKED_STEPS, IDLE = 3e-3, 0.01, 3, 1e-6
 SIDE, MIN_SCORE, IOU = 416, 0.25, 0.45
 
 
-def normed_step(threads: int) -> Job:
+def normed_step(threads: int) -> JobWithCopies:
     return transformer_step(threads, normed=True)
 
 
-def transformer_step(threads: int, *, normed: bool = False) -> Job:
+def transformer_step(threads: int, *, normed: bool = False) -> JobWithCopies:
     import torch
     from torch.nn import functional
 
@@ -32,10 +33,11 @@ def transformer_step(threads: int, *, normed: bool = False) -> Job:
     arrays = {file.stem: torch.tensor(np.load(file)) for file in Path().glob("*.npy")}
     batch = arrays.pop("images"), arrays.pop("labels")
     arrays = {name: array.to(DEVICE) for name, array in arrays.items()}
-    # On a GPU, convolutions would otherwise round their inputs to 11 bits.
-    torch.backends.cudnn.allow_tf32 = False
+    images, labels = (array.to(DEVICE) for array in batch)
     weights = [w.requires_grad_() for name, w in arrays.items() if ".running_" not in name]
-    solver = torch.optim.AdamW(weights, RATE, weight_decay=DECAY, fused=True)
+    solver = torch.optim.AdamW(
+        weights, RATE, weight_decay=DECAY, fused=True, capturable=DEVICE == "cuda"
+    )
 
     def convolve(x: Any, name: str) -> Any:
         w, bias = arrays[f"{name}.weight"], arrays[f"{name}.bias"]
@@ -52,8 +54,7 @@ def transformer_step(threads: int, *, normed: bool = False) -> Job:
     def drop(x: Any) -> Any:
         return functional.dropout(x, 0.5) if dropping else x
 
-    def step() -> float:
-        images, labels = (array.to(DEVICE) for array in batch)
+    def step() -> Any:
         solver.zero_grad()
         x = linear(convolve(convolve(images, "look1"), "look2"), "look3").relu_()
         grid = functional.affine_grid(linear(x, "theta").view(-1, 2, 3), images.shape, False)
@@ -62,13 +63,18 @@ def transformer_step(threads: int, *, normed: bool = False) -> Job:
         loss = functional.cross_entropy(linear(drop(x), "logits"), labels)
         loss.backward()
         solver.step()
-        return float(loss.item())
+        return loss.detach()
+
+    def with_copies(work: Callable[[], Any]) -> float:
+        images.copy_(batch[0])  # which does nothing on the CPU
+        labels.copy_(batch[1])
+        return float(work().item())
 
     dropping = False
-    losses = np.array([step() for _ in range(CHECKED_STEPS)])
+    losses = np.array([with_copies(step) for _ in range(CHECKED_STEPS)])
     dropping = normed
     solver.param_groups[0]["lr"] *= IDLE
-    return step, [losses]
+    return step, [losses], with_copies
 
 
 def yolo(threads: int) -> Job:

@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -39,6 +40,13 @@ class Task:
 class Job:
     call: Callable[[], object]  # what is timed
     answers: Sequence[Array]
+    # What a CUDA graph cannot hold: the copies from and to the host on either side of a call.
+    around: Callable[[Callable[[], Any]], object] | None = None
+    replay: Callable[[], object] | None = None  # the call as a CUDA graph, once recorded
+
+    def timed(self) -> Callable[[], object]:
+        call = self.replay or self.call
+        return call if self.around is None else partial(self.around, call)
 
 
 def load(name: str) -> Array:
@@ -263,8 +271,42 @@ def between_events(call: Callable[[], object], seconds: float) -> float:
         calls *= 2
 
 
+def as_cuda_graph(call: Callable[[], object]) -> Callable[[], object]:
+    """Record a call that is already warm, and return one that replays it."""
+    import torch
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
+        result = call()
+
+    def replay() -> object:
+        graph.replay()
+        return result
+
+    return replay
+
+
+def solve(task: Task) -> Job:
+    threads = int(sys.argv[2])
+    if Path("models.py").exists():
+        return Job(*runpy.run_path("models.py")[task.op](threads))
+    return PEERS[sys.argv[1]][1](task, threads)
+
+
+def solve_on_gpu(task: Task) -> Job:
+    """Find the answers without TF32, which keeps only 11 bits. The timed calls have the default."""
+    import torch
+
+    # A gradient runs on its forward pass's stream, and the default one cannot be recorded.
+    torch.cuda.set_stream(torch.cuda.Stream())
+    default, torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.allow_tf32, False
+    job = solve(task)
+    torch.backends.cudnn.allow_tf32 = default
+    return job
+
+
 def main() -> None:
-    module, prepare = PEERS[sys.argv[1]]
+    module, _ = PEERS[sys.argv[1]]
     job = Job(lambda: None, [])
     for line in sys.stdin:
         request = json.loads(line)
@@ -272,13 +314,12 @@ def main() -> None:
         if request["do"] == "version":
             reply = importlib.import_module(module).__version__
         elif request["do"] == "time":
-            reply = (between_events if DEVICE == "cuda" else best_of)(job.call, request["seconds"])
+            timer = between_events if DEVICE == "cuda" else best_of
+            reply = timer(job.timed(), request["seconds"])
+        elif request["do"] == "record":
+            job.replay, reply = as_cuda_graph(job.call), True
         else:
-            task, threads = Task(**request["task"]), int(sys.argv[2])
-            if Path("models.py").exists():
-                job = Job(*runpy.run_path("models.py")[task.op](threads))
-            else:
-                job = prepare(task, threads)
+            job = (solve_on_gpu if DEVICE == "cuda" else solve)(Task(**request["task"]))
             reply = files = [f"answer{i}.npy" for i in range(len(job.answers))]
             for file, answer in zip(files, job.answers, strict=True):
                 np.save(file, answer)

@@ -206,6 +206,9 @@ func (p *peer) solve(t task) ([]npy.Array, error) {
 	return answers, nil
 }
 
+// record makes the peer's later turns replay its call as a CUDA graph.
+func (p *peer) record() error { return p.ask(request{Do: "record"}, new(bool)) }
+
 // turn is [bestOf] for the task last solved, timed inside the peer.
 func (p *peer) turn(length time.Duration) (seconds float64, err error) {
 	err = p.ask(request{Do: "time", Seconds: length.Seconds()}, &seconds)

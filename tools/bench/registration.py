@@ -12,7 +12,9 @@ DEVICE = sys.argv[3]  # as in peer.py
 RATE, SMOOTHNESS, CHECKED_STEPS, IDLE = 0.1, 0.05, 3, 1e-6
 
 
-def registration_step(threads: int) -> tuple[Callable[[], object], list[Any]]:
+def registration_step(
+    threads: int,
+) -> tuple[Callable[[], Any], list[Any], Callable[[Any], object]]:
     import torch
     from torch.nn import functional
 
@@ -21,11 +23,13 @@ def registration_step(threads: int) -> tuple[Callable[[], object], list[Any]]:
     fixed, moving, flow = (
         torch.tensor(np.load(f"{name}.npy"), device=DEVICE) for name in ("fixed", "moving", "flow")
     )
-    solver = torch.optim.Adam([flow.requires_grad_()], RATE, fused=True)
+    solver = torch.optim.Adam(
+        [flow.requires_grad_()], RATE, fused=True, capturable=DEVICE == "cuda"
+    )
     own = functional.affine_grid(torch.eye(3, 4, device=DEVICE)[None], list(fixed.shape), False)
     scale = 2 / torch.tensor(fixed.shape[:1:-1], device=DEVICE)
 
-    def step() -> float:
+    def step() -> Any:
         solver.zero_grad()
         grid = torch.addcmul(own, flow.movedim(1, -1), scale)
         moved = functional.grid_sample(moving, grid, padding_mode="border", align_corners=False)
@@ -33,8 +37,8 @@ def registration_step(threads: int) -> tuple[Callable[[], object], list[Any]]:
         loss = functional.mse_loss(moved, fixed) + SMOOTHNESS * (x + y + z)
         loss.backward()
         solver.step()
-        return float(loss.item())
+        return loss.detach()
 
-    losses = np.array([step() for _ in range(CHECKED_STEPS)])
+    losses = np.array([step().item() for _ in range(CHECKED_STEPS)])
     solver.param_groups[0]["lr"] *= IDLE
-    return step, [losses]
+    return step, [losses], lambda work: work().item()
