@@ -42,10 +42,12 @@ test-gpu-targets: ## try those two targets briefly, on the emulated driver
 	$(MAKE) bench-gpu DRIVER=emulator ARGS="-short -rounds 1 -run warp"
 
 gpu-kit: ## write out/gpu-kit.tar.xz, which tests and times a GPU machine that has no Go
-	cuda/kit/build.sh out/gpu-kit.tar.xz
+	cuda/kit/build.sh out/gpu-kit.tar.xz $(GPU_PACKAGES)
 
+# test-cuda has run the same tests, so a few will do. With KIT_TESTS= all run, and must launch every kernel.
+KIT_TESTS ?= Known|ONNXRuntime
 test-gpu-kit: gpu-kit emulator ## run that kit briefly, on the emulated driver
-	cuda/kit/try.sh out/gpu-kit.tar.xz $(EMULATOR)
+	cuda/kit/try.sh out/gpu-kit.tar.xz $(EMULATOR) '$(KIT_TESTS)'
 
 ptx: ## build kernels/ptx/*.ptx from the .cu sources
 	$(TOOLKIT) -exact kernels/ptx/build.sh

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -79,6 +80,20 @@ func TestNMSRemembersTheLastBoxOfABand(t *testing.T) {
 		set.Boxes, set.Scores, set.Classes = append(set.Boxes, 0, 0, 1, 1), append(set.Scores, 1), append(set.Classes, min(i, distinct-1))
 	}
 	suppress(t, set, n, nil, kernels.Suppression{}, 0)
+}
+
+// Under a MinScore, the bands after the first share one launch, whose blocks wait for each other. In a chain,
+// a block that starts early keeps a wrong box. The emulator runs one block at a time, so only a GPU can show that.
+func TestNMSBlocksWaitForEarlierBands(t *testing.T) {
+	n, runs := 40000, 20
+	if testing.Short() || strings.Contains(gputest.Open(t).String(), "emulator") {
+		n, runs = 4200, 1
+	}
+	sets := []boxes.Set[float32]{chain(n), boxes.Generate[float32](boxes.Clusters, n, boxes.Options{Classes: 3})}
+	sets[0].Boxes[3] = 0 // now flat, so that the last box of each band suppresses the first of the next
+	for run := range runs {
+		suppress(t, sets[run%2], n, nil, kernels.Suppression{MinScore: new(0.01)}, uint8(run))
+	}
 }
 
 func TestNMSWithNoRowsCountsNone(t *testing.T) {

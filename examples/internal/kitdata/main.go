@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/idx"
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
-	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
 )
 
 // The first so many digits of MNIST's training and test sets. All of it would not fit in
@@ -26,7 +24,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "Usage: kitdata FOLDER")
 		os.Exit(2)
 	}
-	if err := errors.Join(writeDigits(os.Args[1]), writeDetector(os.Args[1])); err != nil {
+	if err := writeDigits(os.Args[1]); err != nil {
 		fmt.Fprintln(os.Stderr, "kitdata:", err)
 		os.Exit(1)
 	}
@@ -64,26 +62,6 @@ func firstOf(a *idx.Array, count int) []byte {
 		file = append(file, byte(a.At(i)))
 	}
 	return file
-}
-
-func writeDetector(out string) error {
-	dir, err := modfile.Gorgonia.Find(yolo.DataFolder)
-	if err != nil {
-		return err
-	}
-	const weightsFile, pictureFile = "yolov3-tiny.weights", "dog_416x416.jpg"
-	weights, weightsErr := os.ReadFile(filepath.Join(dir, weightsFile))
-	picture, pictureErr := os.ReadFile(filepath.Join(dir, pictureFile))
-	if err := errors.Join(weightsErr, pictureErr); err != nil {
-		return err
-	}
-	// The last byte of each float is noise that would take a fifth of the kit. Rounding it
-	// away moves a weight by at most 1 part in 65,536.
-	const header = 20
-	for float := range slices.Chunk(weights[header:], 4) {
-		binary.LittleEndian.PutUint32(float, (binary.LittleEndian.Uint32(float)+0x80)&^0xff)
-	}
-	return errors.Join(write(filepath.Join(out, weightsFile), weights), write(filepath.Join(out, pictureFile), picture))
 }
 
 func write(path string, data []byte) error {

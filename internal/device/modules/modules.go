@@ -10,6 +10,9 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels/ptx"
 )
 
+// OnFirstUse is told of each kernel before its first launch in a context. Only tests set it.
+var OnFirstUse = func(string) {}
+
 // A Set is the modules of one context, whose methods need that to be current.
 type Set[Module, Function any] struct {
 	Load   func(text string) (Module, error)
@@ -44,6 +47,7 @@ func (s *Set[Module, Function]) Function(kernel string) (function Function, err 
 	}
 	if function, err = s.Find(module, kernel); err == nil {
 		s.functions.Store(kernel, function)
+		OnFirstUse(kernel)
 	}
 	return function, err
 }

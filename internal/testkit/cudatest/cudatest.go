@@ -13,6 +13,7 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/gorgonia-spatial/spatial/cuda"
+	_ "github.com/gorgonia-spatial/spatial/internal/testkit/launchlog" // for the kit
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

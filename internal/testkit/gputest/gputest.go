@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
+	_ "github.com/gorgonia-spatial/spatial/internal/testkit/launchlog" // for the kit
 )
 
 // shared is never closed, so the kernels are compiled once for all tests.
