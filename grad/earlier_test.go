@@ -8,6 +8,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/grad"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 )
 
@@ -26,9 +27,11 @@ func TestCheckerSeesTermsLostToAnEarlierGrad(t *testing.T) {
 		cost, w := penalty(t)
 		for range 2 { // before the second G.Grad, and after it
 			err := c.Verify(cost, w)
-			var m *grad.Mismatch
-			require.ErrorAs(t, err, &m)
-			assert.InDeltaSlice(t, []float64{8, 16}, []float64{m.Analytic, m.Numeric}, 1e-4)
+			if gorgonia.TheirMachinesRunOnTheHost { // ours gives no wrong value to show
+				var m *grad.Mismatch
+				require.ErrorAs(t, err, &m)
+				assert.InDeltaSlice(t, []float64{8, 16}, []float64{m.Analytic, m.Numeric}, 1e-4)
+			}
 			assert.ErrorContains(t, err, "an earlier G.Grad")
 			_, err = G.Grad(cost, w)
 			require.NoError(t, err)

@@ -128,7 +128,9 @@ func (c Checker) Verify(out *G.Node, inputs ...*G.Node) (err error) {
 		return f.verifyGradients()
 	}
 	// What lies inside another cost has been checked afresh, which would hide lost terms.
-	if (mismatches != nil || f.isInsideACost()) && f.followsEarlierGrad() {
+	// So has everything under the tag cuda, whose TapeMachine derives each gradient anew.
+	afresh := f.isInsideACost() || !gorgonia.TheirMachinesRunOnTheHost && f.inheritsGradients()
+	if (mismatches != nil || afresh) && f.followsEarlierGrad() {
 		mismatches = append(mismatches, fmt.Errorf("grad: %w", gorgonia.ErrEarlierGrad))
 	}
 	return errors.Join(mismatches...)
