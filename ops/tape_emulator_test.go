@@ -29,14 +29,18 @@ func TestTapeMachineIsClosedFromAnyThread(t *testing.T) {
 }
 
 func TestTapeMachineRefusesAGraphThatDoesNotFit(t *testing.T) {
-	t.Setenv("SPATIAL_EMULATOR_MEMORY", "30")
+	if !emulator.Alone(t, "SPATIAL_EMULATOR_MEMORY=30") {
+		return
+	}
 	_, err := ops.NewTapeMachine(squared().Graph())
 	assert.ErrorIs(t, err, gpu.ErrOutOfMemory)
 }
 
 func TestTapeMachineIsClosedAfterAFailedKernel(t *testing.T) {
+	if !emulator.Alone(t, "SPATIAL_EMULATOR_FAIL_LAUNCH=1") { // which spoils the context that all tests share
+		return
+	}
 	before := emulator.Held()
-	t.Setenv("SPATIAL_EMULATOR_FAIL_LAUNCH", "1")
 	b := graphtest.New(G.Float64, 1)
 	warped(b, b.Input("x", -1, 1, 1, 1, 3, 3), 2)
 	machine := graphtest.Tape(t, b.Graph)

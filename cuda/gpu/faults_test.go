@@ -3,8 +3,6 @@
 package gpu_test
 
 import (
-	"os"
-	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,20 +16,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
-// alone runs the calling test again in a process of its own, with a setting of the
-// emulator's, and reports whether this is that process.
-func alone(t *testing.T, setting string) bool {
-	if os.Getenv("SPATIAL_TEST_ALONE") != "" {
-		return true
-	}
-	again := exec.Command(os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-	again.Env = append(os.Environ(), "SPATIAL_TEST_ALONE=1", setting)
-	output, err := again.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	require.Contains(t, string(output), "--- PASS: "+t.Name())
-	return false
-}
-
 func TestOpenNamesWhatIsMissing(t *testing.T) {
 	for name, c := range map[string]struct{ setting, want string }{
 		"gpu":    {"SPATIAL_EMULATOR_DEVICES=0", "finds no GPU"},
@@ -39,7 +23,7 @@ func TestOpenNamesWhatIsMissing(t *testing.T) {
 		"card":   {"SPATIAL_EMULATOR_CAPABILITY=52", "compute capability 5.2"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if alone(t, c.setting) {
+			if emulator.Alone(t, c.setting) {
 				d, err := gpu.Open(0)
 				assert.ErrorIs(t, err, gpu.ErrNoDevice)
 				assert.ErrorContains(t, err, c.want)
@@ -52,7 +36,7 @@ func TestOpenNamesWhatIsMissing(t *testing.T) {
 func negated(n int) *G.Node { return G.Must(G.Neg(graphtest.New(G.Float32, 1).Input("x", 1, 1, n))) }
 
 func TestFullDeviceIsAnErrorThatLeaksNothing(t *testing.T) {
-	if !alone(t, "SPATIAL_EMULATOR_MEMORY=6000") {
+	if !emulator.Alone(t, "SPATIAL_EMULATOR_MEMORY=6000") {
 		return
 	}
 	d, err := gpu.Open(0)
@@ -65,7 +49,7 @@ func TestFullDeviceIsAnErrorThatLeaksNothing(t *testing.T) {
 }
 
 func TestFailedLaunchIsAnErrorFromThenOn(t *testing.T) {
-	if !alone(t, "SPATIAL_EMULATOR_FAIL_LAUNCH=3") {
+	if !emulator.Alone(t, "SPATIAL_EMULATOR_FAIL_LAUNCH=3") {
 		return
 	}
 	d, err := gpu.Open(0)
