@@ -14,7 +14,7 @@ mkdir -p "$kit/bin" "$(dirname "$out")"
 export CGO_ENABLED=0
 go run ./examples/internal/kitdata "$kit/data"
 go run ./cuda/kit/gather "$work" "$@"
-go build -overlay "$work/overlay.json" -ldflags=-s -o "$kit/bin/" ./cuda/kit ./examples/stn
+go build -overlay "$work/overlay.json" -ldflags=-s -o "$kit/bin/" ./cuda/kit
 go build -C tools -ldflags=-s -o "$kit/bin/" ./bench
 cuda/with-toolkit.sh go test -c -vet=off -ldflags=-s -tags cuda -o "$kit/bin/" ./cuda
 for package in cuda "$@"; do

@@ -1,4 +1,4 @@
-// Kit is the program that holds the GPU's tests for run.sh. "make gpu-kit" builds it.
+// Kit is the program that holds the GPU's tests and examples/stn for run.sh. "make gpu-kit" builds it.
 package main
 
 import (
@@ -14,8 +14,11 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels/ptx"
 )
 
-// suites holds the tests by their packages' folders. Program gather fills it.
-var suites = map[string][]testing.InternalTest{}
+// Program gather sets these.
+var (
+	suites  = map[string][]testing.InternalTest{} // by their packages' folders
+	stnMain func()
+)
 
 func main() {
 	var command string
@@ -28,6 +31,9 @@ func main() {
 	}
 	var names []string
 	switch command {
+	case "stn":
+		stnMain()
+		return
 	case "packages":
 		names = slices.Sorted(maps.Keys(suites))
 	case "modules":
@@ -39,7 +45,7 @@ func main() {
 			names = append(names, m.Kernels()...)
 		}
 	default:
-		log.Fatal("Usage: kit packages | modules | kernels | PACKAGE [-test.FLAG...]")
+		log.Fatal("Usage: kit packages | modules | kernels | stn [-FLAG...] | PACKAGE [-test.FLAG...]")
 	}
 	fmt.Println(strings.Join(names, "\n"))
 }

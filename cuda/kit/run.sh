@@ -182,12 +182,12 @@ agree() {
 # The first losses must be the CPU's. Later ones drift apart, so a long run must only learn.
 training() {
 	for device in cpu gpu; do
-		limited "$bin/stn" -device $device -data "$data/mnist-short" -steps 3 -batch 16 -overwrite -out "$work/stn-$device" || return
+		limited "$bin/kit" stn -device $device -data "$data/mnist-short" -steps 3 -batch 16 -overwrite -out "$work/stn-$device" || return
 	done
 	agree '_loss"' "$work/stn-cpu/report.json" "$work/stn-gpu/report.json" 0.002 || return
 	remark="3 steps give the CPU's losses"
 	! $short || return 0
-	limited "$bin/stn" -device gpu -data "$data/mnist" -steps 3000 -overwrite -out "$work/stn" || return
+	limited "$bin/kit" stn -device gpu -data "$data/mnist" -steps 3000 -overwrite -out "$work/stn" || return
 	error=$(numbers '"stn_error"' "$work/stn/report.json" | head -1)
 	remark="$remark; after 3,000 the test error is $error"
 	awk -v error="$error" 'BEGIN { exit !(error != "" && error < 0.25) }'

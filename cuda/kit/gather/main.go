@@ -1,5 +1,5 @@
-// Gather makes the tests that use a GPU part of the kit's one program, which is far smaller and quicker
-// to link than a test binary for each package. It writes FOLDER/overlay.json, for "go build -overlay".
+// Gather makes examples/stn and the tests that use a GPU part of one program, which is far smaller and
+// quicker to link than a test binary for each package. It writes FOLDER/overlay.json, for "go build -overlay".
 // In that, each package's tests are the ordinary files of a package below it. Run it from the root.
 package main
 
@@ -30,15 +30,25 @@ func main() {
 		log.Fatal("Usage: gather FOLDER PACKAGE...")
 	}
 	o, suites := overlay{map[string]string{}, os.Args[1]}, ""
-	text := "package main\n"
+	o.addProgram("examples/stn")
+	text := fmt.Sprintf("package main\nimport stn %q\n", module+"examples/stn/kitmain")
 	for i, dir := range os.Args[2:] {
 		dir = filepath.Clean(dir)
 		o.addTests(dir)
 		text += fmt.Sprintf("import p%d %q\n", i, module+dir+"/kittests")
 		suites += fmt.Sprintf("suites[%q] = p%d.KitTests\n", dir, i)
 	}
-	o.write("cuda/kit/suites.go", text+"func init() {\n"+suites+"}\n")
+	o.write("cuda/kit/suites.go", text+"func init() {\nstnMain = stn.Main\n"+suites+"}\n")
 	check(os.WriteFile(filepath.Join(o.folder, "overlay.json"), must(json.Marshal(o)), 0o600))
+}
+
+// addProgram makes a library of a main package.
+func (o overlay) addProgram(dir string) {
+	for _, name := range must(build.ImportDir(dir, 0)).GoFiles {
+		text := string(must(os.ReadFile(filepath.Join(dir, name))))
+		o.write(filepath.Join(dir, "kitmain", name), strings.Replace(text, "package main\n", "package kitmain\n", 1))
+	}
+	o.write(filepath.Join(dir, "kitmain", "kit.go"), "package kitmain\nvar Main = main\n")
 }
 
 // addTests takes a package's external tests if they use the GPU, and otherwise the package with its own.
