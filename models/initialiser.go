@@ -20,12 +20,12 @@ import (
 //
 // Each weight is an input node with the type of x, in the graph of x. If that has a node of the name
 // already, in the same shape, it is shared.
-type Initialiser struct{ rng *rand.Rand }
+type Initialiser struct{ source rand.PCG }
 
 // NewInitialiser starts one. With one seed, each name of a stream gives other numbers, so that a
 // change to one part of a model need not change the others.
 func NewInitialiser(seed uint64, stream string) *Initialiser {
-	return &Initialiser{rand.New(rand.NewPCG(seed, uint64(crc32.ChecksumIEEE([]byte(stream)))))}
+	return &Initialiser{*rand.NewPCG(seed, uint64(crc32.ChecksumIEEE([]byte(stream))))}
 }
 
 // Weight returns one for nn.Conv or nn.Linear, whose shape is (outputs, inputs, kernel...). As in
@@ -67,7 +67,7 @@ func (in *Initialiser) forInputs(n int) func(int) float64 {
 }
 
 func (in *Initialiser) within(bound float64) func(int) float64 {
-	return func(int) float64 { return bound * (2*in.rng.Float64() - 1) }
+	return func(int) float64 { return bound * (2*rand.New(&in.source).Float64() - 1) }
 }
 
 func newWeight(x *G.Node, name string, shape []int, initial func(i int) float64) (*G.Node, error) {

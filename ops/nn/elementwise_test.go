@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	G "gorgonia.org/gorgonia"
 
+	"gorgonia.org/tensor"
+
 	"github.com/gorgonia-spatial/spatial/grad"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -21,10 +23,12 @@ func TestElementwiseLayersHaveSecondDerivatives(t *testing.T) {
 		"HardSwish": func(x, _ *G.Node) (*G.Node, error) { return nn.HardSwish(x) },
 		"Clamp":     func(x, _ *G.Node) (*G.Node, error) { return nn.Clamp(x, -1, 2) },
 		"Softmax":   func(x, _ *G.Node) (*G.Node, error) { return nn.Softmax(x, 1) },
-		"Pad":       func(x, _ *G.Node) (*G.Node, error) { return nn.Pad(x, nn.Padding{Before: []int{1, 2}, Mode: nn.Reflect}) },
-		"TopK":      func(x, _ *G.Node) (*G.Node, error) { y, _, err := nn.TopK(x, 2, 1); return y, err },
-		"PReLU":     nn.PReLU,
-		"Div":       ops.Div,
+		"Pad": func(x, _ *G.Node) (*G.Node, error) {
+			return nn.Pad(x, nn.Padding{Before: []int{1, 2}, Mode: nn.Reflect})
+		},
+		"TopK":  func(x, _ *G.Node) (*G.Node, error) { y, _, err := nn.TopK(x, 2, 1); return y, err },
+		"PReLU": nn.PReLU,
+		"Div":   ops.Div,
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := graphtest.New(G.Float64, 1)
@@ -57,4 +61,14 @@ func TestElementwiseLayersRefuseBadArguments(t *testing.T) {
 	refused(kernels.ErrOption)(nn.Pad(x, nn.Padding{Before: []int{1}, Mode: nn.Reflect, Value: 1}))
 	_, _, err := nn.TopK(x, 4, 1)
 	assert.ErrorIs(t, err, kernels.ErrOption)
+}
+
+func TestBroadcastsTakeConstantsAndAnyRank(t *testing.T) {
+	b := graphtest.New(G.Float64, 1)
+	mean := G.NewConstant(tensor.New(tensor.WithBacking([]float64{1, 2})))
+	centred := G.Must(ops.Sub(b.Values("x", []float64{1, 2, 3, 4}, 2, 2), mean))
+	assert.Equal(t, []float64{0, 0, 2, 2}, graphtest.RunOn(t, nil, centred)[0])
+
+	small := b.Input("small", -1, 1, 2, 1, 2, 1, 2, 1, 2, 1, 2)
+	grad.Check(t, G.Must(ops.Mul(b.Input("large", -1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2), small)), small)
 }

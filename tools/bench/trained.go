@@ -13,8 +13,8 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
+	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/models/onnx"
-	 "github.com/gorgonia-spatial/spatial/kernels"
 )
 
 //go:embed trained.py

@@ -7,6 +7,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"errors"
+
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
 
@@ -27,9 +29,19 @@ func Add(name string, inputs G.Nodes, build func(in []*op.Term) []*op.Term) (_ G
 		if _, err := op.FormOf(fmt.Sprint("input ", i), n); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+	}
+	inputs = slices.Clone(inputs)
+	if err := inOneGraph(inputs); err != nil { // now, as a term may read only constants
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	for i, n := range inputs {
 		in[i] = Leaf(n)
 	}
-	return maker{}.checkedNodes(build(in))
+	terms := build(in)
+	if err := op.Refused(terms...); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+	}
+	return maker{}.nodes(terms)
 }
 
 // Reshape is G.Reshape by a copy. On Gorgonia's machines, G.Reshape shares memory that later ops

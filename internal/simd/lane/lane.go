@@ -4,7 +4,7 @@ package lane
 
 import (
 	"math"
-	 "unsafe"
+	"unsafe"
 )
 
 // Float is a type to compute in.
@@ -87,7 +87,9 @@ func IsDouble[T Float]() bool { return unsafe.Sizeof(T(0)) == 8 }
 func Infinity[T Float]() T { return T(math.Inf(1)) }
 
 // TwoTo returns 2ᵏ, for a whole k that makes it a normal number.
-func TwoTo[T Float](k T) T { return T(math.Float64frombits(math.Float64bits(float64(k)+(0x1p52+1023)) << 52)) }
+func TwoTo[T Float](k T) T {
+	return T(math.Float64frombits(math.Float64bits(float64(k)+(0x1p52+1023)) << 52))
+}
 
 // NearestPower is a cheaper way to a whole k nearest to x, and to TwoTo(k+raise). raise is a whole constant.
 func NearestPower[T Float](x, raise T) (k, power T) { return Round(x), TwoTo(Round(x) + raise) }

@@ -5,7 +5,10 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"errors"
+
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
 // This file makes terms of the kernels, for the rules of gradients to be written in.
@@ -37,7 +40,9 @@ func (s Statistic) Of(x *op.Term, axes ...int) *op.Term {
 		return x.As(out)
 	}
 	k, _, err := NewReduce(s, x.Shape, axes)
-	if err != nil {
+	if errors.Is(err, kernels.ErrSize) { // too many runs of axes for one kernel
+		return s.Of(s.Of(x, axes[1:]...), axes[0])
+	} else if err != nil {
 		return x.Refuse(out, err)
 	}
 	return op.Call([...]string{Sum: "Sum", Mean: "Mean", Max: "Max"}[s], k, out, x)
