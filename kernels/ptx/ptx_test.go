@@ -15,9 +15,9 @@ import (
 )
 
 func ExampleModule_Kernels() {
-	m := ptx.Families()[0]
-	fmt.Println(m.Name, m.Kernels()[0])
-	// Output: anchor_loss anchor_limits_f32
+	m, err := ptx.FamilyOf("rank_f32")
+	fmt.Println(m.Name, m.Kernels()[0], err)
+	// Output: chain chain_f32 <nil>
 }
 
 // ptxas may fuse a floating-point add, sub or mul that names no rounding mode.

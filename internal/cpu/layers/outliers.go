@@ -19,9 +19,9 @@ import (
 // isModerate reports whether all of x, which is whole vectors, is small enough for Winograd's
 // method: rounding it loses less than 1.
 func isModerate[T float](x []T) bool {
-	limit := T(1 << 53)
+	limit := T(0x1p53)
 	if _, isSingle := any(limit).(float32); isSingle {
-		limit = 1 << 24
+		limit = 0x1p24
 	}
 	low, high := loop.Best[T]().Bounds(x)
 	return -limit < low && high < limit
