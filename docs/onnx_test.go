@@ -53,7 +53,8 @@ func Example_frozenClassifier() {
 	for i := range pixels {
 		sin, cos := math.Sincos((60 + 90*float64(i/144)) * math.Pi / 180)
 		x, y := float64(i%12)-5.5, float64(i/12%12)-5.5
-		pixels[i] = float32(math.Exp(-math.Pow((x*cos+y*sin)/4, 2) - math.Pow((y*cos-x*sin)/1.5, 2)))
+		along, across := (x*cos+y*sin)/4, (y*cos-x*sin)/1.5
+		pixels[i] = float32(math.Exp(-along*along - across*across))
 	}
 	g := G.NewGraph()
 	pictures := G.NodeFromAny(g, tensor.New(tensor.WithShape(2, 1, 12, 12), tensor.WithBacking(pixels)), G.WithName("pictures"))

@@ -37,6 +37,20 @@ func Example_layers() {
 	// Output: <nil> (64, 10)
 }
 
+func Example_norms() {
+	x := G.NewTensor(G.NewGraph(), G.Float32, 4, G.WithShape(8, 3, 32, 32), G.WithName("x"))
+	initial := models.NewInitialiser(1, "stem")
+	w := G.Must(initial.Weight(x, "conv.weight", 16, 3, 3, 3))
+	y := G.Must(nn.Conv(x, w, nil, nn.Window{}))
+	norm, err := initial.BatchNorm(y, "bn") // bn.weight, bn.bias, bn.running_mean and bn.running_var
+	if err != nil {
+		log.Fatal(err)
+	}
+	y = G.Must(nn.Dropout(G.Must(nn.BatchNorm(y, norm)), 0.1))
+	fmt.Println(y.Shape(), len(G.Nodes{w, norm.Weight, norm.Bias}), "weights to train")
+	// Output: (8, 16, 30, 30) 3 weights to train
+}
+
 func Example_custom() {
 	type view = kernels.View[float64]
 	swish := ops.Custom[float64]{
@@ -93,7 +107,7 @@ func Example_weightMap() {
 	}
 	pytorch := models.WeightMap{
 		Rename: map[string]string{"net.0": "fc1", "net.1": "fc2"}, // ours to the file's
-		Skip:   []string{"*.num_batches_tracked"},
+		Skip:   []string{"auxiliary.*"},
 	}
 	path := filepath.Join(os.TempDir(), fmt.Sprint(os.Getpid(), ".safetensors"))
 	defer os.Remove(path)

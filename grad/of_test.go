@@ -134,7 +134,7 @@ func TestOfBuildsOnlyWhatIsAskedFor(t *testing.T) {
 			names = append(names, name)
 		}
 	}
-	assert.Equal(t, []string{"Seed", "SumGrad[0]", "WarpGrad[1]"}, names)
+	assert.Equal(t, []string{"Seed", "Reshape", "Spread", "WarpGrad[1]"}, names)
 }
 
 func TestOfTakesNodesThatAreNotInputs(t *testing.T) {

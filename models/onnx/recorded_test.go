@@ -203,7 +203,7 @@ func smallCases(t testing.TB) string {
 		archive, err := zip.OpenReader("testdata/cases.zip")
 		require.NoError(t, err)
 		defer archive.Close()
-		unpacked, err = os.MkdirTemp("", "cases")
+		unpacked, err = os.MkdirTemp("", "cases") //nolint:usetesting // it outlasts this test
 		require.NoError(t, err)
 		require.NoError(t, os.CopyFS(unpacked, archive))
 	}

@@ -7,7 +7,11 @@ import (
 )
 
 // The limits of a [Chain]. So few steps never need more rows.
-const MostOperands, MostSteps, MostRows = 8, 16, 16
+const (
+	MostOperands = 8
+	MostSteps    = 16
+	MostRows     = 16
+)
 
 // A Chain is elementwise functions that go over their arrays once, a piece at a time. A piece
 // of an operand, or of what a step gives, is a row. The operands' rows come first.

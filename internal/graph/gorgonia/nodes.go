@@ -31,7 +31,7 @@ func Add(name string, inputs G.Nodes, build func(in []*op.Term) []*op.Term) (_ G
 		}
 	}
 	inputs = slices.Clone(inputs)
-	if err := inOneGraph(inputs); err != nil { // now, as a term may read only constants
+	if err := inOneGraph(inputs); err != nil && len(inputs) > 0 { // now, as a term may read only constants
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	for i, n := range inputs {

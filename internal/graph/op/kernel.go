@@ -11,7 +11,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/device"
 )
 
-// A Kernel's fields are the op's parameters. Equal kernels on equal inputs run once, and
+// A Kernel has the op's parameters as its fields. Equal kernels on equal inputs run once, and
 // kernels are compared as %#v prints them.
 type Kernel interface {
 	// Run fills c.Out on the CPU, and leaves c.In as it is.

@@ -104,7 +104,7 @@ func (t *Tape) watch(r *result) error {
 	case o.WatchNaN && slices.ContainsFunc(elements, math.IsNaN):
 		return fmt.Errorf("NaN found in the value of %v", r.node)
 	case o.WatchInf && slices.ContainsFunc(elements, func(v float64) bool { return math.IsInf(v, 0) }):
-		return fmt.Errorf("Inf found in the value of %v", r.node)
+		return fmt.Errorf("Inf found in the value of %v", r.node) //nolint:staticcheck // in Gorgonia's words
 	}
 	return nil
 }

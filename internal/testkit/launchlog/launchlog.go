@@ -1,5 +1,5 @@
-// Package launchlog, once imported, adds the name of each kernel that is launched to the file
-// in SPATIAL_LAUNCH_LOG, if that is set. It works on any driver.
+// Package launchlog adds the name of each kernel that is launched to the file in
+// SPATIAL_LAUNCH_LOG, if that is set. Importing it is enough. It works on any driver.
 package launchlog
 
 import (

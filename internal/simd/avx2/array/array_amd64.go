@@ -136,7 +136,7 @@ func Least32(y []float32, a []float32, b []float32)
 //			v, inf := x[i], lane.Infinity[T]()
 //			m, e := lane.Split(lane.Choose(v < 0x1p-126, v*0x1p54, v))
 //			e += lane.One[T](m > math.Sqrt2) - lane.Choose[T](v < 0x1p-126, 54, 0)
-//			e = lane.Choose(v > 0, lane.Choose(v < inf, e, inf), lane.Choose(v == 0, -inf, inf-inf))
+//			e = lane.Choose(v > 0, lane.Choose(v < inf, e, inf), lane.Choose(v == 0, -inf, 0*inf))
 //			f := lane.Choose(m > math.Sqrt2, m*0.5, m) - 1
 //			s := f / (2 + f)
 //			z := s * s
@@ -480,7 +480,7 @@ func Least64(y []float64, a []float64, b []float64)
 //			v, inf := x[i], lane.Infinity[T]()
 //			m, e := lane.Split(lane.Choose(v < 0x1p-126, v*0x1p54, v))
 //			e += lane.One[T](m > math.Sqrt2) - lane.Choose[T](v < 0x1p-126, 54, 0)
-//			e = lane.Choose(v > 0, lane.Choose(v < inf, e, inf), lane.Choose(v == 0, -inf, inf-inf))
+//			e = lane.Choose(v > 0, lane.Choose(v < inf, e, inf), lane.Choose(v == 0, -inf, 0*inf))
 //			f := lane.Choose(m > math.Sqrt2, m*0.5, m) - 1
 //			s := f / (2 + f)
 //			z := s * s

@@ -991,7 +991,7 @@ TEXT ·Ln32(SB), $0-48
 	MOVQ    y_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	VMOVUPS constant26<>+0(SB), Y0
-	VSUBPS  constant26<>+0(SB), Y0, Y0
+	VMULPS  constant3<>+0(SB), Y0, Y0
 	XORL    DX, DX
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x07, BX
@@ -3724,7 +3724,7 @@ TEXT ·Ln64(SB), $0-48
 	MOVQ    y_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	VMOVUPS constant87<>+0(SB), Y0
-	VSUBPD  constant87<>+0(SB), Y0, Y0
+	VMULPD  constant3<>+0(SB), Y0, Y0
 	XORL    DX, DX
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX

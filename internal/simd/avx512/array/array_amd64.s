@@ -1455,8 +1455,8 @@ TEXT ·Ln32(SB), $0-48
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	VBROADCASTSS constant26<>+0(SB), Z0
-	VBROADCASTSS constant26<>+0(SB), Z1
-	VSUBPS       Z1, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VMULPS       Z0, Z1, Z0
 	XORL         DX, DX
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x0f, BX
@@ -5334,8 +5334,8 @@ TEXT ·Ln64(SB), $0-48
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	VBROADCASTSD constant87<>+0(SB), Z0
-	VBROADCASTSD constant87<>+0(SB), Z1
-	VSUBPD       Z1, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VMULPD       Z0, Z1, Z0
 	XORL         DX, DX
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x07, BX

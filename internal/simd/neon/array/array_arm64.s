@@ -961,25 +961,25 @@ at5:
 	RET
 
 TEXT ·Ln32(SB), NOSPLIT, $0-48
-	MOVD $2139095040, R0
-	WORD $0x4e040c00 // dup v0.4s, w0
-	MOVD $8388608, R0
-	WORD $0x4e040c01 // dup v1.4s, w0
-	MOVD $1518338048, R0
-	WORD $0x4e040c02 // dup v2.4s, w0
-	MOVD $4286578688, R0
-	WORD $0x4e040c03 // dup v3.4s, w0
-	MOVD $1065353216, R0
-	WORD $0x4e040c04 // dup v4.4s, w0
-	MOVD $1258291200, R0
-	WORD $0x4e040c05 // dup v5.4s, w0
-	MOVD $1258291327, R0
-	WORD $0x4e040c06 // dup v6.4s, w0
-	MOVD $1068827891, R0
-	WORD $0x4e040c07 // dup v7.4s, w0
-	MOVD $1113063424, R0
-	WORD $0x4e040c08 // dup v8.4s, w0
 	MOVD $0, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD $2139095040, R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	MOVD $8388608, R0
+	WORD $0x4e040c02 // dup v2.4s, w0
+	MOVD $1518338048, R0
+	WORD $0x4e040c03 // dup v3.4s, w0
+	MOVD $4286578688, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
+	MOVD $1065353216, R0
+	WORD $0x4e040c05 // dup v5.4s, w0
+	MOVD $1258291200, R0
+	WORD $0x4e040c06 // dup v6.4s, w0
+	MOVD $1258291327, R0
+	WORD $0x4e040c07 // dup v7.4s, w0
+	MOVD $1068827891, R0
+	WORD $0x4e040c08 // dup v8.4s, w0
+	MOVD $1113063424, R0
 	WORD $0x4e040c09 // dup v9.4s, w0
 	MOVD $1056964608, R0
 	WORD $0x4e040c0a // dup v10.4s, w0
@@ -991,7 +991,7 @@ TEXT ·Ln32(SB), NOSPLIT, $0-48
 	WORD $0x4e040c0d // dup v13.4s, w0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
-	WORD $0x4ea0d40e // fsub v14.4s, v0.4s, v0.4s
+	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
 	MOVD y_len+8(FP), R2
 	ADD $0, R1, R3
 	ADD $0, R0, R1
@@ -999,44 +999,44 @@ TEXT ·Ln32(SB), NOSPLIT, $0-48
 	BLT at1
 at2:
 	WORD $0xacc1406f // ldp q15, q16, [x3], #32
-	WORD $0x6eafe431 // fcmgt v17.4s, v1.4s, v15.4s
-	WORD $0x6eb0e432 // fcmgt v18.4s, v1.4s, v16.4s
-	WORD $0x6e22ddf3 // fmul v19.4s, v15.4s, v2.4s
-	WORD $0x6e22de14 // fmul v20.4s, v16.4s, v2.4s
+	WORD $0x6eafe451 // fcmgt v17.4s, v2.4s, v15.4s
+	WORD $0x6eb0e452 // fcmgt v18.4s, v2.4s, v16.4s
+	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
+	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
 	VMOV V17.B16, V21.B16
 	VMOV V18.B16, V22.B16
 	WORD $0x6e6f1e75 // bsl v21.16b, v19.16b, v15.16b
 	WORD $0x6e701e96 // bsl v22.16b, v20.16b, v16.16b
-	WORD $0x4e631eb3 // bic v19.16b, v21.16b, v3.16b
-	WORD $0x4e631ed4 // bic v20.16b, v22.16b, v3.16b
-	WORD $0x4ea41e73 // orr v19.16b, v19.16b, v4.16b
-	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
+	WORD $0x4e641eb3 // bic v19.16b, v21.16b, v4.16b
+	WORD $0x4e641ed4 // bic v20.16b, v22.16b, v4.16b
+	WORD $0x4ea51e73 // orr v19.16b, v19.16b, v5.16b
+	WORD $0x4ea51e94 // orr v20.16b, v20.16b, v5.16b
 	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
 	WORD $0x6f2906d6 // ushr v22.4s, v22.4s, #23
-	WORD $0x4ea51eb5 // orr v21.16b, v21.16b, v5.16b
-	WORD $0x4ea51ed6 // orr v22.16b, v22.16b, v5.16b
-	WORD $0x4ea6d6b5 // fsub v21.4s, v21.4s, v6.4s
-	WORD $0x4ea6d6d6 // fsub v22.4s, v22.4s, v6.4s
-	WORD $0x6ea7e677 // fcmgt v23.4s, v19.4s, v7.4s
-	WORD $0x6ea7e698 // fcmgt v24.4s, v20.4s, v7.4s
-	WORD $0x4e241ef9 // and v25.16b, v23.16b, v4.16b
-	WORD $0x4e241f1a // and v26.16b, v24.16b, v4.16b
-	WORD $0x4e281e31 // and v17.16b, v17.16b, v8.16b
-	WORD $0x4e281e52 // and v18.16b, v18.16b, v8.16b
+	WORD $0x4ea61eb5 // orr v21.16b, v21.16b, v6.16b
+	WORD $0x4ea61ed6 // orr v22.16b, v22.16b, v6.16b
+	WORD $0x4ea7d6b5 // fsub v21.4s, v21.4s, v7.4s
+	WORD $0x4ea7d6d6 // fsub v22.4s, v22.4s, v7.4s
+	WORD $0x6ea8e677 // fcmgt v23.4s, v19.4s, v8.4s
+	WORD $0x6ea8e698 // fcmgt v24.4s, v20.4s, v8.4s
+	WORD $0x4e251ef9 // and v25.16b, v23.16b, v5.16b
+	WORD $0x4e251f1a // and v26.16b, v24.16b, v5.16b
+	WORD $0x4e291e31 // and v17.16b, v17.16b, v9.16b
+	WORD $0x4e291e52 // and v18.16b, v18.16b, v9.16b
 	WORD $0x4eb1d731 // fsub v17.4s, v25.4s, v17.4s
 	WORD $0x4eb2d752 // fsub v18.4s, v26.4s, v18.4s
 	WORD $0x4e31d6b1 // fadd v17.4s, v21.4s, v17.4s
 	WORD $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
-	WORD $0x6ea9e5f5 // fcmgt v21.4s, v15.4s, v9.4s
-	WORD $0x6ea9e616 // fcmgt v22.4s, v16.4s, v9.4s
-	WORD $0x6eafe419 // fcmgt v25.4s, v0.4s, v15.4s
-	WORD $0x6eb0e41a // fcmgt v26.4s, v0.4s, v16.4s
-	WORD $0x6e601e39 // bsl v25.16b, v17.16b, v0.16b
-	WORD $0x6e601e5a // bsl v26.16b, v18.16b, v0.16b
-	WORD $0x4e29e5ef // fcmeq v15.4s, v15.4s, v9.4s
-	WORD $0x4e29e610 // fcmeq v16.4s, v16.4s, v9.4s
-	WORD $0x6e6e1c6f // bsl v15.16b, v3.16b, v14.16b
-	WORD $0x6e6e1c70 // bsl v16.16b, v3.16b, v14.16b
+	WORD $0x6ea0e5f5 // fcmgt v21.4s, v15.4s, v0.4s
+	WORD $0x6ea0e616 // fcmgt v22.4s, v16.4s, v0.4s
+	WORD $0x6eafe439 // fcmgt v25.4s, v1.4s, v15.4s
+	WORD $0x6eb0e43a // fcmgt v26.4s, v1.4s, v16.4s
+	WORD $0x6e611e39 // bsl v25.16b, v17.16b, v1.16b
+	WORD $0x6e611e5a // bsl v26.16b, v18.16b, v1.16b
+	WORD $0x4e20e5ef // fcmeq v15.4s, v15.4s, v0.4s
+	WORD $0x4e20e610 // fcmeq v16.4s, v16.4s, v0.4s
+	WORD $0x6e6e1c8f // bsl v15.16b, v4.16b, v14.16b
+	WORD $0x6e6e1c90 // bsl v16.16b, v4.16b, v14.16b
 	WORD $0x6e6f1f35 // bsl v21.16b, v25.16b, v15.16b
 	WORD $0x6e701f56 // bsl v22.16b, v26.16b, v16.16b
 	WORD $0x6e2ade6f // fmul v15.4s, v19.4s, v10.4s
@@ -1045,8 +1045,8 @@ at2:
 	VMOV V24.B16, V18.B16
 	WORD $0x6e731df1 // bsl v17.16b, v15.16b, v19.16b
 	WORD $0x6e741e12 // bsl v18.16b, v16.16b, v20.16b
-	WORD $0x4ea4d62f // fsub v15.4s, v17.4s, v4.4s
-	WORD $0x4ea4d650 // fsub v16.4s, v18.4s, v4.4s
+	WORD $0x4ea5d62f // fsub v15.4s, v17.4s, v5.4s
+	WORD $0x4ea5d650 // fsub v16.4s, v18.4s, v5.4s
 	WORD $0x4e2fd571 // fadd v17.4s, v11.4s, v15.4s
 	WORD $0x4e30d572 // fadd v18.4s, v11.4s, v16.4s
 	WORD $0x6e31fdf1 // fdiv v17.4s, v15.4s, v17.4s
@@ -1092,31 +1092,31 @@ at1:
 	BLT at3
 at4:
 	WORD $0x3cc1046f // ldr q15, [x3], #16
-	WORD $0x6eafe430 // fcmgt v16.4s, v1.4s, v15.4s
-	WORD $0x6e22ddf1 // fmul v17.4s, v15.4s, v2.4s
+	WORD $0x6eafe450 // fcmgt v16.4s, v2.4s, v15.4s
+	WORD $0x6e23ddf1 // fmul v17.4s, v15.4s, v3.4s
 	VMOV V16.B16, V18.B16
 	WORD $0x6e6f1e32 // bsl v18.16b, v17.16b, v15.16b
-	WORD $0x4e631e51 // bic v17.16b, v18.16b, v3.16b
-	WORD $0x4ea41e31 // orr v17.16b, v17.16b, v4.16b
+	WORD $0x4e641e51 // bic v17.16b, v18.16b, v4.16b
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
 	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
-	WORD $0x4ea51e52 // orr v18.16b, v18.16b, v5.16b
-	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
-	WORD $0x6ea7e633 // fcmgt v19.4s, v17.4s, v7.4s
-	WORD $0x4e241e74 // and v20.16b, v19.16b, v4.16b
-	WORD $0x4e281e10 // and v16.16b, v16.16b, v8.16b
+	WORD $0x4ea61e52 // orr v18.16b, v18.16b, v6.16b
+	WORD $0x4ea7d652 // fsub v18.4s, v18.4s, v7.4s
+	WORD $0x6ea8e633 // fcmgt v19.4s, v17.4s, v8.4s
+	WORD $0x4e251e74 // and v20.16b, v19.16b, v5.16b
+	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
 	WORD $0x4eb0d690 // fsub v16.4s, v20.4s, v16.4s
 	WORD $0x4e30d650 // fadd v16.4s, v18.4s, v16.4s
-	WORD $0x6ea9e5f2 // fcmgt v18.4s, v15.4s, v9.4s
-	WORD $0x6eafe414 // fcmgt v20.4s, v0.4s, v15.4s
-	WORD $0x6e601e14 // bsl v20.16b, v16.16b, v0.16b
-	WORD $0x4e29e5ef // fcmeq v15.4s, v15.4s, v9.4s
-	WORD $0x6e6e1c6f // bsl v15.16b, v3.16b, v14.16b
+	WORD $0x6ea0e5f2 // fcmgt v18.4s, v15.4s, v0.4s
+	WORD $0x6eafe434 // fcmgt v20.4s, v1.4s, v15.4s
+	WORD $0x6e611e14 // bsl v20.16b, v16.16b, v1.16b
+	WORD $0x4e20e5ef // fcmeq v15.4s, v15.4s, v0.4s
+	WORD $0x6e6e1c8f // bsl v15.16b, v4.16b, v14.16b
 	VMOV V18.B16, V16.B16
 	WORD $0x6e6f1e90 // bsl v16.16b, v20.16b, v15.16b
 	WORD $0x6e2ade2f // fmul v15.4s, v17.4s, v10.4s
 	VMOV V19.B16, V18.B16
 	WORD $0x6e711df2 // bsl v18.16b, v15.16b, v17.16b
-	WORD $0x4ea4d64f // fsub v15.4s, v18.4s, v4.4s
+	WORD $0x4ea5d64f // fsub v15.4s, v18.4s, v5.4s
 	WORD $0x4e2fd571 // fadd v17.4s, v11.4s, v15.4s
 	WORD $0x6e31fdf1 // fdiv v17.4s, v15.4s, v17.4s
 	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
@@ -1160,31 +1160,31 @@ at3:
 	BLT at5
 at6:
 	WORD $0x4ddfc86f // ld1r {v15.4s}, [x3], #4
-	WORD $0x6eafe430 // fcmgt v16.4s, v1.4s, v15.4s
-	WORD $0x6e22ddf1 // fmul v17.4s, v15.4s, v2.4s
+	WORD $0x6eafe450 // fcmgt v16.4s, v2.4s, v15.4s
+	WORD $0x6e23ddf1 // fmul v17.4s, v15.4s, v3.4s
 	VMOV V16.B16, V18.B16
 	WORD $0x6e6f1e32 // bsl v18.16b, v17.16b, v15.16b
-	WORD $0x4e631e51 // bic v17.16b, v18.16b, v3.16b
-	WORD $0x4ea41e31 // orr v17.16b, v17.16b, v4.16b
+	WORD $0x4e641e51 // bic v17.16b, v18.16b, v4.16b
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
 	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
-	WORD $0x4ea51e52 // orr v18.16b, v18.16b, v5.16b
-	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
-	WORD $0x6ea7e633 // fcmgt v19.4s, v17.4s, v7.4s
-	WORD $0x4e241e74 // and v20.16b, v19.16b, v4.16b
-	WORD $0x4e281e10 // and v16.16b, v16.16b, v8.16b
+	WORD $0x4ea61e52 // orr v18.16b, v18.16b, v6.16b
+	WORD $0x4ea7d652 // fsub v18.4s, v18.4s, v7.4s
+	WORD $0x6ea8e633 // fcmgt v19.4s, v17.4s, v8.4s
+	WORD $0x4e251e74 // and v20.16b, v19.16b, v5.16b
+	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
 	WORD $0x4eb0d690 // fsub v16.4s, v20.4s, v16.4s
 	WORD $0x4e30d650 // fadd v16.4s, v18.4s, v16.4s
-	WORD $0x6ea9e5f2 // fcmgt v18.4s, v15.4s, v9.4s
-	WORD $0x6eafe414 // fcmgt v20.4s, v0.4s, v15.4s
-	WORD $0x6e601e14 // bsl v20.16b, v16.16b, v0.16b
-	WORD $0x4e29e5ef // fcmeq v15.4s, v15.4s, v9.4s
-	WORD $0x6e6e1c6f // bsl v15.16b, v3.16b, v14.16b
+	WORD $0x6ea0e5f2 // fcmgt v18.4s, v15.4s, v0.4s
+	WORD $0x6eafe434 // fcmgt v20.4s, v1.4s, v15.4s
+	WORD $0x6e611e14 // bsl v20.16b, v16.16b, v1.16b
+	WORD $0x4e20e5ef // fcmeq v15.4s, v15.4s, v0.4s
+	WORD $0x6e6e1c8f // bsl v15.16b, v4.16b, v14.16b
 	VMOV V18.B16, V16.B16
 	WORD $0x6e6f1e90 // bsl v16.16b, v20.16b, v15.16b
 	WORD $0x6e2ade2f // fmul v15.4s, v17.4s, v10.4s
 	VMOV V19.B16, V18.B16
 	WORD $0x6e711df2 // bsl v18.16b, v15.16b, v17.16b
-	WORD $0x4ea4d64f // fsub v15.4s, v18.4s, v4.4s
+	WORD $0x4ea5d64f // fsub v15.4s, v18.4s, v5.4s
 	WORD $0x4e2fd571 // fadd v17.4s, v11.4s, v15.4s
 	WORD $0x6e31fdf1 // fdiv v17.4s, v15.4s, v17.4s
 	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
@@ -4170,45 +4170,45 @@ at5:
 	RET
 
 TEXT ·Ln64(SB), NOSPLIT, $0-48
-	MOVD $9218868437227405312, R0
+	MOVD $0, R0
 	WORD $0x4e081c00 // mov v0.d[0], x0
-	MOVD $9218868437227405312, R0
+	MOVD $0, R0
 	WORD $0x4e181c00 // mov v0.d[1], x0
-	MOVD $4039728865751334912, R0
+	MOVD $9218868437227405312, R0
 	WORD $0x4e081c01 // mov v1.d[0], x0
-	MOVD $4039728865751334912, R0
+	MOVD $9218868437227405312, R0
 	WORD $0x4e181c01 // mov v1.d[1], x0
-	MOVD $4850376798678024192, R0
+	MOVD $4039728865751334912, R0
 	WORD $0x4e081c02 // mov v2.d[0], x0
-	MOVD $4850376798678024192, R0
+	MOVD $4039728865751334912, R0
 	WORD $0x4e181c02 // mov v2.d[1], x0
-	MOVD $-4503599627370496, R0
+	MOVD $4850376798678024192, R0
 	WORD $0x4e081c03 // mov v3.d[0], x0
-	MOVD $-4503599627370496, R0
+	MOVD $4850376798678024192, R0
 	WORD $0x4e181c03 // mov v3.d[1], x0
-	MOVD $4607182418800017408, R0
+	MOVD $-4503599627370496, R0
 	WORD $0x4e081c04 // mov v4.d[0], x0
-	MOVD $4607182418800017408, R0
+	MOVD $-4503599627370496, R0
 	WORD $0x4e181c04 // mov v4.d[1], x0
-	MOVD $4841369599423283200, R0
+	MOVD $4607182418800017408, R0
 	WORD $0x4e081c05 // mov v5.d[0], x0
-	MOVD $4841369599423283200, R0
+	MOVD $4607182418800017408, R0
 	WORD $0x4e181c05 // mov v5.d[1], x0
-	MOVD $4841369599423284223, R0
+	MOVD $4841369599423283200, R0
 	WORD $0x4e081c06 // mov v6.d[0], x0
-	MOVD $4841369599423284223, R0
+	MOVD $4841369599423283200, R0
 	WORD $0x4e181c06 // mov v6.d[1], x0
-	MOVD $4609047870845172685, R0
+	MOVD $4841369599423284223, R0
 	WORD $0x4e081c07 // mov v7.d[0], x0
-	MOVD $4609047870845172685, R0
+	MOVD $4841369599423284223, R0
 	WORD $0x4e181c07 // mov v7.d[1], x0
-	MOVD $4632796641680687104, R0
+	MOVD $4609047870845172685, R0
 	WORD $0x4e081c08 // mov v8.d[0], x0
-	MOVD $4632796641680687104, R0
+	MOVD $4609047870845172685, R0
 	WORD $0x4e181c08 // mov v8.d[1], x0
-	MOVD $0, R0
+	MOVD $4632796641680687104, R0
 	WORD $0x4e081c09 // mov v9.d[0], x0
-	MOVD $0, R0
+	MOVD $4632796641680687104, R0
 	WORD $0x4e181c09 // mov v9.d[1], x0
 	MOVD $4602678819172646912, R0
 	WORD $0x4e081c0a // mov v10.d[0], x0
@@ -4228,7 +4228,7 @@ TEXT ·Ln64(SB), NOSPLIT, $0-48
 	WORD $0x4e181c0d // mov v13.d[1], x0
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
-	WORD $0x4ee0d40e // fsub v14.2d, v0.2d, v0.2d
+	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
 	MOVD y_len+8(FP), R2
 	ADD $0, R1, R3
 	ADD $0, R0, R1
@@ -4236,44 +4236,44 @@ TEXT ·Ln64(SB), NOSPLIT, $0-48
 	BLT at1
 at2:
 	WORD $0xacc1406f // ldp q15, q16, [x3], #32
-	WORD $0x6eefe431 // fcmgt v17.2d, v1.2d, v15.2d
-	WORD $0x6ef0e432 // fcmgt v18.2d, v1.2d, v16.2d
-	WORD $0x6e62ddf3 // fmul v19.2d, v15.2d, v2.2d
-	WORD $0x6e62de14 // fmul v20.2d, v16.2d, v2.2d
+	WORD $0x6eefe451 // fcmgt v17.2d, v2.2d, v15.2d
+	WORD $0x6ef0e452 // fcmgt v18.2d, v2.2d, v16.2d
+	WORD $0x6e63ddf3 // fmul v19.2d, v15.2d, v3.2d
+	WORD $0x6e63de14 // fmul v20.2d, v16.2d, v3.2d
 	VMOV V17.B16, V21.B16
 	VMOV V18.B16, V22.B16
 	WORD $0x6e6f1e75 // bsl v21.16b, v19.16b, v15.16b
 	WORD $0x6e701e96 // bsl v22.16b, v20.16b, v16.16b
-	WORD $0x4e631eb3 // bic v19.16b, v21.16b, v3.16b
-	WORD $0x4e631ed4 // bic v20.16b, v22.16b, v3.16b
-	WORD $0x4ea41e73 // orr v19.16b, v19.16b, v4.16b
-	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
+	WORD $0x4e641eb3 // bic v19.16b, v21.16b, v4.16b
+	WORD $0x4e641ed4 // bic v20.16b, v22.16b, v4.16b
+	WORD $0x4ea51e73 // orr v19.16b, v19.16b, v5.16b
+	WORD $0x4ea51e94 // orr v20.16b, v20.16b, v5.16b
 	WORD $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
 	WORD $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
-	WORD $0x4ea51eb5 // orr v21.16b, v21.16b, v5.16b
-	WORD $0x4ea51ed6 // orr v22.16b, v22.16b, v5.16b
-	WORD $0x4ee6d6b5 // fsub v21.2d, v21.2d, v6.2d
-	WORD $0x4ee6d6d6 // fsub v22.2d, v22.2d, v6.2d
-	WORD $0x6ee7e677 // fcmgt v23.2d, v19.2d, v7.2d
-	WORD $0x6ee7e698 // fcmgt v24.2d, v20.2d, v7.2d
-	WORD $0x4e241ef9 // and v25.16b, v23.16b, v4.16b
-	WORD $0x4e241f1a // and v26.16b, v24.16b, v4.16b
-	WORD $0x4e281e31 // and v17.16b, v17.16b, v8.16b
-	WORD $0x4e281e52 // and v18.16b, v18.16b, v8.16b
+	WORD $0x4ea61eb5 // orr v21.16b, v21.16b, v6.16b
+	WORD $0x4ea61ed6 // orr v22.16b, v22.16b, v6.16b
+	WORD $0x4ee7d6b5 // fsub v21.2d, v21.2d, v7.2d
+	WORD $0x4ee7d6d6 // fsub v22.2d, v22.2d, v7.2d
+	WORD $0x6ee8e677 // fcmgt v23.2d, v19.2d, v8.2d
+	WORD $0x6ee8e698 // fcmgt v24.2d, v20.2d, v8.2d
+	WORD $0x4e251ef9 // and v25.16b, v23.16b, v5.16b
+	WORD $0x4e251f1a // and v26.16b, v24.16b, v5.16b
+	WORD $0x4e291e31 // and v17.16b, v17.16b, v9.16b
+	WORD $0x4e291e52 // and v18.16b, v18.16b, v9.16b
 	WORD $0x4ef1d731 // fsub v17.2d, v25.2d, v17.2d
 	WORD $0x4ef2d752 // fsub v18.2d, v26.2d, v18.2d
 	WORD $0x4e71d6b1 // fadd v17.2d, v21.2d, v17.2d
 	WORD $0x4e72d6d2 // fadd v18.2d, v22.2d, v18.2d
-	WORD $0x6ee9e5f5 // fcmgt v21.2d, v15.2d, v9.2d
-	WORD $0x6ee9e616 // fcmgt v22.2d, v16.2d, v9.2d
-	WORD $0x6eefe419 // fcmgt v25.2d, v0.2d, v15.2d
-	WORD $0x6ef0e41a // fcmgt v26.2d, v0.2d, v16.2d
-	WORD $0x6e601e39 // bsl v25.16b, v17.16b, v0.16b
-	WORD $0x6e601e5a // bsl v26.16b, v18.16b, v0.16b
-	WORD $0x4e69e5ef // fcmeq v15.2d, v15.2d, v9.2d
-	WORD $0x4e69e610 // fcmeq v16.2d, v16.2d, v9.2d
-	WORD $0x6e6e1c6f // bsl v15.16b, v3.16b, v14.16b
-	WORD $0x6e6e1c70 // bsl v16.16b, v3.16b, v14.16b
+	WORD $0x6ee0e5f5 // fcmgt v21.2d, v15.2d, v0.2d
+	WORD $0x6ee0e616 // fcmgt v22.2d, v16.2d, v0.2d
+	WORD $0x6eefe439 // fcmgt v25.2d, v1.2d, v15.2d
+	WORD $0x6ef0e43a // fcmgt v26.2d, v1.2d, v16.2d
+	WORD $0x6e611e39 // bsl v25.16b, v17.16b, v1.16b
+	WORD $0x6e611e5a // bsl v26.16b, v18.16b, v1.16b
+	WORD $0x4e60e5ef // fcmeq v15.2d, v15.2d, v0.2d
+	WORD $0x4e60e610 // fcmeq v16.2d, v16.2d, v0.2d
+	WORD $0x6e6e1c8f // bsl v15.16b, v4.16b, v14.16b
+	WORD $0x6e6e1c90 // bsl v16.16b, v4.16b, v14.16b
 	WORD $0x6e6f1f35 // bsl v21.16b, v25.16b, v15.16b
 	WORD $0x6e701f56 // bsl v22.16b, v26.16b, v16.16b
 	WORD $0x6e6ade6f // fmul v15.2d, v19.2d, v10.2d
@@ -4282,8 +4282,8 @@ at2:
 	VMOV V24.B16, V18.B16
 	WORD $0x6e731df1 // bsl v17.16b, v15.16b, v19.16b
 	WORD $0x6e741e12 // bsl v18.16b, v16.16b, v20.16b
-	WORD $0x4ee4d62f // fsub v15.2d, v17.2d, v4.2d
-	WORD $0x4ee4d650 // fsub v16.2d, v18.2d, v4.2d
+	WORD $0x4ee5d62f // fsub v15.2d, v17.2d, v5.2d
+	WORD $0x4ee5d650 // fsub v16.2d, v18.2d, v5.2d
 	WORD $0x4e6fd571 // fadd v17.2d, v11.2d, v15.2d
 	WORD $0x4e70d572 // fadd v18.2d, v11.2d, v16.2d
 	WORD $0x6e71fdf1 // fdiv v17.2d, v15.2d, v17.2d
@@ -4379,31 +4379,31 @@ at1:
 	BLT at3
 at4:
 	WORD $0x3cc1046f // ldr q15, [x3], #16
-	WORD $0x6eefe430 // fcmgt v16.2d, v1.2d, v15.2d
-	WORD $0x6e62ddf1 // fmul v17.2d, v15.2d, v2.2d
+	WORD $0x6eefe450 // fcmgt v16.2d, v2.2d, v15.2d
+	WORD $0x6e63ddf1 // fmul v17.2d, v15.2d, v3.2d
 	VMOV V16.B16, V18.B16
 	WORD $0x6e6f1e32 // bsl v18.16b, v17.16b, v15.16b
-	WORD $0x4e631e51 // bic v17.16b, v18.16b, v3.16b
-	WORD $0x4ea41e31 // orr v17.16b, v17.16b, v4.16b
+	WORD $0x4e641e51 // bic v17.16b, v18.16b, v4.16b
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
 	WORD $0x6f4c0652 // ushr v18.2d, v18.2d, #52
-	WORD $0x4ea51e52 // orr v18.16b, v18.16b, v5.16b
-	WORD $0x4ee6d652 // fsub v18.2d, v18.2d, v6.2d
-	WORD $0x6ee7e633 // fcmgt v19.2d, v17.2d, v7.2d
-	WORD $0x4e241e74 // and v20.16b, v19.16b, v4.16b
-	WORD $0x4e281e10 // and v16.16b, v16.16b, v8.16b
+	WORD $0x4ea61e52 // orr v18.16b, v18.16b, v6.16b
+	WORD $0x4ee7d652 // fsub v18.2d, v18.2d, v7.2d
+	WORD $0x6ee8e633 // fcmgt v19.2d, v17.2d, v8.2d
+	WORD $0x4e251e74 // and v20.16b, v19.16b, v5.16b
+	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
 	WORD $0x4ef0d690 // fsub v16.2d, v20.2d, v16.2d
 	WORD $0x4e70d650 // fadd v16.2d, v18.2d, v16.2d
-	WORD $0x6ee9e5f2 // fcmgt v18.2d, v15.2d, v9.2d
-	WORD $0x6eefe414 // fcmgt v20.2d, v0.2d, v15.2d
-	WORD $0x6e601e14 // bsl v20.16b, v16.16b, v0.16b
-	WORD $0x4e69e5ef // fcmeq v15.2d, v15.2d, v9.2d
-	WORD $0x6e6e1c6f // bsl v15.16b, v3.16b, v14.16b
+	WORD $0x6ee0e5f2 // fcmgt v18.2d, v15.2d, v0.2d
+	WORD $0x6eefe434 // fcmgt v20.2d, v1.2d, v15.2d
+	WORD $0x6e611e14 // bsl v20.16b, v16.16b, v1.16b
+	WORD $0x4e60e5ef // fcmeq v15.2d, v15.2d, v0.2d
+	WORD $0x6e6e1c8f // bsl v15.16b, v4.16b, v14.16b
 	VMOV V18.B16, V16.B16
 	WORD $0x6e6f1e90 // bsl v16.16b, v20.16b, v15.16b
 	WORD $0x6e6ade2f // fmul v15.2d, v17.2d, v10.2d
 	VMOV V19.B16, V18.B16
 	WORD $0x6e711df2 // bsl v18.16b, v15.16b, v17.16b
-	WORD $0x4ee4d64f // fsub v15.2d, v18.2d, v4.2d
+	WORD $0x4ee5d64f // fsub v15.2d, v18.2d, v5.2d
 	WORD $0x4e6fd571 // fadd v17.2d, v11.2d, v15.2d
 	WORD $0x6e71fdf1 // fdiv v17.2d, v15.2d, v17.2d
 	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
@@ -4497,31 +4497,31 @@ at3:
 	BLT at5
 at6:
 	WORD $0x4ddfcc6f // ld1r {v15.2d}, [x3], #8
-	WORD $0x6eefe430 // fcmgt v16.2d, v1.2d, v15.2d
-	WORD $0x6e62ddf1 // fmul v17.2d, v15.2d, v2.2d
+	WORD $0x6eefe450 // fcmgt v16.2d, v2.2d, v15.2d
+	WORD $0x6e63ddf1 // fmul v17.2d, v15.2d, v3.2d
 	VMOV V16.B16, V18.B16
 	WORD $0x6e6f1e32 // bsl v18.16b, v17.16b, v15.16b
-	WORD $0x4e631e51 // bic v17.16b, v18.16b, v3.16b
-	WORD $0x4ea41e31 // orr v17.16b, v17.16b, v4.16b
+	WORD $0x4e641e51 // bic v17.16b, v18.16b, v4.16b
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
 	WORD $0x6f4c0652 // ushr v18.2d, v18.2d, #52
-	WORD $0x4ea51e52 // orr v18.16b, v18.16b, v5.16b
-	WORD $0x4ee6d652 // fsub v18.2d, v18.2d, v6.2d
-	WORD $0x6ee7e633 // fcmgt v19.2d, v17.2d, v7.2d
-	WORD $0x4e241e74 // and v20.16b, v19.16b, v4.16b
-	WORD $0x4e281e10 // and v16.16b, v16.16b, v8.16b
+	WORD $0x4ea61e52 // orr v18.16b, v18.16b, v6.16b
+	WORD $0x4ee7d652 // fsub v18.2d, v18.2d, v7.2d
+	WORD $0x6ee8e633 // fcmgt v19.2d, v17.2d, v8.2d
+	WORD $0x4e251e74 // and v20.16b, v19.16b, v5.16b
+	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
 	WORD $0x4ef0d690 // fsub v16.2d, v20.2d, v16.2d
 	WORD $0x4e70d650 // fadd v16.2d, v18.2d, v16.2d
-	WORD $0x6ee9e5f2 // fcmgt v18.2d, v15.2d, v9.2d
-	WORD $0x6eefe414 // fcmgt v20.2d, v0.2d, v15.2d
-	WORD $0x6e601e14 // bsl v20.16b, v16.16b, v0.16b
-	WORD $0x4e69e5ef // fcmeq v15.2d, v15.2d, v9.2d
-	WORD $0x6e6e1c6f // bsl v15.16b, v3.16b, v14.16b
+	WORD $0x6ee0e5f2 // fcmgt v18.2d, v15.2d, v0.2d
+	WORD $0x6eefe434 // fcmgt v20.2d, v1.2d, v15.2d
+	WORD $0x6e611e14 // bsl v20.16b, v16.16b, v1.16b
+	WORD $0x4e60e5ef // fcmeq v15.2d, v15.2d, v0.2d
+	WORD $0x6e6e1c8f // bsl v15.16b, v4.16b, v14.16b
 	VMOV V18.B16, V16.B16
 	WORD $0x6e6f1e90 // bsl v16.16b, v20.16b, v15.16b
 	WORD $0x6e6ade2f // fmul v15.2d, v17.2d, v10.2d
 	VMOV V19.B16, V18.B16
 	WORD $0x6e711df2 // bsl v18.16b, v15.16b, v17.16b
-	WORD $0x4ee4d64f // fsub v15.2d, v18.2d, v4.2d
+	WORD $0x4ee5d64f // fsub v15.2d, v18.2d, v5.2d
 	WORD $0x4e6fd571 // fadd v17.2d, v11.2d, v15.2d
 	WORD $0x6e71fdf1 // fdiv v17.2d, v15.2d, v17.2d
 	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
