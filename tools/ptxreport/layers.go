@@ -115,7 +115,11 @@ func (r *report) layers() {
 		{"step-layers", "The transformer's", transformer, 0},
 	} {
 		r.steps(w.name, func() *job { return trainingJob(w.loss).products() }, oneBlock, func(s step) []any {
-			share := r.atLeast(100*float64(s.MultiplyAdds)/float64(s.Instructions), w.least)
+			least := w.least
+			if strings.HasPrefix(s.Kernel, "product_sums") { // which only adds up the parts
+				least = 0
+			}
+			share := r.atLeast(100*float64(s.MultiplyAdds)/float64(s.Instructions), least)
 			return []any{w.title, sides(s.Launch), s.Kernel, r.atMost(float64(s.registers), 128), r.spills(s), blocks(s.Launch), share, s.LongestWarp, int(s.issued / 1000)}
 		})
 	}
