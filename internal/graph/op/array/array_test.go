@@ -149,6 +149,9 @@ func beyond(line []float64, i int, mode array.PadMode) float64 {
 func TestTransposeMovesEveryElement(t *testing.T) {
 	eachCase(t, func(t *testing.T, d *gpu.Device, r *rand.Rand, dtype tensor.Dtype, shape []int) {
 		x, _ := input(dtype, func(i int) float64 { return float64(i) }, shape...)
+		if x.Size() < 1<<16 && r.IntN(2) == 0 {
+			x = array.Convert(x, tensor.Uint16)
+		}
 		order, strides := r.Perm(3), op.RowMajor(shape)
 		var want []float64
 		for i := range shape[order[0]] {
