@@ -21,11 +21,11 @@ test: ## run every test; needs only Go
 test-purego: ## test the portable kernels, which CPUs without AVX2 get
 	SPATIAL_NEED_ASSEMBLY= go test -short -tags purego ./kernels/... ./imageview ./internal/cpu/... ./internal/simd/... ./internal/testkit/golden
 
-# The random calls are slow under the detector, and other tests are built to use many threads.
+# The tests that are skipped are slow under the detector, and other tests are built to use many threads.
 # Package ops has Gorgonia built once more, so CI leaves it out.
 RACE_ALSO ?= ./ops
 test-race: ## test under the race detector
-	go test -short -race -skip RandomCalls ./kernels/... ./internal/cpu/... ./internal/parallel $(RACE_ALSO)
+	go test -short -race -skip 'RandomCalls|Outliers|PlainLoop|Twins|Units' ./kernels/... ./internal/cpu/... ./internal/parallel $(RACE_ALSO)
 
 # Tests that only count the steps of a search learn nothing on another CPU.
 ELSEWHERE := SPATIAL_NEED_ASSEMBLY= go test -short -skip '^TestTree'

@@ -42,7 +42,7 @@ assemble() {
 	done
 }
 
-architectures="sm_60 sm_75 sm_80 sm_90"
+architectures=${ARCHITECTURES:-sm_60 sm_75 sm_80 sm_90}
 for arch in $architectures; do assemble "$arch" "$@" >"$work/$arch.log" & done
 wait
 for arch in $architectures; do
