@@ -95,7 +95,7 @@ func runOnDevice(r *report, rows []deviceRow, peers *peers, o options) (rest []d
 	if err != nil {
 		return nil, err
 	}
-	defer device.Close() //nolint:errcheck // a row has reported any fault
+	defer device.Close() // a row has reported any fault
 	installed := peers.findTorch()
 	r.heading("On "+device.String(), deviceNote,
 		"Workload", "Ours", "GB/s", "Device copy", "Peer", "Eager", "As a CUDA graph", "Ratio (spread)", "Required")
