@@ -24,7 +24,7 @@ const (
 
 // shortRuns has the arguments of the examples whose default run takes minutes, or
 // nil for one that needs the user's data.
-var shortRuns = map[string][]string{"stn": {"-steps", "20"}, "tutorial": {"-steps", "20"}, "detector-train": nil}
+var shortRuns = map[string][]string{"stn": {"-steps", "20"}, "tutorial": {"-steps", "20"}, "detector-train": nil, "infer": nil}
 
 // A shell runs commands in one folder, with additions to the environment.
 type shell struct {
