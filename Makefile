@@ -5,6 +5,8 @@ CONDA  ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 PYTHON := "$(CACHE)/peers/bin/python"
 OPENCV := "$(CACHE)/opencv5/bin/python"
 LINT   := "$(CACHE)/lint/bin"
+# The linter's cache names files by their full path, so each checkout needs its own.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/out/lint-cache
 # Code that is only compiled, never run, needs no optimiser.
 QUICKLY := -gcflags='all=-N -l -dwarf=false'
 # tools is a module of its own. $(call bench,FLAGS) builds its benchmark, to be run from here.
