@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
-
-	"strings"
 
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/internal/check"
@@ -27,6 +26,7 @@ import (
 // followed.
 //
 // A batch norm's running statistics travel with its weight, as NAME.running_mean and NAME.running_var.
+// It is an error to list the weights on both sides of a norm that trains, and not the norm's own.
 func SaveWeights(path string, weights G.Nodes) error {
 	return check.Named("SaveWeights", WeightMap{}.save(path, weights))
 }
@@ -55,6 +55,9 @@ func (m WeightMap) Load(path string, weights G.Nodes) error {
 func (m WeightMap) save(path string, weights G.Nodes) error {
 	weights, _ = gorgonia.WithStatistics(weights, nil)
 	slots, err := m.slots(weights, weightfile.NamesSafetensors(path))
+	if err == nil {
+		err = gorgonia.CheckComplete(weights)
+	}
 	if err != nil {
 		return err
 	}

@@ -62,6 +62,28 @@ func evaluate(t *testing.T, y *G.Node, d *gpu.Device) []float64 {
 	return graphtest.Elements(t, y.Value())
 }
 
+func TestSaveWeightsRefusesToLeaveStatisticsOut(t *testing.T) {
+	for wayOut, normalise := range map[string]func(b graphtest.Builder, x, scale *G.Node) *G.Node{
+		`list "bn.weight"`: func(b graphtest.Builder, x, scale *G.Node) *G.Node {
+			y, _, _, _, err := G.BatchNorm(x, scale, b.Input("bn.bias", 0, 0, 1, 2), 0.5, 1e-5)
+			return G.Must(y, err)
+		},
+		"list its Weight": func(b graphtest.Builder, x, scale *G.Node) *G.Node {
+			return G.Must(nn.BatchNorm(x, nn.Norm{Weight: G.Must(G.Reshape(scale, []int{2})), Mean: b.Input("mean", 0, 0, 2), Variance: b.Input("variance", 1, 1, 2)}))
+		},
+	} {
+		b, path := graphtest.New(G.Float32, 1), filepath.Join(t.TempDir(), "weights.npz")
+		first, scale, last := b.Input("first", -1, 1, 2, 2), b.Input("bn.weight", 1, 1, 1, 2), b.Input("last", -1, 1, 2, 2)
+		loss := G.Must(ops.Mean(G.Must(G.Mul(normalise(b, G.Must(G.Mul(b.Input("x", 0, 1, 8, 2), first)), scale), last))))
+		fullSteps(t, trainerOf(t, loss, nil, first, last), 1)
+		require.ErrorContains(t, models.SaveWeights(path, G.Nodes{first, last}), wayOut)
+		assert.NoFileExists(t, path)
+		for _, part := range []G.Nodes{{first}, {last}, {first, scale, last}} {
+			require.NoError(t, models.SaveWeights(path, part))
+		}
+	}
+}
+
 func TestStateTravelsWithWeightsAndCheckpoints(t *testing.T) {
 	gputest.Each(t, func(t *testing.T, d *gpu.Device) {
 		m, folder := newNormed(t), t.TempDir()

@@ -38,6 +38,38 @@ func WithStatistics(weights G.Nodes, inFile func(name string) bool) (all G.Nodes
 	}
 }
 
+// CheckComplete refuses a list from [WithStatistics] that has weights before and after a norm,
+// but not the statistics that the norm learns. A model that loaded it would evaluate wrongly.
+func CheckComplete(all G.Nodes) error {
+	for _, n := range nodesBeside(all) {
+		wayOut := ""
+		if k, ok := KernelOf(n).(BatchNorm); ok && !k.Frozen && !all.Contains(Inputs(n)[1]) {
+			wayOut = "list its Weight too, or make it Frozen"
+		} else if _, ok := n.Op().(*G.BatchNormOp); ok && (batchNorm{n}).hasTrained() {
+			if w := (batchNorm{n}).weight(); w == nil {
+				wayOut = "give it a named input for its scale, and list that too"
+			} else if !all.Contains(w) {
+				wayOut = fmt.Sprintf("list %q too, even if it is not trained", w.Name())
+			}
+		}
+		if wayOut != "" && liesAmong(n, all) {
+			return fmt.Errorf("%w: the running statistics of the batch norm on %v would be lost: %s", op.ErrOption, n.Shape(), wayOut)
+		}
+	}
+	return nil
+}
+
+// liesAmong reports whether n depends on one of the weights, and another is first used on a result of n.
+// Later uses may be a gradient's, which depend on everything.
+func liesAmong(n *G.Node, weights G.Nodes) bool {
+	return slices.ContainsFunc(Below(n), weights.Contains) && slices.ContainsFunc(weights, func(w *G.Node) bool {
+		for len(Inputs(w)) < 2 && len(Users(w)) > 0 {
+			w = Users(w)[0]
+		}
+		return w != n && slices.Contains(Below(w), n)
+	})
+}
+
 // normsOf lists, for each weight in the graphs of some, the norms that it belongs to.
 func normsOf(weights G.Nodes) map[*G.Node][]batchNorm {
 	norms := map[*G.Node][]batchNorm{}
@@ -72,10 +104,7 @@ func statisticsOf(weight *G.Node, norms []batchNorm, inFile func(name string) bo
 		}
 		return prefix + ".running_" + what
 	}
-	trained := slices.DeleteFunc(slices.Clone(norms), func(b batchNorm) (untrained bool) {
-		b.update(func(s *normState) { untrained = s.own == nil })
-		return untrained
-	})
+	trained := slices.DeleteFunc(slices.Clone(norms), func(b batchNorm) bool { return !b.hasTrained() })
 	sources := norms
 	switch {
 	case inFile != nil && !inFile(name(0, "mean")):

@@ -115,6 +115,11 @@ func (b batchNorm) update(change func(s *normState)) {
 	s.show(b.node.Op().(*G.BatchNormOp))
 }
 
+func (b batchNorm) hasTrained() (has bool) {
+	b.update(func(s *normState) { has = s.own != nil })
+	return has
+}
+
 // Get implements [State].
 func (b batchNorm) Get() (values []float64) {
 	b.update(func(s *normState) { values = s.known() })
