@@ -12,6 +12,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/grad"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/layer"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
@@ -31,7 +32,7 @@ var deformables = map[string]func(b graphtest.Builder, channels int) G.Nodes{
 		return G.Nodes{G.Must(nn.DeformConv(x, offset, nil, w, nil, nn.Window{})), x, offset, w}
 	},
 	"conv with everything": func(b graphtest.Builder, _ int) G.Nodes {
-		x, offset, mask := b.Input("x", -1, 1, 2, 6, 4, 3), b.Input("offset", -2, 2, 2, 24, 2, 3), b.Input("mask", 0, 1, 2, 12, 2, 3)
+		x, offset, mask := b.Input("x", -1, 1, 3, 6, 4, 3), b.Input("offset", -2, 2, 3, 24, 2, 3), b.Input("mask", 0, 1, 3, 12, 2, 3)
 		w, bias := b.Input("w", -1, 1, 4, 3, 2, 2), b.Input("bias", -1, 1, 4)
 		win := nn.Window{Stride: []int{2, 1}, Pad: []int{1, 0}, PadEnd: []int{0, 2}, Dilation: []int{1, 2}, Groups: 2}
 		return G.Nodes{G.Must(nn.DeformConv(x, offset, mask, w, bias, win)), x, offset, mask, w, bias}
@@ -60,6 +61,8 @@ func TestDeformableOpsAndSplatHaveTwoDerivatives(t *testing.T) {
 func TestDeformableOpsAndSplatOnADeviceEqualTheCPUs(t *testing.T) {
 	d := gputest.Open(t)
 	defer d.SetDeterministic(false)
+	defer func(most int) { layer.MostColumnBytes = most }(layer.MostColumnBytes)
+	layer.MostColumnBytes = 1200 // two items of the largest convolution in float32, and one in float64
 	for name, build := range deformables {
 		for i, channels := range []int{1, 5, 133, 3} {
 			run := func(on machine.Device) [][]float64 {
