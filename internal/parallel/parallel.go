@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // The work, in interpolated values or steps of a like cost, that repays waking
@@ -89,4 +91,14 @@ func Run(workers, jobs int, worker func(q *Queue)) {
 		defer dismiss(all[1:])
 	}
 	worker(&all[0])
+}
+
+// InPieces cuts the range from 0 to n into pieces of a length, and visits them on as many
+// goroutines as the cost of each of the n repays.
+func InPieces(n, length int, cost float64, visit func(from, to int)) {
+	Run(Workers(float64(n)*cost), ints.CeilDiv(n, length), func(q *Queue) {
+		for job := range q.Jobs {
+			visit(job*length, min(n, (job+1)*length))
+		}
+	})
 }

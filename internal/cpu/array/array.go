@@ -38,23 +38,15 @@ func fastest(axes []Axis) (first Axis, rest []Axis) {
 // The cost of one element, in the units of parallel.Workers.
 const cheap, curved, costly = 0.125, 0.375, 8
 
-// inPieces cuts the range from 0 to n into pieces, and spreads them over the cores.
+// inPieces is parallel.InPieces, but a lone goroutine takes the whole range at once.
 func inPieces(n int, cost float64, visit func(from, to int)) {
 	const work = 1 << 11 // of a piece
-	piece := max(1, int(work/cost))
-	workers := parallel.Workers(float64(n) * cost)
-	if workers == 1 {
+	if parallel.Workers(float64(n)*cost) == 1 {
 		visit(0, n)
 		return
 	}
-	parallel.Run(workers, blocks(n, piece), func(q *parallel.Queue) {
-		for job := range q.Jobs {
-			visit(job*piece, min(n, (job+1)*piece))
-		}
-	})
+	parallel.InPieces(n, max(1, int(work/cost)), cost, visit)
 }
-
-func blocks(n, size int) int { return (n + size - 1) / size }
 
 // one is 1 or 0. Indexing by it avoids a branch that cannot be predicted.
 func one(b bool) int {

@@ -44,7 +44,6 @@ func init() {
 	single.Total = avx2.Total32
 	single.TotalOfSingles = avx2.TotalOfSingles32
 	single.Widen = avx2.Widen32
-	single.Transpose = avx2.Transpose32
 
 	double.Abs = avx2.Abs64
 	double.Add = avx2.Add64
@@ -74,5 +73,4 @@ func init() {
 	double.Total = avx2.Total64
 	double.TotalOfSingles = avx2.TotalOfSingles64
 	double.Widen = avx2.Widen64
-	double.Transpose = avx2.Transpose64
 }

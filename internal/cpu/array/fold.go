@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A Fold is a way to combine many terms into one.
@@ -50,10 +51,10 @@ func Reduce[T Float](f Fold, r Reduction, out, x []T, divisor float64) {
 	if kept.Stride > 1 { // whole results are the best jobs
 		tile = max(1, min(tile, workPerPart/terms))
 	}
-	tilesInRow := blocks(kept.Length, tile)
+	tilesInRow := ints.CeilDiv(kept.Length, tile)
 	tiles, width := tilesInRow*Count(outer), min(kept.Length, tile)
 	parts := max(1, min(enoughJobs/tiles, terms*width/workPerPart, terms))
-	part := blocks(terms, parts)
+	part := ints.CeilDiv(terms, parts)
 	partial, giveBack := scratch.Borrow[float64](len(out) * parts * one(parts > 1))
 	defer giveBack()
 

@@ -174,14 +174,3 @@ func widen[T Float](y []T, x []float32) {
 		y[i] = T(x[i])
 	}
 }
-
-// transpose copies a rectangle of src, turned. It has at least leastSide rows and columns.
-func transpose[T Float](dst, src []T, rows, width, dstRow, srcRow int) {
-	for r := range rows {
-		for i, v := range src[r*srcRow:][:width] {
-			dst[i*dstRow+r] = v
-		}
-	}
-}
-
-const leastSide = 16

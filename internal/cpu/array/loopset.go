@@ -32,7 +32,6 @@ type loops[T float32 | float64] struct {
 	Total          func(x []T) (sum T)
 	TotalOfSingles func(x []float32) (sum T)
 	Widen          func(y []T, x []float32)
-	Transpose      func(dst, src []T, rows, width, dstRow, srcRow int)
 }
 
 func portable[T float32 | float64]() *loops[T] {
@@ -65,7 +64,6 @@ func portable[T float32 | float64]() *loops[T] {
 		Total:          total[T],
 		TotalOfSingles: totalOfSingles[T],
 		Widen:          widen[T],
-		Transpose:      transpose[T],
 	}
 }
 

@@ -3,6 +3,8 @@ package array
 import (
 	"slices"
 	"unsafe"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 )
 
 // A Walk is the places of some elements in an array: the first one's, and their axes, the fastest first.
@@ -45,17 +47,17 @@ func Move[E any](dst []E, to Walk, src []E, from Walk) {
 func moveTile[E any](dst []E, to Walk, src []E, from Walk, width, rows int) {
 	dstStep, dstRow, srcStep, srcRow := to.Axes[0].Stride, to.Axes[1].Stride, from.Axes[0].Stride, from.Axes[1].Stride
 	size := unsafe.Sizeof(dst[0])
-	switch turns := dstStep == 1 && srcRow == 1 && srcStep > 1 && dstRow > 0 && min(width, rows) >= leastSide; {
+	switch turns := dstStep == 1 && srcRow == 1 && srcStep > 1 && dstRow > 0 && min(width, rows) >= 8; {
 	case dstStep == 1 && srcStep == 1 && width >= 8:
 		for y := range rows {
 			copy(dst[to.Start+y*dstRow:][:width], src[from.Start+y*srcRow:])
 		}
 		return
 	case turns && size == 4:
-		single.Transpose(bits[float32](dst[to.Start:]), bits[float32](src[from.Start:]), width, rows, dstRow, srcStep)
+		linalg.Transpose(bits[float32](dst[to.Start:]), bits[float32](src[from.Start:]), width, rows, dstRow, srcStep)
 		return
 	case turns && size == 8:
-		double.Transpose(bits[float64](dst[to.Start:]), bits[float64](src[from.Start:]), width, rows, dstRow, srcStep)
+		linalg.Transpose(bits[float64](dst[to.Start:]), bits[float64](src[from.Start:]), width, rows, dstRow, srcStep)
 		return
 	case width < min(8, rows): // the inner loop takes the longer side
 		width, rows, dstStep, dstRow, srcStep, srcRow = rows, width, dstRow, dstStep, srcRow, srcStep

@@ -39,7 +39,6 @@ func init() {
 	single.Total = neon.Total32
 	single.TotalOfSingles = neon.TotalOfSingles32
 	single.Widen = neon.Widen32
-	single.Transpose = neon.Transpose32
 
 	double.Abs = neon.Abs64
 	double.Add = neon.Add64
@@ -69,5 +68,4 @@ func init() {
 	double.Total = neon.Total64
 	double.TotalOfSingles = neon.TotalOfSingles64
 	double.Widen = neon.Widen64
-	double.Transpose = neon.Transpose64
 }

@@ -1,6 +1,9 @@
 package array
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
+)
 
 // Softmax takes x as (·, length, inner), and normalises along its second axis.
 func Softmax[T Float](y, x []T, length, inner int) {
@@ -26,7 +29,7 @@ func Softmax[T Float](y, x []T, length, inner int) {
 // softmaxOfColumns takes a strip of neighbouring columns at a time.
 func softmaxOfColumns[T Float](y, x []T, length, inner int) {
 	const strip, rowsInSum = 512, 64
-	l, strips := loopsOf[T](), blocks(inner, strip)
+	l, strips := loopsOf[T](), ints.CeilDiv(inner, strip)
 	inPieces(len(y)/length/inner*strips, 2*curved*float64(length*min(inner, strip)), func(from, to int) {
 		memory, giveBack := scratch.Borrow[T](3 * strip)
 		defer giveBack()

@@ -12,10 +12,7 @@ func TestTwinsEqualTheirLoops(t *testing.T) {
 }
 
 func entries[T Float]() twins.Table {
-	table := twins.Table{"Transpose": {Exact: true, Args: func(s *twins.Source) []any {
-		rows, width := leastSide+s.IntN(20), leastSide+s.IntN(20)
-		return []any{twins.Zeros[T](s, (width-1)*(rows+1)+rows), twins.Floats[T](s, (rows-1)*(width+2)+width, -1, 1), rows, width, rows + 1, width + 2}
-	}}}
+	table := twins.Table{}
 	for _, name := range []string{"Exp", "Sigmoid", "Tanh", "Erf", "Ln"} {
 		table[name] = twins.Entry{Args: func(s *twins.Source) []any {
 			n := 1 + s.IntN(80)

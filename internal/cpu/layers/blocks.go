@@ -1,6 +1,9 @@
 package layers
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/window"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
+)
 
 // A box is positions or lengths along the items, z, y and x.
 type box [4]int
@@ -50,14 +53,14 @@ func cutRuns(g *window.Geometry, pixels, ofItems int) blocks {
 func (b blocks) count() int {
 	n := 1
 	for axis, length := range b.whole {
-		n *= pieces(length, b.extent[axis])
+		n *= ints.CeilDiv(length, b.extent[axis])
 	}
 	return n
 }
 
 func (b blocks) at(i int) (k block) {
 	for axis := 3; axis >= 0; axis-- {
-		n := pieces(b.whole[axis], b.extent[axis])
+		n := ints.CeilDiv(b.whole[axis], b.extent[axis])
 		k.start[axis], i = i%n*b.extent[axis], i/n
 		k.extent[axis] = min(b.extent[axis], b.whole[axis]-k.start[axis])
 	}

@@ -3,6 +3,7 @@ package layers
 import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -67,7 +68,7 @@ func workers(g *window.Geometry) int {
 // sharesFor returns into how many jobs to cut each block, so that a worker who comes late holds nobody up.
 func sharesFor(workers, blocks int) int {
 	const jobsPerWorker = 6
-	return pieces((workers-1)*2*jobsPerWorker+1, blocks)
+	return ints.CeilDiv((workers-1)*2*jobsPerWorker+1, blocks)
 }
 
 // isLinear reports whether the window covers each item once, which makes the layer a matrix product.
@@ -94,11 +95,11 @@ func (k *conv[T]) directly() {
 	}
 	l, n := runLayout(g, all.extent), workers(g)
 	shares := sharesFor(n, all.count())
-	share := min(outputs, roundUp(pieces(outputs, shares), linalg.TileRows))
+	share := min(outputs, ints.RoundUp(ints.CeilDiv(outputs, shares), linalg.TileRows))
 	if k.Groups > 1 {
-		share = outputs * max(1, min(pieces(k.Groups, shares), 2*firstCache/(inputs*l.pitch)))
+		share = outputs * max(1, min(ints.CeilDiv(k.Groups, shares), 2*firstCache/(inputs*l.pitch)))
 	}
-	shares = pieces(k.Outputs, share)
+	shares = ints.CeilDiv(k.Outputs, share)
 	parallel.Run(n, all.count()*shares, func(q *parallel.Queue) {
 		c := k.newConvolver(&l, share)
 		defer c.giveBack()
@@ -122,8 +123,8 @@ type convolver[T float] struct {
 // newConvolver is for jobs of up to so many output channels.
 func (k *conv[T]) newConvolver(l *layout, share int) convolver[T] {
 	inputs, pixels := k.Inputs/k.Groups, l.extent.count()
-	c := convolver[T]{conv: k, atOnce: min(share, roundUp(max(1, firstCache/pixels), linalg.TileRows))}
-	channels, sums, row := inputs*pieces(share, k.Outputs/k.Groups), 0, window.Count(k.Out)
+	c := convolver[T]{conv: k, atOnce: min(share, ints.RoundUp(max(1, firstCache/pixels), linalg.TileRows))}
+	channels, sums, row := inputs*ints.CeilDiv(share, k.Outputs/k.Groups), 0, window.Count(k.Out)
 	if k.e.Halve {
 		sums, row = c.atOnce*pixels, pixels
 	} else if isPointwise(l.g) {
@@ -131,8 +132,8 @@ func (k *conv[T]) newConvolver(l *layout, share int) convolver[T] {
 		c.taps, c.rowAt = c.multiples(inputs, row), c.multiples(c.atOnce, row)
 		return c
 	}
-	values, ints := l.room(channels)
-	c.arena = newArena[T](values+sums, ints+k.Taps()+c.atOnce)
+	values, places := l.room(channels)
+	c.arena = newArena[T](values+sums, places+k.Taps()+c.atOnce)
 	c.source, c.sums = newSlab[T](&c.arena, l, channels), take[T](&c.arena, sums)
 	c.taps, c.rowAt = l.taps(&c.arena, inputs), c.multiples(c.atOnce, row)
 	return c
@@ -153,7 +154,7 @@ func (c *convolver[T]) read(b block, first, channels int) (source []T, pitch, n 
 // run computes some output channels of a block.
 func (c *convolver[T]) run(b block, first, count int) {
 	inputs, outputs, plane := c.Inputs/c.Groups, c.Outputs/c.Groups, window.Count(c.Out)
-	source, pitch, n := c.read(b, first/outputs*inputs, pieces(count, outputs)*inputs)
+	source, pitch, n := c.read(b, first/outputs*inputs, ints.CeilDiv(count, outputs)*inputs)
 	for o, rows := first, 0; o < first+count; o += rows {
 		at := (b.start[0]*c.Outputs+o)*plane + b.first(c.Out)
 		sums, row := c.sums, 0

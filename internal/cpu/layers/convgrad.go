@@ -4,6 +4,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -55,14 +56,14 @@ func (k *conv[T]) scatter() {
 	inputs, outputs, area, plane := g.Inputs/g.Groups, g.Outputs/g.Groups, window.Count(g.Size), window.Count(g.In)
 	all := cutRuns(g, min(mostPixels, max(leastPixels, secondCache/outputs)), 0)
 	l, blocks := runLayout(g, all.extent), all.count()/g.Items
-	share := max(1, min(pieces(g.Inputs, pieces(enoughJobs(g), g.Items)), secondCache/2/l.pitch))
-	if share = min(g.Inputs, roundUp(share, pieces(linalg.TileRows, area))); g.Groups > 1 {
-		share = roundUp(share, inputs)
+	share := max(1, min(ints.CeilDiv(g.Inputs, ints.CeilDiv(enoughJobs(g), g.Items)), secondCache/2/l.pitch))
+	if share = min(g.Inputs, ints.RoundUp(share, ints.CeilDiv(linalg.TileRows, area))); g.Groups > 1 {
+		share = ints.RoundUp(share, inputs)
 	}
-	shares, atOnce := pieces(g.Inputs, share), min(share, inputs)
-	values, ints := l.room(share)
+	shares, atOnce := ints.CeilDiv(g.Inputs, share), min(share, inputs)
+	values, places := l.room(share)
 	parallel.Run(workers(g), g.Items*shares, func(q *parallel.Queue) {
-		a := newArena[T](values, ints+atOnce*area+outputs)
+		a := newArena[T](values, places+atOnce*area+outputs)
 		defer a.giveBack()
 		sums, rowAt, depthAt := newSlab[T](&a, &l, share), l.taps(&a, atOnce), a.multiples(outputs, window.Count(g.Out))
 		for job := range q.Jobs {
@@ -111,12 +112,12 @@ func ConvWeightGrad[T float](g window.Geometry, dW, x, dY []T) {
 	k.all = cutRuns(&k.Geometry, mostPixels, mostPixels)
 	k.l = runLayout(&k.Geometry, k.all.extent)
 	inputs, outputs := g.Inputs/g.Groups, g.Outputs/g.Groups
-	k.inputs = evenly(inputs, max(1, min(pieces(jobTaps, window.Count(g.Size)), secondCache/k.l.pitch)), 1)
+	k.inputs = evenly(inputs, max(1, min(ints.CeilDiv(jobTaps, window.Count(g.Size)), secondCache/k.l.pitch)), 1)
 	k.outputs = evenly(outputs, jobOutputs, 1)
 	if k.inputs == inputs && k.outputs == outputs {
 		k.groups = evenly(g.Groups, max(1, 2*firstCache/(inputs*k.l.pitch)), 1)
 	}
-	k.across, k.down, k.bundles = pieces(inputs, k.inputs), pieces(outputs, k.outputs), pieces(g.Groups, k.groups)
+	k.across, k.down, k.bundles = ints.CeilDiv(inputs, k.inputs), ints.CeilDiv(outputs, k.outputs), ints.CeilDiv(g.Groups, k.groups)
 	jobs := k.across * k.down * k.bundles
 	k.parts = min(k.all.count(), max(1, enoughJobs(&g)/jobs))
 	later, giveBack := scratch.Borrow[T]((k.parts - 1) * len(dW))
@@ -133,10 +134,10 @@ func ConvWeightGrad[T float](g window.Geometry, dW, x, dY []T) {
 // work adds the first part's sums to the gradient, and the others' to later.
 func (k *weightGrad[T]) work(q *parallel.Queue, later []T) {
 	l, loops, area, plane := &k.l, loopsOf[T](), window.Count(k.Size), window.Count(k.Out)
-	inputs, outputs, item := k.Inputs/k.Groups, k.Outputs/k.Groups, roundUp(l.extent.count()/l.extent[0], lanes)
+	inputs, outputs, item := k.Inputs/k.Groups, k.Outputs/k.Groups, ints.RoundUp(l.extent.count()/l.extent[0], lanes)
 	row := l.extent[0]*item + lanes // in slopes, which is dY with each item filled up to whole vectors
-	values, ints := l.room(k.groups * k.inputs)
-	a := newArena[T](values+k.groups*k.outputs*row, ints+k.inputs*area+row/lanes)
+	values, places := l.room(k.groups * k.inputs)
+	a := newArena[T](values+k.groups*k.outputs*row, places+k.inputs*area+row/lanes)
 	defer a.giveBack()
 	source, taps := newSlab[T](&a, l, k.groups*k.inputs), l.taps(&a, k.inputs)
 	slopes, vectors := take[T](&a, k.groups*k.outputs*row), take[int](&a, row/lanes)
@@ -157,13 +158,13 @@ func (k *weightGrad[T]) work(q *parallel.Queue, later []T) {
 			if b.extent != source.block.extent {
 				clear(slopes)
 				vectors = vectors[:0]
-				for v := range b.extent[0] * pieces(n, lanes) {
-					vectors = append(vectors, v/pieces(n, lanes)*l.item+v%pieces(n, lanes)*lanes)
+				for v := range b.extent[0] * ints.CeilDiv(n, lanes) {
+					vectors = append(vectors, v/ints.CeilDiv(n, lanes)*l.item+v%ints.CeilDiv(n, lanes)*lanes)
 				}
 			}
 			source.moveTo(b)
 			source.load(k.x, group*inputs+c, groups*channels)
-			loops.CopyBoxes(slopes, k.y[(b.start[0]*k.Outputs+o)*plane+b.first(k.Out):], groups*rows, b.extent[0], n, row, roundUp(n, lanes), plane, k.Outputs*plane)
+			loops.CopyBoxes(slopes, k.y[(b.start[0]*k.Outputs+o)*plane+b.first(k.Out):], groups*rows, b.extent[0], n, row, ints.RoundUp(n, lanes), plane, k.Outputs*plane)
 			for r := 0; r < groups*rows; r += min(dotRows, rows-r%rows) {
 				loops.Dots(sums[r*k.Taps():], slopes[r*row:], source.data[r/rows*channels*l.pitch:], taps[:channels*area], vectors, min(dotRows, rows-r%rows), k.Taps(), row)
 			}

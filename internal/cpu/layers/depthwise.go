@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -41,11 +42,11 @@ func (k *conv[T]) byStencil() {
 	all.extent[1] = 1
 	l := newLayout(g, all.extent, 1, 2)
 	atOnce := max(1, min(k.Inputs, firstCache/l.pitch))
-	share := roundUp(pieces(k.Inputs, sharesFor(n, all.count())), atOnce)
-	shares, step := pieces(k.Inputs, share), g.Size[2]*g.Stride[1]
-	values, ints := l.room(atOnce)
+	share := ints.RoundUp(ints.CeilDiv(k.Inputs, sharesFor(n, all.count())), atOnce)
+	shares, step := ints.CeilDiv(k.Inputs, share), g.Size[2]*g.Stride[1]
+	values, places := l.room(atOnce)
 	parallel.Run(n, all.count()*shares, func(q *parallel.Queue) {
-		loops, a := loopsOf[T](), newArena[T](values+atOnce*all.extent[2]*lanes, ints+5*k.Taps())
+		loops, a := loopsOf[T](), newArena[T](values+atOnce*all.extent[2]*lanes, places+5*k.Taps())
 		defer a.giveBack()
 		source, wide := newSlab[T](&a, &l, atOnce), take[T](&a, atOnce*all.extent[2]*lanes)
 		list := columns(&a, l.taps(&a, 1), step, l.lengths[2])

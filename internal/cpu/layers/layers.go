@@ -14,6 +14,7 @@
 package layers
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -25,24 +26,13 @@ const (
 	perElement = 1.5      // of an array that a loop passes over; dear, since another core may hold it
 )
 
-// inPieces cuts the range from 0 to n into pieces, and spreads them over the cores.
+// inPieces is parallel.InPieces for pieces of one cost.
 func inPieces(n int, cost float64, visit func(from, to int)) {
-	const work = 1 << 14 // of a piece
-	piece := max(1, int(work/cost))
-	parallel.Run(parallel.Workers(float64(n)*cost), pieces(n, piece), func(q *parallel.Queue) {
-		for job := range q.Jobs {
-			visit(job*piece, min(n, (job+1)*piece))
-		}
-	})
+	parallel.InPieces(n, max(1, int(1<<14/cost)), cost, visit)
 }
 
-// pieces returns how many pieces of a size cover n.
-func pieces(n, size int) int { return (n + size - 1) / size }
-
-func roundUp(n, size int) int { return pieces(n, size) * size }
-
 // evenly returns the length, a multiple of unit, of the fewest like pieces of at most about most that cover n.
-func evenly(n, most, unit int) int { return roundUp(pieces(n, pieces(n, most)), unit) }
+func evenly(n, most, unit int) int { return ints.RoundUp(ints.CeilDiv(n, ints.CeilDiv(n, most)), unit) }
 
 // one turns a condition into a number.
 func one(condition bool) int {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -50,10 +51,10 @@ func MaxPool[T float](g window.Geometry, y, x []T, slope T) {
 	all, plane := cutRuns(&g, max(leastPixels, 3*firstCache/swell(&g)), 0), window.Count(g.Out)
 	l := runLayout(&g, all.extent)
 	share := max(1, min(g.Inputs, 2*firstCache/l.pitch))
-	shares := pieces(g.Inputs, share)
-	values, ints := l.room(share)
+	shares := ints.CeilDiv(g.Inputs, share)
+	values, places := l.room(share)
 	parallel.Run(workers(&g), all.count()*shares, func(q *parallel.Queue) {
-		a := newArena[T](values, ints+g.Taps())
+		a := newArena[T](values, places+g.Taps())
 		defer a.giveBack()
 		source, taps := newSlab[T](&a, &l, share), l.taps(&a, 1)
 		source.padding = T(math.Inf(-1))

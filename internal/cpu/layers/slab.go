@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // The output of a window is cut into blocks, and what a block reads is copied to a slab. There each
@@ -39,7 +40,7 @@ func newLayout(g *window.Geometry, extent box, shared ...int) layout {
 			l.shared[axis], l.copies[axis], l.lengths[axis] = true, phases, length
 		}
 	}
-	l.copySize = roundUp(window.Count(l.lengths), lanes)
+	l.copySize = ints.RoundUp(window.Count(l.lengths), lanes)
 	l.item = window.Count(l.copies) * l.copySize
 	l.pitch = (extent[0]*l.item/lanes | 1) * lanes // odd, or the channels would fight for a few sets of the cache
 	return l
@@ -102,7 +103,7 @@ func (l *layout) patch(b block, number int) (p patch, depth int) {
 			offset *= g.Dilation[axis]
 		}
 		origin := b.start[axis+1]*stride + offset - g.Pad[axis]
-		first, end := pieces(max(0, -origin), stride), min(length, pieces(max(0, g.In[axis]-origin), stride))
+		first, end := ints.CeilDiv(max(0, -origin), stride), min(length, ints.CeilDiv(max(0, g.In[axis]-origin), stride))
 		if lengths[axis] = end - first; end <= first {
 			return patch{}, 0
 		}
@@ -123,13 +124,13 @@ type slab[T float] struct {
 }
 
 // room returns the Ts and the ints that a slab of so many channels takes.
-func (l *layout) room(channels int) (values, ints int) {
+func (l *layout) room(channels int) (values, places int) {
 	return channels*l.pitch + lanes, 4 * window.Count(l.copies) * l.lengths[0]
 }
 
 func newSlab[T float](a *arena, l *layout, channels int) slab[T] {
-	values, ints := l.room(channels)
-	return slab[T]{layout: l, data: take[T](a, values), patches: take[patch](a, ints/4)[:0]}
+	values, places := l.room(channels)
+	return slab[T]{layout: l, data: take[T](a, values), patches: take[patch](a, places/4)[:0]}
 }
 
 // moveTo makes the slab stand for a block. Padding that lies where the last block's did is kept.

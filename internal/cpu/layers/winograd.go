@@ -3,6 +3,7 @@ package layers
 import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -28,8 +29,8 @@ func suitsWinograd(g *window.Geometry) bool {
 	}
 	// Costs are in products of vectors.
 	const ofSquare, ofFilter = 400, 200 // the transforms of a panel
-	squares := float64(g.Items * pieces(g.Out[1], square) * pieces(g.Out[2], square))
-	in, out := float64(pieces(g.Inputs, panel)), float64(pieces(g.Outputs, panel))
+	squares := float64(g.Items * ints.CeilDiv(g.Out[1], square) * ints.CeilDiv(g.Out[2], square))
+	in, out := float64(ints.CeilDiv(g.Inputs, panel)), float64(ints.CeilDiv(g.Outputs, panel))
 	byTerms := squares*(in+out)*ofSquare + float64(g.Inputs)*out*(squares*terms+ofFilter*max(1, squares/blockSquares))
 	return min(g.Inputs, g.Outputs) >= panel && byTerms < products(g)/lanes
 }
@@ -38,16 +39,16 @@ func suitsWinograd(g *window.Geometry) bool {
 func (k *conv[T]) byWinograd() {
 	g, n := &k.Geometry, workers(&k.Geometry)
 	whole := *g // in whole squares
-	whole.Out[1], whole.Out[2] = roundUp(g.Out[1], square), roundUp(g.Out[2], square)
+	whole.Out[1], whole.Out[2] = ints.RoundUp(g.Out[1], square), ints.RoundUp(g.Out[2], square)
 	pixels := blockSquares * square * square
 	if total := g.Items * window.Count(whole.Out); total > pixels*2/3 && total <= pixels {
 		pixels = pixels * 2 / 3 // two cores then share no input
 	}
 	all := cut(&whole, pixels, pixels, box{1, 1, square, square})
-	panels := pieces(k.Outputs, panel)
+	panels := ints.CeilDiv(k.Outputs, panel)
 	// A tile is 3 panels wide, and 2 serve nearly as well where they cut more evenly.
-	share := evenly(panels, min(2+one(panels%2 == 1 || panels%3 == 0), pieces(panels*all.count(), n)), 1) * panel
-	shares, extent := pieces(k.Outputs, share), all.extent
+	share := evenly(panels, min(2+one(panels%2 == 1 || panels%3 == 0), ints.CeilDiv(panels*all.count(), n)), 1) * panel
+	shares, extent := ints.CeilDiv(k.Outputs, share), all.extent
 	all.whole = box{g.Items, 1, g.Out[1], g.Out[2]}
 	parallel.Run(n, all.count()*shares, func(q *parallel.Queue) {
 		s := k.newSquarer(extent, share)
@@ -82,7 +83,7 @@ type squarer[T float] struct {
 
 func (k *conv[T]) newSquarer(extent box, share int) squarer[T] {
 	s := squarer[T]{conv: k, share: share, depth: evenly(k.Inputs, passInputs, 1)}
-	odd := func(n int) int { return (pieces(n, panel) | 1) * panel }
+	odd := func(n int) int { return (ints.CeilDiv(n, panel) | 1) * panel }
 	squares, width := extent.count()/square/square, extent[3]+reach-square
 	s.squareStep = odd(k.Inputs)
 	s.termStep, s.sumStep, s.filter = odd(squares*s.squareStep), odd(squares*share), odd(s.depth*share)
@@ -104,14 +105,14 @@ func (k *conv[T]) newSquarer(extent box, share int) squarer[T] {
 }
 
 func (b block) squares() (down, across int) {
-	return pieces(b.extent[2], square), pieces(b.extent[3], square)
+	return ints.CeilDiv(b.extent[2], square), ints.CeilDiv(b.extent[3], square)
 }
 
 // run computes some output channels of a block. Those that a value which is not moderate would spoil are done directly.
 func (s *squarer[T]) run(b block, first, count int) {
 	if b != s.block {
 		s.block, s.moderate = b, true
-		for i := 0; i < b.extent[0]*pieces(s.Inputs, panel) && s.moderate; i++ {
+		for i := 0; i < b.extent[0]*ints.CeilDiv(s.Inputs, panel) && s.moderate; i++ {
 			s.moderate = s.read(i%b.extent[0], i/b.extent[0]*panel)
 		}
 	}
@@ -200,7 +201,7 @@ func (s *squarer[T]) multiply(first, count int) (spoiled uint) {
 	const area = 9
 	loops, tile, size := loopsOf[T](), linalg.Tile[T](), s.depth*3*panel
 	down, across := s.block.squares()
-	rowAt, panels := s.rowAt[:s.block.extent[0]*down*across], pieces(count, panel)
+	rowAt, panels := s.rowAt[:s.block.extent[0]*down*across], ints.CeilDiv(count, panel)
 	for c := 0; c < s.Inputs; c += s.depth {
 		channels := min(s.depth, s.Inputs-c)
 		for p := range panels {

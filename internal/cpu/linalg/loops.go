@@ -1,6 +1,9 @@
 package linalg
 
-import "github.com/gorgonia-spatial/spatial/internal/simd/lane"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
+	"unsafe"
+)
 
 // The inner loops. Each is the portable path, and may have a twin in assembly. They
 // check nothing, and no length that they take is 0.
@@ -78,14 +81,19 @@ func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
 
 // Transpose copies a rectangle of src, turned.
 func Transpose[T float32 | float64](dst, src []T, rows, width, dstRow, srcRow int) {
-	if min(rows, width) < lanes {
-		transpose(dst, src, rows, width, dstRow, srcRow)
-		return
+	const narrowest, widest = 32, 64 // bytes in a vector
+	sets, ok := any(&singles).(*[]*loops[T])
+	if !ok {
+		sets = any(&doubles).(*[]*loops[T])
 	}
-	loopsOf[T]().Transpose(dst, src, rows, width, dstRow, srcRow)
+	l := loopsOf[T]()
+	if side := min(rows, width) * int(unsafe.Sizeof(T(0))); side < widest {
+		l = (*sets)[min(side/narrowest, len(*sets)-1)]
+	}
+	l.Transpose(dst, src, rows, width, dstRow, srcRow)
 }
 
-// transpose has a twin for at least lanes rows and columns.
+// A twin of transpose takes at least a vector of rows, and of columns.
 func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
 	for r := range rows {
 		for i, v := range src[r*srcRow:][:width] {

@@ -55,9 +55,4 @@ func (m Matrix[T]) copyTo(dst []T, stride int) {
 	}
 }
 
-// pieces returns how many pieces of a size cover n.
-func pieces(n, size int) int { return (n + size - 1) / size }
-
-func roundUp(n, size int) int { return pieces(n, size) * size }
-
 func roundDown(n, size int) int { return n - n%size }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -128,8 +129,8 @@ func (p *Product[T]) finish(item, top, left, rows, columns int) {
 // as the gradient of a filter, and adds the partial products in order.
 func (p *Product[T]) inSlices(item, workers int) {
 	c, a, b := p.item(item)
-	depth := roundUp(max(sliceDepth, pieces(a.Columns, maxSlices)), blockDepth)
-	count, size := pieces(a.Columns, depth), c.Rows*c.Columns
+	depth := ints.RoundUp(max(sliceDepth, ints.CeilDiv(a.Columns, maxSlices)), blockDepth)
+	count, size := ints.CeilDiv(a.Columns, depth), c.Rows*c.Columns
 	all, giveBack := scratch.Borrow[T](count * size)
 	defer giveBack()
 	partial := func(n int) Matrix[T] { return Matrix[T]{all[n*size:][:size], c.Rows, c.Columns, c.Columns, 1} }
@@ -156,7 +157,7 @@ func RepaysPacking(rows, columns int) bool {
 // Pack returns b as panels of a few columns, each row after row.
 func Pack[T float32 | float64](b Matrix[T]) []T {
 	size := b.Rows * panelWidth
-	packed := aligned(make([]T, pieces(b.Columns, panelWidth)*size+lanes))
+	packed := aligned(make([]T, ints.CeilDiv(b.Columns, panelWidth)*size+lanes))
 	for j := 0; j < b.Columns; j += panelWidth {
 		b.part(0, j, b.Rows, panelWidth).copyTo(packed[j/panelWidth*size:], panelWidth)
 	}
@@ -177,8 +178,8 @@ func multiples(list []int, step int) []int {
 
 // inBlocks gives each job a block of c.
 func (p *Product[T]) inBlocks(workers int) {
-	rows, columns := blockShape(p.C.Rows, p.C.Columns, pieces((workers-1)*2*jobsPerWorker+1, p.Batch))
-	down, across, depth := pieces(p.C.Rows, rows), pieces(p.C.Columns, columns), evenly(p.A.Columns, blockDepth)
+	rows, columns := blockShape(p.C.Rows, p.C.Columns, ints.CeilDiv((workers-1)*2*jobsPerWorker+1, p.Batch))
+	down, across, depth := ints.CeilDiv(p.C.Rows, rows), ints.CeilDiv(p.C.Columns, columns), evenly(p.A.Columns, blockDepth)
 	// b is read where it lies, unless many tiles would read rows that fight for a few sets of the cache.
 	width, step := columns, (columns/lanes|1)*lanes
 	inPlace := p.B.ColumnStride == 1 && (p.C.Rows <= 4*TileRows || p.B.RowStride%(16*lanes) != 0)
@@ -216,13 +217,13 @@ func (p *Product[T]) inBlocks(workers int) {
 }
 
 // evenly returns the length of the fewest like pieces, of at most so many elements, that cover n.
-func evenly(n, most int) int { return pieces(n, pieces(n, most)) }
+func evenly(n, most int) int { return ints.CeilDiv(n, ints.CeilDiv(n, most)) }
 
 // blockShape cuts c into even blocks of whole tiles, and if it can into so many.
 func blockShape(height, width, jobs int) (rows, columns int) {
-	down, across := pieces(height, blockRows), pieces(width, blockColumns)
+	down, across := ints.CeilDiv(height, blockRows), ints.CeilDiv(width, blockColumns)
 	for {
-		rows, columns = roundUp(pieces(height, down), TileRows), roundUp(pieces(width, across), panelWidth)
+		rows, columns = ints.RoundUp(ints.CeilDiv(height, down), TileRows), ints.RoundUp(ints.CeilDiv(width, across), panelWidth)
 		switch {
 		case down*across >= jobs:
 			return rows, columns

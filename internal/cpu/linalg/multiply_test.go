@@ -173,3 +173,21 @@ func benchmarkMultiply[T float](b *testing.B) {
 		})
 	}
 }
+
+func TestTransposeTakesAnySides(t *testing.T) {
+	t.Run("float32", testTranspose[float32])
+	t.Run("float64", testTranspose[float64])
+}
+
+func testTranspose[T float](t *testing.T) {
+	for rows := 1; rows < 20; rows++ {
+		for width := 1; width < 20; width++ {
+			src, want, got := make([]T, rows*width), make([]T, rows*width), make([]T, rows*width)
+			for i := range src {
+				src[i], want[i%width*rows+i/width] = T(i), T(i)
+			}
+			Transpose(got, src, rows, width, rows, width)
+			assert.Equal(t, want, got, "%d by %d", rows, width)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -15,8 +16,8 @@ func multiplyVector[T float](c, x, m Matrix[T], workers int, done func(first, n 
 		m.ColumnStride = 0 // it means nothing, and 1 would claim rows worth walking along
 	}
 	// Jobs are whole vectors, so that the same columns are left to Go however many there are.
-	width := min(vectorBlock, roundUp(pieces(c.Columns, workers), fewLanes))
-	parallel.Run(workers, pieces(c.Columns, width), func(q *parallel.Queue) {
+	width := min(vectorBlock, ints.RoundUp(ints.CeilDiv(c.Columns, workers), fewLanes))
+	parallel.Run(workers, ints.CeilDiv(c.Columns, width), func(q *parallel.Queue) {
 		memory, giveBack := scratch.Borrow[T](2 * vectorBlock)
 		defer giveBack()
 		for job := range q.Jobs {

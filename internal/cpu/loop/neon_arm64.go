@@ -60,14 +60,19 @@ func init() {
 	single.AddOffsets = neon.AddOffsets
 	single.Admit = neon.Admit32
 	single.BlendBytes = neon.BlendBytes32
+	single.BlendInterleavedWords = neon.BlendInterleavedWords32
+	single.BlendWordCubes = neon.BlendWordCubes32
+	single.BlendWordSquares = neon.BlendWordSquares32
 	single.CopyBytes = neon.CopyBytes
 	single.CopyFloats = neon.CopyFloats32
 	single.DrawBytes = neon.DrawBytes32
 	single.DrawCubicBytes = neon.DrawCubicBytes32
 	single.DrawFloats = neon.DrawFloats32
 	single.Load = neon.Load32
+	single.PickWords = neon.PickWords32
 	single.Store = neon.Store32
 	single.StoreBytes = neon.StoreBytes32
+	single.StoreWords = neon.StoreWords32
 
 	double.AddOffsets = neon.AddOffsets
 	double.CopyBytes = neon.CopyBytes

@@ -19,8 +19,8 @@ func TestTwinsCoverFloat32(t *testing.T) {
 	if !HasAssembly {
 		t.Skip("this CPU and build use no assembly")
 	}
-	// Only some CPUs can bypass the cache, and the general path's loops on words are quick enough in Go.
-	optional := []string{"Stream", "Fence", "LoadSingles", "StoreWords", "PickWords", "BlendWordSquares", "BlendWordCubes", "BlendInterleavedWords"}
+	// Only some CPUs can bypass the cache, and float32 never asks for LoadSingles.
+	optional := []string{"Stream", "Fence", "LoadSingles"}
 	assert.Subset(t, optional, twins.Lacking(singles[0], single))
 }
 

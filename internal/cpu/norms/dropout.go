@@ -3,6 +3,7 @@ package norms
 import (
 	"math"
 
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
 	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 )
 
@@ -39,7 +40,7 @@ func NewDropout(chance float64) Dropout {
 
 // Drop sets y to x after a dropout.
 func Drop[T float](d Dropout, y, x []T, key uint64) {
-	inPieces(len(y), stretch, 0.5, func(from, to int) {
+	parallel.InPieces(len(y), stretch, 0.5, func(from, to int) {
 		seed := key + uint64(from/stretch)*0x9e3779b97f4a7c15
 		seed = (seed ^ seed>>30) * 0xbf58476d1ce4e5b9
 		seed = (seed ^ seed>>27) * 0x94d049bb133111eb

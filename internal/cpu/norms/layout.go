@@ -72,7 +72,7 @@ func next(i, n int) int {
 
 // eachPlane visits all planes, on several goroutines.
 func (l Layout) eachPlane(visit func(plane, channel, set int)) {
-	inPieces(l.Items*l.Channels, max(1, piece/l.Pixels), cost(l.Pixels), func(from, to int) { l.walk(from, to, visit) })
+	parallel.InPieces(l.Items*l.Channels, max(1, piece/l.Pixels), cost(l.Pixels), func(from, to int) { l.walk(from, to, visit) })
 }
 
 const (
@@ -82,14 +82,3 @@ const (
 
 // cost is that of a loop over so many elements, in parallel's units of work.
 func cost(elements int) float64 { return 4 + float64(elements)/4 }
-
-// inPieces visits n things of some cost each, a number of them at a time, on several goroutines.
-func inPieces(n, atATime int, cost float64, visit func(from, to int)) {
-	parallel.Run(parallel.Workers(float64(n)*cost), pieces(n, atATime), func(q *parallel.Queue) {
-		for job := range q.Jobs {
-			visit(job*atATime, min(n, (job+1)*atATime))
-		}
-	})
-}
-
-func pieces(n, size int) int { return (n + size - 1) / size }

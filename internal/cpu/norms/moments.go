@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
 // Moments have an element for each set.
@@ -90,9 +92,9 @@ func eachSum[T float](l Layout, a, b, aCentre, bCentre []T, skip []bool, visit f
 // columnSums lets add put each item's terms on two sums for each channel, and then visits those of each block of items.
 func columnSums[T float](l Layout, add func(sums, products []T, item int), visit func(channel int, sums pair)) {
 	n := l.Channels
-	blocks, giveBack := scratch.Borrow[T](pieces(l.Items, blockRows) * 2 * n)
+	blocks, giveBack := scratch.Borrow[T](ints.CeilDiv(l.Items, blockRows) * 2 * n)
 	defer giveBack()
-	inPieces(l.Items, blockRows, cost(n), func(from, to int) {
+	parallel.InPieces(l.Items, blockRows, cost(n), func(from, to int) {
 		block := blocks[from/blockRows*2*n:][:2*n]
 		clear(block)
 		for item := from; item < to; item++ {

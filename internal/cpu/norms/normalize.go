@@ -1,13 +1,16 @@
 package norms
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
+)
 
 // Normalize sets y to (x - mean)·Scale·weight + bias.
 func Normalize[T float](l Layout, y, x, weight, bias []T, m Moments[T]) {
 	loops, n := loopsOf[T](), l.Channels
 	switch {
 	case l.inColumns():
-		inPieces(l.Items, max(1, piece/n), cost(n), func(from, to int) {
+		parallel.InPieces(l.Items, max(1, piece/n), cost(n), func(from, to int) {
 			for at := from * n; at < to*n; at += n {
 				loops.NormalizeColumns(y[at:at+n], x[at:], weight, bias, m.Centre, m.Excess, m.Scale)
 			}
@@ -76,7 +79,7 @@ func inputGrad[T float](l Layout, dX []T, bySet []pair, x, weight, dY []T, m Mom
 		slopes[set], offsets[set] = m.line(set, l.Count(), sums)
 	}
 	if l.inColumns() {
-		inPieces(l.Items, max(1, piece/n), cost(n), func(from, to int) {
+		parallel.InPieces(l.Items, max(1, piece/n), cost(n), func(from, to int) {
 			for at := from * n; at < to*n; at += n {
 				loops.ColumnsGrad(dX[at:at+n], x[at:], dY[at:], weight, m.Centre, m.Scale, slopes, offsets)
 			}

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
@@ -76,14 +77,14 @@ func (a *array[T]) pack(l *loops[T], packed []T, width int, b block) {
 		clear(packed)
 	}
 	for p, n := 0, a.pixels(); p < n; p += a.runLength {
-		l.move(matrix[T]{packed[p*width:], width, 1}, matrix[T]{a.from(b)[a.runStart(p):], a.runStep, a.channel}, a.runLength, b.channels)
+		move(matrix[T]{packed[p*width:], width, 1}, matrix[T]{a.from(b)[a.runStart(p):], a.runStep, a.channel}, a.runLength, b.channels)
 	}
 }
 
 // unpack is the reverse of pack.
 func (a *array[T]) unpack(l *loops[T], packed []T, width int, b block) {
 	for p, n := 0, a.pixels(); p < n; p += a.runLength {
-		l.move(matrix[T]{a.from(b)[a.runStart(p):], a.runStep, a.channel}, matrix[T]{packed[p*width:], width, 1}, a.runLength, b.channels)
+		move(matrix[T]{a.from(b)[a.runStart(p):], a.runStep, a.channel}, matrix[T]{packed[p*width:], width, 1}, a.runLength, b.channels)
 	}
 }
 
@@ -109,12 +110,12 @@ type matrix[T Float] struct {
 	pixel, channel int // strides
 }
 
-func (l *loops[T]) move(dst, src matrix[T], pixels, channels int) {
+func move[T Float](dst, src matrix[T], pixels, channels int) {
 	switch square := min(pixels, channels) >= lanes[T](); {
 	case square && dst.pixel == 1 && src.channel == 1:
-		l.Transpose(dst.data, src.data, pixels, channels, dst.channel, src.pixel)
+		linalg.Transpose(dst.data, src.data, pixels, channels, dst.channel, src.pixel)
 	case square && dst.channel == 1 && src.pixel == 1:
-		l.Transpose(dst.data, src.data, channels, pixels, dst.pixel, src.channel)
+		linalg.Transpose(dst.data, src.data, channels, pixels, dst.pixel, src.channel)
 	case square && dst.channel == 1 && src.channel == 1:
 		for p := range pixels {
 			copy(dst.data[p*dst.pixel:][:channels], src.data[p*src.pixel:])

@@ -19,10 +19,8 @@ func init() {
 	single.Dot = avx2.Dot32
 	single.Pool = avx2.Pool32
 	single.Spread = avx2.Spread32
-	single.Transpose = avx2.Transpose32
 
 	double.Dot = avx2.Dot64
 	double.Pool = avx2.Pool64
 	double.Spread = avx2.Spread64
-	double.Transpose = avx2.Transpose64
 }

@@ -61,15 +61,6 @@ func spread[T Float](bins, pixels []T, rowEnds, rowOffsets []int, rowWeights []T
 	}
 }
 
-// transpose copies a matrix of src that is at least a vector long both ways.
-func transpose[T Float](dst, src []T, rows, width, dstRow, srcRow int) {
-	for r := range rows {
-		for c, v := range src[r*srcRow:][:width] {
-			dst[c*dstRow+r] = v
-		}
-	}
-}
-
 //simd:translate
 func dot[T Float](a, b []T) T {
 	var sum T

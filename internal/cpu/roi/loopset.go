@@ -4,18 +4,16 @@ package roi
 
 // loops are one implementation of the inner loops. Each field is documented at the function of its name.
 type loops[T float32 | float64] struct {
-	Pool      func(bins, pixels []T, rowEnds, rowOffsets []int, rowWeights []T, columnEnds, columnOffsets []int, columnWeights []T, width int, ahead []T)
-	Spread    func(bins, pixels []T, rowEnds, rowOffsets []int, rowWeights []T, columnEnds, columnOffsets []int, columnWeights []T, width int, ahead []T)
-	Transpose func(dst, src []T, rows, width, dstRow, srcRow int)
-	Dot       func(a, b []T) T
+	Pool   func(bins, pixels []T, rowEnds, rowOffsets []int, rowWeights []T, columnEnds, columnOffsets []int, columnWeights []T, width int, ahead []T)
+	Spread func(bins, pixels []T, rowEnds, rowOffsets []int, rowWeights []T, columnEnds, columnOffsets []int, columnWeights []T, width int, ahead []T)
+	Dot    func(a, b []T) T
 }
 
 func portable[T float32 | float64]() *loops[T] {
 	return &loops[T]{
-		Pool:      pool[T],
-		Spread:    spread[T],
-		Transpose: transpose[T],
-		Dot:       dot[T],
+		Pool:   pool[T],
+		Spread: spread[T],
+		Dot:    dot[T],
 	}
 }
 

@@ -14,10 +14,8 @@ func init() {
 	single.Dot = neon.Dot32
 	single.Pool = neon.Pool32
 	single.Spread = neon.Spread32
-	single.Transpose = neon.Transpose32
 
 	double.Dot = neon.Dot64
 	double.Pool = neon.Pool64
 	double.Spread = neon.Spread64
-	double.Transpose = neon.Transpose64
 }

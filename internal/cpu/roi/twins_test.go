@@ -32,10 +32,5 @@ func table[T Float]() twins.Table {
 	return twins.Table{
 		"Pool":   {Args: stencil},
 		"Spread": {Args: stencil},
-		"Transpose": {Exact: true, Args: func(s *twins.Source) []any {
-			rows, columns := lanes[T]()+s.IntN(20), lanes[T]()+s.IntN(20)
-			dstStep, srcStep := rows+s.IntN(3), columns+s.IntN(3)
-			return []any{twins.Zeros[T](s, (columns-1)*dstStep+rows), twins.Floats[T](s, (rows-1)*srcStep+columns, -9, 9), rows, columns, dstStep, srcStep}
-		}},
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -113,7 +114,7 @@ func (c *cut) piece(k int, whole region, channels, axis int) piece {
 	edge := func(k, parts, n int) int { return int(int64(k) * int64(n) / int64(parts)) }
 	p, band := piece{item: k / c.bands / c.shares, share: k / c.bands % c.shares, band: whole}, k%c.bands
 	for end := range p.channels {
-		p.channels[end] = min(channels, edge(p.share+end, c.shares, ceilDiv(channels, c.together))*c.together)
+		p.channels[end] = min(channels, edge(p.share+end, c.shares, ints.CeilDiv(channels, c.together))*c.together)
 	}
 	rows := whole.last[axis] + 1
 	p.band.first[axis], p.band.last[axis] = edge(band, c.bands, rows), edge(band+1, c.bands, rows)-1

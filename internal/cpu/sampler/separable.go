@@ -4,6 +4,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/separable"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // The separable path serves maps that only scale, shift and flip. It asks the locator
@@ -64,8 +65,8 @@ func forwardSeparably[D, S Element, T Float](dst *array[D, T], s *sampler[S, T])
 	g, maps := geometryOf(dst, s), s.guide.(*mapGuide[T])
 	planes := g.Planes()
 	layers := s.Batch * planes * s.Out[2]
-	rows := min(max(ceilDiv(s.Out[1], ceilDiv(jobsEach*s.threads, layers)), fewestRows/min(fewestRows, max(s.In[1]/s.Out[1], 1))), mostRows)
-	bands := ceilDiv(s.Out[1], rows)
+	rows := min(max(ints.CeilDiv(s.Out[1], ints.CeilDiv(jobsEach*s.threads, layers)), fewestRows/min(fewestRows, max(s.In[1]/s.Out[1], 1))), mostRows)
+	bands := ints.CeilDiv(s.Out[1], rows)
 	work(s.threads, layers*bands, func(w *worker[T], job int) {
 		y, layer := job%bands*rows, job/bands
 		z, plane, item := layer%s.Out[2], layer/s.Out[2]%planes, layer/s.Out[2]/planes

@@ -1,6 +1,9 @@
 package sampler
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
+)
 
 // A box is lengths along x, y, z and the batch.
 type box [4]int
@@ -10,7 +13,7 @@ const itemAxis = 3
 func (b *box) count() int { return b[0] * b[1] * b[2] * b[3] }
 
 // padded returns count rounded up to whole vectors.
-func (b *box) padded() int { return ceilDiv(b.count(), loop.Lanes) * loop.Lanes }
+func (b *box) padded() int { return ints.CeilDiv(b.count(), loop.Lanes) * loop.Lanes }
 
 // indices yields the number and the x, y and z of each element of one item.
 func (b box) indices(yield func(i int, k [3]int) bool) {
@@ -76,7 +79,7 @@ func (t *tiling) cut(form spanForm) {
 	}
 	t.whole = box{size[0], 1, 1, 1}
 	if widest := max(form.width, loop.Span/size[1]/loop.Lanes*loop.Lanes); size[0] > widest {
-		t.whole[0] = ceilDiv(size[0], ceilDiv(size[0], widest)*loop.Lanes) * loop.Lanes
+		t.whole[0] = ints.CeilDiv(size[0], ints.CeilDiv(size[0], widest)*loop.Lanes) * loop.Lanes
 	}
 	t.whole[1] = min(size[1], loop.Span/t.whole[0])
 	if t.whole[0] == size[0] && t.whole[1] == size[1] {
@@ -86,7 +89,7 @@ func (t *tiling) cut(form spanForm) {
 		}
 	}
 	for axis, n := range t.size {
-		t.count[axis] = ceilDiv(n, t.whole[axis])
+		t.count[axis] = ints.CeilDiv(n, t.whole[axis])
 	}
 	t.perItem = t.count[0] * t.count[1] * t.count[2]
 	t.stack = form.stack
@@ -113,7 +116,7 @@ func (t *tiling) span(number int) (s span) {
 }
 
 // jobs returns the number of jobs that each take a span in up to atOnce of the channels.
-func (t *tiling) jobs(channels, atOnce int) int { return t.spans() * ceilDiv(channels, atOnce) }
+func (t *tiling) jobs(channels, atOnce int) int { return t.spans() * ints.CeilDiv(channels, atOnce) }
 
 // job returns the span of one of those, and its channels from first up to end. Those go
 // through all an item's spans before the next begin, so that what neighbouring spans
@@ -122,7 +125,7 @@ func (t *tiling) job(job, channels, atOnce int) (at span, first, end int) {
 	if channels <= atOnce {
 		return t.span(job), 0, channels
 	}
-	turn, shares := job/t.perItem, ceilDiv(channels, atOnce)
+	turn, shares := job/t.perItem, ints.CeilDiv(channels, atOnce)
 	first = turn % shares * atOnce
 	return t.span(turn/shares*t.perItem + job%t.perItem), first, min(first+atOnce, channels)
 }
@@ -135,5 +138,3 @@ func (t *tiling) unstack(number, columns, layers int) (column, layer int) {
 	size := min(t.stack, layers-first)
 	return number / size, first + number%size
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A picture that shrinks has more lines than the output has rows, and going across costs
@@ -63,7 +64,7 @@ func (b *blender) fit(g *Geometry, t *table) {
 	// A blend begins with a pixel, as the fill's line does.
 	b.first = first - first%g.LineChannels()
 	b.length = end - b.first
-	b.pitch = roundUp(b.length, fixedStep) + fixedStep
+	b.pitch = ints.RoundUp(b.length, fixedStep) + fixedStep
 	b.lines = scratch.Resized(b.lines, (batch+1)*b.pitch)
 }
 

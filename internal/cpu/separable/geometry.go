@@ -93,5 +93,3 @@ func (l *Layout) elementSize() int {
 
 // window returns the number of elements in a window.
 func (l *Layout) window() int { return windowBytes / l.elementSize() }
-
-func roundUp(n, step int) int { return (n + step - 1) / step * step }

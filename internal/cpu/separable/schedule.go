@@ -1,6 +1,10 @@
 package separable
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/gorgonia-spatial/spatial/internal/ints"
+)
 
 // A schedule says in which order the source's lines go across for a band, and which
 // of them each row of the band mixes. Line number n goes to slot n%slots of the ring,
@@ -38,7 +42,7 @@ type ringShape struct {
 func newRingShape(taps, length, together int) ringShape {
 	memory := min(taps, mostMixed)
 	// A loop down may read a step past a line. The excess also keeps lines out of each other's cache sets.
-	return ringShape{roundUp(2*memory+together-1, together), roundUp(length, fixedStep) + fixedStep, memory}
+	return ringShape{ints.RoundUp(2*memory+together-1, together), ints.RoundUp(length, fixedStep) + fixedStep, memory}
 }
 
 // place returns where the line of a number is.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 )
 
@@ -33,7 +34,7 @@ func (r *Resizer) isSparse(width int) bool {
 // fitSparse fills the sparse table, or reports that it does not serve.
 func (r *Resizer) fitSparse() bool {
 	f, t, n := &r.Filters[0], &r.sparse, r.Out[0]
-	if t.width = roundUp(f.longest, 2); !r.isSparse(t.width) {
+	if t.width = ints.RoundUp(f.longest, 2); !r.isSparse(t.width) {
 		return false
 	}
 	t.first, t.across = scratch.Resized(t.first, n), scratch.Resized(t.across, t.width*n)

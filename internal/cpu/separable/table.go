@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A table is the filter along x as the loops across take it. It makes the runs of a
@@ -41,7 +42,7 @@ func (t *table) measure(g *Geometry, f *Filter, r route) {
 	_, channels := g.runs()
 	t.first, t.end = f.inside()
 	t.length = (t.end - t.first) * channels
-	t.run = roundUp(t.length, r.lanes())
+	t.run = ints.RoundUp(t.length, r.lanes())
 }
 
 func (t *table) fit(g *Geometry, f *Filter, r route) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/twins"
 )
 
@@ -62,7 +63,7 @@ func downEntry[D, R any](step int, ring func(*twins.Source, int) []R, weight fun
 		const places = 50
 		n, taps, stream := step+s.IntN(2*step), 1+s.IntN(5), s.IntN(3) == 0
 		if stream { // a slice that touches a page is then aligned
-			n = roundUp(n, fixedStep)
+			n = ints.RoundUp(n, fixedStep)
 		}
 		return []any{
 			twins.Zeros[D](s, n), ring(s, places-1+n), twins.Offsets[int](s, taps, places), twins.Slice(s, taps, func(int) uint32 { return weight(s) }),
@@ -74,7 +75,7 @@ func downEntry[D, R any](step int, ring func(*twins.Source, int) []R, weight fun
 func halvingEntry[E any](pixels func(*twins.Source, int) []E) twins.Entry {
 	return twins.Entry{Args: func(s *twins.Source) []any {
 		channels := 1 + s.IntN(4)
-		n := roundUp(halvingStep, channels) + channels*s.IntN(40)
+		n := ints.RoundUp(halvingStep, channels) + channels*s.IntN(40)
 		return []any{twins.Zeros[E](s, n), pixels(s, 2*n), pixels(s, 2*n), channels}
 	}}
 }

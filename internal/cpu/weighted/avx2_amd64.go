@@ -26,7 +26,6 @@ func init() {
 	single.AddDots = avx2.AddDots32
 	single.Gather = avx2.Gather32
 	single.Scatter = avx2.Scatter32
-	single.Transpose = avx2.Transpose32
 
 	double.AddScaled = avx2.AddScaled64
 	double.Blend = avx2.Blend64
@@ -38,5 +37,4 @@ func init() {
 	double.AddDots = avx2.AddDots64
 	double.Gather = avx2.Gather64
 	double.Scatter = avx2.Scatter64
-	double.Transpose = avx2.Transpose64
 }

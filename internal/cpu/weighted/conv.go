@@ -5,6 +5,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A deformable convolution goes through the output pixels of all items, a tile at a time. A tile's samples
@@ -136,7 +137,7 @@ func (c *Conv[T]) Forward(dst []T) {
 	source, giveBack := c.interleaved()
 	defer giveBack()
 	pixels := c.Items * c.Pixels()
-	work(pieces(pixels, tile), c.cost(pixels), tile, tile*c.Inputs+tilePitch*(c.terms()+c.Outputs), func(t *taps[T], job int) {
+	work(ints.CeilDiv(pixels, tile), c.cost(pixels), tile, tile*c.Inputs+tilePitch*(c.terms()+c.Outputs), func(t *taps[T], job int) {
 		columns, n := lines[T]{t.spare[tile*c.Inputs:], tilePitch}, min(tile, pixels-job*tile)
 		sums := columns.from(c.terms() * tilePitch)
 		for r := range c.runs(job * tile) {

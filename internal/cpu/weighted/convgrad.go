@@ -3,6 +3,7 @@ package weighted
 import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // The backward pass goes by waves of tiles. The workers first share out a wave's tiles, for the gradients
@@ -39,7 +40,7 @@ func (c *Conv[T]) Backward(d ConvArrays[T], dDst []T) {
 		return memory
 	}
 	pixels := c.Items * c.Pixels()
-	pitch := min(wavePitch, pieces(pixels, tile)*tile+wavePitch-wave)
+	pitch := min(wavePitch, ints.CeilDiv(pixels, tile)*tile+wavePitch-wave)
 	g := &convGradient[T]{Conv: c, d: d, dDst: dDst, incoming: lines[T]{borrow(c.Outputs * pitch), pitch}}
 	if g.wantsFields() || d.Weight != nil {
 		source, giveBack := c.interleaved()
@@ -59,7 +60,7 @@ func (c *Conv[T]) Backward(d ConvArrays[T], dDst []T) {
 	}
 	for ; g.first < pixels; g.first += wave {
 		g.count = min(wave, pixels-g.first)
-		work(pieces(g.count, tile), c.cost(g.count), tile, tile*c.Inputs+tilePitch*c.terms(), g.throughTile)
+		work(ints.CeilDiv(g.count, tile), c.cost(g.count), tile, tile*c.Inputs+tilePitch*c.terms(), g.throughTile)
 		if d.Source != nil {
 			g.spread()
 		}
@@ -139,10 +140,10 @@ func (g *convGradient[T]) eachField(t *taps[T], number, first, end int, visit fu
 func (g *convGradient[T]) spread() {
 	p, width, cost := PlaneOf(&g.Deformation), g.Inputs/g.OffsetGroups, float64(g.count)*float64(g.terms()*corners)
 	share := shareOf(g.Inputs, 1, cost)
-	work(pieces(g.Inputs, share), cost, tile, 0, func(t *taps[T], job int) {
+	work(ints.CeilDiv(g.Inputs, share), cost, tile, 0, func(t *taps[T], job int) {
 		low, high := job*share, min(g.Inputs, (job+1)*share)
-		for number := range pieces(g.count, tile) {
-			g.eachField(t, number, low/width, pieces(high, width), func(f field, weight []T) {
+		for number := range ints.CeilDiv(g.count, tile) {
+			g.eachField(t, number, low/width, ints.CeilDiv(high, width), func(f field, weight []T) {
 				first, end := max(low, f.group*width), min(high, (f.group+1)*width)
 				t.spread(g.dSamplesOf(number, f, first), g.pixelsOf(g.dSource, f.item, first), end-first, &p, weight)
 			})

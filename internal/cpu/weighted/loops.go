@@ -135,15 +135,3 @@ func shifted[T float](dst, x []T, by T) {
 		dst[i] = x[i] + by
 	}
 }
-
-// leastSide is the fewest rows and columns that the twins of transpose take.
-const leastSide = 8
-
-// transpose copies a matrix of src.
-func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-	for r := range rows {
-		for c, v := range src[r*srcRow:][:width] {
-			dst[c*dstRow+r] = v
-		}
-	}
-}

@@ -14,7 +14,6 @@ type loops[T float32 | float64] struct {
 	AddDots   func(rows, source []T, pixels []int32, dots []T, count, samples, pitch, width, rowStep, pixelStep int)
 	AddScaled func(dst, x []T, factor T)
 	Shifted   func(dst, x []T, by T)
-	Transpose func(dst, src []T, rows, width, dstRow, srcRow int)
 }
 
 func portable[T float32 | float64]() *loops[T] {
@@ -29,7 +28,6 @@ func portable[T float32 | float64]() *loops[T] {
 		AddDots:   addDots[T],
 		AddScaled: addScaled[T],
 		Shifted:   shifted[T],
-		Transpose: transpose[T],
 	}
 }
 

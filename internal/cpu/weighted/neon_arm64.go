@@ -21,7 +21,6 @@ func init() {
 	single.AddDots = neon.AddDots32
 	single.Gather = neon.Gather32
 	single.Scatter = neon.Scatter32
-	single.Transpose = neon.Transpose32
 
 	double.AddScaled = neon.AddScaled64
 	double.Blend = neon.Blend64
@@ -33,5 +32,4 @@ func init() {
 	double.AddDots = neon.AddDots64
 	double.Gather = neon.Gather64
 	double.Scatter = neon.Scatter64
-	double.Transpose = neon.Transpose64
 }

@@ -5,7 +5,9 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A Layout says where the numbers of an array lie: its first, and its strides. A row is a query,
@@ -83,7 +85,7 @@ func (s *Sum) cost() (cost float64) {
 // eachBlock gives a worker so many spare values for each query.
 func eachBlock[T float](s *Sum, spare int, do func(t *taps[T], b block)) {
 	queries, pitch := s.blockSize()
-	blocks := pieces(s.Queries, queries)
+	blocks := ints.CeilDiv(s.Queries, queries)
 	work(s.Items*s.Heads*blocks, s.cost(), pitch, spare*queries, func(t *taps[T], job int) {
 		first := job % blocks * queries
 		do(t, block{job / blocks / s.Heads, job / blocks % s.Heads, first, min(queries, s.Queries-first)})
@@ -134,7 +136,7 @@ func Forward[T float](s Sum, dst []T, in []Arrays[T]) {
 // interleave copies a level's source, with the channels of each pixel side by side.
 func interleave[T float](s *Sum, l *Level, dst, src []T) Layout {
 	const run = 256
-	to, runs := Layout{Item: s.Heads * l.Pixels() * s.Channels, Head: l.Pixels() * s.Channels, Row: s.Channels, Channel: 1}, pieces(l.Pixels(), run)
+	to, runs := Layout{Item: s.Heads * l.Pixels() * s.Channels, Head: l.Pixels() * s.Channels, Row: s.Channels, Channel: 1}, ints.CeilDiv(l.Pixels(), run)
 	work(s.Items*s.Heads*runs, 4*float64(len(dst)), 0, 0, func(_ *taps[T], job int) {
 		b := block{item: job / runs / s.Heads, head: job / runs % s.Heads, first: job % runs * run}
 		dst, src, n := rowsOf(dst, &to, b), rowsOf(src, &l.Source, b), min(run, l.Pixels()-b.first)
@@ -143,7 +145,7 @@ func interleave[T float](s *Sum, l *Level, dst, src []T) Layout {
 			return
 		}
 		for pixel := range n {
-			transpose(dst.from(pixel*dst.step).data, src.from(pixel*src.step).data, s.Channels, 1, 1, l.Source.Channel)
+			linalg.Transpose(dst.from(pixel*dst.step).data, src.from(pixel*src.step).data, s.Channels, 1, 1, l.Source.Channel)
 		}
 	})
 	return to
@@ -189,7 +191,7 @@ func spread[T float](s *Sum, dSource, dDst []T, in *Arrays[T]) {
 	queries, pitch := s.blockSize()
 	owners := s.Items * s.Heads * len(s.Levels)
 	share := shareOf(s.Channels, owners, s.cost())
-	work(owners*pieces(s.Channels, share), s.cost(), pitch, 0, func(t *taps[T], job int) {
+	work(owners*ints.CeilDiv(s.Channels, share), s.cost(), pitch, 0, func(t *taps[T], job int) {
 		channel, l, head := job/owners*share, &s.Levels[job%len(s.Levels)], job%owners/len(s.Levels)
 		for b := (block{item: head / s.Heads, head: head % s.Heads}); b.first < s.Queries; b.first += queries {
 			b.count = min(queries, s.Queries-b.first)

@@ -17,7 +17,9 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 )
@@ -149,17 +151,13 @@ func (t *taps[T]) differentiate(rows, source lines[T], width int, p *Plane, weig
 
 // turn transposes a matrix of src.
 func turn[T float](dst, src lines[T], rows, width int) {
-	move := loopsOf[T]().Transpose
-	if min(rows, width) < leastSide {
-		move = transpose
-	}
-	move(dst.data, src.data, rows, width, dst.step, src.step)
+	linalg.Transpose(dst.data, src.data, rows, width, dst.step, src.step)
 }
 
 // turnAll transposes a batch of row-major matrices.
 func turnAll[T float](dst, src []T, rows, width int) {
 	const side = 64
-	down, across := pieces(rows, side), pieces(width, side)
+	down, across := ints.CeilDiv(rows, side), ints.CeilDiv(width, side)
 	parallel.Run(parallel.Workers(float64(len(src))/4), len(src)/(rows*width)*down*across, func(q *parallel.Queue) {
 		for job := range q.Jobs {
 			first, r, c := job/across/down*rows*width, job/across%down*side, job%across*side
@@ -171,7 +169,7 @@ func turnAll[T float](dst, src []T, rows, width int) {
 // clearAll is clear on all cores.
 func clearAll[T float](x []T) {
 	const piece = 1 << 14
-	parallel.Run(parallel.Workers(float64(len(x))/4), pieces(len(x), piece), func(q *parallel.Queue) {
+	parallel.Run(parallel.Workers(float64(len(x))/4), ints.CeilDiv(len(x), piece), func(q *parallel.Queue) {
 		for job := range q.Jobs {
 			clear(x[job*piece : min(len(x), (job+1)*piece)])
 		}
@@ -182,8 +180,6 @@ func clearAll[T float](x []T) {
 // owners for each share. It changes no result.
 func shareOf(channels, owners int, cost float64) int {
 	const cacheLine = 16
-	shares := pieces(parallel.Workers(cost), max(owners, 1))
-	return pieces(pieces(channels, shares), cacheLine) * cacheLine
+	shares := ints.CeilDiv(parallel.Workers(cost), max(owners, 1))
+	return ints.CeilDiv(ints.CeilDiv(channels, shares), cacheLine) * cacheLine
 }
-
-func pieces(n, size int) int { return (n + size - 1) / size }

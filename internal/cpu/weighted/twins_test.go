@@ -32,9 +32,5 @@ func table[T float]() twins.Table {
 			part := func() []T { return twins.Spoil(s, twins.Floats[T](s, n, 0, 1)) }
 			return []any{twins.Zeros[int32](s, n), twins.Zeros[T](s, n), whole(), whole(), part(), part(), part(), T(7)}
 		}},
-		"Transpose": {Exact: true, Args: func(s *twins.Source) []any {
-			rows, width := leastSide+s.IntN(20), leastSide+s.IntN(20)
-			return []any{twins.Zeros[T](s, width*(rows+1)-1), twins.Floats[T](s, rows*width, -9, 9), rows, width, rows + 1, width}
-		}},
 	}
 }

@@ -2355,106 +2355,6 @@ at167:
 	VZEROUPPER
 	RET
 
-// func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX
-TEXT ·Transpose32(SB), $0-80
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   dstRow+64(FP), DX
-	IMUL3Q $0x04, DX, DX
-	MOVQ   srcRow+72(FP), BX
-	IMUL3Q $0x04, BX, BX
-	XORL   SI, SI
-	MOVQ   rows+48(FP), DI
-	SUBQ   $0x08, DI
-
-at169:
-	XORL R8, R8
-	MOVQ width+56(FP), R9
-	SUBQ $0x08, R9
-
-at170:
-	MOVQ        SI, R10
-	IMULQ       BX, R10
-	LEAQ        (CX)(R10*1), R10
-	LEAQ        (R10)(R8*4), R10
-	LEAQ        (R10)(BX*2), R11
-	ADDQ        BX, R11
-	LEAQ        (R11)(BX*2), R12
-	ADDQ        BX, R12
-	MOVQ        R8, R13
-	IMULQ       DX, R13
-	LEAQ        (AX)(R13*1), R13
-	LEAQ        (R13)(SI*4), R13
-	VMOVUPS     (R10), X0
-	VINSERTF128 $0x01, (R11)(BX*1), Y0, Y0
-	VMOVUPS     (R10)(BX*1), X1
-	VINSERTF128 $0x01, (R11)(BX*2), Y1, Y1
-	VMOVUPS     (R10)(BX*2), X2
-	VINSERTF128 $0x01, (R12), Y2, Y2
-	VMOVUPS     (R11), X3
-	VINSERTF128 $0x01, (R12)(BX*1), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y0
-	VUNPCKLPS   Y3, Y2, Y1
-	VUNPCKHPS   Y3, Y2, Y2
-	VUNPCKLPD   Y1, Y4, Y3
-	VUNPCKHPD   Y1, Y4, Y1
-	VUNPCKLPD   Y2, Y0, Y4
-	VUNPCKHPD   Y2, Y0, Y0
-	VMOVUPS     Y3, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y1, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y4, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y0, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     16(R10), X0
-	VINSERTF128 $0x01, 16(R11)(BX*1), Y0, Y0
-	VMOVUPS     16(R10)(BX*1), X1
-	VINSERTF128 $0x01, 16(R11)(BX*2), Y1, Y1
-	VMOVUPS     16(R10)(BX*2), X2
-	VINSERTF128 $0x01, 16(R12), Y2, Y2
-	VMOVUPS     16(R11), X3
-	VINSERTF128 $0x01, 16(R12)(BX*1), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y0
-	VUNPCKLPS   Y3, Y2, Y1
-	VUNPCKHPS   Y3, Y2, Y2
-	VUNPCKLPD   Y1, Y4, Y3
-	VUNPCKHPD   Y1, Y4, Y1
-	VUNPCKLPD   Y2, Y0, Y4
-	VUNPCKHPD   Y2, Y0, Y0
-	VMOVUPS     Y3, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y1, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y4, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y0, (R13)
-	ADDQ        DX, R13
-	ADDQ        $0x08, R8
-	CMPQ        R8, R9
-	JLE         at170
-	CMPQ        R8, width+56(FP)
-	JGE         at171
-	MOVQ        R9, R8
-	JMP         at170
-
-at171:
-	ADDQ $0x08, SI
-	CMPQ SI, DI
-	JLE  at169
-	CMPQ SI, rows+48(FP)
-	JGE  at172
-	MOVQ DI, SI
-	JMP  at169
-
-at172:
-	VZEROUPPER
-	RET
-
 // func Abs64(y []float64, x []float64)
 // Requires: AVX
 TEXT ·Abs64(SB), $0-48
@@ -2465,43 +2365,43 @@ TEXT ·Abs64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at173
+	JGE     at169
 
-at174:
+at170:
 	VANDPS  (CX)(DX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at174
+	JLT     at170
 
-at173:
+at169:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at175
+	JGE  at171
 
-at176:
+at172:
 	VMOVUPS (CX)(DX*8), X1
 	VANDPS  Y0, Y1, Y1
 	VMOVUPS X1, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at176
+	JLT     at172
 
-at175:
+at171:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at177
+	JGE  at173
 
-at178:
+at174:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VANDPS       Y0, Y1, Y1
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at178
+	JLT          at174
 
-at177:
+at173:
 	VZEROUPPER
 	RET
 
@@ -2521,46 +2421,46 @@ TEXT ·Add64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at179
+	JGE  at175
 
-at180:
+at176:
 	VMOVUPS (DX)(BX*8), Y0
 	VADDPD  (CX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at180
+	JLT     at176
 
-at179:
+at175:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at181
+	JGE  at177
 
-at182:
+at178:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VADDPD  Y1, Y0, Y0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at182
+	JLT     at178
 
-at181:
+at177:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at183
+	JGE  at179
 
-at184:
+at180:
 	VBROADCASTSD (CX)(BX*8), Y0
 	VBROADCASTSD (DX)(BX*8), Y1
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at184
+	JLT          at180
 
-at183:
+at179:
 	VZEROUPPER
 	RET
 
@@ -2574,46 +2474,46 @@ TEXT ·Div64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at185
+	JGE  at181
 
-at186:
+at182:
 	VMOVUPS (CX)(BX*8), Y0
 	VDIVPD  (DX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at186
+	JLT     at182
 
-at185:
+at181:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at187
+	JGE  at183
 
-at188:
+at184:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VDIVPD  Y1, Y0, Y0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at188
+	JLT     at184
 
-at187:
+at183:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at189
+	JGE  at185
 
-at190:
+at186:
 	VBROADCASTSD (CX)(BX*8), Y0
 	VBROADCASTSD (DX)(BX*8), Y1
 	VDIVPD       Y1, Y0, Y0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at190
+	JLT          at186
 
-at189:
+at185:
 	VZEROUPPER
 	RET
 
@@ -2628,24 +2528,24 @@ TEXT ·Eq64(SB), $0-72
 	MOVQ    y_len+8(FP), SI
 	SUBQ    $0x03, SI
 	CMPQ    BX, SI
-	JGE     at191
+	JGE     at187
 
-at192:
+at188:
 	VMOVUPS (DX)(BX*8), Y1
 	VCMPPD  $0x00, (CX)(BX*8), Y1, Y1
 	VANDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at192
+	JLT     at188
 
-at191:
+at187:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at193
+	JGE  at189
 
-at194:
+at190:
 	VMOVUPS (CX)(BX*8), X1
 	VMOVUPS (DX)(BX*8), X2
 	VCMPPD  $0x00, Y2, Y1, Y1
@@ -2653,14 +2553,14 @@ at194:
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at194
+	JLT     at190
 
-at193:
+at189:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at195
+	JGE  at191
 
-at196:
+at192:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
 	VCMPPD       $0x00, Y2, Y1, Y1
@@ -2668,9 +2568,9 @@ at196:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at196
+	JLT          at192
 
-at195:
+at191:
 	VZEROUPPER
 	RET
 
@@ -2691,9 +2591,9 @@ TEXT ·Erf64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at197
+	JGE     at193
 
-at198:
+at194:
 	VMOVUPS      (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMOVUPS      constant44<>+0(SB), Y3
@@ -2788,15 +2688,15 @@ at198:
 	VMOVUPS      Y2, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at198
+	JLT          at194
 
-at197:
+at193:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at199
+	JGE  at195
 
-at200:
+at196:
 	VMOVUPS      (CX)(DX*8), X1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMOVUPS      constant44<>+0(SB), Y3
@@ -2895,14 +2795,14 @@ at200:
 	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at200
+	JLT          at196
 
-at199:
+at195:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at201
+	JGE  at197
 
-at202:
+at198:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMOVUPS      constant44<>+0(SB), Y3
@@ -3001,9 +2901,9 @@ at202:
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at202
+	JLT          at198
 
-at201:
+at197:
 	VZEROUPPER
 	RET
 
@@ -3268,9 +3168,9 @@ TEXT ·Exp64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at203
+	JGE  at199
 
-at204:
+at200:
 	VMOVUPS      constant85<>+0(SB), Y0
 	VMAXPD       (CX)(DX*8), Y0, Y0
 	VMOVUPS      constant86<>+0(SB), Y1
@@ -3316,15 +3216,15 @@ at204:
 	VMOVUPS      Y0, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at204
+	JLT          at200
 
-at203:
+at199:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at205
+	JGE  at201
 
-at206:
+at202:
 	VMOVUPS      (CX)(DX*8), X0
 	VMOVUPS      constant85<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -3374,14 +3274,14 @@ at206:
 	VMOVUPS      X0, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at206
+	JLT          at202
 
-at205:
+at201:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at207
+	JGE  at203
 
-at208:
+at204:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VMOVUPS      constant85<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -3431,9 +3331,9 @@ at208:
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at208
+	JLT          at204
 
-at207:
+at203:
 	VZEROUPPER
 	RET
 
@@ -3458,38 +3358,38 @@ TEXT ·Fill64(SB), $0-32
 	MOVQ         y_len+8(FP), DX
 	SUBQ         $0x03, DX
 	CMPQ         CX, DX
-	JGE          at209
+	JGE          at205
 
-at210:
+at206:
 	VMOVUPS Y0, (AX)(CX*8)
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at210
+	JLT     at206
 
-at209:
+at205:
 	MOVQ y_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at211
+	JGE  at207
 
-at212:
+at208:
 	VMOVUPS X0, (AX)(CX*8)
 	ADDQ    $0x02, CX
 	CMPQ    CX, DX
-	JLT     at212
+	JLT     at208
 
-at211:
+at207:
 	MOVQ y_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at213
+	JGE  at209
 
-at214:
+at210:
 	VMOVSD X0, (AX)(CX*8)
 	ADDQ   $0x01, CX
 	CMPQ   CX, DX
-	JLT    at214
+	JLT    at210
 
-at213:
+at209:
 	VZEROUPPER
 	RET
 
@@ -3502,43 +3402,43 @@ TEXT ·Floor64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at215
+	JGE  at211
 
-at216:
+at212:
 	VROUNDPD $0x09, (CX)(DX*8), Y0
 	VMOVUPS  Y0, (AX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      at216
+	JLT      at212
 
-at215:
+at211:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at217
+	JGE  at213
 
-at218:
+at214:
 	VMOVUPS  (CX)(DX*8), X0
 	VROUNDPD $0x09, Y0, Y0
 	VMOVUPS  X0, (AX)(DX*8)
 	ADDQ     $0x02, DX
 	CMPQ     DX, BX
-	JLT      at218
+	JLT      at214
 
-at217:
+at213:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at219
+	JGE  at215
 
-at220:
+at216:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VROUNDPD     $0x09, Y0, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at220
+	JLT          at216
 
-at219:
+at215:
 	VZEROUPPER
 	RET
 
@@ -3552,9 +3452,9 @@ TEXT ·Greatest64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at221
+	JGE  at217
 
-at222:
+at218:
 	VMOVUPS (CX)(BX*8), Y0
 	VMOVUPS (DX)(BX*8), Y1
 	VCMPPD  $0x03, Y1, Y0, Y2
@@ -3563,15 +3463,15 @@ at222:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at222
+	JLT     at218
 
-at221:
+at217:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at223
+	JGE  at219
 
-at224:
+at220:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VCMPPD  $0x03, Y1, Y0, Y2
@@ -3580,14 +3480,14 @@ at224:
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at224
+	JLT     at220
 
-at223:
+at219:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at225
+	JGE  at221
 
-at226:
+at222:
 	VBROADCASTSD (CX)(BX*8), Y0
 	VBROADCASTSD (DX)(BX*8), Y1
 	VCMPPD       $0x03, Y1, Y0, Y2
@@ -3596,9 +3496,9 @@ at226:
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at226
+	JLT          at222
 
-at225:
+at221:
 	VZEROUPPER
 	RET
 
@@ -3613,23 +3513,23 @@ TEXT ·Keep64(SB), $0-72
 	MOVQ   y_len+8(FP), SI
 	SUBQ   $0x03, SI
 	CMPQ   BX, SI
-	JGE    at227
+	JGE    at223
 
-at228:
+at224:
 	VCMPPD  $0x00, (CX)(BX*8), Y0, Y1
 	VANDNPS (DX)(BX*8), Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at228
+	JLT     at224
 
-at227:
+at223:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at229
+	JGE  at225
 
-at230:
+at226:
 	VMOVUPS (CX)(BX*8), X1
 	VCMPPD  $0x00, Y0, Y1, Y1
 	VMOVUPS (DX)(BX*8), X2
@@ -3637,14 +3537,14 @@ at230:
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at230
+	JLT     at226
 
-at229:
+at225:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at231
+	JGE  at227
 
-at232:
+at228:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VCMPPD       $0x00, Y0, Y1, Y1
 	VBROADCASTSD (DX)(BX*8), Y2
@@ -3652,9 +3552,9 @@ at232:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at232
+	JLT          at228
 
-at231:
+at227:
 	VZEROUPPER
 	RET
 
@@ -3668,9 +3568,9 @@ TEXT ·Least64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at233
+	JGE  at229
 
-at234:
+at230:
 	VMOVUPS (CX)(BX*8), Y0
 	VMOVUPS (DX)(BX*8), Y1
 	VCMPPD  $0x03, Y1, Y0, Y2
@@ -3679,15 +3579,15 @@ at234:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at234
+	JLT     at230
 
-at233:
+at229:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at235
+	JGE  at231
 
-at236:
+at232:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VCMPPD  $0x03, Y1, Y0, Y2
@@ -3696,14 +3596,14 @@ at236:
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at236
+	JLT     at232
 
-at235:
+at231:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at237
+	JGE  at233
 
-at238:
+at234:
 	VBROADCASTSD (CX)(BX*8), Y0
 	VBROADCASTSD (DX)(BX*8), Y1
 	VCMPPD       $0x03, Y1, Y0, Y2
@@ -3712,9 +3612,9 @@ at238:
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at238
+	JLT          at234
 
-at237:
+at233:
 	VZEROUPPER
 	RET
 
@@ -3729,9 +3629,9 @@ TEXT ·Ln64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at239
+	JGE     at235
 
-at240:
+at236:
 	VMOVUPS      (CX)(DX*8), Y1
 	VCMPPD       $0x11, constant88<>+0(SB), Y1, Y2
 	VMULPD       constant89<>+0(SB), Y1, Y3
@@ -3787,15 +3687,15 @@ at240:
 	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at240
+	JLT          at236
 
-at239:
+at235:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at241
+	JGE  at237
 
-at242:
+at238:
 	VMOVUPS      (CX)(DX*8), X1
 	VCMPPD       $0x11, constant88<>+0(SB), Y1, Y2
 	VMULPD       constant89<>+0(SB), Y1, Y3
@@ -3853,14 +3753,14 @@ at242:
 	VMOVUPS      X2, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at242
+	JLT          at238
 
-at241:
+at237:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at243
+	JGE  at239
 
-at244:
+at240:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VCMPPD       $0x11, constant88<>+0(SB), Y1, Y2
 	VMULPD       constant89<>+0(SB), Y1, Y3
@@ -3918,9 +3818,9 @@ at244:
 	VMOVSD       X2, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at244
+	JLT          at240
 
-at243:
+at239:
 	VZEROUPPER
 	RET
 
@@ -4042,44 +3942,44 @@ TEXT ·Lower64(SB), $0-56
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at245
+	JGE          at241
 
-at246:
+at242:
 	VMOVUPS (CX)(DX*8), Y1
 	VSUBPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at246
+	JLT     at242
 
-at245:
+at241:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at247
+	JGE  at243
 
-at248:
+at244:
 	VMOVUPS (CX)(DX*8), X1
 	VSUBPD  Y0, Y1, Y1
 	VMOVUPS X1, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at248
+	JLT     at244
 
-at247:
+at243:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at249
+	JGE  at245
 
-at250:
+at246:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VSUBPD       Y0, Y1, Y1
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at250
+	JLT          at246
 
-at249:
+at245:
 	VZEROUPPER
 	RET
 
@@ -4094,24 +3994,24 @@ TEXT ·Lt64(SB), $0-72
 	MOVQ    y_len+8(FP), SI
 	SUBQ    $0x03, SI
 	CMPQ    BX, SI
-	JGE     at251
+	JGE     at247
 
-at252:
+at248:
 	VMOVUPS (DX)(BX*8), Y1
 	VCMPPD  $0x1e, (CX)(BX*8), Y1, Y1
 	VANDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at252
+	JLT     at248
 
-at251:
+at247:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at253
+	JGE  at249
 
-at254:
+at250:
 	VMOVUPS (CX)(BX*8), X1
 	VMOVUPS (DX)(BX*8), X2
 	VCMPPD  $0x11, Y2, Y1, Y1
@@ -4119,14 +4019,14 @@ at254:
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at254
+	JLT     at250
 
-at253:
+at249:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at255
+	JGE  at251
 
-at256:
+at252:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
 	VCMPPD       $0x11, Y2, Y1, Y1
@@ -4134,9 +4034,9 @@ at256:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at256
+	JLT          at252
 
-at255:
+at251:
 	VZEROUPPER
 	RET
 
@@ -4151,24 +4051,24 @@ TEXT ·Lte64(SB), $0-72
 	MOVQ    y_len+8(FP), SI
 	SUBQ    $0x03, SI
 	CMPQ    BX, SI
-	JGE     at257
+	JGE     at253
 
-at258:
+at254:
 	VMOVUPS (DX)(BX*8), Y1
 	VCMPPD  $0x1d, (CX)(BX*8), Y1, Y1
 	VANDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at258
+	JLT     at254
 
-at257:
+at253:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at259
+	JGE  at255
 
-at260:
+at256:
 	VMOVUPS (CX)(BX*8), X1
 	VMOVUPS (DX)(BX*8), X2
 	VCMPPD  $0x12, Y2, Y1, Y1
@@ -4176,14 +4076,14 @@ at260:
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at260
+	JLT     at256
 
-at259:
+at255:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at261
+	JGE  at257
 
-at262:
+at258:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
 	VCMPPD       $0x12, Y2, Y1, Y1
@@ -4191,9 +4091,9 @@ at262:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at262
+	JLT          at258
 
-at261:
+at257:
 	VZEROUPPER
 	RET
 
@@ -4207,46 +4107,46 @@ TEXT ·Mul64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at263
+	JGE  at259
 
-at264:
+at260:
 	VMOVUPS (DX)(BX*8), Y0
 	VMULPD  (CX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at264
+	JLT     at260
 
-at263:
+at259:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at265
+	JGE  at261
 
-at266:
+at262:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VMULPD  Y1, Y0, Y0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at266
+	JLT     at262
 
-at265:
+at261:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at267
+	JGE  at263
 
-at268:
+at264:
 	VBROADCASTSD (CX)(BX*8), Y0
 	VBROADCASTSD (DX)(BX*8), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at268
+	JLT          at264
 
-at267:
+at263:
 	VZEROUPPER
 	RET
 
@@ -4260,43 +4160,43 @@ TEXT ·Neg64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at269
+	JGE     at265
 
-at270:
+at266:
 	VXORPS  (CX)(DX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at270
+	JLT     at266
 
-at269:
+at265:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at271
+	JGE  at267
 
-at272:
+at268:
 	VMOVUPS (CX)(DX*8), X1
 	VXORPS  Y0, Y1, Y1
 	VMOVUPS X1, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at272
+	JLT     at268
 
-at271:
+at267:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at273
+	JGE  at269
 
-at274:
+at270:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VXORPS       Y0, Y1, Y1
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at274
+	JLT          at270
 
-at273:
+at269:
 	VZEROUPPER
 	RET
 
@@ -4311,9 +4211,9 @@ TEXT ·Prelu64(SB), $0-72
 	MOVQ   y_len+8(FP), SI
 	SUBQ   $0x03, SI
 	CMPQ   BX, SI
-	JGE    at275
+	JGE    at271
 
-at276:
+at272:
 	VMOVUPS   (CX)(BX*8), Y1
 	VCMPPD    $0x11, Y0, Y1, Y2
 	VMULPD    (DX)(BX*8), Y1, Y3
@@ -4321,15 +4221,15 @@ at276:
 	VMOVUPS   Y2, (AX)(BX*8)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
-	JLT       at276
+	JLT       at272
 
-at275:
+at271:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at277
+	JGE  at273
 
-at278:
+at274:
 	VMOVUPS   (CX)(BX*8), X1
 	VCMPPD    $0x11, Y0, Y1, Y2
 	VMOVUPS   (DX)(BX*8), X3
@@ -4338,14 +4238,14 @@ at278:
 	VMOVUPS   X1, (AX)(BX*8)
 	ADDQ      $0x02, BX
 	CMPQ      BX, SI
-	JLT       at278
+	JLT       at274
 
-at277:
+at273:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at279
+	JGE  at275
 
-at280:
+at276:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VCMPPD       $0x11, Y0, Y1, Y2
 	VBROADCASTSD (DX)(BX*8), Y3
@@ -4354,9 +4254,9 @@ at280:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at280
+	JLT          at276
 
-at279:
+at275:
 	VZEROUPPER
 	RET
 
@@ -4369,43 +4269,43 @@ TEXT ·Scale64(SB), $0-32
 	MOVQ         y_len+8(FP), DX
 	SUBQ         $0x03, DX
 	CMPQ         CX, DX
-	JGE          at281
+	JGE          at277
 
-at282:
+at278:
 	VMULPD  (AX)(CX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(CX*8)
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at282
+	JLT     at278
 
-at281:
+at277:
 	MOVQ y_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at283
+	JGE  at279
 
-at284:
+at280:
 	VMOVUPS (AX)(CX*8), X1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPS X1, (AX)(CX*8)
 	ADDQ    $0x02, CX
 	CMPQ    CX, DX
-	JLT     at284
+	JLT     at280
 
-at283:
+at279:
 	MOVQ y_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at285
+	JGE  at281
 
-at286:
+at282:
 	VBROADCASTSD (AX)(CX*8), Y1
 	VMULPD       Y0, Y1, Y1
 	VMOVSD       X1, (AX)(CX*8)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at286
+	JLT          at282
 
-at285:
+at281:
 	VZEROUPPER
 	RET
 
@@ -4420,9 +4320,9 @@ TEXT ·Sigmoid64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at287
+	JGE     at283
 
-at288:
+at284:
 	VMOVUPS      (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VXORPS       constant69<>+0(SB), Y2, Y2
@@ -4468,15 +4368,15 @@ at288:
 	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at288
+	JLT          at284
 
-at287:
+at283:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at289
+	JGE  at285
 
-at290:
+at286:
 	VMOVUPS      (CX)(DX*8), X1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VXORPS       constant69<>+0(SB), Y2, Y2
@@ -4525,14 +4425,14 @@ at290:
 	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at290
+	JLT          at286
 
-at289:
+at285:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at291
+	JGE  at287
 
-at292:
+at288:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VXORPS       constant69<>+0(SB), Y2, Y2
@@ -4581,9 +4481,9 @@ at292:
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at292
+	JLT          at288
 
-at291:
+at287:
 	VZEROUPPER
 	RET
 
@@ -4611,9 +4511,9 @@ TEXT ·Sign64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at293
+	JGE     at289
 
-at294:
+at290:
 	VMOVUPS   (CX)(DX*8), Y3
 	VCMPPD    $0x11, Y3, Y1, Y4
 	VCMPPD    $0x11, Y1, Y3, Y5
@@ -4622,15 +4522,15 @@ at294:
 	VMOVUPS   Y4, (AX)(DX*8)
 	ADDQ      $0x04, DX
 	CMPQ      DX, BX
-	JLT       at294
+	JLT       at290
 
-at293:
+at289:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at295
+	JGE  at291
 
-at296:
+at292:
 	VMOVUPS   (CX)(DX*8), X3
 	VCMPPD    $0x11, Y3, Y1, Y4
 	VCMPPD    $0x11, Y1, Y3, Y5
@@ -4639,14 +4539,14 @@ at296:
 	VMOVUPS   X3, (AX)(DX*8)
 	ADDQ      $0x02, DX
 	CMPQ      DX, BX
-	JLT       at296
+	JLT       at292
 
-at295:
+at291:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at297
+	JGE  at293
 
-at298:
+at294:
 	VBROADCASTSD (CX)(DX*8), Y3
 	VCMPPD       $0x11, Y3, Y1, Y4
 	VCMPPD       $0x11, Y1, Y3, Y5
@@ -4655,9 +4555,9 @@ at298:
 	VMOVSD       X3, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at298
+	JLT          at294
 
-at297:
+at293:
 	VZEROUPPER
 	RET
 
@@ -4676,43 +4576,43 @@ TEXT ·Sqrt64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at299
+	JGE  at295
 
-at300:
+at296:
 	VSQRTPD (CX)(DX*8), Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at300
+	JLT     at296
 
-at299:
+at295:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at301
+	JGE  at297
 
-at302:
+at298:
 	VMOVUPS (CX)(DX*8), X0
 	VSQRTPD Y0, Y0
 	VMOVUPS X0, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at302
+	JLT     at298
 
-at301:
+at297:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at303
+	JGE  at299
 
-at304:
+at300:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VSQRTPD      Y0, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at304
+	JLT          at300
 
-at303:
+at299:
 	VZEROUPPER
 	RET
 
@@ -4726,46 +4626,46 @@ TEXT ·Sub64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at305
+	JGE  at301
 
-at306:
+at302:
 	VMOVUPS (CX)(BX*8), Y0
 	VSUBPD  (DX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at306
+	JLT     at302
 
-at305:
+at301:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at307
+	JGE  at303
 
-at308:
+at304:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VSUBPD  Y1, Y0, Y0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at308
+	JLT     at304
 
-at307:
+at303:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at309
+	JGE  at305
 
-at310:
+at306:
 	VBROADCASTSD (CX)(BX*8), Y0
 	VBROADCASTSD (DX)(BX*8), Y1
 	VSUBPD       Y1, Y0, Y0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at310
+	JLT          at306
 
-at309:
+at305:
 	VZEROUPPER
 	RET
 
@@ -4780,9 +4680,9 @@ TEXT ·Tanh64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at311
+	JGE     at307
 
-at312:
+at308:
 	VMOVUPS      (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMULPD       constant94<>+0(SB), Y2, Y2
@@ -4833,15 +4733,15 @@ at312:
 	VMOVUPS      Y3, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at312
+	JLT          at308
 
-at311:
+at307:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at313
+	JGE  at309
 
-at314:
+at310:
 	VMOVUPS      (CX)(DX*8), X1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMULPD       constant94<>+0(SB), Y2, Y2
@@ -4896,14 +4796,14 @@ at314:
 	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at314
+	JLT          at310
 
-at313:
+at309:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at315
+	JGE  at311
 
-at316:
+at312:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMULPD       constant94<>+0(SB), Y2, Y2
@@ -4958,9 +4858,9 @@ at316:
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at316
+	JLT          at312
 
-at315:
+at311:
 	VZEROUPPER
 	RET
 
@@ -4977,9 +4877,9 @@ TEXT ·Top64(SB), $0-40
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x0f, DX
 	CMPQ         CX, DX
-	JGE          at317
+	JGE          at313
 
-at318:
+at314:
 	VMOVUPS (AX)(CX*8), Y5
 	VCMPPD  $0x03, Y5, Y1, Y6
 	VMAXPD  Y1, Y5, Y1
@@ -4998,24 +4898,24 @@ at318:
 	VORPS   Y4, Y6, Y4
 	ADDQ    $0x10, CX
 	CMPQ    CX, DX
-	JLT     at318
+	JLT     at314
 
-at317:
+at313:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at319
+	JGE  at315
 
-at320:
+at316:
 	VMOVUPS (AX)(CX*8), Y5
 	VCMPPD  $0x03, Y5, Y1, Y6
 	VMAXPD  Y1, Y5, Y1
 	VORPS   Y1, Y6, Y1
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at320
+	JLT     at316
 
-at319:
+at315:
 	VCMPPD     $0x03, Y2, Y1, Y5
 	VMAXPD     Y1, Y2, Y1
 	VORPS      Y1, Y5, Y1
@@ -5039,18 +4939,18 @@ at319:
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at321
+	JGE        at317
 
-at322:
+at318:
 	VBROADCASTSD (AX)(CX*8), Y1
 	VCMPPD       $0x03, Y1, Y0, Y2
 	VMAXPD       Y0, Y1, Y0
 	VORPS        Y0, Y2, Y0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at322
+	JLT          at318
 
-at321:
+at317:
 	VMOVSD X0, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -5067,30 +4967,30 @@ TEXT ·Total64(SB), $0-32
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x0f, DX
 	CMPQ   CX, DX
-	JGE    at323
+	JGE    at319
 
-at324:
+at320:
 	VADDPD (AX)(CX*8), Y0, Y0
 	VADDPD 32(AX)(CX*8), Y1, Y1
 	VADDPD 64(AX)(CX*8), Y2, Y2
 	VADDPD 96(AX)(CX*8), Y3, Y3
 	ADDQ   $0x10, CX
 	CMPQ   CX, DX
-	JLT    at324
+	JLT    at320
 
-at323:
+at319:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at325
+	JGE  at321
 
-at326:
+at322:
 	VADDPD (AX)(CX*8), Y0, Y0
 	ADDQ   $0x04, CX
 	CMPQ   CX, DX
-	JLT    at326
+	JLT    at322
 
-at325:
+at321:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -5102,16 +5002,16 @@ at325:
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at327
+	JGE        at323
 
-at328:
+at324:
 	VBROADCASTSD (AX)(CX*8), Y1
 	VADDPD       Y1, Y0, Y0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at328
+	JLT          at324
 
-at327:
+at323:
 	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
@@ -5128,9 +5028,9 @@ TEXT ·TotalOfSingles64(SB), $0-32
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x0f, DX
 	CMPQ   CX, DX
-	JGE    at329
+	JGE    at325
 
-at330:
+at326:
 	VMOVUPS   (AX)(CX*4), X4
 	VCVTPS2PD X4, Y4
 	VADDPD    Y4, Y0, Y0
@@ -5145,23 +5045,23 @@ at330:
 	VADDPD    Y4, Y3, Y3
 	ADDQ      $0x10, CX
 	CMPQ      CX, DX
-	JLT       at330
+	JLT       at326
 
-at329:
+at325:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at331
+	JGE  at327
 
-at332:
+at328:
 	VMOVUPS   (AX)(CX*4), X4
 	VCVTPS2PD X4, Y4
 	VADDPD    Y4, Y0, Y0
 	ADDQ      $0x04, CX
 	CMPQ      CX, DX
-	JLT       at332
+	JLT       at328
 
-at331:
+at327:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -5173,17 +5073,17 @@ at331:
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at333
+	JGE        at329
 
-at334:
+at330:
 	VBROADCASTSS (AX)(CX*4), Y1
 	VCVTPS2PD    X1, Y1
 	VADDPD       Y1, Y0, Y0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at334
+	JLT          at330
 
-at333:
+at329:
 	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
@@ -5197,113 +5097,43 @@ TEXT ·Widen64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at335
+	JGE  at331
 
-at336:
+at332:
 	VMOVUPS   (CX)(DX*4), X0
 	VCVTPS2PD X0, Y0
 	VMOVUPS   Y0, (AX)(DX*8)
 	ADDQ      $0x04, DX
 	CMPQ      DX, BX
-	JLT       at336
+	JLT       at332
 
-at335:
+at331:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at337
+	JGE  at333
 
-at338:
+at334:
 	VMOVSD    (CX)(DX*4), X0
 	VCVTPS2PD X0, Y0
 	VMOVUPS   X0, (AX)(DX*8)
 	ADDQ      $0x02, DX
 	CMPQ      DX, BX
-	JLT       at338
+	JLT       at334
 
-at337:
+at333:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at339
+	JGE  at335
 
-at340:
+at336:
 	VBROADCASTSS (CX)(DX*4), Y0
 	VCVTPS2PD    X0, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at340
+	JLT          at336
 
-at339:
-	VZEROUPPER
-	RET
-
-// func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX
-TEXT ·Transpose64(SB), $0-80
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   dstRow+64(FP), DX
-	IMUL3Q $0x08, DX, DX
-	MOVQ   srcRow+72(FP), BX
-	IMUL3Q $0x08, BX, BX
-	XORL   SI, SI
-	MOVQ   rows+48(FP), DI
-	SUBQ   $0x04, DI
-
-at341:
-	XORL R8, R8
-	MOVQ width+56(FP), R9
-	SUBQ $0x04, R9
-
-at342:
-	MOVQ        SI, R10
-	IMULQ       BX, R10
-	LEAQ        (CX)(R10*1), R10
-	LEAQ        (R10)(R8*8), R10
-	LEAQ        (R10)(BX*2), R11
-	ADDQ        BX, R11
-	MOVQ        R8, R12
-	IMULQ       DX, R12
-	LEAQ        (AX)(R12*1), R12
-	LEAQ        (R12)(SI*8), R12
-	VMOVUPS     (R10), X0
-	VINSERTF128 $0x01, (R10)(BX*2), Y0, Y0
-	VMOVUPS     (R10)(BX*1), X1
-	VINSERTF128 $0x01, (R11), Y1, Y1
-	VUNPCKLPD   Y1, Y0, Y2
-	VUNPCKHPD   Y1, Y0, Y0
-	VMOVUPS     Y2, (R12)
-	ADDQ        DX, R12
-	VMOVUPS     Y0, (R12)
-	ADDQ        DX, R12
-	VMOVUPS     16(R10), X0
-	VINSERTF128 $0x01, 16(R10)(BX*2), Y0, Y0
-	VMOVUPS     16(R10)(BX*1), X1
-	VINSERTF128 $0x01, 16(R11), Y1, Y1
-	VUNPCKLPD   Y1, Y0, Y2
-	VUNPCKHPD   Y1, Y0, Y0
-	VMOVUPS     Y2, (R12)
-	ADDQ        DX, R12
-	VMOVUPS     Y0, (R12)
-	ADDQ        DX, R12
-	ADDQ        $0x04, R8
-	CMPQ        R8, R9
-	JLE         at342
-	CMPQ        R8, width+56(FP)
-	JGE         at343
-	MOVQ        R9, R8
-	JMP         at342
-
-at343:
-	ADDQ $0x04, SI
-	CMPQ SI, DI
-	JLE  at341
-	CMPQ SI, rows+48(FP)
-	JGE  at344
-	MOVQ DI, SI
-	JMP  at341
-
-at344:
+at335:
 	VZEROUPPER
 	RET

@@ -686,106 +686,6 @@ at43:
 	VZEROUPPER
 	RET
 
-// func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX
-TEXT ·Transpose32(SB), $0-80
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   dstRow+64(FP), DX
-	IMUL3Q $0x04, DX, DX
-	MOVQ   srcRow+72(FP), BX
-	IMUL3Q $0x04, BX, BX
-	XORL   SI, SI
-	MOVQ   rows+48(FP), DI
-	SUBQ   $0x08, DI
-
-at79:
-	XORL R8, R8
-	MOVQ width+56(FP), R9
-	SUBQ $0x08, R9
-
-at80:
-	MOVQ        SI, R10
-	IMULQ       BX, R10
-	LEAQ        (CX)(R10*1), R10
-	LEAQ        (R10)(R8*4), R10
-	LEAQ        (R10)(BX*2), R11
-	ADDQ        BX, R11
-	LEAQ        (R11)(BX*2), R12
-	ADDQ        BX, R12
-	MOVQ        R8, R13
-	IMULQ       DX, R13
-	LEAQ        (AX)(R13*1), R13
-	LEAQ        (R13)(SI*4), R13
-	VMOVUPS     (R10), X0
-	VINSERTF128 $0x01, (R11)(BX*1), Y0, Y0
-	VMOVUPS     (R10)(BX*1), X1
-	VINSERTF128 $0x01, (R11)(BX*2), Y1, Y1
-	VMOVUPS     (R10)(BX*2), X2
-	VINSERTF128 $0x01, (R12), Y2, Y2
-	VMOVUPS     (R11), X3
-	VINSERTF128 $0x01, (R12)(BX*1), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y0
-	VUNPCKLPS   Y3, Y2, Y1
-	VUNPCKHPS   Y3, Y2, Y2
-	VUNPCKLPD   Y1, Y4, Y3
-	VUNPCKHPD   Y1, Y4, Y1
-	VUNPCKLPD   Y2, Y0, Y4
-	VUNPCKHPD   Y2, Y0, Y0
-	VMOVUPS     Y3, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y1, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y4, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y0, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     16(R10), X0
-	VINSERTF128 $0x01, 16(R11)(BX*1), Y0, Y0
-	VMOVUPS     16(R10)(BX*1), X1
-	VINSERTF128 $0x01, 16(R11)(BX*2), Y1, Y1
-	VMOVUPS     16(R10)(BX*2), X2
-	VINSERTF128 $0x01, 16(R12), Y2, Y2
-	VMOVUPS     16(R11), X3
-	VINSERTF128 $0x01, 16(R12)(BX*1), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y0
-	VUNPCKLPS   Y3, Y2, Y1
-	VUNPCKHPS   Y3, Y2, Y2
-	VUNPCKLPD   Y1, Y4, Y3
-	VUNPCKHPD   Y1, Y4, Y1
-	VUNPCKLPD   Y2, Y0, Y4
-	VUNPCKHPD   Y2, Y0, Y0
-	VMOVUPS     Y3, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y1, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y4, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y0, (R13)
-	ADDQ        DX, R13
-	ADDQ        $0x08, R8
-	CMPQ        R8, R9
-	JLE         at80
-	CMPQ        R8, width+56(FP)
-	JGE         at81
-	MOVQ        R9, R8
-	JMP         at80
-
-at81:
-	ADDQ $0x08, SI
-	CMPQ SI, DI
-	JLE  at79
-	CMPQ SI, rows+48(FP)
-	JGE  at82
-	MOVQ DI, SI
-	JMP  at79
-
-at82:
-	VZEROUPPER
-	RET
-
 // func Dot64(a []float64, b []float64) float64
 // Requires: AVX, FMA3
 TEXT ·Dot64(SB), $0-56
@@ -799,9 +699,9 @@ TEXT ·Dot64(SB), $0-56
 	MOVQ   a_len+8(FP), BX
 	SUBQ   $0x0f, BX
 	CMPQ   DX, BX
-	JGE    at83
+	JGE    at79
 
-at84:
+at80:
 	VMOVUPS     (CX)(DX*8), Y4
 	VFMADD231PD (AX)(DX*8), Y4, Y0
 	VMOVUPS     32(CX)(DX*8), Y4
@@ -812,22 +712,22 @@ at84:
 	VFMADD231PD 96(AX)(DX*8), Y4, Y3
 	ADDQ        $0x10, DX
 	CMPQ        DX, BX
-	JLT         at84
+	JLT         at80
 
-at83:
+at79:
 	MOVQ a_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at85
+	JGE  at81
 
-at86:
+at82:
 	VMOVUPS     (CX)(DX*8), Y4
 	VFMADD231PD (AX)(DX*8), Y4, Y0
 	ADDQ        $0x04, DX
 	CMPQ        DX, BX
-	JLT         at86
+	JLT         at82
 
-at85:
+at81:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -839,17 +739,17 @@ at85:
 	VMOVUPS    Y0, Y0
 	MOVQ       a_len+8(FP), BX
 	CMPQ       DX, BX
-	JGE        at87
+	JGE        at83
 
-at88:
+at84:
 	VBROADCASTSD (AX)(DX*8), Y1
 	VBROADCASTSD (CX)(DX*8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at88
+	JLT          at84
 
-at87:
+at83:
 	VMOVSD X0, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -864,21 +764,21 @@ TEXT ·Pool64(SB), $0-224
 	MOVQ width+192(FP), SI
 	SHRQ $0x02, SI
 	CMPQ SI, $0x04
-	JLT  at90
+	JLT  at86
 	XORL SI, SI
 	XORL DI, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JGE  at91
+	JGE  at87
 
-at92:
+at88:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(DI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 	CMPQ R10, columnEnds_len+128(FP)
-	JGE  at93
+	JGE  at89
 
-at94:
+at90:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       $+128, CX
@@ -889,9 +789,9 @@ at94:
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
-	JGE        at95
+	JGE        at91
 
-at96:
+at92:
 	MOVQ         pixels_base+24(FP), R12
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R9*8), R13
@@ -904,9 +804,9 @@ at96:
 	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R13
 	CMPQ         R13, R8
-	JGE          at97
+	JGE          at93
 
-at98:
+at94:
 	VBROADCASTSD (BX)(R13*8), Y9
 	MOVQ         (DX)(R13*8), R14
 	VFMADD231PD  (R12)(R14*8), Y9, Y5
@@ -915,18 +815,18 @@ at98:
 	VFMADD231PD  96(R12)(R14*8), Y9, Y8
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          at98
+	JLT          at94
 
-at97:
+at93:
 	VFMADD231PD Y4, Y5, Y0
 	VFMADD231PD Y4, Y6, Y1
 	VFMADD231PD Y4, Y7, Y2
 	VFMADD231PD Y4, Y8, Y3
 	ADDQ        $0x01, R9
 	CMPQ        R9, R11
-	JLT         at96
+	JLT         at92
 
-at95:
+at91:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -934,34 +834,34 @@ at95:
 	ADDQ    $+128, AX
 	ADDQ    $0x01, R10
 	CMPQ    R10, columnEnds_len+128(FP)
-	JLT     at94
+	JLT     at90
 
-at93:
+at89:
 	MOVQ R8, SI
 	ADDQ $0x01, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JLT  at92
+	JLT  at88
 
-at91:
-	JMP at89
+at87:
+	JMP at85
 
-at90:
+at86:
 	CMPQ SI, $0x03
-	JLT  at99
+	JLT  at95
 	XORL SI, SI
 	XORL DI, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JGE  at100
+	JGE  at96
 
-at101:
+at97:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(DI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 	CMPQ R10, columnEnds_len+128(FP)
-	JGE  at102
+	JGE  at98
 
-at103:
+at99:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       $0x60, CX
@@ -971,9 +871,9 @@ at103:
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
-	JGE        at104
+	JGE        at100
 
-at105:
+at101:
 	MOVQ         pixels_base+24(FP), R12
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R9*8), R13
@@ -985,9 +885,9 @@ at105:
 	VXORPS       Y6, Y6, Y6
 	MOVQ         SI, R13
 	CMPQ         R13, R8
-	JGE          at106
+	JGE          at102
 
-at107:
+at103:
 	VBROADCASTSD (BX)(R13*8), Y7
 	MOVQ         (DX)(R13*8), R14
 	VFMADD231PD  (R12)(R14*8), Y7, Y4
@@ -995,51 +895,51 @@ at107:
 	VFMADD231PD  64(R12)(R14*8), Y7, Y6
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          at107
+	JLT          at103
 
-at106:
+at102:
 	VFMADD231PD Y3, Y4, Y0
 	VFMADD231PD Y3, Y5, Y1
 	VFMADD231PD Y3, Y6, Y2
 	ADDQ        $0x01, R9
 	CMPQ        R9, R11
-	JLT         at105
+	JLT         at101
 
-at104:
+at100:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	ADDQ    $0x60, AX
 	ADDQ    $0x01, R10
 	CMPQ    R10, columnEnds_len+128(FP)
-	JLT     at103
+	JLT     at99
 
-at102:
+at98:
 	MOVQ R8, SI
 	ADDQ $0x01, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JLT  at101
+	JLT  at97
 
-at100:
-	JMP at89
+at96:
+	JMP at85
 
-at99:
+at95:
 	CMPQ SI, $0x02
-	JLT  at108
+	JLT  at104
 	XORL SI, SI
 	XORL DI, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JGE  at109
+	JGE  at105
 
-at110:
+at106:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(DI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 	CMPQ R10, columnEnds_len+128(FP)
-	JGE  at111
+	JGE  at107
 
-at112:
+at108:
 	PREFETCHT0 (CX)
 	ADDQ       $0x40, CX
 	VXORPS     Y0, Y0, Y0
@@ -1047,9 +947,9 @@ at112:
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
-	JGE        at113
+	JGE        at109
 
-at114:
+at110:
 	MOVQ         pixels_base+24(FP), R12
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R9*8), R13
@@ -1060,65 +960,65 @@ at114:
 	VXORPS       Y4, Y4, Y4
 	MOVQ         SI, R13
 	CMPQ         R13, R8
-	JGE          at115
+	JGE          at111
 
-at116:
+at112:
 	VBROADCASTSD (BX)(R13*8), Y5
 	MOVQ         (DX)(R13*8), R14
 	VFMADD231PD  (R12)(R14*8), Y5, Y3
 	VFMADD231PD  32(R12)(R14*8), Y5, Y4
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          at116
+	JLT          at112
 
-at115:
+at111:
 	VFMADD231PD Y2, Y3, Y0
 	VFMADD231PD Y2, Y4, Y1
 	ADDQ        $0x01, R9
 	CMPQ        R9, R11
-	JLT         at114
+	JLT         at110
 
-at113:
+at109:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x01, R10
 	CMPQ    R10, columnEnds_len+128(FP)
-	JLT     at112
+	JLT     at108
 
-at111:
+at107:
 	MOVQ R8, SI
 	ADDQ $0x01, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JLT  at110
+	JLT  at106
 
-at109:
-	JMP at89
+at105:
+	JMP at85
 
-at108:
+at104:
 	XORL SI, SI
 	XORL DI, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JGE  at117
+	JGE  at113
 
-at118:
+at114:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(DI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 	CMPQ R10, columnEnds_len+128(FP)
-	JGE  at119
+	JGE  at115
 
-at120:
+at116:
 	PREFETCHT0 (CX)
 	ADDQ       $0x20, CX
 	VXORPS     Y0, Y0, Y0
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
-	JGE        at121
+	JGE        at117
 
-at122:
+at118:
 	MOVQ         pixels_base+24(FP), R12
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R9*8), R13
@@ -1128,37 +1028,37 @@ at122:
 	VXORPS       Y2, Y2, Y2
 	MOVQ         SI, R13
 	CMPQ         R13, R8
-	JGE          at123
+	JGE          at119
 
-at124:
+at120:
 	VBROADCASTSD (BX)(R13*8), Y3
 	MOVQ         (DX)(R13*8), R14
 	VFMADD231PD  (R12)(R14*8), Y3, Y2
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          at124
+	JLT          at120
 
-at123:
+at119:
 	VFMADD231PD Y1, Y2, Y0
 	ADDQ        $0x01, R9
 	CMPQ        R9, R11
-	JLT         at122
+	JLT         at118
 
-at121:
+at117:
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x20, AX
 	ADDQ    $0x01, R10
 	CMPQ    R10, columnEnds_len+128(FP)
-	JLT     at120
+	JLT     at116
 
-at119:
+at115:
 	MOVQ R8, SI
 	ADDQ $0x01, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JLT  at118
+	JLT  at114
 
-at117:
-at89:
+at113:
+at85:
 	VZEROUPPER
 	RET
 
@@ -1172,30 +1072,30 @@ TEXT ·Spread64(SB), $0-224
 	MOVQ width+192(FP), SI
 	SHRQ $0x02, SI
 	CMPQ SI, $0x04
-	JLT  at126
+	JLT  at122
 	XORL SI, SI
 	XORL DI, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JGE  at127
+	JGE  at123
 
-at128:
+at124:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(DI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 	CMPQ R10, columnEnds_len+128(FP)
-	JGE  at129
+	JGE  at125
 
-at130:
+at126:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       $+128, CX
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
-	JGE        at131
+	JGE        at127
 
-at132:
+at128:
 	MOVQ         pixels_base+24(FP), R12
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R9*8), R13
@@ -1208,9 +1108,9 @@ at132:
 	VMULPD       96(AX), Y0, Y0
 	MOVQ         SI, R13
 	CMPQ         R13, R8
-	JGE          at133
+	JGE          at129
 
-at134:
+at130:
 	VBROADCASTSD (BX)(R13*8), Y4
 	MOVQ         (DX)(R13*8), R14
 	VMOVUPS      (R12)(R14*8), Y5
@@ -1227,54 +1127,54 @@ at134:
 	VMOVUPS      Y5, 96(R12)(R14*8)
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          at134
-
-at133:
-	ADDQ $0x01, R9
-	CMPQ R9, R11
-	JLT  at132
-
-at131:
-	ADDQ $+128, AX
-	ADDQ $0x01, R10
-	CMPQ R10, columnEnds_len+128(FP)
-	JLT  at130
+	JLT          at130
 
 at129:
-	MOVQ R8, SI
-	ADDQ $0x01, DI
-	CMPQ DI, rowEnds_len+56(FP)
+	ADDQ $0x01, R9
+	CMPQ R9, R11
 	JLT  at128
 
 at127:
-	JMP at125
+	ADDQ $+128, AX
+	ADDQ $0x01, R10
+	CMPQ R10, columnEnds_len+128(FP)
+	JLT  at126
 
-at126:
+at125:
+	MOVQ R8, SI
+	ADDQ $0x01, DI
+	CMPQ DI, rowEnds_len+56(FP)
+	JLT  at124
+
+at123:
+	JMP at121
+
+at122:
 	CMPQ SI, $0x03
-	JLT  at135
+	JLT  at131
 	XORL SI, SI
 	XORL DI, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JGE  at136
+	JGE  at132
 
-at137:
+at133:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(DI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 	CMPQ R10, columnEnds_len+128(FP)
-	JGE  at138
+	JGE  at134
 
-at139:
+at135:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       $0x60, CX
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
-	JGE        at140
+	JGE        at136
 
-at141:
+at137:
 	MOVQ         pixels_base+24(FP), R12
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R9*8), R13
@@ -1286,9 +1186,9 @@ at141:
 	VMULPD       64(AX), Y0, Y0
 	MOVQ         SI, R13
 	CMPQ         R13, R8
-	JGE          at142
+	JGE          at138
 
-at143:
+at139:
 	VBROADCASTSD (BX)(R13*8), Y3
 	MOVQ         (DX)(R13*8), R14
 	VMOVUPS      (R12)(R14*8), Y4
@@ -1302,53 +1202,53 @@ at143:
 	VMOVUPS      Y4, 64(R12)(R14*8)
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          at143
-
-at142:
-	ADDQ $0x01, R9
-	CMPQ R9, R11
-	JLT  at141
-
-at140:
-	ADDQ $0x60, AX
-	ADDQ $0x01, R10
-	CMPQ R10, columnEnds_len+128(FP)
-	JLT  at139
+	JLT          at139
 
 at138:
-	MOVQ R8, SI
-	ADDQ $0x01, DI
-	CMPQ DI, rowEnds_len+56(FP)
+	ADDQ $0x01, R9
+	CMPQ R9, R11
 	JLT  at137
 
 at136:
-	JMP at125
+	ADDQ $0x60, AX
+	ADDQ $0x01, R10
+	CMPQ R10, columnEnds_len+128(FP)
+	JLT  at135
 
-at135:
+at134:
+	MOVQ R8, SI
+	ADDQ $0x01, DI
+	CMPQ DI, rowEnds_len+56(FP)
+	JLT  at133
+
+at132:
+	JMP at121
+
+at131:
 	CMPQ SI, $0x02
-	JLT  at144
+	JLT  at140
 	XORL SI, SI
 	XORL DI, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JGE  at145
+	JGE  at141
 
-at146:
+at142:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(DI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 	CMPQ R10, columnEnds_len+128(FP)
-	JGE  at147
+	JGE  at143
 
-at148:
+at144:
 	PREFETCHT0 (CX)
 	ADDQ       $0x40, CX
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
-	JGE        at149
+	JGE        at145
 
-at150:
+at146:
 	MOVQ         pixels_base+24(FP), R12
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R9*8), R13
@@ -1359,9 +1259,9 @@ at150:
 	VMULPD       32(AX), Y0, Y0
 	MOVQ         SI, R13
 	CMPQ         R13, R8
-	JGE          at151
+	JGE          at147
 
-at152:
+at148:
 	VBROADCASTSD (BX)(R13*8), Y2
 	MOVQ         (DX)(R13*8), R14
 	VMOVUPS      (R12)(R14*8), Y3
@@ -1372,51 +1272,51 @@ at152:
 	VMOVUPS      Y3, 32(R12)(R14*8)
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          at152
-
-at151:
-	ADDQ $0x01, R9
-	CMPQ R9, R11
-	JLT  at150
-
-at149:
-	ADDQ $0x40, AX
-	ADDQ $0x01, R10
-	CMPQ R10, columnEnds_len+128(FP)
-	JLT  at148
+	JLT          at148
 
 at147:
-	MOVQ R8, SI
-	ADDQ $0x01, DI
-	CMPQ DI, rowEnds_len+56(FP)
+	ADDQ $0x01, R9
+	CMPQ R9, R11
 	JLT  at146
 
 at145:
-	JMP at125
+	ADDQ $0x40, AX
+	ADDQ $0x01, R10
+	CMPQ R10, columnEnds_len+128(FP)
+	JLT  at144
 
-at144:
+at143:
+	MOVQ R8, SI
+	ADDQ $0x01, DI
+	CMPQ DI, rowEnds_len+56(FP)
+	JLT  at142
+
+at141:
+	JMP at121
+
+at140:
 	XORL SI, SI
 	XORL DI, DI
 	CMPQ DI, rowEnds_len+56(FP)
-	JGE  at153
+	JGE  at149
 
-at154:
+at150:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(DI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 	CMPQ R10, columnEnds_len+128(FP)
-	JGE  at155
+	JGE  at151
 
-at156:
+at152:
 	PREFETCHT0 (CX)
 	ADDQ       $0x20, CX
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
-	JGE        at157
+	JGE        at153
 
-at158:
+at154:
 	MOVQ         pixels_base+24(FP), R12
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R9*8), R13
@@ -1426,9 +1326,9 @@ at158:
 	VMULPD       (AX), Y0, Y0
 	MOVQ         SI, R13
 	CMPQ         R13, R8
-	JGE          at159
+	JGE          at155
 
-at160:
+at156:
 	VBROADCASTSD (BX)(R13*8), Y1
 	MOVQ         (DX)(R13*8), R14
 	VMOVUPS      (R12)(R14*8), Y2
@@ -1436,96 +1336,26 @@ at160:
 	VMOVUPS      Y2, (R12)(R14*8)
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          at160
-
-at159:
-	ADDQ $0x01, R9
-	CMPQ R9, R11
-	JLT  at158
-
-at157:
-	ADDQ $0x20, AX
-	ADDQ $0x01, R10
-	CMPQ R10, columnEnds_len+128(FP)
-	JLT  at156
+	JLT          at156
 
 at155:
-	MOVQ R8, SI
-	ADDQ $0x01, DI
-	CMPQ DI, rowEnds_len+56(FP)
+	ADDQ $0x01, R9
+	CMPQ R9, R11
 	JLT  at154
 
 at153:
-at125:
-	VZEROUPPER
-	RET
+	ADDQ $0x20, AX
+	ADDQ $0x01, R10
+	CMPQ R10, columnEnds_len+128(FP)
+	JLT  at152
 
-// func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX
-TEXT ·Transpose64(SB), $0-80
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   dstRow+64(FP), DX
-	IMUL3Q $0x08, DX, DX
-	MOVQ   srcRow+72(FP), BX
-	IMUL3Q $0x08, BX, BX
-	XORL   SI, SI
-	MOVQ   rows+48(FP), DI
-	SUBQ   $0x04, DI
+at151:
+	MOVQ R8, SI
+	ADDQ $0x01, DI
+	CMPQ DI, rowEnds_len+56(FP)
+	JLT  at150
 
-at161:
-	XORL R8, R8
-	MOVQ width+56(FP), R9
-	SUBQ $0x04, R9
-
-at162:
-	MOVQ        SI, R10
-	IMULQ       BX, R10
-	LEAQ        (CX)(R10*1), R10
-	LEAQ        (R10)(R8*8), R10
-	LEAQ        (R10)(BX*2), R11
-	ADDQ        BX, R11
-	MOVQ        R8, R12
-	IMULQ       DX, R12
-	LEAQ        (AX)(R12*1), R12
-	LEAQ        (R12)(SI*8), R12
-	VMOVUPS     (R10), X0
-	VINSERTF128 $0x01, (R10)(BX*2), Y0, Y0
-	VMOVUPS     (R10)(BX*1), X1
-	VINSERTF128 $0x01, (R11), Y1, Y1
-	VUNPCKLPD   Y1, Y0, Y2
-	VUNPCKHPD   Y1, Y0, Y0
-	VMOVUPS     Y2, (R12)
-	ADDQ        DX, R12
-	VMOVUPS     Y0, (R12)
-	ADDQ        DX, R12
-	VMOVUPS     16(R10), X0
-	VINSERTF128 $0x01, 16(R10)(BX*2), Y0, Y0
-	VMOVUPS     16(R10)(BX*1), X1
-	VINSERTF128 $0x01, 16(R11), Y1, Y1
-	VUNPCKLPD   Y1, Y0, Y2
-	VUNPCKHPD   Y1, Y0, Y0
-	VMOVUPS     Y2, (R12)
-	ADDQ        DX, R12
-	VMOVUPS     Y0, (R12)
-	ADDQ        DX, R12
-	ADDQ        $0x04, R8
-	CMPQ        R8, R9
-	JLE         at162
-	CMPQ        R8, width+56(FP)
-	JGE         at163
-	MOVQ        R9, R8
-	JMP         at162
-
-at163:
-	ADDQ $0x04, SI
-	CMPQ SI, DI
-	JLE  at161
-	CMPQ SI, rows+48(FP)
-	JGE  at164
-	MOVQ DI, SI
-	JMP  at161
-
-at164:
+at149:
+at121:
 	VZEROUPPER
 	RET

@@ -2497,106 +2497,6 @@ at177:
 	VZEROUPPER
 	RET
 
-// func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX
-TEXT ·Transpose32(SB), $0-80
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   dstRow+64(FP), DX
-	IMUL3Q $0x04, DX, DX
-	MOVQ   srcRow+72(FP), BX
-	IMUL3Q $0x04, BX, BX
-	XORL   SI, SI
-	MOVQ   rows+48(FP), DI
-	SUBQ   $0x08, DI
-
-at185:
-	XORL R8, R8
-	MOVQ width+56(FP), R9
-	SUBQ $0x08, R9
-
-at186:
-	MOVQ        SI, R10
-	IMULQ       BX, R10
-	LEAQ        (CX)(R10*1), R10
-	LEAQ        (R10)(R8*4), R10
-	LEAQ        (R10)(BX*2), R11
-	ADDQ        BX, R11
-	LEAQ        (R11)(BX*2), R12
-	ADDQ        BX, R12
-	MOVQ        R8, R13
-	IMULQ       DX, R13
-	LEAQ        (AX)(R13*1), R13
-	LEAQ        (R13)(SI*4), R13
-	VMOVUPS     (R10), X0
-	VINSERTF128 $0x01, (R11)(BX*1), Y0, Y0
-	VMOVUPS     (R10)(BX*1), X1
-	VINSERTF128 $0x01, (R11)(BX*2), Y1, Y1
-	VMOVUPS     (R10)(BX*2), X2
-	VINSERTF128 $0x01, (R12), Y2, Y2
-	VMOVUPS     (R11), X3
-	VINSERTF128 $0x01, (R12)(BX*1), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y0
-	VUNPCKLPS   Y3, Y2, Y1
-	VUNPCKHPS   Y3, Y2, Y2
-	VUNPCKLPD   Y1, Y4, Y3
-	VUNPCKHPD   Y1, Y4, Y1
-	VUNPCKLPD   Y2, Y0, Y4
-	VUNPCKHPD   Y2, Y0, Y0
-	VMOVUPS     Y3, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y1, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y4, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y0, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     16(R10), X0
-	VINSERTF128 $0x01, 16(R11)(BX*1), Y0, Y0
-	VMOVUPS     16(R10)(BX*1), X1
-	VINSERTF128 $0x01, 16(R11)(BX*2), Y1, Y1
-	VMOVUPS     16(R10)(BX*2), X2
-	VINSERTF128 $0x01, 16(R12), Y2, Y2
-	VMOVUPS     16(R11), X3
-	VINSERTF128 $0x01, 16(R12)(BX*1), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y0
-	VUNPCKLPS   Y3, Y2, Y1
-	VUNPCKHPS   Y3, Y2, Y2
-	VUNPCKLPD   Y1, Y4, Y3
-	VUNPCKHPD   Y1, Y4, Y1
-	VUNPCKLPD   Y2, Y0, Y4
-	VUNPCKHPD   Y2, Y0, Y0
-	VMOVUPS     Y3, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y1, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y4, (R13)
-	ADDQ        DX, R13
-	VMOVUPS     Y0, (R13)
-	ADDQ        DX, R13
-	ADDQ        $0x08, R8
-	CMPQ        R8, R9
-	JLE         at186
-	CMPQ        R8, width+56(FP)
-	JGE         at187
-	MOVQ        R9, R8
-	JMP         at186
-
-at187:
-	ADDQ $0x08, SI
-	CMPQ SI, DI
-	JLE  at185
-	CMPQ SI, rows+48(FP)
-	JGE  at188
-	MOVQ DI, SI
-	JMP  at185
-
-at188:
-	VZEROUPPER
-	RET
-
 // func AddScaled64(dst []float64, x []float64, factor float64)
 // Requires: AVX, FMA3
 TEXT ·AddScaled64(SB), $0-56
@@ -2607,23 +2507,23 @@ TEXT ·AddScaled64(SB), $0-56
 	MOVQ         dst_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at189
+	JGE          at185
 
-at190:
+at186:
 	VMOVUPS     (AX)(DX*8), Y1
 	VFMADD231PD (CX)(DX*8), Y0, Y1
 	VMOVUPS     Y1, (AX)(DX*8)
 	ADDQ        $0x04, DX
 	CMPQ        DX, BX
-	JLT         at190
+	JLT         at186
 
-at189:
+at185:
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at191
+	JGE  at187
 
-at192:
+at188:
 	VMOVUPS     (CX)(DX*8), X1
 	VMOVUPS     (AX)(DX*8), X2
 	VMOVUPS     Y2, Y2
@@ -2631,14 +2531,14 @@ at192:
 	VMOVUPS     X2, (AX)(DX*8)
 	ADDQ        $0x02, DX
 	CMPQ        DX, BX
-	JLT         at192
+	JLT         at188
 
-at191:
+at187:
 	MOVQ dst_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at193
+	JGE  at189
 
-at194:
+at190:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VBROADCASTSD (AX)(DX*8), Y2
 	VMOVUPS      Y2, Y2
@@ -2646,9 +2546,9 @@ at194:
 	VMOVSD       X2, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at194
+	JLT          at190
 
-at193:
+at189:
 	VZEROUPPER
 	RET
 
@@ -2668,9 +2568,9 @@ TEXT ·Blend64(SB), $0-168
 	MOVQ    dst_len+8(FP), R10
 	SUBQ    $0x03, R10
 	CMPQ    R9, R10
-	JGE     at195
+	JGE     at191
 
-at196:
+at192:
 	VMOVUPS (DI)(R9*8), Y2
 	VSUBPD  Y2, Y1, Y3
 	VCMPPD  $0x00, Y0, Y3, Y4
@@ -2697,15 +2597,15 @@ at196:
 	VMOVUPS Y2, (AX)(R9*8)
 	ADDQ    $0x04, R9
 	CMPQ    R9, R10
-	JLT     at196
+	JLT     at192
 
-at195:
+at191:
 	MOVQ dst_len+8(FP), R10
 	SUBQ $0x01, R10
 	CMPQ R9, R10
-	JGE  at197
+	JGE  at193
 
-at198:
+at194:
 	VMOVUPS (CX)(R9*8), X2
 	VMOVUPS (DX)(R9*8), X3
 	VMOVUPS (DI)(R9*8), X4
@@ -2736,14 +2636,14 @@ at198:
 	VMOVUPS X2, (AX)(R9*8)
 	ADDQ    $0x02, R9
 	CMPQ    R9, R10
-	JLT     at198
+	JLT     at194
 
-at197:
+at193:
 	MOVQ dst_len+8(FP), R10
 	CMPQ R9, R10
-	JGE  at199
+	JGE  at195
 
-at200:
+at196:
 	VBROADCASTSD (CX)(R9*8), Y2
 	VBROADCASTSD (DX)(R9*8), Y3
 	VBROADCASTSD (DI)(R9*8), Y4
@@ -2774,9 +2674,9 @@ at200:
 	VMOVSD       X2, (AX)(R9*8)
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLT          at200
+	JLT          at196
 
-at199:
+at195:
 	VZEROUPPER
 	RET
 
@@ -2808,9 +2708,9 @@ TEXT ·Corner64(SB), $0-184
 	MOVQ         pixels_len+8(FP), R10
 	SUBQ         $0x0f, R10
 	CMPQ         R9, R10
-	JGE          at201
+	JGE          at197
 
-at202:
+at198:
 	VMOVUPS     (DX)(R9*8), Y7
 	VMOVUPS     (BX)(R9*8), Y8
 	VCMPPD      $0x12, Y7, Y1, Y9
@@ -2885,15 +2785,15 @@ at202:
 	VMOVUPS     Y9, 96(CX)(R9*8)
 	ADDQ        $0x10, R9
 	CMPQ        R9, R10
-	JLT         at202
+	JLT         at198
 
-at201:
+at197:
 	MOVQ pixels_len+8(FP), R10
 	SUBQ $0x03, R10
 	CMPQ R9, R10
-	JGE  at203
+	JGE  at199
 
-at204:
+at200:
 	VMOVUPS     (DX)(R9*8), Y7
 	VMOVUPS     (BX)(R9*8), Y8
 	VCMPPD      $0x12, Y7, Y1, Y9
@@ -2914,9 +2814,9 @@ at204:
 	VMOVUPS     Y9, (CX)(R9*8)
 	ADDQ        $0x04, R9
 	CMPQ        R9, R10
-	JLT         at204
+	JLT         at200
 
-at203:
+at199:
 	VADDPD     Y4, Y3, Y3
 	VADDPD     Y6, Y5, Y4
 	VADDPD     Y4, Y3, Y3
@@ -2928,9 +2828,9 @@ at203:
 	VMOVUPS    Y3, Y3
 	MOVQ       pixels_len+8(FP), R10
 	CMPQ       R9, R10
-	JGE        at205
+	JGE        at201
 
-at206:
+at202:
 	VBROADCASTSD (DX)(R9*8), Y4
 	VBROADCASTSD (BX)(R9*8), Y5
 	VCMPPD       $0x12, Y4, Y1, Y6
@@ -2953,9 +2853,9 @@ at206:
 	VMOVSD       X6, (CX)(R9*8)
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLT          at206
+	JLT          at202
 
-at205:
+at201:
 	VMOVSD X3, total+176(FP)
 	VZEROUPPER
 	RET
@@ -2970,43 +2870,43 @@ TEXT ·Shifted64(SB), $0-56
 	MOVQ         dst_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at207
+	JGE          at203
 
-at208:
+at204:
 	VADDPD  (CX)(DX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at208
+	JLT     at204
 
-at207:
+at203:
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at209
+	JGE  at205
 
-at210:
+at206:
 	VMOVUPS (CX)(DX*8), X1
 	VADDPD  Y0, Y1, Y1
 	VMOVUPS X1, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at210
+	JLT     at206
 
-at209:
+at205:
 	MOVQ dst_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at211
+	JGE  at207
 
-at212:
+at208:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VADDPD       Y0, Y1, Y1
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at212
+	JLT          at208
 
-at211:
+at207:
 	VZEROUPPER
 	RET
 
@@ -3029,9 +2929,9 @@ TEXT ·Side64(SB), $0-120
 	MOVQ         places_len+8(FP), DI
 	SUBQ         $0x03, DI
 	CMPQ         SI, DI
-	JGE          at213
+	JGE          at209
 
-at214:
+at210:
 	VADDPD    (DX)(SI*8), Y0, Y7
 	VSUBPD    (BX)(SI*8), Y3, Y8
 	VANDPS    Y4, Y8, Y8
@@ -3045,15 +2945,15 @@ at214:
 	VMOVUPS   Y8, (CX)(SI*8)
 	ADDQ      $0x04, SI
 	CMPQ      SI, DI
-	JLT       at214
+	JLT       at210
 
-at213:
+at209:
 	MOVQ places_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at215
+	JGE  at211
 
-at216:
+at212:
 	VMOVUPS   (DX)(SI*8), X7
 	VADDPD    Y0, Y7, Y7
 	VMOVUPS   (BX)(SI*8), X8
@@ -3069,14 +2969,14 @@ at216:
 	VMOVUPS   X8, (CX)(SI*8)
 	ADDQ      $0x02, SI
 	CMPQ      SI, DI
-	JLT       at216
+	JLT       at212
 
-at215:
+at211:
 	MOVQ places_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at217
+	JGE  at213
 
-at218:
+at214:
 	VBROADCASTSD (DX)(SI*8), Y7
 	VADDPD       Y0, Y7, Y7
 	VBROADCASTSD (BX)(SI*8), Y8
@@ -3092,9 +2992,9 @@ at218:
 	VMOVSD       X8, (CX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at218
+	JLT          at214
 
-at217:
+at213:
 	VZEROUPPER
 	RET
 
@@ -3128,9 +3028,9 @@ TEXT ·Slope64(SB), $0-200
 	MOVQ         dst_len+8(FP), R11
 	SUBQ         $0x03, R11
 	CMPQ         R10, R11
-	JGE          at219
+	JGE          at215
 
-at220:
+at216:
 	VMOVUPS     (DX)(R10*8), Y3
 	VSUBPD      (CX)(R10*8), Y3, Y3
 	VMOVUPS     (SI)(R10*8), Y4
@@ -3151,15 +3051,15 @@ at220:
 	VMOVUPS     Y3, (AX)(R10*8)
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         at220
+	JLT         at216
 
-at219:
+at215:
 	MOVQ dst_len+8(FP), R11
 	SUBQ $0x01, R11
 	CMPQ R10, R11
-	JGE  at221
+	JGE  at217
 
-at222:
+at218:
 	VMOVUPS     (DX)(R10*8), X3
 	VMOVUPS     (CX)(R10*8), X4
 	VSUBPD      Y4, Y3, Y3
@@ -3184,14 +3084,14 @@ at222:
 	VMOVUPS     X3, (AX)(R10*8)
 	ADDQ        $0x02, R10
 	CMPQ        R10, R11
-	JLT         at222
+	JLT         at218
 
-at221:
+at217:
 	MOVQ dst_len+8(FP), R11
 	CMPQ R10, R11
-	JGE  at223
+	JGE  at219
 
-at224:
+at220:
 	VBROADCASTSD (DX)(R10*8), Y3
 	VBROADCASTSD (CX)(R10*8), Y4
 	VSUBPD       Y4, Y3, Y3
@@ -3216,9 +3116,9 @@ at224:
 	VMOVSD       X3, (AX)(R10*8)
 	ADDQ         $0x01, R10
 	CMPQ         R10, R11
-	JLT          at224
+	JLT          at220
 
-at223:
+at219:
 	VZEROUPPER
 	RET
 
@@ -3238,9 +3138,9 @@ TEXT ·Split64(SB), $0-120
 	MOVQ         whole_len+8(FP), DI
 	SUBQ         $0x03, DI
 	CMPQ         SI, DI
-	JGE          at225
+	JGE          at221
 
-at226:
+at222:
 	VMOVUPS     Y1, Y5
 	VFMADD231PD (DX)(SI*8), Y0, Y5
 	VMAXPD      Y5, Y3, Y5
@@ -3253,15 +3153,15 @@ at226:
 	VMOVUPS     Y5, (CX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         at226
+	JLT         at222
 
-at225:
+at221:
 	MOVQ whole_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at227
+	JGE  at223
 
-at228:
+at224:
 	VMOVUPS     (DX)(SI*8), X5
 	VMOVUPS     Y1, Y6
 	VFMADD231PD Y0, Y5, Y6
@@ -3276,14 +3176,14 @@ at228:
 	VMOVUPS     X5, (CX)(SI*8)
 	ADDQ        $0x02, SI
 	CMPQ        SI, DI
-	JLT         at228
+	JLT         at224
 
-at227:
+at223:
 	MOVQ whole_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at229
+	JGE  at225
 
-at230:
+at226:
 	VBROADCASTSD (DX)(SI*8), Y5
 	VMOVUPS      Y1, Y6
 	VFMADD231PD  Y0, Y5, Y6
@@ -3298,9 +3198,9 @@ at230:
 	VMOVSD       X5, (CX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at230
+	JLT          at226
 
-at229:
+at225:
 	VZEROUPPER
 	RET
 
@@ -3328,9 +3228,9 @@ TEXT ·AddDots64(SB), $0-144
 	MOVQ   width+120(FP), DI
 	SUBQ   $0x1f, DI
 	CMPQ   DX, DI
-	JGE    at231
+	JGE    at227
 
-at232:
+at228:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -3339,7 +3239,7 @@ at232:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at233:
+at229:
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -3350,11 +3250,11 @@ at233:
 	VMOVUPS 224(R8), Y7
 	MOVQ    samples+104(FP), R12
 
-at234:
+at230:
 	MOVQ        R10, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at235
+	JEQ         at231
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y8
@@ -3373,11 +3273,11 @@ at234:
 	VADDPD      Y9, Y8, Y8
 	VMOVSD      X8, (CX)(R13*8)
 
-at235:
+at231:
 	ADDQ        BX, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at236
+	JEQ         at232
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y8
@@ -3396,11 +3296,11 @@ at235:
 	VADDPD      Y9, Y8, Y8
 	VMOVSD      X8, (CX)(R13*8)
 
-at236:
+at232:
 	ADDQ        BX, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at237
+	JEQ         at233
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y8
@@ -3419,11 +3319,11 @@ at236:
 	VADDPD      Y9, Y8, Y8
 	VMOVSD      X8, (CX)(R13*8)
 
-at237:
+at233:
 	ADDQ        BX, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at238
+	JEQ         at234
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y8
@@ -3442,26 +3342,26 @@ at237:
 	VADDPD      Y9, Y8, Y8
 	VMOVSD      X8, (CX)(R13*8)
 
-at238:
+at234:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at234
+	JGT  at230
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at233
+	JGT  at229
 	ADDQ $0x20, DX
 	CMPQ DX, DI
-	JLT  at232
+	JLT  at228
 
-at231:
+at227:
 	MOVQ width+120(FP), DI
 	SUBQ $0x0f, DI
 	CMPQ DX, DI
-	JGE  at239
+	JGE  at235
 
-at240:
+at236:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -3470,18 +3370,18 @@ at240:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at241:
+at237:
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	MOVQ    samples+104(FP), R12
 
-at242:
+at238:
 	MOVQ        R10, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at243
+	JEQ         at239
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y4
@@ -3496,11 +3396,11 @@ at242:
 	VADDPD      Y5, Y4, Y4
 	VMOVSD      X4, (CX)(R13*8)
 
-at243:
+at239:
 	ADDQ        BX, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at244
+	JEQ         at240
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y4
@@ -3515,11 +3415,11 @@ at243:
 	VADDPD      Y5, Y4, Y4
 	VMOVSD      X4, (CX)(R13*8)
 
-at244:
+at240:
 	ADDQ        BX, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at245
+	JEQ         at241
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y4
@@ -3534,11 +3434,11 @@ at244:
 	VADDPD      Y5, Y4, Y4
 	VMOVSD      X4, (CX)(R13*8)
 
-at245:
+at241:
 	ADDQ        BX, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at246
+	JEQ         at242
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y4
@@ -3553,26 +3453,26 @@ at245:
 	VADDPD      Y5, Y4, Y4
 	VMOVSD      X4, (CX)(R13*8)
 
-at246:
+at242:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at242
+	JGT  at238
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at241
+	JGT  at237
 	ADDQ $0x10, DX
 	CMPQ DX, DI
-	JLT  at240
+	JLT  at236
 
-at239:
+at235:
 	MOVQ width+120(FP), DI
 	SUBQ $0x07, DI
 	CMPQ DX, DI
-	JGE  at247
+	JGE  at243
 
-at248:
+at244:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -3581,16 +3481,16 @@ at248:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at249:
+at245:
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	MOVQ    samples+104(FP), R12
 
-at250:
+at246:
 	MOVQ        R10, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at251
+	JEQ         at247
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y2
@@ -3603,11 +3503,11 @@ at250:
 	VADDPD      Y3, Y2, Y2
 	VMOVSD      X2, (CX)(R13*8)
 
-at251:
+at247:
 	ADDQ        BX, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at252
+	JEQ         at248
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y2
@@ -3620,11 +3520,11 @@ at251:
 	VADDPD      Y3, Y2, Y2
 	VMOVSD      X2, (CX)(R13*8)
 
-at252:
+at248:
 	ADDQ        BX, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at253
+	JEQ         at249
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y2
@@ -3637,11 +3537,11 @@ at252:
 	VADDPD      Y3, Y2, Y2
 	VMOVSD      X2, (CX)(R13*8)
 
-at253:
+at249:
 	ADDQ        BX, R13
 	MOVL        (AX)(R13*4), R14
 	CMPQ        R14, $0x00
-	JEQ         at254
+	JEQ         at250
 	IMULQ       SI, R14
 	ADDQ        R9, R14
 	VMULPD      (R14), Y0, Y2
@@ -3654,26 +3554,26 @@ at253:
 	VADDPD      Y3, Y2, Y2
 	VMOVSD      X2, (CX)(R13*8)
 
-at254:
+at250:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at250
+	JGT  at246
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at249
+	JGT  at245
 	ADDQ $0x08, DX
 	CMPQ DX, DI
-	JLT  at248
+	JLT  at244
 
-at247:
+at243:
 	MOVQ width+120(FP), DI
 	SUBQ $0x03, DI
 	CMPQ DX, DI
-	JGE  at255
+	JGE  at251
 
-at256:
+at252:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -3682,15 +3582,15 @@ at256:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at257:
+at253:
 	VMOVUPS (R8), Y0
 	MOVQ    samples+104(FP), R12
 
-at258:
+at254:
 	MOVQ       R10, R13
 	MOVL       (AX)(R13*4), R14
 	CMPQ       R14, $0x00
-	JEQ        at259
+	JEQ        at255
 	IMULQ      SI, R14
 	ADDQ       R9, R14
 	VMULPD     (R14), Y0, Y1
@@ -3702,11 +3602,11 @@ at258:
 	VADDPD     Y2, Y1, Y1
 	VMOVSD     X1, (CX)(R13*8)
 
-at259:
+at255:
 	ADDQ       BX, R13
 	MOVL       (AX)(R13*4), R14
 	CMPQ       R14, $0x00
-	JEQ        at260
+	JEQ        at256
 	IMULQ      SI, R14
 	ADDQ       R9, R14
 	VMULPD     (R14), Y0, Y1
@@ -3718,11 +3618,11 @@ at259:
 	VADDPD     Y2, Y1, Y1
 	VMOVSD     X1, (CX)(R13*8)
 
-at260:
+at256:
 	ADDQ       BX, R13
 	MOVL       (AX)(R13*4), R14
 	CMPQ       R14, $0x00
-	JEQ        at261
+	JEQ        at257
 	IMULQ      SI, R14
 	ADDQ       R9, R14
 	VMULPD     (R14), Y0, Y1
@@ -3734,11 +3634,11 @@ at260:
 	VADDPD     Y2, Y1, Y1
 	VMOVSD     X1, (CX)(R13*8)
 
-at261:
+at257:
 	ADDQ       BX, R13
 	MOVL       (AX)(R13*4), R14
 	CMPQ       R14, $0x00
-	JEQ        at262
+	JEQ        at258
 	IMULQ      SI, R14
 	ADDQ       R9, R14
 	VMULPD     (R14), Y0, Y1
@@ -3750,25 +3650,25 @@ at261:
 	VADDPD     Y2, Y1, Y1
 	VMOVSD     X1, (CX)(R13*8)
 
-at262:
+at258:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at258
+	JGT  at254
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at257
+	JGT  at253
 	ADDQ $0x04, DX
 	CMPQ DX, DI
-	JLT  at256
+	JLT  at252
 
-at255:
+at251:
 	MOVQ width+120(FP), DI
 	CMPQ DX, DI
-	JGE  at263
+	JGE  at259
 
-at264:
+at260:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -3777,15 +3677,15 @@ at264:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at265:
+at261:
 	VMOVSD (R8), X0
 	MOVQ   samples+104(FP), R12
 
-at266:
+at262:
 	MOVQ   R10, R13
 	MOVL   (AX)(R13*4), R14
 	CMPQ   R14, $0x00
-	JEQ    at267
+	JEQ    at263
 	IMULQ  SI, R14
 	ADDQ   R9, R14
 	VMOVSD (R14), X1
@@ -3794,11 +3694,11 @@ at266:
 	VADDPD Y2, Y1, Y1
 	VMOVSD X1, (CX)(R13*8)
 
-at267:
+at263:
 	ADDQ   BX, R13
 	MOVL   (AX)(R13*4), R14
 	CMPQ   R14, $0x00
-	JEQ    at268
+	JEQ    at264
 	IMULQ  SI, R14
 	ADDQ   R9, R14
 	VMOVSD (R14), X1
@@ -3807,11 +3707,11 @@ at267:
 	VADDPD Y2, Y1, Y1
 	VMOVSD X1, (CX)(R13*8)
 
-at268:
+at264:
 	ADDQ   BX, R13
 	MOVL   (AX)(R13*4), R14
 	CMPQ   R14, $0x00
-	JEQ    at269
+	JEQ    at265
 	IMULQ  SI, R14
 	ADDQ   R9, R14
 	VMOVSD (R14), X1
@@ -3820,11 +3720,11 @@ at268:
 	VADDPD Y2, Y1, Y1
 	VMOVSD X1, (CX)(R13*8)
 
-at269:
+at265:
 	ADDQ   BX, R13
 	MOVL   (AX)(R13*4), R14
 	CMPQ   R14, $0x00
-	JEQ    at270
+	JEQ    at266
 	IMULQ  SI, R14
 	ADDQ   R9, R14
 	VMOVSD (R14), X1
@@ -3833,20 +3733,20 @@ at269:
 	VADDPD Y2, Y1, Y1
 	VMOVSD X1, (CX)(R13*8)
 
-at270:
+at266:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at266
+	JGT  at262
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at265
+	JGT  at261
 	ADDQ $0x01, DX
 	CMPQ DX, DI
-	JLT  at264
+	JLT  at260
 
-at263:
+at259:
 	VZEROUPPER
 	RET
 
@@ -3862,9 +3762,9 @@ TEXT ·Gather64(SB), $0-145
 	MOVQ   width+120(FP), DI
 	SUBQ   $0x1f, DI
 	CMPQ   DX, DI
-	JGE    at271
+	JGE    at267
 
-at272:
+at268:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -3873,7 +3773,7 @@ at272:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at273:
+at269:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3884,7 +3784,7 @@ at273:
 	VXORPS  Y7, Y7, Y7
 	MOVBQZX add+144(FP), R12
 	CMPQ    R12, $0x00
-	JEQ     at274
+	JEQ     at270
 	VADDPD  (R8), Y0, Y0
 	VADDPD  32(R8), Y1, Y1
 	VADDPD  64(R8), Y2, Y2
@@ -3894,14 +3794,14 @@ at273:
 	VADDPD  192(R8), Y6, Y6
 	VADDPD  224(R8), Y7, Y7
 
-at274:
+at270:
 	MOVQ samples+104(FP), R12
 
-at275:
+at271:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at276
+	JEQ          at272
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y8
@@ -3914,11 +3814,11 @@ at275:
 	VFMADD231PD  192(R14), Y8, Y6
 	VFMADD231PD  224(R14), Y8, Y7
 
-at276:
+at272:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at277
+	JEQ          at273
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y8
@@ -3931,11 +3831,11 @@ at276:
 	VFMADD231PD  192(R14), Y8, Y6
 	VFMADD231PD  224(R14), Y8, Y7
 
-at277:
+at273:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at278
+	JEQ          at274
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y8
@@ -3948,11 +3848,11 @@ at277:
 	VFMADD231PD  192(R14), Y8, Y6
 	VFMADD231PD  224(R14), Y8, Y7
 
-at278:
+at274:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at279
+	JEQ          at275
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y8
@@ -3965,11 +3865,11 @@ at278:
 	VFMADD231PD  192(R14), Y8, Y6
 	VFMADD231PD  224(R14), Y8, Y7
 
-at279:
+at275:
 	ADDQ    BX, R13
 	ADDQ    $0x01, R10
 	SUBQ    $0x01, R12
-	JGT     at275
+	JGT     at271
 	VMOVUPS Y0, (R8)
 	VMOVUPS Y1, 32(R8)
 	VMOVUPS Y2, 64(R8)
@@ -3981,18 +3881,18 @@ at279:
 	MOVQ    rowStep+128(FP), R12
 	LEAQ    (R8)(R12*8), R8
 	SUBQ    $0x01, R11
-	JGT     at273
+	JGT     at269
 	ADDQ    $0x20, DX
 	CMPQ    DX, DI
-	JLT     at272
+	JLT     at268
 
-at271:
+at267:
 	MOVQ width+120(FP), DI
 	SUBQ $0x0f, DI
 	CMPQ DX, DI
-	JGE  at280
+	JGE  at276
 
-at281:
+at277:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4001,27 +3901,27 @@ at281:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at282:
+at278:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVBQZX add+144(FP), R12
 	CMPQ    R12, $0x00
-	JEQ     at283
+	JEQ     at279
 	VADDPD  (R8), Y0, Y0
 	VADDPD  32(R8), Y1, Y1
 	VADDPD  64(R8), Y2, Y2
 	VADDPD  96(R8), Y3, Y3
 
-at283:
+at279:
 	MOVQ samples+104(FP), R12
 
-at284:
+at280:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at285
+	JEQ          at281
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y4
@@ -4030,11 +3930,11 @@ at284:
 	VFMADD231PD  64(R14), Y4, Y2
 	VFMADD231PD  96(R14), Y4, Y3
 
-at285:
+at281:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at286
+	JEQ          at282
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y4
@@ -4043,11 +3943,11 @@ at285:
 	VFMADD231PD  64(R14), Y4, Y2
 	VFMADD231PD  96(R14), Y4, Y3
 
-at286:
+at282:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at287
+	JEQ          at283
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y4
@@ -4056,11 +3956,11 @@ at286:
 	VFMADD231PD  64(R14), Y4, Y2
 	VFMADD231PD  96(R14), Y4, Y3
 
-at287:
+at283:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at288
+	JEQ          at284
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y4
@@ -4069,11 +3969,11 @@ at287:
 	VFMADD231PD  64(R14), Y4, Y2
 	VFMADD231PD  96(R14), Y4, Y3
 
-at288:
+at284:
 	ADDQ    BX, R13
 	ADDQ    $0x01, R10
 	SUBQ    $0x01, R12
-	JGT     at284
+	JGT     at280
 	VMOVUPS Y0, (R8)
 	VMOVUPS Y1, 32(R8)
 	VMOVUPS Y2, 64(R8)
@@ -4081,18 +3981,18 @@ at288:
 	MOVQ    rowStep+128(FP), R12
 	LEAQ    (R8)(R12*8), R8
 	SUBQ    $0x01, R11
-	JGT     at282
+	JGT     at278
 	ADDQ    $0x10, DX
 	CMPQ    DX, DI
-	JLT     at281
+	JLT     at277
 
-at280:
+at276:
 	MOVQ width+120(FP), DI
 	SUBQ $0x07, DI
 	CMPQ DX, DI
-	JGE  at289
+	JGE  at285
 
-at290:
+at286:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4101,84 +4001,84 @@ at290:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at291:
+at287:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVBQZX add+144(FP), R12
 	CMPQ    R12, $0x00
-	JEQ     at292
+	JEQ     at288
 	VADDPD  (R8), Y0, Y0
 	VADDPD  32(R8), Y1, Y1
 
-at292:
+at288:
 	MOVQ samples+104(FP), R12
 
-at293:
+at289:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at294
+	JEQ          at290
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y2
 	VFMADD231PD  (R14), Y2, Y0
 	VFMADD231PD  32(R14), Y2, Y1
 
-at294:
+at290:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at295
+	JEQ          at291
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y2
 	VFMADD231PD  (R14), Y2, Y0
 	VFMADD231PD  32(R14), Y2, Y1
 
-at295:
+at291:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at296
+	JEQ          at292
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y2
 	VFMADD231PD  (R14), Y2, Y0
 	VFMADD231PD  32(R14), Y2, Y1
 
-at296:
+at292:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at297
+	JEQ          at293
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y2
 	VFMADD231PD  (R14), Y2, Y0
 	VFMADD231PD  32(R14), Y2, Y1
 
-at297:
+at293:
 	ADDQ    BX, R13
 	ADDQ    $0x01, R10
 	SUBQ    $0x01, R12
-	JGT     at293
+	JGT     at289
 	VMOVUPS Y0, (R8)
 	VMOVUPS Y1, 32(R8)
 	MOVQ    rowStep+128(FP), R12
 	LEAQ    (R8)(R12*8), R8
 	SUBQ    $0x01, R11
-	JGT     at291
+	JGT     at287
 	ADDQ    $0x08, DX
 	CMPQ    DX, DI
-	JLT     at290
+	JLT     at286
 
-at289:
+at285:
 	MOVQ width+120(FP), DI
 	SUBQ $0x03, DI
 	CMPQ DX, DI
-	JGE  at298
+	JGE  at294
 
-at299:
+at295:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4187,77 +4087,77 @@ at299:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at300:
+at296:
 	VXORPS  Y0, Y0, Y0
 	MOVBQZX add+144(FP), R12
 	CMPQ    R12, $0x00
-	JEQ     at301
+	JEQ     at297
 	VADDPD  (R8), Y0, Y0
 
-at301:
+at297:
 	MOVQ samples+104(FP), R12
 
-at302:
+at298:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at303
+	JEQ          at299
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VFMADD231PD  (R14), Y1, Y0
 
-at303:
+at299:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at304
+	JEQ          at300
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VFMADD231PD  (R14), Y1, Y0
 
-at304:
+at300:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at305
+	JEQ          at301
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VFMADD231PD  (R14), Y1, Y0
 
-at305:
+at301:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at306
+	JEQ          at302
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VFMADD231PD  (R14), Y1, Y0
 
-at306:
+at302:
 	ADDQ    BX, R13
 	ADDQ    $0x01, R10
 	SUBQ    $0x01, R12
-	JGT     at302
+	JGT     at298
 	VMOVUPS Y0, (R8)
 	MOVQ    rowStep+128(FP), R12
 	LEAQ    (R8)(R12*8), R8
 	SUBQ    $0x01, R11
-	JGT     at300
+	JGT     at296
 	ADDQ    $0x04, DX
 	CMPQ    DX, DI
-	JLT     at299
+	JLT     at295
 
-at298:
+at294:
 	MOVQ width+120(FP), DI
 	SUBQ $0x01, DI
 	CMPQ DX, DI
-	JGE  at307
+	JGE  at303
 
-at308:
+at304:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4266,81 +4166,81 @@ at308:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at309:
+at305:
 	VXORPS  Y0, Y0, Y0
 	MOVBQZX add+144(FP), R12
 	CMPQ    R12, $0x00
-	JEQ     at310
+	JEQ     at306
 	VMOVUPS (R8), X1
 	VADDPD  Y1, Y0, Y0
 
-at310:
+at306:
 	MOVQ samples+104(FP), R12
 
-at311:
+at307:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at312
+	JEQ          at308
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VMOVUPS      (R14), X2
 	VFMADD231PD  Y1, Y2, Y0
 
-at312:
+at308:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at313
+	JEQ          at309
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VMOVUPS      (R14), X2
 	VFMADD231PD  Y1, Y2, Y0
 
-at313:
+at309:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at314
+	JEQ          at310
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VMOVUPS      (R14), X2
 	VFMADD231PD  Y1, Y2, Y0
 
-at314:
+at310:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at315
+	JEQ          at311
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VMOVUPS      (R14), X2
 	VFMADD231PD  Y1, Y2, Y0
 
-at315:
+at311:
 	ADDQ    BX, R13
 	ADDQ    $0x01, R10
 	SUBQ    $0x01, R12
-	JGT     at311
+	JGT     at307
 	VMOVUPS X0, (R8)
 	MOVQ    rowStep+128(FP), R12
 	LEAQ    (R8)(R12*8), R8
 	SUBQ    $0x01, R11
-	JGT     at309
+	JGT     at305
 	ADDQ    $0x02, DX
 	CMPQ    DX, DI
-	JLT     at308
+	JLT     at304
 
-at307:
+at303:
 	MOVQ width+120(FP), DI
 	CMPQ DX, DI
-	JGE  at316
+	JGE  at312
 
-at317:
+at313:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4349,76 +4249,76 @@ at317:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at318:
+at314:
 	VXORPS  Y0, Y0, Y0
 	MOVBQZX add+144(FP), R12
 	CMPQ    R12, $0x00
-	JEQ     at319
+	JEQ     at315
 	VMOVSD  (R8), X1
 	VADDPD  Y1, Y0, Y0
 
-at319:
+at315:
 	MOVQ samples+104(FP), R12
 
-at320:
+at316:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at321
+	JEQ          at317
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VMOVSD       (R14), X2
 	VFMADD231PD  Y1, Y2, Y0
 
-at321:
+at317:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at322
+	JEQ          at318
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VMOVSD       (R14), X2
 	VFMADD231PD  Y1, Y2, Y0
 
-at322:
+at318:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at323
+	JEQ          at319
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VMOVSD       (R14), X2
 	VFMADD231PD  Y1, Y2, Y0
 
-at323:
+at319:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at324
+	JEQ          at320
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
 	VMOVSD       (R14), X2
 	VFMADD231PD  Y1, Y2, Y0
 
-at324:
+at320:
 	ADDQ   BX, R13
 	ADDQ   $0x01, R10
 	SUBQ   $0x01, R12
-	JGT    at320
+	JGT    at316
 	VMOVSD X0, (R8)
 	MOVQ   rowStep+128(FP), R12
 	LEAQ   (R8)(R12*8), R8
 	SUBQ   $0x01, R11
-	JGT    at318
+	JGT    at314
 	ADDQ   $0x01, DX
 	CMPQ   DX, DI
-	JLT    at317
+	JLT    at313
 
-at316:
+at312:
 	VZEROUPPER
 	RET
 
@@ -4434,9 +4334,9 @@ TEXT ·Scatter64(SB), $0-144
 	MOVQ   width+120(FP), DI
 	SUBQ   $0x1f, DI
 	CMPQ   DX, DI
-	JGE    at325
+	JGE    at321
 
-at326:
+at322:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4445,7 +4345,7 @@ at326:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at327:
+at323:
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -4456,11 +4356,11 @@ at327:
 	VMOVUPS 224(R8), Y7
 	MOVQ    samples+104(FP), R12
 
-at328:
+at324:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at329
+	JEQ          at325
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y8
@@ -4489,11 +4389,11 @@ at328:
 	VFMADD231PD  Y8, Y7, Y9
 	VMOVUPS      Y9, 224(R14)
 
-at329:
+at325:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at330
+	JEQ          at326
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y8
@@ -4522,11 +4422,11 @@ at329:
 	VFMADD231PD  Y8, Y7, Y9
 	VMOVUPS      Y9, 224(R14)
 
-at330:
+at326:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at331
+	JEQ          at327
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y8
@@ -4555,11 +4455,11 @@ at330:
 	VFMADD231PD  Y8, Y7, Y9
 	VMOVUPS      Y9, 224(R14)
 
-at331:
+at327:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at332
+	JEQ          at328
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y8
@@ -4588,26 +4488,26 @@ at331:
 	VFMADD231PD  Y8, Y7, Y9
 	VMOVUPS      Y9, 224(R14)
 
-at332:
+at328:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at328
+	JGT  at324
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at327
+	JGT  at323
 	ADDQ $0x20, DX
 	CMPQ DX, DI
-	JLT  at326
+	JLT  at322
 
-at325:
+at321:
 	MOVQ width+120(FP), DI
 	SUBQ $0x0f, DI
 	CMPQ DX, DI
-	JGE  at333
+	JGE  at329
 
-at334:
+at330:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4616,18 +4516,18 @@ at334:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at335:
+at331:
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	MOVQ    samples+104(FP), R12
 
-at336:
+at332:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at337
+	JEQ          at333
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y4
@@ -4644,11 +4544,11 @@ at336:
 	VFMADD231PD  Y4, Y3, Y5
 	VMOVUPS      Y5, 96(R14)
 
-at337:
+at333:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at338
+	JEQ          at334
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y4
@@ -4665,11 +4565,11 @@ at337:
 	VFMADD231PD  Y4, Y3, Y5
 	VMOVUPS      Y5, 96(R14)
 
-at338:
+at334:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at339
+	JEQ          at335
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y4
@@ -4686,11 +4586,11 @@ at338:
 	VFMADD231PD  Y4, Y3, Y5
 	VMOVUPS      Y5, 96(R14)
 
-at339:
+at335:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at340
+	JEQ          at336
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y4
@@ -4707,26 +4607,26 @@ at339:
 	VFMADD231PD  Y4, Y3, Y5
 	VMOVUPS      Y5, 96(R14)
 
-at340:
+at336:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at336
+	JGT  at332
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at335
+	JGT  at331
 	ADDQ $0x10, DX
 	CMPQ DX, DI
-	JLT  at334
+	JLT  at330
 
-at333:
+at329:
 	MOVQ width+120(FP), DI
 	SUBQ $0x07, DI
 	CMPQ DX, DI
-	JGE  at341
+	JGE  at337
 
-at342:
+at338:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4735,16 +4635,16 @@ at342:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at343:
+at339:
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	MOVQ    samples+104(FP), R12
 
-at344:
+at340:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at345
+	JEQ          at341
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y2
@@ -4755,11 +4655,11 @@ at344:
 	VFMADD231PD  Y2, Y1, Y3
 	VMOVUPS      Y3, 32(R14)
 
-at345:
+at341:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at346
+	JEQ          at342
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y2
@@ -4770,11 +4670,11 @@ at345:
 	VFMADD231PD  Y2, Y1, Y3
 	VMOVUPS      Y3, 32(R14)
 
-at346:
+at342:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at347
+	JEQ          at343
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y2
@@ -4785,11 +4685,11 @@ at346:
 	VFMADD231PD  Y2, Y1, Y3
 	VMOVUPS      Y3, 32(R14)
 
-at347:
+at343:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at348
+	JEQ          at344
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y2
@@ -4800,26 +4700,26 @@ at347:
 	VFMADD231PD  Y2, Y1, Y3
 	VMOVUPS      Y3, 32(R14)
 
-at348:
+at344:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at344
+	JGT  at340
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at343
+	JGT  at339
 	ADDQ $0x08, DX
 	CMPQ DX, DI
-	JLT  at342
+	JLT  at338
 
-at341:
+at337:
 	MOVQ width+120(FP), DI
 	SUBQ $0x03, DI
 	CMPQ DX, DI
-	JGE  at349
+	JGE  at345
 
-at350:
+at346:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4828,15 +4728,15 @@ at350:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at351:
+at347:
 	VMOVUPS (R8), Y0
 	MOVQ    samples+104(FP), R12
 
-at352:
+at348:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at353
+	JEQ          at349
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -4844,11 +4744,11 @@ at352:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVUPS      Y2, (R14)
 
-at353:
+at349:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at354
+	JEQ          at350
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -4856,11 +4756,11 @@ at353:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVUPS      Y2, (R14)
 
-at354:
+at350:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at355
+	JEQ          at351
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -4868,11 +4768,11 @@ at354:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVUPS      Y2, (R14)
 
-at355:
+at351:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at356
+	JEQ          at352
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -4880,26 +4780,26 @@ at355:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVUPS      Y2, (R14)
 
-at356:
+at352:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at352
+	JGT  at348
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at351
+	JGT  at347
 	ADDQ $0x04, DX
 	CMPQ DX, DI
-	JLT  at350
+	JLT  at346
 
-at349:
+at345:
 	MOVQ width+120(FP), DI
 	SUBQ $0x01, DI
 	CMPQ DX, DI
-	JGE  at357
+	JGE  at353
 
-at358:
+at354:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4908,15 +4808,15 @@ at358:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at359:
+at355:
 	VMOVUPS (R8), X0
 	MOVQ    samples+104(FP), R12
 
-at360:
+at356:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at361
+	JEQ          at357
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -4924,11 +4824,11 @@ at360:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVUPS      X2, (R14)
 
-at361:
+at357:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at362
+	JEQ          at358
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -4936,11 +4836,11 @@ at361:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVUPS      X2, (R14)
 
-at362:
+at358:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at363
+	JEQ          at359
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -4948,11 +4848,11 @@ at362:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVUPS      X2, (R14)
 
-at363:
+at359:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at364
+	JEQ          at360
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -4960,25 +4860,25 @@ at363:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVUPS      X2, (R14)
 
-at364:
+at360:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at360
+	JGT  at356
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at359
+	JGT  at355
 	ADDQ $0x02, DX
 	CMPQ DX, DI
-	JLT  at358
+	JLT  at354
 
-at357:
+at353:
 	MOVQ width+120(FP), DI
 	CMPQ DX, DI
-	JGE  at365
+	JGE  at361
 
-at366:
+at362:
 	MOVQ rows_base+0(FP), R8
 	LEAQ (R8)(DX*8), R8
 	MOVQ source_base+24(FP), R9
@@ -4987,15 +4887,15 @@ at366:
 	SUBQ SI, R9
 	MOVQ count+96(FP), R11
 
-at367:
+at363:
 	VMOVSD (R8), X0
 	MOVQ   samples+104(FP), R12
 
-at368:
+at364:
 	MOVQ         R10, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at369
+	JEQ          at365
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -5003,11 +4903,11 @@ at368:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVSD       X2, (R14)
 
-at369:
+at365:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at370
+	JEQ          at366
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -5015,11 +4915,11 @@ at369:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVSD       X2, (R14)
 
-at370:
+at366:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at371
+	JEQ          at367
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -5027,11 +4927,11 @@ at370:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVSD       X2, (R14)
 
-at371:
+at367:
 	ADDQ         BX, R13
 	MOVL         (AX)(R13*4), R14
 	CMPQ         R14, $0x00
-	JEQ          at372
+	JEQ          at368
 	IMULQ        SI, R14
 	ADDQ         R9, R14
 	VBROADCASTSD (CX)(R13*8), Y1
@@ -5039,89 +4939,19 @@ at371:
 	VFMADD231PD  Y1, Y0, Y2
 	VMOVSD       X2, (R14)
 
-at372:
+at368:
 	ADDQ BX, R13
 	ADDQ $0x01, R10
 	SUBQ $0x01, R12
-	JGT  at368
+	JGT  at364
 	MOVQ rowStep+128(FP), R12
 	LEAQ (R8)(R12*8), R8
 	SUBQ $0x01, R11
-	JGT  at367
+	JGT  at363
 	ADDQ $0x01, DX
 	CMPQ DX, DI
-	JLT  at366
+	JLT  at362
 
-at365:
-	VZEROUPPER
-	RET
-
-// func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX
-TEXT ·Transpose64(SB), $0-80
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   dstRow+64(FP), DX
-	IMUL3Q $0x08, DX, DX
-	MOVQ   srcRow+72(FP), BX
-	IMUL3Q $0x08, BX, BX
-	XORL   SI, SI
-	MOVQ   rows+48(FP), DI
-	SUBQ   $0x04, DI
-
-at373:
-	XORL R8, R8
-	MOVQ width+56(FP), R9
-	SUBQ $0x04, R9
-
-at374:
-	MOVQ        SI, R10
-	IMULQ       BX, R10
-	LEAQ        (CX)(R10*1), R10
-	LEAQ        (R10)(R8*8), R10
-	LEAQ        (R10)(BX*2), R11
-	ADDQ        BX, R11
-	MOVQ        R8, R12
-	IMULQ       DX, R12
-	LEAQ        (AX)(R12*1), R12
-	LEAQ        (R12)(SI*8), R12
-	VMOVUPS     (R10), X0
-	VINSERTF128 $0x01, (R10)(BX*2), Y0, Y0
-	VMOVUPS     (R10)(BX*1), X1
-	VINSERTF128 $0x01, (R11), Y1, Y1
-	VUNPCKLPD   Y1, Y0, Y2
-	VUNPCKHPD   Y1, Y0, Y0
-	VMOVUPS     Y2, (R12)
-	ADDQ        DX, R12
-	VMOVUPS     Y0, (R12)
-	ADDQ        DX, R12
-	VMOVUPS     16(R10), X0
-	VINSERTF128 $0x01, 16(R10)(BX*2), Y0, Y0
-	VMOVUPS     16(R10)(BX*1), X1
-	VINSERTF128 $0x01, 16(R11), Y1, Y1
-	VUNPCKLPD   Y1, Y0, Y2
-	VUNPCKHPD   Y1, Y0, Y0
-	VMOVUPS     Y2, (R12)
-	ADDQ        DX, R12
-	VMOVUPS     Y0, (R12)
-	ADDQ        DX, R12
-	ADDQ        $0x04, R8
-	CMPQ        R8, R9
-	JLE         at374
-	CMPQ        R8, width+56(FP)
-	JGE         at375
-	MOVQ        R9, R8
-	JMP         at374
-
-at375:
-	ADDQ $0x04, SI
-	CMPQ SI, DI
-	JLE  at373
-	CMPQ SI, rows+48(FP)
-	JGE  at376
-	MOVQ DI, SI
-	JMP  at373
-
-at376:
+at361:
 	VZEROUPPER
 	RET

@@ -17,13 +17,7 @@ type wordMachine struct {
 
 // fromWords makes a twin that gathers floats serve the loop that gathers words.
 func fromWords(twin func(vec.V)) func(vec.V) {
-	return func(v vec.V) {
-		v.Either(v.Argument("signed"), func(signed bool) {
-			words := v
-			words.Machine = wordMachine{v.Machine.(machine), signed}
-			twin(words)
-		})
-	}
+	return portable.FromWords(twin, func(m vec.Machine, signed bool) vec.Machine { return wordMachine{m.(machine), signed} })
 }
 
 // upper returns the value of the upper word in each 32 bits, and lower that of the other.

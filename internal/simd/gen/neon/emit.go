@@ -27,6 +27,8 @@ var own = []portable.Group{
 	{Package: twin.Loop, Size: 4, Twins: portable.Twins{
 		"admit": admit, "addOffsets": addOffsets, "blendBytes": blendBytes, "load": loadChannels, "store": storeChannels, "storeBytes": storeBytes,
 		"copyFloats": copyPixels, "copyBytes": copyPixels, "drawFloats": drawFloats, "drawBytes": drawBytes, "drawCubicBytes": drawCubicBytes,
+		"storeWords": storeWords, "pickWords": fromWords(portable.Gather(false)), "blendInterleavedWords": fromWords(portable.BlendInterleaved),
+		"blendWordSquares": fromWords(portable.BlendCells(2)), "blendWordCubes": fromWords(portable.BlendCells(3)),
 	}},
 	{Package: twin.NMS, Size: 4, Twins: portable.Twins{"selectScores": selectScores, "expandVisits": expandVisits}},
 	{Package: twin.Picture, Size: 4, Twins: portable.Twins{"convertYCbCr": convertYCbCr}},

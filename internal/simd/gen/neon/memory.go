@@ -129,7 +129,7 @@ func (d direction) list(a address, v vec, ways int, lanes string) {
 	if ways > 1 {
 		opcode &^= 0b0010
 	}
-	shape := map[string]uint32{"8b": 0, "16b": 1 << 30, "2s": 2 << 10, "4s": 1<<30 | 2<<10}[lanes]
+	shape := map[string]uint32{"8b": 0, "16b": 1 << 30, "8h": 1<<30 | 1<<10, "2s": 2 << 10, "4s": 1<<30 | 2<<10}[lanes]
 	d.listed(0x0c000000|opcode<<12|shape, fmt.Sprint(ways), v, lanes, "", a, len(v)*8<<(shape>>30))
 }
 

@@ -184,6 +184,8 @@ var (
 	saturateHalves = operation{0x2e212800, "sqxtun v<d>.8b, v<n>.8h"}
 	narrowToLower  = operation{0x2e614800, "uqxtn v<d>.4h, v<n>.4s"}
 	narrowToHigher = operation{0x6e614800, "uqxtn2 v<d>.8h, v<n>.4s"}
+	signedToLower  = operation{0x0e614800, "sqxtn v<d>.4h, v<n>.4s"}
+	signedToHigher = operation{0x4e614800, "sqxtn2 v<d>.8h, v<n>.4s"}
 	narrowToBytes  = operation{0x2e214800, "uqxtn v<d>.8b, v<n>.8h"}
 )
 

@@ -131,6 +131,17 @@ func BlendInterleaved(v vec.V) {
 	})
 }
 
+// FromWords emits a twin for both kinds of word, on a machine that gathers that kind in place of floats.
+func FromWords(twin func(vec.V), gatherer func(m vec.Machine, signed bool) vec.Machine) func(vec.V) {
+	return func(v vec.V) {
+		v.Either(v.Argument("signed"), func(signed bool) {
+			words := v
+			words.Machine = gatherer(v.Machine, signed)
+			twin(words)
+		})
+	}
+}
+
 func slopeCells(rank int) func(vec.V) {
 	return func(v vec.V) {
 		lines, g, weight, slope, d := cellLines(v, "src", rank), v.Array("g"), v.Array("weight"), v.Array("slope"), v.Array("d")

@@ -28,9 +28,8 @@ var groups = []Group{
 		"stencil": stencil, "dots": dots, "maxima": maxima, "total": total, "halve": halve, "halveGrad": halveGrad, "repeatTwice": repeatTwice,
 		"copyBoxes": copyBoxes, "copyEvens": copyEvens, "splitPairs": splitPairs, "addBoxes": addBoxes, "addToEvens": addToEvens,
 	}},
-	{twin.Array, 0, Twins{"transpose": transposeRectangle}},
-	{twin.RoI, 0, Twins{"pool": pool, "spread": spread, "transpose": transposeRectangle}},
-	{twin.Weighted, 0, Twins{"gather": gatherTaps, "scatter": scatterTaps, "addDots": dotTaps, "transpose": transposeRectangle}},
+	{twin.RoI, 0, Twins{"pool": pool, "spread": spread}},
+	{twin.Weighted, 0, Twins{"gather": gatherTaps, "scatter": scatterTaps, "addDots": dotTaps}},
 	{twin.Loop, 0, Twins{
 		"ramp": ramp, "bounds": bounds, "stream": stream, "locateCells": locateCells,
 		"gather": Gather(true), "gatherBytes": Gather(true), "pick": Gather(false), "pickBytes": Gather(false), "scatter": scatter, "scatterPoints": scatter,

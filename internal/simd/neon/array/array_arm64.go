@@ -335,19 +335,6 @@ func TotalOfSingles32(x []float32) (sum float32)
 //go:noescape
 func Widen32(y []float32, x []float32)
 
-// Transpose32 equals this function of package array:
-//
-//	func transpose[T Float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			for i, v := range src[r*srcRow:][:width] {
-//				dst[i*dstRow+r] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-
 // Abs64 equals this function of package array:
 //
 //	func abs[T Float](y, x []T) {
@@ -678,16 +665,3 @@ func TotalOfSingles64(x []float32) (sum float64)
 //
 //go:noescape
 func Widen64(y []float64, x []float32)
-
-// Transpose64 equals this function of package array:
-//
-//	func transpose[T Float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			for i, v := range src[r*srcRow:][:width] {
-//				dst[i*dstRow+r] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)

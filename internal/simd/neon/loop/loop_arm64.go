@@ -706,6 +706,42 @@ func Admit32(offset []int, pixel []float32, weight []float32, slope []float32, f
 //go:noescape
 func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int, line int)
 
+// BlendInterleavedWords32 equals this function of package loop:
+//
+//	func blendInterleavedWords[T Float](offset []int32, dst []Row[T], src []uint16, weight []Row[T], right, down, ahead, line int, signed bool) (nan bool) {
+//		if signed {
+//			return blendInterleavedOf(offset, dst, element.As[int16](src), weight, right, down)
+//		}
+//		return blendInterleavedOf(offset, dst, src, weight, right, down)
+//	}
+//
+//go:noescape
+func BlendInterleavedWords32(offset []int32, dst [][1040]float32, src []uint16, weight [][1040]float32, right int, down int, ahead int, line int, signed bool) (nan bool)
+
+// BlendWordCubes32 equals this function of package loop:
+//
+//	func blendWordCubes[T Float](dst []T, src []uint16, offset []int32, weight []Row[T], down, back, ahead, line int, signed bool) (nan bool) {
+//		if signed {
+//			return blendCubesOf(dst, element.As[int16](src), offset, weight, down, back)
+//		}
+//		return blendCubesOf(dst, src, offset, weight, down, back)
+//	}
+//
+//go:noescape
+func BlendWordCubes32(dst []float32, src []uint16, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int, signed bool) (nan bool)
+
+// BlendWordSquares32 equals this function of package loop:
+//
+//	func blendWordSquares[T Float](dst []T, src []uint16, offset []int32, weight []Row[T], down, back, ahead, line int, signed bool) (nan bool) {
+//		if signed {
+//			return blendSquaresOf(dst, element.As[int16](src), offset, weight, down)
+//		}
+//		return blendSquaresOf(dst, src, offset, weight, down)
+//	}
+//
+//go:noescape
+func BlendWordSquares32(dst []float32, src []uint16, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int, signed bool) (nan bool)
+
 // CopyBytes equals this function of package loop:
 //
 //	func copyBytes(dst, src, fill []uint8, offset, next []int32, c Canvas) {
@@ -851,6 +887,21 @@ func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, we
 //go:noescape
 func Load32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
 
+// PickWords32 equals this function of package loop:
+//
+//	func pickWords[T Float](dst []T, src []uint16, offset []int32, weight []T, ahead int, signed bool) {
+//		for i := range dst {
+//			if word := src[offset[i]]; signed {
+//				dst[i] = weight[i] * T(int16(word))
+//			} else {
+//				dst[i] = weight[i] * T(word)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func PickWords32(dst []float32, src []uint16, offset []int32, weight []float32, ahead int, signed bool)
+
 // Store32 equals this function of package loop:
 //
 //	func store[T Float](dst []T, src []Row[T], height, width, down, ahead int) {
@@ -868,6 +919,19 @@ func Store32(dst []float32, src [][1040]float32, height int, width int, down int
 //
 //go:noescape
 func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int, ahead int)
+
+// StoreWords32 equals this function of package loop:
+//
+//	func storeWords[T Float](dst []uint16, src []Row[T], height, width, down, ahead int, signed bool) {
+//		if at := (Layout{height, width, 1, len(src), down}); signed {
+//			StoreAny(element.As[int16](dst), src, at)
+//		} else {
+//			StoreAny(dst, src, at)
+//		}
+//	}
+//
+//go:noescape
+func StoreWords32(dst []uint16, src [][1040]float32, height int, width int, down int, ahead int, signed bool)
 
 // Add64 equals this function of package loop:
 //

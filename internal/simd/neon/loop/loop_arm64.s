@@ -12065,6 +12065,999 @@ at12:
 at1:
 	RET
 
+TEXT ·BlendInterleavedWords32(SB), NOSPLIT, $0-137
+	MOVBU signed+128(FP), R0
+	CMP $1, R0
+	BLT at2
+	MOVD offset_len+8(FP), R0
+	MOVD $2147483648, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD src_base+48(FP), R1
+	MOVD right+96(FP), R2
+	ADD R2<<1, R1, R3
+	MOVD down+104(FP), R2
+	ADD R2<<1, R1, R4
+	ADD R2<<1, R3, R5
+	MOVD dst_base+24(FP), R2
+	MOVD weight_base+72(FP), R6
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	MOVD ahead+112(FP), R7
+	ADD R7<<1, R4, R8
+	MOVD offset_base+0(FP), R7
+	MOVD $0, R9
+	MOVD line+120(FP), R10
+	CMP $0, R10
+	BNE at3
+	ADD $8, R10, R10
+at3:
+at4:
+	MOVWU (R7)(R9<<2), R11
+	ADD R11<<1, R8, R12
+	WORD $0xf9800180 // prfm pldl1keep, [x12]
+	ADD R9<<2, R6, R11
+	WORD $0xad401163 // ldp q3, q4, [x11]
+	WORD $0x3dc41165 // ldr q5, [x11, #4160]
+	WORD $0x3dc41566 // ldr q6, [x11, #4176]
+	ADD R9<<2, R7, R12
+	LDPSW 0(R12), (R13, R14)
+	ADD R13<<1, R1, R15
+	ADD R14<<1, R1, R13
+	LDPSW 8(R12), (R14, R16)
+	ADD R14<<1, R1, R17
+	ADD R16<<1, R1, R14
+	LDPSW 16(R12), (R16, R19)
+	ADD R16<<1, R1, R20
+	ADD R19<<1, R1, R16
+	LDPSW 24(R12), (R19, R21)
+	ADD R19<<1, R1, R12
+	ADD R21<<1, R1, R19
+	SUB R1, R3, R21
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x0dd581e7 // ld1 {v7.s}[0], [x15], x21
+	WORD $0x0dd591a7 // ld1 {v7.s}[1], [x13], x21
+	WORD $0x4dd58227 // ld1 {v7.s}[2], [x17], x21
+	WORD $0x4dd591c7 // ld1 {v7.s}[3], [x14], x21
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dd58288 // ld1 {v8.s}[0], [x20], x21
+	WORD $0x0dd59208 // ld1 {v8.s}[1], [x16], x21
+	WORD $0x4dd58188 // ld1 {v8.s}[2], [x12], x21
+	WORD $0x4dd59268 // ld1 {v8.s}[3], [x19], x21
+	WORD $0x4f3054e9 // shl v9.4s, v7.4s, #16
+	WORD $0x4f30550a // shl v10.4s, v8.4s, #16
+	WORD $0x4f300529 // sshr v9.4s, v9.4s, #16
+	WORD $0x4f30054a // sshr v10.4s, v10.4s, #16
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4f3004e7 // sshr v7.4s, v7.4s, #16
+	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	SUB R3, R4, R21
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x0dd581eb // ld1 {v11.s}[0], [x15], x21
+	WORD $0x0dd591ab // ld1 {v11.s}[1], [x13], x21
+	WORD $0x4dd5822b // ld1 {v11.s}[2], [x17], x21
+	WORD $0x4dd591cb // ld1 {v11.s}[3], [x14], x21
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x0dd5828c // ld1 {v12.s}[0], [x20], x21
+	WORD $0x0dd5920c // ld1 {v12.s}[1], [x16], x21
+	WORD $0x4dd5818c // ld1 {v12.s}[2], [x12], x21
+	WORD $0x4dd5926c // ld1 {v12.s}[3], [x19], x21
+	WORD $0x4f30556d // shl v13.4s, v11.4s, #16
+	WORD $0x4f30558e // shl v14.4s, v12.4s, #16
+	WORD $0x4f3005ad // sshr v13.4s, v13.4s, #16
+	WORD $0x4f3005ce // sshr v14.4s, v14.4s, #16
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4f30056b // sshr v11.4s, v11.4s, #16
+	WORD $0x4f30058c // sshr v12.4s, v12.4s, #16
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
+	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
+	WORD $0x4e25cda9 // fmla v9.4s, v13.4s, v5.4s
+	WORD $0x4e26cdca // fmla v10.4s, v14.4s, v6.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x4e25cd67 // fmla v7.4s, v11.4s, v5.4s
+	WORD $0x4e26cd88 // fmla v8.4s, v12.4s, v6.4s
+	SUB R4, R5, R21
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x0dd581eb // ld1 {v11.s}[0], [x15], x21
+	WORD $0x0dd591ab // ld1 {v11.s}[1], [x13], x21
+	WORD $0x4dd5822b // ld1 {v11.s}[2], [x17], x21
+	WORD $0x4dd591cb // ld1 {v11.s}[3], [x14], x21
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x0dd5828c // ld1 {v12.s}[0], [x20], x21
+	WORD $0x0dd5920c // ld1 {v12.s}[1], [x16], x21
+	WORD $0x4dd5818c // ld1 {v12.s}[2], [x12], x21
+	WORD $0x4dd5926c // ld1 {v12.s}[3], [x19], x21
+	WORD $0x4f30556d // shl v13.4s, v11.4s, #16
+	WORD $0x4f30558e // shl v14.4s, v12.4s, #16
+	WORD $0x4f3005ad // sshr v13.4s, v13.4s, #16
+	WORD $0x4f3005ce // sshr v14.4s, v14.4s, #16
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4f30056b // sshr v11.4s, v11.4s, #16
+	WORD $0x4f30058c // sshr v12.4s, v12.4s, #16
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x0d4081ef // ld1 {v15.s}[0], [x15]
+	WORD $0x0d4091af // ld1 {v15.s}[1], [x13]
+	WORD $0x4d40822f // ld1 {v15.s}[2], [x17]
+	WORD $0x4d4091cf // ld1 {v15.s}[3], [x14]
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x0d408290 // ld1 {v16.s}[0], [x20]
+	WORD $0x0d409210 // ld1 {v16.s}[1], [x16]
+	WORD $0x4d408190 // ld1 {v16.s}[2], [x12]
+	WORD $0x4d409270 // ld1 {v16.s}[3], [x19]
+	WORD $0x4f3055f1 // shl v17.4s, v15.4s, #16
+	WORD $0x4f305612 // shl v18.4s, v16.4s, #16
+	WORD $0x4f300631 // sshr v17.4s, v17.4s, #16
+	WORD $0x4f300652 // sshr v18.4s, v18.4s, #16
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4f3005ef // sshr v15.4s, v15.4s, #16
+	WORD $0x4f300610 // sshr v16.4s, v16.4s, #16
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e23ddad // fmul v13.4s, v13.4s, v3.4s
+	WORD $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
+	WORD $0x4e25ce2d // fmla v13.4s, v17.4s, v5.4s
+	WORD $0x4e26ce4e // fmla v14.4s, v18.4s, v6.4s
+	WORD $0x6e23dd63 // fmul v3.4s, v11.4s, v3.4s
+	WORD $0x6e24dd84 // fmul v4.4s, v12.4s, v4.4s
+	WORD $0x4e25cde3 // fmla v3.4s, v15.4s, v5.4s
+	WORD $0x4e26ce04 // fmla v4.4s, v16.4s, v6.4s
+	WORD $0x3dc82165 // ldr q5, [x11, #8320]
+	WORD $0x3dc82566 // ldr q6, [x11, #8336]
+	WORD $0x3dcc316b // ldr q11, [x11, #12480]
+	WORD $0x3dcc356c // ldr q12, [x11, #12496]
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD $0x4e2bcda9 // fmla v9.4s, v13.4s, v11.4s
+	WORD $0x4e2ccdca // fmla v10.4s, v14.4s, v12.4s
+	WORD $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
+	WORD $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
+	WORD $0x4e2bcc65 // fmla v5.4s, v3.4s, v11.4s
+	WORD $0x4e2ccc86 // fmla v6.4s, v4.4s, v12.4s
+	ADD R9<<2, R2, R11
+	WORD $0xad002969 // stp q9, q10, [x11]
+	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x3d841165 // str q5, [x11, #4160]
+	WORD $0x3d841566 // str q6, [x11, #4176]
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	ADD R10, R9, R9
+	CMP R0, R9
+	BLT at4
+	SUB R0, R9, R9
+	ADD $8, R9, R9
+	CMP R10, R9
+	BLT at4
+	MOVD $1, R0
+	WORD $0x4e21e421 // fcmeq v1.4s, v1.4s, v1.4s
+	WORD $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	WORD $0x6e201c40 // eor v0.16b, v2.16b, v0.16b
+	WORD $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	WORD $0x6eb0a800 // umaxv s0, v0.4s
+	WORD $0x4e083c01 // mov x1, v0.d[0]
+	TBNZ $31, R1, at5
+	MOVD $0, R0
+at5:
+	MOVB R0, nan+136(FP)
+	B at1
+at2:
+	MOVD $65535, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD offset_len+8(FP), R0
+	MOVD $2147483648, R1
+	WORD $0x4e040c21 // dup v1.4s, w1
+	MOVD src_base+48(FP), R1
+	MOVD right+96(FP), R2
+	ADD R2<<1, R1, R3
+	MOVD down+104(FP), R2
+	ADD R2<<1, R1, R4
+	ADD R2<<1, R3, R5
+	MOVD dst_base+24(FP), R2
+	MOVD weight_base+72(FP), R6
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD ahead+112(FP), R7
+	ADD R7<<1, R4, R8
+	MOVD offset_base+0(FP), R7
+	MOVD $0, R9
+	MOVD line+120(FP), R10
+	CMP $0, R10
+	BNE at6
+	ADD $8, R10, R10
+at6:
+at7:
+	MOVWU (R7)(R9<<2), R11
+	ADD R11<<1, R8, R12
+	WORD $0xf9800180 // prfm pldl1keep, [x12]
+	ADD R9<<2, R6, R11
+	WORD $0xad401564 // ldp q4, q5, [x11]
+	WORD $0x3dc41166 // ldr q6, [x11, #4160]
+	WORD $0x3dc41567 // ldr q7, [x11, #4176]
+	ADD R9<<2, R7, R12
+	LDPSW 0(R12), (R13, R14)
+	ADD R13<<1, R1, R15
+	ADD R14<<1, R1, R13
+	LDPSW 8(R12), (R14, R16)
+	ADD R14<<1, R1, R17
+	ADD R16<<1, R1, R14
+	LDPSW 16(R12), (R16, R19)
+	ADD R16<<1, R1, R20
+	ADD R19<<1, R1, R16
+	LDPSW 24(R12), (R19, R21)
+	ADD R19<<1, R1, R12
+	ADD R21<<1, R1, R19
+	SUB R1, R3, R21
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dd581e8 // ld1 {v8.s}[0], [x15], x21
+	WORD $0x0dd591a8 // ld1 {v8.s}[1], [x13], x21
+	WORD $0x4dd58228 // ld1 {v8.s}[2], [x17], x21
+	WORD $0x4dd591c8 // ld1 {v8.s}[3], [x14], x21
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x0dd58289 // ld1 {v9.s}[0], [x20], x21
+	WORD $0x0dd59209 // ld1 {v9.s}[1], [x16], x21
+	WORD $0x4dd58189 // ld1 {v9.s}[2], [x12], x21
+	WORD $0x4dd59269 // ld1 {v9.s}[3], [x19], x21
+	WORD $0x4e201d0a // and v10.16b, v8.16b, v0.16b
+	WORD $0x4e201d2b // and v11.16b, v9.16b, v0.16b
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	SUB R3, R4, R21
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x0dd581ec // ld1 {v12.s}[0], [x15], x21
+	WORD $0x0dd591ac // ld1 {v12.s}[1], [x13], x21
+	WORD $0x4dd5822c // ld1 {v12.s}[2], [x17], x21
+	WORD $0x4dd591cc // ld1 {v12.s}[3], [x14], x21
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x0dd5828d // ld1 {v13.s}[0], [x20], x21
+	WORD $0x0dd5920d // ld1 {v13.s}[1], [x16], x21
+	WORD $0x4dd5818d // ld1 {v13.s}[2], [x12], x21
+	WORD $0x4dd5926d // ld1 {v13.s}[3], [x19], x21
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
+	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e26cdca // fmla v10.4s, v14.4s, v6.4s
+	WORD $0x4e27cdeb // fmla v11.4s, v15.4s, v7.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x4e26cd88 // fmla v8.4s, v12.4s, v6.4s
+	WORD $0x4e27cda9 // fmla v9.4s, v13.4s, v7.4s
+	SUB R4, R5, R21
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x0dd581ec // ld1 {v12.s}[0], [x15], x21
+	WORD $0x0dd591ac // ld1 {v12.s}[1], [x13], x21
+	WORD $0x4dd5822c // ld1 {v12.s}[2], [x17], x21
+	WORD $0x4dd591cc // ld1 {v12.s}[3], [x14], x21
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x0dd5828d // ld1 {v13.s}[0], [x20], x21
+	WORD $0x0dd5920d // ld1 {v13.s}[1], [x16], x21
+	WORD $0x4dd5818d // ld1 {v13.s}[2], [x12], x21
+	WORD $0x4dd5926d // ld1 {v13.s}[3], [x19], x21
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
+	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x0d4081f0 // ld1 {v16.s}[0], [x15]
+	WORD $0x0d4091b0 // ld1 {v16.s}[1], [x13]
+	WORD $0x4d408230 // ld1 {v16.s}[2], [x17]
+	WORD $0x4d4091d0 // ld1 {v16.s}[3], [x14]
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x0d408291 // ld1 {v17.s}[0], [x20]
+	WORD $0x0d409211 // ld1 {v17.s}[1], [x16]
+	WORD $0x4d408191 // ld1 {v17.s}[2], [x12]
+	WORD $0x4d409271 // ld1 {v17.s}[3], [x19]
+	WORD $0x4e201e12 // and v18.16b, v16.16b, v0.16b
+	WORD $0x4e201e33 // and v19.16b, v17.16b, v0.16b
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6f300610 // ushr v16.4s, v16.4s, #16
+	WORD $0x6f300631 // ushr v17.4s, v17.4s, #16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
+	WORD $0x6e25ddef // fmul v15.4s, v15.4s, v5.4s
+	WORD $0x4e26ce4e // fmla v14.4s, v18.4s, v6.4s
+	WORD $0x4e27ce6f // fmla v15.4s, v19.4s, v7.4s
+	WORD $0x6e24dd84 // fmul v4.4s, v12.4s, v4.4s
+	WORD $0x6e25dda5 // fmul v5.4s, v13.4s, v5.4s
+	WORD $0x4e26ce04 // fmla v4.4s, v16.4s, v6.4s
+	WORD $0x4e27ce25 // fmla v5.4s, v17.4s, v7.4s
+	WORD $0x3dc82166 // ldr q6, [x11, #8320]
+	WORD $0x3dc82567 // ldr q7, [x11, #8336]
+	WORD $0x3dcc316c // ldr q12, [x11, #12480]
+	WORD $0x3dcc356d // ldr q13, [x11, #12496]
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x4e2ccdca // fmla v10.4s, v14.4s, v12.4s
+	WORD $0x4e2dcdeb // fmla v11.4s, v15.4s, v13.4s
+	WORD $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
+	WORD $0x6e27dd27 // fmul v7.4s, v9.4s, v7.4s
+	WORD $0x4e2ccc86 // fmla v6.4s, v4.4s, v12.4s
+	WORD $0x4e2dcca7 // fmla v7.4s, v5.4s, v13.4s
+	ADD R9<<2, R2, R11
+	WORD $0xad002d6a // stp q10, q11, [x11]
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
+	WORD $0x3d841166 // str q6, [x11, #4160]
+	WORD $0x3d841567 // str q7, [x11, #4176]
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	ADD R10, R9, R9
+	CMP R0, R9
+	BLT at7
+	SUB R0, R9, R9
+	ADD $8, R9, R9
+	CMP R10, R9
+	BLT at7
+	MOVD $1, R0
+	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
+	WORD $0x4e23e462 // fcmeq v2.4s, v3.4s, v3.4s
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	WORD $0x6e211c41 // eor v1.16b, v2.16b, v1.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x6eb0a800 // umaxv s0, v0.4s
+	WORD $0x4e083c01 // mov x1, v0.d[0]
+	TBNZ $31, R1, at8
+	MOVD $0, R0
+at8:
+	MOVB R0, nan+136(FP)
+at1:
+	RET
+
+TEXT ·BlendWordCubes32(SB), NOSPLIT, $0-137
+	MOVBU signed+128(FP), R0
+	CMP $1, R0
+	BLT at2
+	MOVD dst_len+8(FP), R0
+	MOVD $2147483648, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD src_base+24(FP), R1
+	MOVD down+96(FP), R2
+	ADD R2<<1, R1, R3
+	MOVD back+104(FP), R2
+	ADD R2<<1, R1, R4
+	ADD R2<<1, R3, R5
+	MOVD dst_base+0(FP), R2
+	MOVD weight_base+72(FP), R6
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	MOVD ahead+112(FP), R7
+	ADD R7<<1, R5, R8
+	MOVD offset_base+48(FP), R7
+	MOVD $0, R9
+	MOVD line+120(FP), R10
+	CMP $0, R10
+	BNE at3
+	ADD $8, R10, R10
+at3:
+at4:
+	MOVWU (R7)(R9<<2), R11
+	ADD R11<<1, R8, R12
+	WORD $0xf9800180 // prfm pldl1keep, [x12]
+	ADD R9<<2, R6, R11
+	WORD $0xad401163 // ldp q3, q4, [x11]
+	WORD $0x3dc41165 // ldr q5, [x11, #4160]
+	WORD $0x3dc41566 // ldr q6, [x11, #4176]
+	ADD R9<<2, R7, R12
+	LDPSW 0(R12), (R13, R14)
+	ADD R13<<1, R1, R15
+	ADD R14<<1, R1, R13
+	LDPSW 8(R12), (R14, R16)
+	ADD R14<<1, R1, R17
+	ADD R16<<1, R1, R14
+	LDPSW 16(R12), (R16, R19)
+	ADD R16<<1, R1, R20
+	ADD R19<<1, R1, R16
+	LDPSW 24(R12), (R19, R21)
+	ADD R19<<1, R1, R12
+	ADD R21<<1, R1, R19
+	SUB R1, R3, R21
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x0dd581e7 // ld1 {v7.s}[0], [x15], x21
+	WORD $0x0dd591a7 // ld1 {v7.s}[1], [x13], x21
+	WORD $0x4dd58227 // ld1 {v7.s}[2], [x17], x21
+	WORD $0x4dd591c7 // ld1 {v7.s}[3], [x14], x21
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dd58288 // ld1 {v8.s}[0], [x20], x21
+	WORD $0x0dd59208 // ld1 {v8.s}[1], [x16], x21
+	WORD $0x4dd58188 // ld1 {v8.s}[2], [x12], x21
+	WORD $0x4dd59268 // ld1 {v8.s}[3], [x19], x21
+	WORD $0x4f3054e9 // shl v9.4s, v7.4s, #16
+	WORD $0x4f30550a // shl v10.4s, v8.4s, #16
+	WORD $0x4f300529 // sshr v9.4s, v9.4s, #16
+	WORD $0x4f30054a // sshr v10.4s, v10.4s, #16
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4f3004e7 // sshr v7.4s, v7.4s, #16
+	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
+	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
+	WORD $0x4e25cce9 // fmla v9.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0a // fmla v10.4s, v8.4s, v6.4s
+	SUB R3, R4, R21
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x0dd581e7 // ld1 {v7.s}[0], [x15], x21
+	WORD $0x0dd591a7 // ld1 {v7.s}[1], [x13], x21
+	WORD $0x4dd58227 // ld1 {v7.s}[2], [x17], x21
+	WORD $0x4dd591c7 // ld1 {v7.s}[3], [x14], x21
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dd58288 // ld1 {v8.s}[0], [x20], x21
+	WORD $0x0dd59208 // ld1 {v8.s}[1], [x16], x21
+	WORD $0x4dd58188 // ld1 {v8.s}[2], [x12], x21
+	WORD $0x4dd59268 // ld1 {v8.s}[3], [x19], x21
+	WORD $0x4f3054eb // shl v11.4s, v7.4s, #16
+	WORD $0x4f30550c // shl v12.4s, v8.4s, #16
+	WORD $0x4f30056b // sshr v11.4s, v11.4s, #16
+	WORD $0x4f30058c // sshr v12.4s, v12.4s, #16
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4f3004e7 // sshr v7.4s, v7.4s, #16
+	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	WORD $0x3dc82167 // ldr q7, [x11, #8320]
+	WORD $0x3dc82568 // ldr q8, [x11, #8336]
+	WORD $0x3dcc316d // ldr q13, [x11, #12480]
+	WORD $0x3dcc356e // ldr q14, [x11, #12496]
+	WORD $0x6e27dd27 // fmul v7.4s, v9.4s, v7.4s
+	WORD $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
+	WORD $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
+	WORD $0x4e2ecd88 // fmla v8.4s, v12.4s, v14.4s
+	SUB R4, R5, R21
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x0dd581e9 // ld1 {v9.s}[0], [x15], x21
+	WORD $0x0dd591a9 // ld1 {v9.s}[1], [x13], x21
+	WORD $0x4dd58229 // ld1 {v9.s}[2], [x17], x21
+	WORD $0x4dd591c9 // ld1 {v9.s}[3], [x14], x21
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x0dd5828a // ld1 {v10.s}[0], [x20], x21
+	WORD $0x0dd5920a // ld1 {v10.s}[1], [x16], x21
+	WORD $0x4dd5818a // ld1 {v10.s}[2], [x12], x21
+	WORD $0x4dd5926a // ld1 {v10.s}[3], [x19], x21
+	WORD $0x4f30552b // shl v11.4s, v9.4s, #16
+	WORD $0x4f30554c // shl v12.4s, v10.4s, #16
+	WORD $0x4f30056b // sshr v11.4s, v11.4s, #16
+	WORD $0x4f30058c // sshr v12.4s, v12.4s, #16
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4f300529 // sshr v9.4s, v9.4s, #16
+	WORD $0x4f30054a // sshr v10.4s, v10.4s, #16
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x4e25cd2b // fmla v11.4s, v9.4s, v5.4s
+	WORD $0x4e26cd4c // fmla v12.4s, v10.4s, v6.4s
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x0d4081e9 // ld1 {v9.s}[0], [x15]
+	WORD $0x0d4091a9 // ld1 {v9.s}[1], [x13]
+	WORD $0x4d408229 // ld1 {v9.s}[2], [x17]
+	WORD $0x4d4091c9 // ld1 {v9.s}[3], [x14]
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x0d40828a // ld1 {v10.s}[0], [x20]
+	WORD $0x0d40920a // ld1 {v10.s}[1], [x16]
+	WORD $0x4d40818a // ld1 {v10.s}[2], [x12]
+	WORD $0x4d40926a // ld1 {v10.s}[3], [x19]
+	WORD $0x4f30552d // shl v13.4s, v9.4s, #16
+	WORD $0x4f30554e // shl v14.4s, v10.4s, #16
+	WORD $0x4f3005ad // sshr v13.4s, v13.4s, #16
+	WORD $0x4f3005ce // sshr v14.4s, v14.4s, #16
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4f300529 // sshr v9.4s, v9.4s, #16
+	WORD $0x4f30054a // sshr v10.4s, v10.4s, #16
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e23dda3 // fmul v3.4s, v13.4s, v3.4s
+	WORD $0x6e24ddc4 // fmul v4.4s, v14.4s, v4.4s
+	WORD $0x4e25cd23 // fmla v3.4s, v9.4s, v5.4s
+	WORD $0x4e26cd44 // fmla v4.4s, v10.4s, v6.4s
+	WORD $0x3dc82165 // ldr q5, [x11, #8320]
+	WORD $0x3dc82566 // ldr q6, [x11, #8336]
+	WORD $0x3dcc3169 // ldr q9, [x11, #12480]
+	WORD $0x3dcc356a // ldr q10, [x11, #12496]
+	WORD $0x6e25dd65 // fmul v5.4s, v11.4s, v5.4s
+	WORD $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
+	WORD $0x4e29cc65 // fmla v5.4s, v3.4s, v9.4s
+	WORD $0x4e2acc86 // fmla v6.4s, v4.4s, v10.4s
+	WORD $0x3dd04163 // ldr q3, [x11, #16640]
+	WORD $0x3dd04564 // ldr q4, [x11, #16656]
+	WORD $0x3dd45169 // ldr q9, [x11, #20800]
+	WORD $0x3dd4556a // ldr q10, [x11, #20816]
+	WORD $0x6e23dce3 // fmul v3.4s, v7.4s, v3.4s
+	WORD $0x6e24dd04 // fmul v4.4s, v8.4s, v4.4s
+	WORD $0x4e29cca3 // fmla v3.4s, v5.4s, v9.4s
+	WORD $0x4e2accc4 // fmla v4.4s, v6.4s, v10.4s
+	ADD R9<<2, R2, R11
+	WORD $0xad001163 // stp q3, q4, [x11]
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R10, R9, R9
+	CMP R0, R9
+	BLT at4
+	SUB R0, R9, R9
+	ADD $8, R9, R9
+	CMP R10, R9
+	BLT at4
+	MOVD $1, R0
+	WORD $0x4e21e421 // fcmeq v1.4s, v1.4s, v1.4s
+	WORD $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	WORD $0x6e201c40 // eor v0.16b, v2.16b, v0.16b
+	WORD $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	WORD $0x6eb0a800 // umaxv s0, v0.4s
+	WORD $0x4e083c01 // mov x1, v0.d[0]
+	TBNZ $31, R1, at5
+	MOVD $0, R0
+at5:
+	MOVB R0, nan+136(FP)
+	B at1
+at2:
+	MOVD $65535, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD dst_len+8(FP), R0
+	MOVD $2147483648, R1
+	WORD $0x4e040c21 // dup v1.4s, w1
+	MOVD src_base+24(FP), R1
+	MOVD down+96(FP), R2
+	ADD R2<<1, R1, R3
+	MOVD back+104(FP), R2
+	ADD R2<<1, R1, R4
+	ADD R2<<1, R3, R5
+	MOVD dst_base+0(FP), R2
+	MOVD weight_base+72(FP), R6
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD ahead+112(FP), R7
+	ADD R7<<1, R5, R8
+	MOVD offset_base+48(FP), R7
+	MOVD $0, R9
+	MOVD line+120(FP), R10
+	CMP $0, R10
+	BNE at6
+	ADD $8, R10, R10
+at6:
+at7:
+	MOVWU (R7)(R9<<2), R11
+	ADD R11<<1, R8, R12
+	WORD $0xf9800180 // prfm pldl1keep, [x12]
+	ADD R9<<2, R6, R11
+	WORD $0xad401564 // ldp q4, q5, [x11]
+	WORD $0x3dc41166 // ldr q6, [x11, #4160]
+	WORD $0x3dc41567 // ldr q7, [x11, #4176]
+	ADD R9<<2, R7, R12
+	LDPSW 0(R12), (R13, R14)
+	ADD R13<<1, R1, R15
+	ADD R14<<1, R1, R13
+	LDPSW 8(R12), (R14, R16)
+	ADD R14<<1, R1, R17
+	ADD R16<<1, R1, R14
+	LDPSW 16(R12), (R16, R19)
+	ADD R16<<1, R1, R20
+	ADD R19<<1, R1, R16
+	LDPSW 24(R12), (R19, R21)
+	ADD R19<<1, R1, R12
+	ADD R21<<1, R1, R19
+	SUB R1, R3, R21
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dd581e8 // ld1 {v8.s}[0], [x15], x21
+	WORD $0x0dd591a8 // ld1 {v8.s}[1], [x13], x21
+	WORD $0x4dd58228 // ld1 {v8.s}[2], [x17], x21
+	WORD $0x4dd591c8 // ld1 {v8.s}[3], [x14], x21
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x0dd58289 // ld1 {v9.s}[0], [x20], x21
+	WORD $0x0dd59209 // ld1 {v9.s}[1], [x16], x21
+	WORD $0x4dd58189 // ld1 {v9.s}[2], [x12], x21
+	WORD $0x4dd59269 // ld1 {v9.s}[3], [x19], x21
+	WORD $0x4e201d0a // and v10.16b, v8.16b, v0.16b
+	WORD $0x4e201d2b // and v11.16b, v9.16b, v0.16b
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e26cd0a // fmla v10.4s, v8.4s, v6.4s
+	WORD $0x4e27cd2b // fmla v11.4s, v9.4s, v7.4s
+	SUB R3, R4, R21
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dd581e8 // ld1 {v8.s}[0], [x15], x21
+	WORD $0x0dd591a8 // ld1 {v8.s}[1], [x13], x21
+	WORD $0x4dd58228 // ld1 {v8.s}[2], [x17], x21
+	WORD $0x4dd591c8 // ld1 {v8.s}[3], [x14], x21
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x0dd58289 // ld1 {v9.s}[0], [x20], x21
+	WORD $0x0dd59209 // ld1 {v9.s}[1], [x16], x21
+	WORD $0x4dd58189 // ld1 {v9.s}[2], [x12], x21
+	WORD $0x4dd59269 // ld1 {v9.s}[3], [x19], x21
+	WORD $0x4e201d0c // and v12.16b, v8.16b, v0.16b
+	WORD $0x4e201d2d // and v13.16b, v9.16b, v0.16b
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	WORD $0x4e27cd2d // fmla v13.4s, v9.4s, v7.4s
+	WORD $0x3dc82168 // ldr q8, [x11, #8320]
+	WORD $0x3dc82569 // ldr q9, [x11, #8336]
+	WORD $0x3dcc316e // ldr q14, [x11, #12480]
+	WORD $0x3dcc356f // ldr q15, [x11, #12496]
+	WORD $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
+	WORD $0x6e29dd69 // fmul v9.4s, v11.4s, v9.4s
+	WORD $0x4e2ecd88 // fmla v8.4s, v12.4s, v14.4s
+	WORD $0x4e2fcda9 // fmla v9.4s, v13.4s, v15.4s
+	SUB R4, R5, R21
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x0dd581ea // ld1 {v10.s}[0], [x15], x21
+	WORD $0x0dd591aa // ld1 {v10.s}[1], [x13], x21
+	WORD $0x4dd5822a // ld1 {v10.s}[2], [x17], x21
+	WORD $0x4dd591ca // ld1 {v10.s}[3], [x14], x21
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x0dd5828b // ld1 {v11.s}[0], [x20], x21
+	WORD $0x0dd5920b // ld1 {v11.s}[1], [x16], x21
+	WORD $0x4dd5818b // ld1 {v11.s}[2], [x12], x21
+	WORD $0x4dd5926b // ld1 {v11.s}[3], [x19], x21
+	WORD $0x4e201d4c // and v12.16b, v10.16b, v0.16b
+	WORD $0x4e201d6d // and v13.16b, v11.16b, v0.16b
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6f30054a // ushr v10.4s, v10.4s, #16
+	WORD $0x6f30056b // ushr v11.4s, v11.4s, #16
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD $0x4e26cd4c // fmla v12.4s, v10.4s, v6.4s
+	WORD $0x4e27cd6d // fmla v13.4s, v11.4s, v7.4s
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x0d4081ea // ld1 {v10.s}[0], [x15]
+	WORD $0x0d4091aa // ld1 {v10.s}[1], [x13]
+	WORD $0x4d40822a // ld1 {v10.s}[2], [x17]
+	WORD $0x4d4091ca // ld1 {v10.s}[3], [x14]
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x0d40828b // ld1 {v11.s}[0], [x20]
+	WORD $0x0d40920b // ld1 {v11.s}[1], [x16]
+	WORD $0x4d40818b // ld1 {v11.s}[2], [x12]
+	WORD $0x4d40926b // ld1 {v11.s}[3], [x19]
+	WORD $0x4e201d4e // and v14.16b, v10.16b, v0.16b
+	WORD $0x4e201d6f // and v15.16b, v11.16b, v0.16b
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6f30054a // ushr v10.4s, v10.4s, #16
+	WORD $0x6f30056b // ushr v11.4s, v11.4s, #16
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e24ddc4 // fmul v4.4s, v14.4s, v4.4s
+	WORD $0x6e25dde5 // fmul v5.4s, v15.4s, v5.4s
+	WORD $0x4e26cd44 // fmla v4.4s, v10.4s, v6.4s
+	WORD $0x4e27cd65 // fmla v5.4s, v11.4s, v7.4s
+	WORD $0x3dc82166 // ldr q6, [x11, #8320]
+	WORD $0x3dc82567 // ldr q7, [x11, #8336]
+	WORD $0x3dcc316a // ldr q10, [x11, #12480]
+	WORD $0x3dcc356b // ldr q11, [x11, #12496]
+	WORD $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
+	WORD $0x6e27dda7 // fmul v7.4s, v13.4s, v7.4s
+	WORD $0x4e2acc86 // fmla v6.4s, v4.4s, v10.4s
+	WORD $0x4e2bcca7 // fmla v7.4s, v5.4s, v11.4s
+	WORD $0x3dd04164 // ldr q4, [x11, #16640]
+	WORD $0x3dd04565 // ldr q5, [x11, #16656]
+	WORD $0x3dd4516a // ldr q10, [x11, #20800]
+	WORD $0x3dd4556b // ldr q11, [x11, #20816]
+	WORD $0x6e24dd04 // fmul v4.4s, v8.4s, v4.4s
+	WORD $0x6e25dd25 // fmul v5.4s, v9.4s, v5.4s
+	WORD $0x4e2accc4 // fmla v4.4s, v6.4s, v10.4s
+	WORD $0x4e2bcce5 // fmla v5.4s, v7.4s, v11.4s
+	ADD R9<<2, R2, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	ADD R10, R9, R9
+	CMP R0, R9
+	BLT at7
+	SUB R0, R9, R9
+	ADD $8, R9, R9
+	CMP R10, R9
+	BLT at7
+	MOVD $1, R0
+	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
+	WORD $0x4e23e462 // fcmeq v2.4s, v3.4s, v3.4s
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	WORD $0x6e211c41 // eor v1.16b, v2.16b, v1.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x6eb0a800 // umaxv s0, v0.4s
+	WORD $0x4e083c01 // mov x1, v0.d[0]
+	TBNZ $31, R1, at8
+	MOVD $0, R0
+at8:
+	MOVB R0, nan+136(FP)
+at1:
+	RET
+
+TEXT ·BlendWordSquares32(SB), NOSPLIT, $0-137
+	MOVBU signed+128(FP), R0
+	CMP $1, R0
+	BLT at2
+	MOVD dst_len+8(FP), R0
+	MOVD $2147483648, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD src_base+24(FP), R1
+	MOVD down+96(FP), R2
+	ADD R2<<1, R1, R3
+	MOVD dst_base+0(FP), R2
+	MOVD weight_base+72(FP), R4
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	MOVD ahead+112(FP), R5
+	ADD R5<<1, R3, R6
+	MOVD offset_base+48(FP), R5
+	MOVD $0, R7
+	MOVD line+120(FP), R8
+	CMP $0, R8
+	BNE at3
+	ADD $8, R8, R8
+at3:
+at4:
+	MOVWU (R5)(R7<<2), R9
+	ADD R9<<1, R6, R10
+	WORD $0xf9800140 // prfm pldl1keep, [x10]
+	ADD R7<<2, R4, R9
+	WORD $0xad401123 // ldp q3, q4, [x9]
+	WORD $0x3dc41125 // ldr q5, [x9, #4160]
+	WORD $0x3dc41526 // ldr q6, [x9, #4176]
+	ADD R7<<2, R5, R10
+	LDPSW 0(R10), (R11, R12)
+	ADD R11<<1, R1, R13
+	ADD R12<<1, R1, R11
+	LDPSW 8(R10), (R12, R14)
+	ADD R12<<1, R1, R15
+	ADD R14<<1, R1, R12
+	LDPSW 16(R10), (R14, R16)
+	ADD R14<<1, R1, R17
+	ADD R16<<1, R1, R14
+	LDPSW 24(R10), (R16, R19)
+	ADD R16<<1, R1, R10
+	ADD R19<<1, R1, R16
+	SUB R1, R3, R19
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x0dd381a7 // ld1 {v7.s}[0], [x13], x19
+	WORD $0x0dd39167 // ld1 {v7.s}[1], [x11], x19
+	WORD $0x4dd381e7 // ld1 {v7.s}[2], [x15], x19
+	WORD $0x4dd39187 // ld1 {v7.s}[3], [x12], x19
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dd38228 // ld1 {v8.s}[0], [x17], x19
+	WORD $0x0dd391c8 // ld1 {v8.s}[1], [x14], x19
+	WORD $0x4dd38148 // ld1 {v8.s}[2], [x10], x19
+	WORD $0x4dd39208 // ld1 {v8.s}[3], [x16], x19
+	WORD $0x4f3054e9 // shl v9.4s, v7.4s, #16
+	WORD $0x4f30550a // shl v10.4s, v8.4s, #16
+	WORD $0x4f300529 // sshr v9.4s, v9.4s, #16
+	WORD $0x4f30054a // sshr v10.4s, v10.4s, #16
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4f3004e7 // sshr v7.4s, v7.4s, #16
+	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
+	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
+	WORD $0x4e25cce9 // fmla v9.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0a // fmla v10.4s, v8.4s, v6.4s
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x0d4081a7 // ld1 {v7.s}[0], [x13]
+	WORD $0x0d409167 // ld1 {v7.s}[1], [x11]
+	WORD $0x4d4081e7 // ld1 {v7.s}[2], [x15]
+	WORD $0x4d409187 // ld1 {v7.s}[3], [x12]
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0d408228 // ld1 {v8.s}[0], [x17]
+	WORD $0x0d4091c8 // ld1 {v8.s}[1], [x14]
+	WORD $0x4d408148 // ld1 {v8.s}[2], [x10]
+	WORD $0x4d409208 // ld1 {v8.s}[3], [x16]
+	WORD $0x4f3054eb // shl v11.4s, v7.4s, #16
+	WORD $0x4f30550c // shl v12.4s, v8.4s, #16
+	WORD $0x4f30056b // sshr v11.4s, v11.4s, #16
+	WORD $0x4f30058c // sshr v12.4s, v12.4s, #16
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4f3004e7 // sshr v7.4s, v7.4s, #16
+	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e23dd63 // fmul v3.4s, v11.4s, v3.4s
+	WORD $0x6e24dd84 // fmul v4.4s, v12.4s, v4.4s
+	WORD $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
+	WORD $0x4e26cd04 // fmla v4.4s, v8.4s, v6.4s
+	WORD $0x3dc82125 // ldr q5, [x9, #8320]
+	WORD $0x3dc82526 // ldr q6, [x9, #8336]
+	WORD $0x3dcc3127 // ldr q7, [x9, #12480]
+	WORD $0x3dcc3528 // ldr q8, [x9, #12496]
+	WORD $0x6e25dd25 // fmul v5.4s, v9.4s, v5.4s
+	WORD $0x6e26dd46 // fmul v6.4s, v10.4s, v6.4s
+	WORD $0x4e27cc65 // fmla v5.4s, v3.4s, v7.4s
+	WORD $0x4e28cc86 // fmla v6.4s, v4.4s, v8.4s
+	ADD R7<<2, R2, R9
+	WORD $0xad001925 // stp q5, q6, [x9]
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	ADD R8, R7, R7
+	CMP R0, R7
+	BLT at4
+	SUB R0, R7, R7
+	ADD $8, R7, R7
+	CMP R8, R7
+	BLT at4
+	MOVD $1, R0
+	WORD $0x4e21e421 // fcmeq v1.4s, v1.4s, v1.4s
+	WORD $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	WORD $0x6e201c40 // eor v0.16b, v2.16b, v0.16b
+	WORD $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	WORD $0x6eb0a800 // umaxv s0, v0.4s
+	WORD $0x4e083c01 // mov x1, v0.d[0]
+	TBNZ $31, R1, at5
+	MOVD $0, R0
+at5:
+	MOVB R0, nan+136(FP)
+	B at1
+at2:
+	MOVD $65535, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD dst_len+8(FP), R0
+	MOVD $2147483648, R1
+	WORD $0x4e040c21 // dup v1.4s, w1
+	MOVD src_base+24(FP), R1
+	MOVD down+96(FP), R2
+	ADD R2<<1, R1, R3
+	MOVD dst_base+0(FP), R2
+	MOVD weight_base+72(FP), R4
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD ahead+112(FP), R5
+	ADD R5<<1, R3, R6
+	MOVD offset_base+48(FP), R5
+	MOVD $0, R7
+	MOVD line+120(FP), R8
+	CMP $0, R8
+	BNE at6
+	ADD $8, R8, R8
+at6:
+at7:
+	MOVWU (R5)(R7<<2), R9
+	ADD R9<<1, R6, R10
+	WORD $0xf9800140 // prfm pldl1keep, [x10]
+	ADD R7<<2, R4, R9
+	WORD $0xad401524 // ldp q4, q5, [x9]
+	WORD $0x3dc41126 // ldr q6, [x9, #4160]
+	WORD $0x3dc41527 // ldr q7, [x9, #4176]
+	ADD R7<<2, R5, R10
+	LDPSW 0(R10), (R11, R12)
+	ADD R11<<1, R1, R13
+	ADD R12<<1, R1, R11
+	LDPSW 8(R10), (R12, R14)
+	ADD R12<<1, R1, R15
+	ADD R14<<1, R1, R12
+	LDPSW 16(R10), (R14, R16)
+	ADD R14<<1, R1, R17
+	ADD R16<<1, R1, R14
+	LDPSW 24(R10), (R16, R19)
+	ADD R16<<1, R1, R10
+	ADD R19<<1, R1, R16
+	SUB R1, R3, R19
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dd381a8 // ld1 {v8.s}[0], [x13], x19
+	WORD $0x0dd39168 // ld1 {v8.s}[1], [x11], x19
+	WORD $0x4dd381e8 // ld1 {v8.s}[2], [x15], x19
+	WORD $0x4dd39188 // ld1 {v8.s}[3], [x12], x19
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x0dd38229 // ld1 {v9.s}[0], [x17], x19
+	WORD $0x0dd391c9 // ld1 {v9.s}[1], [x14], x19
+	WORD $0x4dd38149 // ld1 {v9.s}[2], [x10], x19
+	WORD $0x4dd39209 // ld1 {v9.s}[3], [x16], x19
+	WORD $0x4e201d0a // and v10.16b, v8.16b, v0.16b
+	WORD $0x4e201d2b // and v11.16b, v9.16b, v0.16b
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e26cd0a // fmla v10.4s, v8.4s, v6.4s
+	WORD $0x4e27cd2b // fmla v11.4s, v9.4s, v7.4s
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0d4081a8 // ld1 {v8.s}[0], [x13]
+	WORD $0x0d409168 // ld1 {v8.s}[1], [x11]
+	WORD $0x4d4081e8 // ld1 {v8.s}[2], [x15]
+	WORD $0x4d409188 // ld1 {v8.s}[3], [x12]
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x0d408229 // ld1 {v9.s}[0], [x17]
+	WORD $0x0d4091c9 // ld1 {v9.s}[1], [x14]
+	WORD $0x4d408149 // ld1 {v9.s}[2], [x10]
+	WORD $0x4d409209 // ld1 {v9.s}[3], [x16]
+	WORD $0x4e201d0c // and v12.16b, v8.16b, v0.16b
+	WORD $0x4e201d2d // and v13.16b, v9.16b, v0.16b
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e24dd84 // fmul v4.4s, v12.4s, v4.4s
+	WORD $0x6e25dda5 // fmul v5.4s, v13.4s, v5.4s
+	WORD $0x4e26cd04 // fmla v4.4s, v8.4s, v6.4s
+	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
+	WORD $0x3dc82126 // ldr q6, [x9, #8320]
+	WORD $0x3dc82527 // ldr q7, [x9, #8336]
+	WORD $0x3dcc3128 // ldr q8, [x9, #12480]
+	WORD $0x3dcc3529 // ldr q9, [x9, #12496]
+	WORD $0x6e26dd46 // fmul v6.4s, v10.4s, v6.4s
+	WORD $0x6e27dd67 // fmul v7.4s, v11.4s, v7.4s
+	WORD $0x4e28cc86 // fmla v6.4s, v4.4s, v8.4s
+	WORD $0x4e29cca7 // fmla v7.4s, v5.4s, v9.4s
+	ADD R7<<2, R2, R9
+	WORD $0xad001d26 // stp q6, q7, [x9]
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	ADD R8, R7, R7
+	CMP R0, R7
+	BLT at7
+	SUB R0, R7, R7
+	ADD $8, R7, R7
+	CMP R8, R7
+	BLT at7
+	MOVD $1, R0
+	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
+	WORD $0x4e23e462 // fcmeq v2.4s, v3.4s, v3.4s
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	WORD $0x6e211c41 // eor v1.16b, v2.16b, v1.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x6eb0a800 // umaxv s0, v0.4s
+	WORD $0x4e083c01 // mov x1, v0.d[0]
+	TBNZ $31, R1, at8
+	MOVD $0, R0
+at8:
+	MOVB R0, nan+136(FP)
+at1:
+	RET
+
 TEXT ·CopyBytes(SB), NOSPLIT, $0-200
 	MOVD fill_base+48(FP), R0
 	MOVD c_Taps+120(FP), R1
@@ -17349,6 +18342,135 @@ at16:
 at1:
 	RET
 
+TEXT ·PickWords32(SB), NOSPLIT, $0-105
+	MOVBU signed+104(FP), R0
+	CMP $1, R0
+	BLT at2
+	MOVD dst_len+8(FP), R0
+	MOVD $0, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD src_base+24(FP), R1
+	MOVD ahead+96(FP), R2
+	ADD R2<<1, R1, R3
+	MOVD dst_base+0(FP), R2
+	MOVD offset_base+48(FP), R4
+	MOVD weight_base+72(FP), R5
+	SUB $8, R0, R6
+	ADD $0, R2, R0
+	ADD $0, R4, R2
+	ADD $0, R5, R4
+at3:
+	MOVWU 0(R2), R5
+	ADD R5<<1, R3, R7
+	WORD $0xf98000e0 // prfm pldl1keep, [x7]
+	LDPSW 0(R2), (R5, R7)
+	ADD R5<<1, R1, R8
+	ADD R7<<1, R1, R5
+	LDPSW 8(R2), (R7, R9)
+	ADD R7<<1, R1, R10
+	ADD R9<<1, R1, R7
+	WORD $0x7d400101 // ldr h1, [x8]
+	WORD $0x0d4050a1 // ld1 {v1.h}[2], [x5]
+	WORD $0x4d404141 // ld1 {v1.h}[4], [x10]
+	WORD $0x4d4050e1 // ld1 {v1.h}[6], [x7]
+	LDPSW 16(R2), (R5, R7)
+	ADD R5<<1, R1, R8
+	ADD R7<<1, R1, R5
+	LDPSW 24(R2), (R7, R9)
+	ADD R7<<1, R1, R10
+	ADD R9<<1, R1, R7
+	WORD $0x7d400102 // ldr h2, [x8]
+	WORD $0x0d4050a2 // ld1 {v2.h}[2], [x5]
+	WORD $0x4d404142 // ld1 {v2.h}[4], [x10]
+	WORD $0x4d4050e2 // ld1 {v2.h}[6], [x7]
+	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x4f300421 // sshr v1.4s, v1.4s, #16
+	WORD $0x4f300442 // sshr v2.4s, v2.4s, #16
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0xacc11083 // ldp q3, q4, [x4], #32
+	WORD $0x4e20e463 // fcmeq v3.4s, v3.4s, v0.4s
+	WORD $0x4e20e484 // fcmeq v4.4s, v4.4s, v0.4s
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0xac810801 // stp q1, q2, [x0], #32
+	ADD $32, R2, R2
+	SUBS $8, R6
+	BGE at3
+	CMP $-8, R6
+	BEQ at4
+	ADD R6<<2, R0, R0
+	ADD R6<<2, R2, R2
+	ADD R6<<2, R4, R4
+	MOVD $0, R6
+	B at3
+at4:
+	B at1
+at2:
+	MOVD dst_len+8(FP), R0
+	MOVD $65535, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD $0, R1
+	WORD $0x4e040c21 // dup v1.4s, w1
+	MOVD src_base+24(FP), R1
+	MOVD ahead+96(FP), R2
+	ADD R2<<1, R1, R3
+	MOVD dst_base+0(FP), R2
+	MOVD offset_base+48(FP), R4
+	MOVD weight_base+72(FP), R5
+	SUB $8, R0, R6
+	ADD $0, R2, R0
+	ADD $0, R4, R2
+	ADD $0, R5, R4
+at5:
+	MOVWU 0(R2), R5
+	ADD R5<<1, R3, R7
+	WORD $0xf98000e0 // prfm pldl1keep, [x7]
+	LDPSW 0(R2), (R5, R7)
+	ADD R5<<1, R1, R8
+	ADD R7<<1, R1, R5
+	LDPSW 8(R2), (R7, R9)
+	ADD R7<<1, R1, R10
+	ADD R9<<1, R1, R7
+	WORD $0x7d400102 // ldr h2, [x8]
+	WORD $0x0d4050a2 // ld1 {v2.h}[2], [x5]
+	WORD $0x4d404142 // ld1 {v2.h}[4], [x10]
+	WORD $0x4d4050e2 // ld1 {v2.h}[6], [x7]
+	LDPSW 16(R2), (R5, R7)
+	ADD R5<<1, R1, R8
+	ADD R7<<1, R1, R5
+	LDPSW 24(R2), (R7, R9)
+	ADD R7<<1, R1, R10
+	ADD R9<<1, R1, R7
+	WORD $0x7d400103 // ldr h3, [x8]
+	WORD $0x0d4050a3 // ld1 {v3.h}[2], [x5]
+	WORD $0x4d404143 // ld1 {v3.h}[4], [x10]
+	WORD $0x4d4050e3 // ld1 {v3.h}[6], [x7]
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0xacc11484 // ldp q4, q5, [x4], #32
+	WORD $0x4e21e484 // fcmeq v4.4s, v4.4s, v1.4s
+	WORD $0x4e21e4a5 // fcmeq v5.4s, v5.4s, v1.4s
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	WORD $0xac810c02 // stp q2, q3, [x0], #32
+	ADD $32, R2, R2
+	SUBS $8, R6
+	BGE at5
+	CMP $-8, R6
+	BEQ at6
+	ADD R6<<2, R0, R0
+	ADD R6<<2, R2, R2
+	ADD R6<<2, R4, R4
+	MOVD $0, R6
+	B at5
+at6:
+at1:
+	RET
+
 TEXT ·Store32(SB), NOSPLIT, $0-80
 	MOVD ahead+72(FP), R0
 	MOVD src_base+24(FP), R1
@@ -17665,6 +18787,345 @@ at16:
 	ADD R4<<0, R2, R2
 	SUBS $1, R0
 	BGT at14
+at1:
+	RET
+
+TEXT ·StoreWords32(SB), NOSPLIT, $0-81
+	MOVBU signed+80(FP), R0
+	CMP $1, R0
+	BLT at2
+	MOVD ahead+72(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD width+56(FP), R3
+	MOVD down+64(FP), R4
+	LSL $1, R0, R5
+	MOVD src_len+32(FP), R0
+	CMP $4, R0
+	BLT at4
+	MOVD height+48(FP), R6
+at5:
+	SUB $8, R3, R7
+	ADD $0, R1, R8
+	ADD $0, R2, R9
+at6:
+	WORD $0xf8a56920 // prfm pldl1keep, [x9, x5]
+	WORD $0xad400500 // ldp q0, q1, [x8]
+	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e614820 // sqxtn2 v0.8h, v1.4s
+	WORD $0x3dc41101 // ldr q1, [x8, #4160]
+	WORD $0x3dc41502 // ldr q2, [x8, #4176]
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
+	WORD $0x0e614821 // sqxtn v1.4h, v1.4s
+	WORD $0x4e614841 // sqxtn2 v1.8h, v2.4s
+	WORD $0x3dc82102 // ldr q2, [x8, #8320]
+	WORD $0x3dc82503 // ldr q3, [x8, #8336]
+	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
+	WORD $0x4e21a863 // fcvtns v3.4s, v3.4s
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e614862 // sqxtn2 v2.8h, v3.4s
+	WORD $0x3dcc3103 // ldr q3, [x8, #12480]
+	WORD $0x3dcc3504 // ldr q4, [x8, #12496]
+	WORD $0x4e21a863 // fcvtns v3.4s, v3.4s
+	WORD $0x4e21a884 // fcvtns v4.4s, v4.4s
+	WORD $0x0e614863 // sqxtn v3.4h, v3.4s
+	WORD $0x4e614883 // sqxtn2 v3.8h, v4.4s
+	WORD $0x4c9f0520 // st4 {v0.8h, v1.8h, v2.8h, v3.8h}, [x9], #64
+	ADD $32, R8, R8
+	SUBS $8, R7
+	BGE at6
+	CMP $-8, R7
+	BEQ at7
+	ADD R7<<2, R8, R8
+	ADD R7<<3, R9, R9
+	MOVD $0, R7
+	B at6
+at7:
+	ADD R3<<2, R1, R1
+	ADD R4<<1, R2, R2
+	SUBS $1, R6
+	BGT at5
+	B at3
+at4:
+	CMP $3, R0
+	BLT at8
+	MOVD height+48(FP), R6
+at9:
+	SUB $8, R3, R7
+	ADD $0, R1, R8
+	ADD $0, R2, R9
+at10:
+	WORD $0xf8a56920 // prfm pldl1keep, [x9, x5]
+	WORD $0xad400500 // ldp q0, q1, [x8]
+	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e614820 // sqxtn2 v0.8h, v1.4s
+	WORD $0x3dc41101 // ldr q1, [x8, #4160]
+	WORD $0x3dc41502 // ldr q2, [x8, #4176]
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
+	WORD $0x0e614821 // sqxtn v1.4h, v1.4s
+	WORD $0x4e614841 // sqxtn2 v1.8h, v2.4s
+	WORD $0x3dc82102 // ldr q2, [x8, #8320]
+	WORD $0x3dc82503 // ldr q3, [x8, #8336]
+	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
+	WORD $0x4e21a863 // fcvtns v3.4s, v3.4s
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e614862 // sqxtn2 v2.8h, v3.4s
+	WORD $0x4c9f4520 // st3 {v0.8h, v1.8h, v2.8h}, [x9], #48
+	ADD $32, R8, R8
+	SUBS $8, R7
+	BGE at10
+	CMP $-8, R7
+	BEQ at11
+	ADD R7<<2, R8, R8
+	MOVD $6, R10
+	MUL R10, R7, R11
+	ADD R11<<0, R9, R9
+	MOVD $0, R7
+	B at10
+at11:
+	ADD R3<<2, R1, R1
+	ADD R4<<1, R2, R2
+	SUBS $1, R6
+	BGT at9
+	B at3
+at8:
+	CMP $2, R0
+	BLT at12
+	MOVD height+48(FP), R0
+at13:
+	SUB $8, R3, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+at14:
+	WORD $0xf8a56900 // prfm pldl1keep, [x8, x5]
+	WORD $0xad4004e0 // ldp q0, q1, [x7]
+	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e614820 // sqxtn2 v0.8h, v1.4s
+	WORD $0x3dc410e1 // ldr q1, [x7, #4160]
+	WORD $0x3dc414e2 // ldr q2, [x7, #4176]
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
+	WORD $0x0e614821 // sqxtn v1.4h, v1.4s
+	WORD $0x4e614841 // sqxtn2 v1.8h, v2.4s
+	WORD $0x4c9f8500 // st2 {v0.8h, v1.8h}, [x8], #32
+	ADD $32, R7, R7
+	SUBS $8, R6
+	BGE at14
+	CMP $-8, R6
+	BEQ at15
+	ADD R6<<2, R7, R7
+	ADD R6<<2, R8, R8
+	MOVD $0, R6
+	B at14
+at15:
+	ADD R3<<2, R1, R1
+	ADD R4<<1, R2, R2
+	SUBS $1, R0
+	BGT at13
+	B at3
+at12:
+	MOVD height+48(FP), R0
+at16:
+	SUB $8, R3, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+at17:
+	WORD $0xf8a56900 // prfm pldl1keep, [x8, x5]
+	WORD $0xacc104e0 // ldp q0, q1, [x7], #32
+	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e614820 // sqxtn2 v0.8h, v1.4s
+	WORD $0x4c9f7500 // st1 {v0.8h}, [x8], #16
+	SUBS $8, R6
+	BGE at17
+	CMP $-8, R6
+	BEQ at18
+	ADD R6<<2, R7, R7
+	ADD R6<<1, R8, R8
+	MOVD $0, R6
+	B at17
+at18:
+	ADD R3<<2, R1, R1
+	ADD R4<<1, R2, R2
+	SUBS $1, R0
+	BGT at16
+at3:
+	B at1
+at2:
+	MOVD ahead+72(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD width+56(FP), R3
+	MOVD down+64(FP), R4
+	LSL $1, R0, R5
+	MOVD src_len+32(FP), R0
+	CMP $4, R0
+	BLT at20
+	MOVD height+48(FP), R6
+at21:
+	SUB $8, R3, R7
+	ADD $0, R1, R8
+	ADD $0, R2, R9
+at22:
+	WORD $0xf8a56920 // prfm pldl1keep, [x9, x5]
+	WORD $0xad400500 // ldp q0, q1, [x8]
+	WORD $0x6e21a800 // fcvtnu v0.4s, v0.4s
+	WORD $0x6e21a821 // fcvtnu v1.4s, v1.4s
+	WORD $0x2e614800 // uqxtn v0.4h, v0.4s
+	WORD $0x6e614820 // uqxtn2 v0.8h, v1.4s
+	WORD $0x3dc41101 // ldr q1, [x8, #4160]
+	WORD $0x3dc41502 // ldr q2, [x8, #4176]
+	WORD $0x6e21a821 // fcvtnu v1.4s, v1.4s
+	WORD $0x6e21a842 // fcvtnu v2.4s, v2.4s
+	WORD $0x2e614821 // uqxtn v1.4h, v1.4s
+	WORD $0x6e614841 // uqxtn2 v1.8h, v2.4s
+	WORD $0x3dc82102 // ldr q2, [x8, #8320]
+	WORD $0x3dc82503 // ldr q3, [x8, #8336]
+	WORD $0x6e21a842 // fcvtnu v2.4s, v2.4s
+	WORD $0x6e21a863 // fcvtnu v3.4s, v3.4s
+	WORD $0x2e614842 // uqxtn v2.4h, v2.4s
+	WORD $0x6e614862 // uqxtn2 v2.8h, v3.4s
+	WORD $0x3dcc3103 // ldr q3, [x8, #12480]
+	WORD $0x3dcc3504 // ldr q4, [x8, #12496]
+	WORD $0x6e21a863 // fcvtnu v3.4s, v3.4s
+	WORD $0x6e21a884 // fcvtnu v4.4s, v4.4s
+	WORD $0x2e614863 // uqxtn v3.4h, v3.4s
+	WORD $0x6e614883 // uqxtn2 v3.8h, v4.4s
+	WORD $0x4c9f0520 // st4 {v0.8h, v1.8h, v2.8h, v3.8h}, [x9], #64
+	ADD $32, R8, R8
+	SUBS $8, R7
+	BGE at22
+	CMP $-8, R7
+	BEQ at23
+	ADD R7<<2, R8, R8
+	ADD R7<<3, R9, R9
+	MOVD $0, R7
+	B at22
+at23:
+	ADD R3<<2, R1, R1
+	ADD R4<<1, R2, R2
+	SUBS $1, R6
+	BGT at21
+	B at19
+at20:
+	CMP $3, R0
+	BLT at24
+	MOVD height+48(FP), R6
+at25:
+	SUB $8, R3, R7
+	ADD $0, R1, R8
+	ADD $0, R2, R9
+at26:
+	WORD $0xf8a56920 // prfm pldl1keep, [x9, x5]
+	WORD $0xad400500 // ldp q0, q1, [x8]
+	WORD $0x6e21a800 // fcvtnu v0.4s, v0.4s
+	WORD $0x6e21a821 // fcvtnu v1.4s, v1.4s
+	WORD $0x2e614800 // uqxtn v0.4h, v0.4s
+	WORD $0x6e614820 // uqxtn2 v0.8h, v1.4s
+	WORD $0x3dc41101 // ldr q1, [x8, #4160]
+	WORD $0x3dc41502 // ldr q2, [x8, #4176]
+	WORD $0x6e21a821 // fcvtnu v1.4s, v1.4s
+	WORD $0x6e21a842 // fcvtnu v2.4s, v2.4s
+	WORD $0x2e614821 // uqxtn v1.4h, v1.4s
+	WORD $0x6e614841 // uqxtn2 v1.8h, v2.4s
+	WORD $0x3dc82102 // ldr q2, [x8, #8320]
+	WORD $0x3dc82503 // ldr q3, [x8, #8336]
+	WORD $0x6e21a842 // fcvtnu v2.4s, v2.4s
+	WORD $0x6e21a863 // fcvtnu v3.4s, v3.4s
+	WORD $0x2e614842 // uqxtn v2.4h, v2.4s
+	WORD $0x6e614862 // uqxtn2 v2.8h, v3.4s
+	WORD $0x4c9f4520 // st3 {v0.8h, v1.8h, v2.8h}, [x9], #48
+	ADD $32, R8, R8
+	SUBS $8, R7
+	BGE at26
+	CMP $-8, R7
+	BEQ at27
+	ADD R7<<2, R8, R8
+	MOVD $6, R10
+	MUL R10, R7, R11
+	ADD R11<<0, R9, R9
+	MOVD $0, R7
+	B at26
+at27:
+	ADD R3<<2, R1, R1
+	ADD R4<<1, R2, R2
+	SUBS $1, R6
+	BGT at25
+	B at19
+at24:
+	CMP $2, R0
+	BLT at28
+	MOVD height+48(FP), R0
+at29:
+	SUB $8, R3, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+at30:
+	WORD $0xf8a56900 // prfm pldl1keep, [x8, x5]
+	WORD $0xad4004e0 // ldp q0, q1, [x7]
+	WORD $0x6e21a800 // fcvtnu v0.4s, v0.4s
+	WORD $0x6e21a821 // fcvtnu v1.4s, v1.4s
+	WORD $0x2e614800 // uqxtn v0.4h, v0.4s
+	WORD $0x6e614820 // uqxtn2 v0.8h, v1.4s
+	WORD $0x3dc410e1 // ldr q1, [x7, #4160]
+	WORD $0x3dc414e2 // ldr q2, [x7, #4176]
+	WORD $0x6e21a821 // fcvtnu v1.4s, v1.4s
+	WORD $0x6e21a842 // fcvtnu v2.4s, v2.4s
+	WORD $0x2e614821 // uqxtn v1.4h, v1.4s
+	WORD $0x6e614841 // uqxtn2 v1.8h, v2.4s
+	WORD $0x4c9f8500 // st2 {v0.8h, v1.8h}, [x8], #32
+	ADD $32, R7, R7
+	SUBS $8, R6
+	BGE at30
+	CMP $-8, R6
+	BEQ at31
+	ADD R6<<2, R7, R7
+	ADD R6<<2, R8, R8
+	MOVD $0, R6
+	B at30
+at31:
+	ADD R3<<2, R1, R1
+	ADD R4<<1, R2, R2
+	SUBS $1, R0
+	BGT at29
+	B at19
+at28:
+	MOVD height+48(FP), R0
+at32:
+	SUB $8, R3, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+at33:
+	WORD $0xf8a56900 // prfm pldl1keep, [x8, x5]
+	WORD $0xacc104e0 // ldp q0, q1, [x7], #32
+	WORD $0x6e21a800 // fcvtnu v0.4s, v0.4s
+	WORD $0x6e21a821 // fcvtnu v1.4s, v1.4s
+	WORD $0x2e614800 // uqxtn v0.4h, v0.4s
+	WORD $0x6e614820 // uqxtn2 v0.8h, v1.4s
+	WORD $0x4c9f7500 // st1 {v0.8h}, [x8], #16
+	SUBS $8, R6
+	BGE at33
+	CMP $-8, R6
+	BEQ at34
+	ADD R6<<2, R7, R7
+	ADD R6<<1, R8, R8
+	MOVD $0, R6
+	B at33
+at34:
+	ADD R3<<2, R1, R1
+	ADD R4<<1, R2, R2
+	SUBS $1, R0
+	BGT at32
+at19:
 at1:
 	RET
 

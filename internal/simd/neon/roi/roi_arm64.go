@@ -73,19 +73,6 @@ func Pool32(bins []float32, pixels []float32, rowEnds []int, rowOffsets []int, r
 //go:noescape
 func Spread32(bins []float32, pixels []float32, rowEnds []int, rowOffsets []int, rowWeights []float32, columnEnds []int, columnOffsets []int, columnWeights []float32, width int, ahead []float32)
 
-// Transpose32 equals this function of package roi:
-//
-//	func transpose[T Float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			for c, v := range src[r*srcRow:][:width] {
-//				dst[c*dstRow+r] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-
 // Dot64 equals this function of package roi:
 //
 //	func dot[T Float](a, b []T) T {
@@ -154,16 +141,3 @@ func Pool64(bins []float64, pixels []float64, rowEnds []int, rowOffsets []int, r
 //
 //go:noescape
 func Spread64(bins []float64, pixels []float64, rowEnds []int, rowOffsets []int, rowWeights []float64, columnEnds []int, columnOffsets []int, columnWeights []float64, width int, ahead []float64)
-
-// Transpose64 equals this function of package roi:
-//
-//	func transpose[T Float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			for c, v := range src[r*srcRow:][:width] {
-//				dst[c*dstRow+r] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)

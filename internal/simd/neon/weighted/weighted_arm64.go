@@ -135,19 +135,6 @@ func Gather32(rows []float32, source []float32, pixels []int32, shares []float32
 //go:noescape
 func Scatter32(rows []float32, source []float32, pixels []int32, shares []float32, count int, samples int, pitch int, width int, rowStep int, pixelStep int)
 
-// Transpose32 equals this function of package weighted:
-//
-//	func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			for c, v := range src[r*srcRow:][:width] {
-//				dst[c*dstRow+r] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-
 // AddScaled64 equals this function of package weighted:
 //
 //	func addScaled[T float](dst, x []T, factor T) {
@@ -278,16 +265,3 @@ func Gather64(rows []float64, source []float64, pixels []int32, shares []float64
 //
 //go:noescape
 func Scatter64(rows []float64, source []float64, pixels []int32, shares []float64, count int, samples int, pitch int, width int, rowStep int, pixelStep int)
-
-// Transpose64 equals this function of package weighted:
-//
-//	func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			for c, v := range src[r*srcRow:][:width] {
-//				dst[c*dstRow+r] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
