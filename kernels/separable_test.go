@@ -187,20 +187,26 @@ func testLargeResize[E kernels.Element](t *testing.T, batch int) {
 	require.True(t, slices.Equal(slices.Repeat(small.Data, batch), large.Data))
 }
 
-func TestWarpShrinksPlanesOfFloatsFar(t *testing.T) {
+func TestWarpShrinksFloatsFar(t *testing.T) {
 	defer sampler.PreferSeparable()()
 	rng := rand.New(rand.NewPCG(9, 9))
-	for _, padding := range []kernels.Padding{kernels.Zeros, kernels.Border, kernels.Reflection, kernels.Wrap} {
+	for _, padding := range cases.Paddings() {
 		for _, mode := range []kernels.Mode{kernels.Bilinear, kernels.Bicubic} {
-			for _, theta := range [][]float32{{7.25, 0, 2, 0, 5.5, 1}, {-7.25, 0, 90.5, 0, 6, 0.25}, {8.25, 0, -0.5, 0, 7.5, -1}} {
-				src, got, want := randomView[float32](rng, 2, 2, 40, 96), blank[float32](2, 2, 6, 13), blank[float32](2, 2, 6, 13)
-				for i := 0; i < len(src.Data); i += 41 {
-					src.Data[i] = float32(math.NaN())
+			for _, theta := range [][]float32{{7.25, 0, 2, 0, 5.5, 1}, {-7.25, 0, 90.5, 0, 6, 0.25}, {8.25, 0, -0.5, 0, 7.5, -1}, {7.5, 0, 5, 0, 7.5, 1.5}} {
+				for channels := 2; channels <= 4; channels++ {
+					src, got, want := randomView[float32](rng, 2, channels, 40, 96), blank[float32](2, channels, 6, 13), blank[float32](2, channels, 6, 13)
+					if channels > 2 {
+						src.Strides, got.Strides = []int{40 * 96 * channels, 1, 96 * channels, channels}, []int{6 * 13 * channels, 1, 13 * channels, channels}
+						want.Strides = got.Strides
+					}
+					for i := 0; i < len(src.Data); i += 41 {
+						src.Data[i] = float32(math.NaN())
+					}
+					s := kernels.Sampling{Mode: mode, Padding: padding, Pixels: true}
+					require.NoError(t, kernels.Warp(got, src, kernels.ViewOf(theta, 1, 2, 3), s))
+					require.NoError(t, ref.Warp(want, src, kernels.ViewOf(theta, 1, 2, 3), s))
+					require.InDeltaSlice(t, want.Data, got.Data, 1e-3, "%d channels, %v, %+v", channels, theta, s)
 				}
-				s := kernels.Sampling{Mode: mode, Padding: padding, Pixels: true}
-				require.NoError(t, kernels.Warp(got, src, kernels.ViewOf(theta, 1, 2, 3), s))
-				require.NoError(t, ref.Warp(want, src, kernels.ViewOf(theta, 1, 2, 3), s))
-				require.InDeltaSlice(t, want.Data, got.Data, 1e-3, "%v, %+v", theta, s)
 			}
 		}
 	}

@@ -57,10 +57,12 @@ func init() {
 	single.Bundle = avx2.Bundle32
 	single.DotBundles = avx2.DotBundles32
 	single.Drain = avx2.Drain32
+	single.DrainQuads = avx2.DrainQuads32
 	single.LocateGrid = avx2.LocateGrid32
 	single.LocateRamps = avx2.LocateRamps32
 	single.LocateRows = avx2.LocateRows32
 	single.ScatterBundles = avx2.ScatterBundles32
+	single.ScatterQuads = avx2.ScatterQuads32
 	single.Unbundle = avx2.Unbundle32
 	single.AddOffsets = avx2.AddOffsets
 	single.Admit = avx2.Admit32

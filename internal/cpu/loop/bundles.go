@@ -25,32 +25,32 @@ type Rectangle = struct {
 // bundle copies an array's pixels to a box, with zeros for the channels that they lack.
 func bundle[T Float](box, pixels []T, at Rectangle) {
 	clear(box[:at.Height*at.Width*Bundle])
-	for i, place := range placesOf(at) {
+	for i, place := range placesOf(at, Bundle) {
 		box[i] = pixels[place]
 	}
 }
 
 // unbundle copies a box to an array.
 func unbundle[T Float](box, pixels []T, at Rectangle) {
-	for i, place := range placesOf(at) {
+	for i, place := range placesOf(at, Bundle) {
 		pixels[place] = box[i]
 	}
 }
 
 // drain adds a box to an array, and leaves it all zeros.
 func drain[T Float](box, pixels []T, at Rectangle) {
-	for i, place := range placesOf(at) {
+	for i, place := range placesOf(at, Bundle) {
 		pixels[place] += box[i]
 	}
 	clear(box[:at.Height*at.Width*Bundle])
 }
 
-// placesOf yields where the box and the array hold each value.
-func placesOf(at Rectangle) iter.Seq2[int, int] {
+// placesOf yields where the box and the array hold each value, if the box has so many for each pixel.
+func placesOf(at Rectangle, each int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for i := range at.Height * at.Width {
 			for c := range at.Channels {
-				if !yield(i*Bundle+c, i/at.Width*at.Down+i%at.Width*at.Right+c*at.Channel) {
+				if !yield(i*each+c, i/at.Width*at.Down+i%at.Width*at.Right+c*at.Channel) {
 					return
 				}
 			}

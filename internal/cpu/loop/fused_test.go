@@ -143,5 +143,20 @@ func bundleArguments[T Float]() arguments[T] {
 		}
 		return []any{offset, d.values(d.n * Bundle), d.spoiled(7*Bundle + down), d.values(4 * d.n), origin, down}
 	}
-	return arguments[T]{"Bundle": moving, "Unbundle": moving, "Drain": moving, "BlendBundles": cells, "ScatterBundles": cells, "DotBundles": cells}
+	return arguments[T]{
+		"Bundle": moving, "Unbundle": moving, "Drain": moving, "BlendBundles": cells, "ScatterBundles": cells, "DotBundles": cells,
+		"ScatterQuads": func(d draw[T]) []any {
+			origin, down, offset := d.IntN(1<<20), Group*(2+d.IntN(3)), d.offsets(60)
+			for i := range offset {
+				offset[i] = int32(origin) + Group*offset[i]
+			}
+			return []any{offset, d.rows(Group, -1, 1), d.rows(4, 0, 1), d.values(61*Group + down), origin, down}
+		},
+		"DrainQuads": func(d draw[T]) []any {
+			at := Rectangle{Height: 1 + d.IntN(3), Width: Lanes + d.IntN(12), Channels: 1 + d.IntN(Group), Right: 1, Ahead: d.ahead}
+			at.Down = at.Width + d.IntN(3)
+			at.Channel = at.Height*at.Down + d.IntN(3)
+			return []any{d.spoiled(at.Height * at.Width * Group), d.spoiled((at.Channels-1)*at.Channel + (at.Height-1)*at.Down + at.Width), at}
+		},
+	}
 }

@@ -48,6 +48,8 @@ type loops[T float32 | float64] struct {
 	PickBytes             func(dst []T, src []uint8, offset []int32, weight []T, ahead int)
 	ScatterPoints         func(g, dst []T, offset []int32, weight []T, ahead int)
 	RoundHalfUp           func(x []T)
+	ScatterQuads          func(offset []int32, g, weight []Row[T], box []T, origin, down int)
+	DrainQuads            func(box, pixels []T, at Rectangle)
 	WeighNearest          func(x []T, pixel, weight, slope []Row[T])
 	WeighLinear           func(x []T, pixel, weight, slope []Row[T])
 	WeighCubic            func(x []T, pixel, weight, slope []Row[T])
@@ -115,6 +117,8 @@ func portable[T float32 | float64]() *loops[T] {
 		PickBytes:             pickBytes[T],
 		ScatterPoints:         scatterPoints[T],
 		RoundHalfUp:           roundHalfUp[T],
+		ScatterQuads:          scatterQuads[T],
+		DrainQuads:            drainQuads[T],
 		WeighNearest:          weighNearest[T],
 		WeighLinear:           weighLinear[T],
 		WeighCubic:            weighCubic[T],

@@ -52,10 +52,12 @@ func init() {
 	single.Bundle = neon.Bundle32
 	single.DotBundles = neon.DotBundles32
 	single.Drain = neon.Drain32
+	single.DrainQuads = neon.DrainQuads32
 	single.LocateGrid = neon.LocateGrid32
 	single.LocateRamps = neon.LocateRamps32
 	single.LocateRows = neon.LocateRows32
 	single.ScatterBundles = neon.ScatterBundles32
+	single.ScatterQuads = neon.ScatterQuads32
 	single.Unbundle = neon.Unbundle32
 	single.AddOffsets = neon.AddOffsets
 	single.Admit = neon.Admit32

@@ -75,14 +75,14 @@ func (a *array[E, T]) rectangle(at *span, s *sweep, moved int) (pixels []T, r lo
 }
 
 // box returns the part of r that holds every cell of the located samples, with the
-// strides of its bundles.
-func (l *locator[T]) box(r *region) (b region) {
+// strides of so many values for each pixel.
+func (l *locator[T]) box(r *region, each int) (b region) {
 	for axis, least := range [2]int{loop.Lanes, 2} {
 		first, last := int(math.Floor(float64(l.low[axis]))), int(math.Floor(float64(l.high[axis])))+1
 		first = max(r.first[axis], min(first, r.last[axis]+1-least))
 		b.first[axis], b.last[axis] = first, min(r.last[axis], max(last, first+least-1))
 	}
-	b.stride = [3]int{loop.Bundle, loop.Bundle * b.shape()[0]}
+	b.stride = [3]int{each, each * b.shape()[0]}
 	return b
 }
 
@@ -91,7 +91,7 @@ func (s *sampler[S, T]) suitsBundles(w *worker[T]) bool {
 	if !s.bundles || w.crossesSeams() || len(w.nanPositions) > 0 || volume(w.lattice.count) > 1 || w.lattice.pooled {
 		return false
 	}
-	b := w.box(&s.region)
+	b := w.box(&s.region, loop.Bundle)
 	shape := b.shape()
 	return shape.count() <= mostSpread*w.lattice.shape.count()
 }
@@ -129,7 +129,7 @@ func (s *sampler[S, T]) blendBundles(w *worker[T], dst *array[T, T], at span, ch
 	if !s.suitsBundles(w) || w.needsFill() {
 		return
 	}
-	rows, box := w.bundleRows(), w.box(&s.region)
+	rows, box := w.bundleRows(), w.box(&s.region, loop.Bundle)
 	w.setRegion(&box)
 	for ; s.src.boxesOf(channels.left(), s.In[0]); channels.step() {
 		to, place, ok := dst.rectangle(&at, channels, at.shape[1]*dst.pixel[1])
@@ -164,7 +164,7 @@ func (s *gradient[S, T]) addBundle(w *worker[T], p *piece, channels *sweep) (ok 
 	if !ok || !w.isFinite(g) {
 		return false
 	}
-	sums, box := w.bundles.sums[:], w.box(&p.band)
+	sums, box := w.bundles.sums[:], w.box(&p.band, loop.Bundle)
 	w.setRegion(&box)
 	w.findCellShares(0)
 	w.ScatterBundles(w.cells.offset[:len(g)/loop.Bundle], g, sums, w.cells.shares[:], box.origin(), box.stride[1])
@@ -179,7 +179,7 @@ func (s *gradient[S, T]) slopeBundles(w *worker[T], item, source int) (channel i
 	if s.Channels < loop.Bundle || !s.src.boxesOf(s.Channels, s.In[0]) || !s.suitsBundles(w) || w.needsFill() {
 		return 0
 	}
-	rows, box, channels := w.bundleRows(), w.box(&s.region), sweep{end: s.Channels}
+	rows, box, channels := w.bundleRows(), w.box(&s.region, loop.Bundle), sweep{end: s.Channels}
 	w.setRegion(&box)
 	defer w.setRegion(&s.region)
 	w.findCellSlopes(0)

@@ -29,7 +29,7 @@
 //
 // Without antialiasing a span has one lattice, which is located once for all
 // groups. The backward pass locates the same lattices again. It then adds to the
-// source's gradient (scatter.go, bands.go), or finds the positions' gradient
+// source's gradient (scatter.go, bands.go, quads.go), or finds the positions' gradient
 // (slopes.go), which the guide turns into its own.
 //
 // # Contracts

@@ -56,10 +56,12 @@ func (s *gradient[S, T]) addGroups(w *worker[T], p *piece, first, end int, cells
 		switch {
 		case cells && w.Mode.picks():
 			s.addPoints(w, g, p.item, channel)
-		case cells && w.finite(g):
-			s.addCells(w, g, p.item, channel)
-		default:
+		case !cells || !w.finite(g):
 			s.addTaps(w, g, p.item, channel)
+		case s.suitsQuads(w, len(g)):
+			s.addQuads(w, p, channel, len(g))
+		default:
+			s.addCells(w, g, p.item, channel)
 		}
 	}
 }

@@ -22,6 +22,7 @@ func init() {
 	single.FloatsDown = avx2.FloatsDown
 	single.PickAcross = avx2.PickAcross
 	single.PixelsAcross = avx2.PixelsAcross
+	single.WeighPairs = avx2.WeighPairs
 	single.WeighWindows = avx2.WeighWindows
 	single.BytesDown = avx2.BytesDown
 	single.FixedAcross = avx2.FixedAcross
@@ -34,6 +35,7 @@ func init() {
 	double.FloatsDown = avx2.FloatsDown
 	double.PickAcross = avx2.PickAcross
 	double.PixelsAcross = avx2.PixelsAcross
+	double.WeighPairs = avx2.WeighPairs
 	double.WeighWindows = avx2.WeighWindows
 	double.BytesDown = avx2.BytesDown
 	double.FixedAcross = avx2.FixedAcross

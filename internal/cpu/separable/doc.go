@@ -21,7 +21,7 @@
 // sparse matrix times a line, cut into terms that a byte shuffle can gather.
 //
 // Floats that shrink far take the passes in the other order (downfirst.go), and
-// exact halving needs only one (halves.go), as do taps that lie far apart (sparse.go).
+// exact halving needs only one (halves.go), as do taps that lie far apart (sparse.go, pairs.go).
 // Colours go across in their own way (colours.go).
 //
 // A route says in which type the ring holds lines: see route.go. No result depends

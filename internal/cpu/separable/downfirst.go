@@ -18,9 +18,11 @@ type blender struct {
 	first, length int // of the part of a line that the table reads
 	pitch         int
 	lines         []float32
+}
 
-	// For the rows of a band, and for their taps.
-	blends  []blend
+// blends are the rows of a band, and their taps.
+type blends struct {
+	rows    []blend
 	offsets []int // in the source
 	weights []uint32
 }
@@ -34,15 +36,19 @@ type blend struct {
 // goesDownFirst reports whether that order is possible and the quicker.
 func (r *Resizer) goesDownFirst() bool {
 	down, back := &r.Filters[1], &r.Filters[2]
-	if r.Src.Bytes || !r.isDense() || r.In[1] < 2*r.Out[1] || down.longest*back.longest > mostMixed {
+	if r.Src.Bytes || !r.isDense() || r.In[1] <= r.Out[1] || down.longest*back.longest > mostMixed {
 		return false
 	}
 	first, end := r.table.reach(&r.Geometry)
 	// Rough costs, from BenchmarkResize, of a line that goes across, of one in the ring and of one in the source.
-	across, width, reach := 2.5*float64(len(r.table.terms)), float64(len(r.table.groups)), 2*float64(end-first)/lanes
+	across, width, reach := 3*float64(len(r.table.terms)), float64(len(r.table.groups)), float64(end-first)/lanes
 	rows, taps, lines := float64(r.Out[1]), float64(len(down.taps)*back.longest), float64(down.fresh()*back.longest)
 	const forARow = 100
-	return end-first >= floatStep && (taps+rows)*reach+rows*(across+width+forARow) < lines*across+taps*width
+	fetching := lines * reach // the first time that a line is read
+	if r.readsMemory() {
+		fetching *= 2
+	}
+	return end-first >= floatStep && fetching+(taps+rows)*reach+rows*(across+width+forARow) < lines*across+taps*width
 }
 
 // fresh counts the taps that the pixel before did not have.
@@ -68,13 +74,13 @@ func (b *blender) fit(g *Geometry, t *table) {
 	b.lines = scratch.Resized(b.lines, (batch+1)*b.pitch)
 }
 
-func (b *blender) reset() {
-	b.blends, b.offsets, b.weights = b.blends[:0], b.offsets[:0], b.weights[:0]
+func (b *blends) reset() {
+	b.rows, b.offsets, b.weights = b.rows[:0], b.offsets[:0], b.weights[:0]
 }
 
 // planBlend is planRow for lines that go down first.
 func (r *Resizer) planBlend(down, back []Tap) {
-	s, b := &r.schedule, &r.blender
+	s, b := r.schedule, &r.schedule.blends
 	row, first := blend{first: len(b.offsets)}, len(s.places)
 	for line, weight := range r.linesOf(down, back) {
 		if line == Outside {
@@ -85,17 +91,17 @@ func (r *Resizer) planBlend(down, back []Tap) {
 	}
 	if row.end = len(b.offsets); row.end > row.first {
 		number := len(s.lines)
-		b.blends, s.lines = append(b.blends, row), append(s.lines, number%batch*b.pitch-b.first)
+		b.rows, s.lines = append(b.rows, row), append(s.lines, number%batch*r.blender.pitch-r.blender.first)
 		s.places, s.weights = append(s.places, r.ring.place(number)), append(s.weights, math.Float32bits(1))
 	}
 	s.mixes = append(s.mixes, mix{first, len(s.places), len(s.lines), false})
 }
 
 // blend makes the batch of blends from a number on.
-func (b *blender) blend(src []float32, number int) {
-	for i, row := range b.blends[number:min(number+batch, len(b.blends))] {
+func (b *blender) blend(src []float32, of *blends, number int) {
+	for i, row := range of.rows[number:min(number+batch, len(of.rows))] {
 		line := b.lines[i*b.pitch:]
-		single.FloatsDown(line[:b.length], src[b.first:], b.offsets[row.first:row.end], b.weights[row.first:row.end], false)
+		single.FloatsDown(line[:b.length], src[b.first:], of.offsets[row.first:row.end], of.weights[row.first:row.end], false)
 		if row.outside != 0 {
 			for x, fill := range b.lines[batch*b.pitch:][:b.length] {
 				line[x] += row.outside * fill

@@ -30,7 +30,7 @@ func (r *Resizer) canHalve() bool {
 }
 
 // drawHalves is draw for filters that canHalve.
-func drawHalves[E any](r *Resizer, dst, src []E, b Band, out *output[E], halve func(dst, upper, lower []E, channels int)) {
+func drawHalves[E any](r *Resizer, dst, src []E, b Band, out *output[E], halve func(dst, upper, lower []E, channels int, prefetch bool)) {
 	_, channels := r.runs()
 	width, left, right := r.Out[0]*channels, r.table.first*channels, r.table.end*channels
 	src = src[int(r.Filters[0].of(r.table.first)[0].Pixel)*channels:]
@@ -40,14 +40,14 @@ func drawHalves[E any](r *Resizer, dst, src []E, b Band, out *output[E], halve f
 			copy(line, out.bars)
 			continue
 		}
-		halve(line[left:right], src[upper*r.Src.Pixel[1]:], src[(upper+1)*r.Src.Pixel[1]:], channels)
+		halve(line[left:right], src[upper*r.Src.Pixel[1]:], src[(upper+1)*r.Src.Pixel[1]:], channels, r.prefetches)
 		copy(line[:left], out.bars)
 		copy(line[right:], out.bars)
 	}
 }
 
 // halveBytes writes the means of 2×2 pixels of up to 4 channels. It rounds halves to even.
-func halveBytes(dst, upper, lower []uint8, channels int) {
+func halveBytes(dst, upper, lower []uint8, channels int, prefetch bool) {
 	for x := range dst {
 		at := 2*x - x%channels
 		sum := int(upper[at]) + int(upper[at+channels]) + int(lower[at]) + int(lower[at+channels])
@@ -56,7 +56,7 @@ func halveBytes(dst, upper, lower []uint8, channels int) {
 }
 
 // halveFloats is halveBytes for floats. It divides first, so that no sum overflows.
-func halveFloats(dst, upper, lower []float32, channels int) {
+func halveFloats(dst, upper, lower []float32, channels int, prefetch bool) {
 	for x := range dst {
 		at := 2*x - x%channels
 		dst[x] = (upper[at]/4 + lower[at]/4) + (upper[at+channels]/4 + lower[at+channels]/4)

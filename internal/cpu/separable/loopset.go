@@ -4,8 +4,8 @@ package separable
 
 // loops are one implementation of the inner loops. Each field is documented at the function of its name.
 type loops[T float32 | float64] struct {
-	HalveBytes   func(dst, upper, lower []uint8, channels int)
-	HalveFloats  func(dst, upper, lower []float32, channels int)
+	HalveBytes   func(dst, upper, lower []uint8, channels int, prefetch bool)
+	HalveFloats  func(dst, upper, lower []float32, channels int, prefetch bool)
 	PickAcross   func(dst, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
 	FixedAcross  func(dst []int16, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
 	BytesAcross  func(dst []float32, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
@@ -14,6 +14,7 @@ type loops[T float32 | float64] struct {
 	FixedDown    func(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
 	BytesDown    func(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
 	FloatsDown   func(dst, ring []float32, lines []int, weights []uint32, stream bool)
+	WeighPairs   func(dst, src []float32, offsets []int32, across []float32, lines []int, down []float32, channels int)
 	WeighWindows func(dst, src []float32, first []int32, across []float32, lines []int, down []float32, width int)
 }
 
@@ -29,6 +30,7 @@ func portable[T float32 | float64]() *loops[T] {
 		FixedDown:    fixedDown,
 		BytesDown:    bytesDown,
 		FloatsDown:   floatsDown,
+		WeighPairs:   weighPairs,
 		WeighWindows: weighWindows,
 	}
 }

@@ -17,6 +17,7 @@ func init() {
 	single.FloatsDown = neon.FloatsDown
 	single.PickAcross = neon.PickAcross
 	single.PixelsAcross = neon.PixelsAcross
+	single.WeighPairs = neon.WeighPairs
 	single.WeighWindows = neon.WeighWindows
 	single.BytesDown = neon.BytesDown
 	single.FixedAcross = neon.FixedAcross
@@ -29,6 +30,7 @@ func init() {
 	double.FloatsDown = neon.FloatsDown
 	double.PickAcross = neon.PickAcross
 	double.PixelsAcross = neon.PixelsAcross
+	double.WeighPairs = neon.WeighPairs
 	double.WeighWindows = neon.WeighWindows
 	double.BytesDown = neon.BytesDown
 	double.FixedAcross = neon.FixedAcross

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A Resizer is one goroutine's filters and memory. Set Filters, call Fit, and Draw any bands.
@@ -17,7 +18,9 @@ type Resizer struct {
 	table      table
 	pixels     pixelTable
 	sparse     sparseTable
-	schedule   schedule
+	pairs      pairTable
+	schedule   *schedule
+	schedules  [8]schedule // of the last bands, which a video's next frame has again
 	ring       ringShape
 	fills      []float64 // that the table, the ring and the bars hold
 	prefetches bool
@@ -42,12 +45,16 @@ type output[D any] struct {
 func (r *Resizer) Fit(g *Geometry) {
 	r.reset(g)
 	if r.canHalve() {
-		r.route = byHalves
+		r.route, r.prefetches = byHalves, r.readsMemory()
 		r.table.first, r.table.end = r.Filters[0].inside()
 		return
 	}
 	if r.fitSparse() {
 		r.route = byWindows
+		return
+	}
+	if r.fitPairs() {
+		r.route = byPairs
 		return
 	}
 	down := r.Filters[1].longest * r.Filters[2].longest
@@ -59,7 +66,8 @@ func (r *Resizer) Fit(g *Geometry) {
 	}
 	runs, _ := g.runs()
 	r.ring = newRingShape(down, runs*r.table.run, batch)
-	r.prefetches = r.needsPrefetching()
+	// The processor keeps up unaided with lines that go across slowly.
+	r.prefetches = !r.downFirst && r.lineExtent()*r.Src.elementSize() > windowBytes*len(r.table.groups) && r.readsMemory()
 	switch r.route {
 	case byPicks:
 		r.picks = scratch.Resized(r.picks, r.ring.size())
@@ -67,26 +75,27 @@ func (r *Resizer) Fit(g *Geometry) {
 		r.fixed = scratch.Resized(r.fixed, r.ring.size())
 	case byFloats:
 		r.floats = scratch.Resized(r.floats, r.ring.size())
-	case byHalves, byWindows, byPixels:
+	case byHalves, byPairs, byWindows, byPixels:
 	}
 }
 
 // reset forgets what followed from the last geometry and filters.
 func (r *Resizer) reset(g *Geometry) {
-	r.Geometry, r.schedule.band, r.fills = *g, Band{}, r.fills[:0]
+	r.Geometry, r.fills = *g, r.fills[:0]
+	for i := range r.schedules {
+		r.schedules[i].band = Band{}
+	}
 	r.hasFill, r.downFirst = false, false
 	for axis := range r.Filters {
 		r.hasFill = r.hasFill || slices.ContainsFunc(r.Filters[axis].taps, func(t Tap) bool { return t.Pixel == Outside })
 	}
 }
 
-// needsPrefetching reports whether lines come from memory, and go across too quickly for
-// the processor to fetch them unaided. Those in the cache are slowed by it.
-func (r *Resizer) needsPrefetching() bool {
-	const cached = 16 << 20
-	line := r.lineExtent() * r.Src.elementSize()
+// readsMemory reports whether the lines are too many for the cache. Those in it are slowed by prefetching.
+func (r *Resizer) readsMemory() bool {
+	const cached = 12 << 20
 	lines := float64(r.Items) * float64(r.Planes()) * float64(min(len(r.Filters[1].taps), r.In[1])) * float64(r.In[2])
-	return !r.downFirst && line > windowBytes*len(r.table.groups) && lines*float64(line) > cached
+	return lines*float64(r.lineExtent()*r.Src.elementSize()) > cached
 }
 
 // Draw writes a band of a plane. fills has a value for each of its channels,
@@ -95,6 +104,10 @@ func (r *Resizer) Draw(dst, src Data, plane int, b Band, fills []float64) {
 	to, from := plane*r.Dst.Channel+b.Y*r.Dst.Pixel[1]+b.Z*r.Dst.Pixel[2], plane*r.Src.Channel
 	if r.route == byWindows {
 		r.drawSparse(dst.Floats[to:], src.Floats[from:], b)
+		return
+	}
+	if r.route == byPairs {
+		r.drawPairs(dst.Floats[to:], src.Floats[from:], b)
 		return
 	}
 	r.prepare(b, fills)
@@ -120,6 +133,7 @@ func (r *Resizer) Draw(dst, src Data, plane int, b Band, fills []float64) {
 
 // prepare plans a band and paints the fill, unless that is done.
 func (r *Resizer) prepare(b Band, fills []float64) {
+	r.schedule = &r.schedules[ints.CeilDiv(b.Y, b.End-b.Y)%len(r.schedules)]
 	if r.schedule.band != b && r.route != byHalves {
 		r.plan(b)
 	}
@@ -161,7 +175,7 @@ func copyDown(dst, ring []uint8, lines []int, _ []uint32, _ bool) { copy(dst, ri
 func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 	across func([]R, []S, *[batch]int, []int, []group, []term, int), down downLoop[D, R], step int,
 ) {
-	s, t := &r.schedule, &r.table
+	s, t := r.schedule, &r.table
 	runs, channels := r.runs()
 	width, done := r.Out[0]*channels, 0
 	nextBatch := func(to []R, pitch int) {
@@ -171,7 +185,7 @@ func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 		}
 		from := src
 		if r.downFirst {
-			r.blender.blend(*any(&src).(*[]float32), done)
+			r.blender.blend(*any(&src).(*[]float32), &s.blends, done)
 			from = *any(&r.blender.lines).(*[]S)
 		}
 		across(to, from, (*[batch]int)(s.lines[done:]), ahead, t.groups, t.terms, pitch)
@@ -197,7 +211,7 @@ func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 // mixRows makes the rows of some mixes. step is the least that down takes, and bring
 // sees to it that so many lines have gone across to the ring, and returns how many have.
 func mixRows[D, R any](r *Resizer, dst []D, mixes []mix, ring []R, out *output[D], down downLoop[D, R], step int, bring func(lines int) int) {
-	s, t, row, brought := &r.schedule, &r.table, 0, 0
+	s, t, row, brought := r.schedule, &r.table, 0, 0
 	runs, channels := r.runs()
 	width, left, right := r.Out[0]*channels, t.first*channels, t.end*channels
 	for _, m := range mixes {
@@ -250,7 +264,7 @@ func (r *Resizer) setFill(fills []float64) {
 		paint(r.reals.bars, width, channels, fills, toFloat)
 	}
 	switch r.route {
-	case byPicks, byPixels, byHalves, byWindows: // which never mix the fill in
+	case byPicks, byPixels, byHalves, byPairs, byWindows: // which never mix the fill in
 	case byFixed:
 		paint(r.fixed[r.ring.fill():], r.table.run, channels, fills, func(fill float64) int16 {
 			return int16(math.Round((fill - midGrey) * (1 << lineBits)))

@@ -12,6 +12,7 @@ const (
 	byPixels               // floats, from Colours: colours.go
 	byHalves               // no ring at all: halves.go
 	byWindows              // nor here: sparse.go
+	byPairs                // nor here: pairs.go
 )
 
 // mostMixed is the greatest number of lines that one call of a loop down mixes. It is

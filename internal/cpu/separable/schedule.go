@@ -19,6 +19,8 @@ type schedule struct {
 	// For the taps of all mixes: where the ring has the line, and its weight.
 	places  []int
 	weights []uint32
+
+	blends blends // if lines go down first
 }
 
 // A mix is one call of a loop down. A row with too many taps for one takes several.
@@ -53,9 +55,9 @@ func (r *ringShape) sum() int  { return (r.slots + 1) * r.pitch }
 func (r *ringShape) size() int { return (r.slots + 2) * r.pitch }
 
 func (r *Resizer) plan(b Band) {
-	s := &r.schedule
+	s := r.schedule
 	s.band, s.lines, s.mixes, s.places, s.weights = b, s.lines[:0], s.mixes[:0], s.places[:0], s.weights[:0]
-	r.blender.reset()
+	s.blends.reset()
 	for y := b.Y; y < b.End; y++ {
 		if down, back := r.Filters[1].of(y), r.Filters[2].of(b.Z); r.downFirst {
 			r.planBlend(down, back)
@@ -83,7 +85,7 @@ func (s *schedule) isLineForLine(one uint32) bool {
 }
 
 func (r *Resizer) planRow(down, back []Tap) {
-	s := &r.schedule
+	s := r.schedule
 	var rounding rounder
 	first, oldest, inside := len(s.places), max(len(s.lines)-r.ring.memory, 0), false
 	add := func(place int, weight float32) {

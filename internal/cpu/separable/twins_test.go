@@ -76,7 +76,7 @@ func halvingEntry[E any](pixels func(*twins.Source, int) []E) twins.Entry {
 	return twins.Entry{Args: func(s *twins.Source) []any {
 		channels := 1 + s.IntN(4)
 		n := ints.RoundUp(halvingStep, channels) + channels*s.IntN(40)
-		return []any{twins.Zeros[E](s, n), pixels(s, 2*n), pixels(s, 2*n), channels}
+		return []any{twins.Zeros[E](s, n), pixels(s, 2*n), pixels(s, 2*n), channels, s.IntN(2) == 0}
 	}}
 }
 
@@ -117,6 +117,18 @@ func TestTwinsEqualTheirLoops(t *testing.T) {
 				twins.Offsets[int](s, taps, places), quarters(taps, 1), width,
 			}
 		}},
+		"WeighPairs": {
+			Args: func(s *twins.Source) []any {
+				const starts, places = 30, 50
+				channels, pixels, taps := 3+s.IntN(2), 2+2*s.IntN(9), 2+2*s.IntN(2)
+				weights := twins.Floats[float32](s, pixels*taps, -1, 1)
+				return []any{
+					twins.Zeros[float32](s, (pixels-1)*channels+4), someFloats(s, starts+places+2), twins.Offsets[int32](s, pixels*taps, starts),
+					twins.Slice(s, 4*len(weights), func(i int) float32 { return weights[i/4] }), twins.Offsets[int](s, taps, places), twins.Floats[float32](s, taps, -1, 1), channels,
+				}
+			},
+			Trim: func(args, _ []any) { args[0] = args[0].([]float32)[:len(args[0].([]float32))-4+args[6].(int)] },
+		},
 		"HalveBytes":  halvingEntry(someBytes),
 		"HalveFloats": halvingEntry(someFloats),
 	})

@@ -4326,6 +4326,265 @@ at205:
 	VZEROUPPER
 	RET
 
+// func DrainQuads32(box []float32, pixels []float32, at struct{Height int; Width int; Channels int; Right int; Down int; Channel int; Ahead int})
+// Requires: AVX, MMX+
+TEXT ·DrainQuads32(SB), $0-104
+	MOVQ   box_base+0(FP), AX
+	MOVQ   pixels_base+24(FP), CX
+	VXORPS Y0, Y0, Y0
+	MOVQ   at_Ahead+96(FP), DX
+	IMUL3Q $0x04, DX, DX
+	MOVQ   at_Channels+64(FP), BX
+	CMPQ   BX, $0x04
+	JLT    at235
+	MOVQ   at_Channel+88(FP), BX
+	LEAQ   (CX)(BX*4), SI
+	LEAQ   (SI)(BX*4), DI
+	LEAQ   (DI)(BX*4), BX
+	MOVQ   at_Height+48(FP), R8
+
+at236:
+	XORL R9, R9
+	MOVQ at_Width+56(FP), R10
+	SUBQ $0x08, R10
+
+at237:
+	IMUL3Q      $0x10, R9, R11
+	LEAQ        (DX)(R9*4), R12
+	PREFETCHT1  (CX)(R12*1)
+	PREFETCHT1  (SI)(R12*1)
+	PREFETCHT1  (DI)(R12*1)
+	PREFETCHT1  (BX)(R12*1)
+	VMOVUPS     (AX)(R11*1), X1
+	VINSERTF128 $0x01, 64(AX)(R11*1), Y1, Y1
+	VMOVUPS     16(AX)(R11*1), X2
+	VINSERTF128 $0x01, 80(AX)(R11*1), Y2, Y2
+	VMOVUPS     32(AX)(R11*1), X3
+	VINSERTF128 $0x01, 96(AX)(R11*1), Y3, Y3
+	VMOVUPS     48(AX)(R11*1), X4
+	VINSERTF128 $0x01, 112(AX)(R11*1), Y4, Y4
+	VUNPCKLPS   Y2, Y1, Y5
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKLPS   Y4, Y3, Y2
+	VUNPCKHPS   Y4, Y3, Y3
+	VUNPCKLPD   Y2, Y5, Y4
+	VUNPCKHPD   Y2, Y5, Y2
+	VUNPCKLPD   Y3, Y1, Y5
+	VUNPCKHPD   Y3, Y1, Y1
+	VADDPS      (CX)(R9*4), Y4, Y3
+	VMOVUPS     Y3, (CX)(R9*4)
+	VADDPS      (SI)(R9*4), Y2, Y2
+	VMOVUPS     Y2, (SI)(R9*4)
+	VADDPS      (DI)(R9*4), Y5, Y2
+	VMOVUPS     Y2, (DI)(R9*4)
+	VADDPS      (BX)(R9*4), Y1, Y1
+	VMOVUPS     Y1, (BX)(R9*4)
+	VMOVUPS     Y0, (AX)(R11*1)
+	VMOVUPS     Y0, 32(AX)(R11*1)
+	VMOVUPS     Y0, 64(AX)(R11*1)
+	VMOVUPS     Y0, 96(AX)(R11*1)
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	JLE         at237
+	CMPQ        R9, at_Width+56(FP)
+	JGE         at238
+	MOVQ        R10, R9
+	JMP         at237
+
+at238:
+	MOVQ   at_Width+56(FP), R9
+	IMUL3Q $0x10, R9, R9
+	LEAQ   (AX)(R9*1), AX
+	MOVQ   at_Down+80(FP), R9
+	LEAQ   (CX)(R9*4), CX
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	LEAQ   (BX)(R9*4), BX
+	SUBQ   $0x01, R8
+	JGT    at236
+	JMP    at234
+
+at235:
+	CMPQ BX, $0x03
+	JLT  at239
+	MOVQ at_Channel+88(FP), BX
+	LEAQ (CX)(BX*4), SI
+	LEAQ (SI)(BX*4), BX
+	MOVQ at_Height+48(FP), DI
+
+at240:
+	XORL R8, R8
+	MOVQ at_Width+56(FP), R9
+	SUBQ $0x08, R9
+
+at241:
+	IMUL3Q      $0x10, R8, R10
+	LEAQ        (DX)(R8*4), R11
+	PREFETCHT1  (CX)(R11*1)
+	PREFETCHT1  (SI)(R11*1)
+	PREFETCHT1  (BX)(R11*1)
+	VMOVUPS     (AX)(R10*1), X1
+	VINSERTF128 $0x01, 64(AX)(R10*1), Y1, Y1
+	VMOVUPS     16(AX)(R10*1), X2
+	VINSERTF128 $0x01, 80(AX)(R10*1), Y2, Y2
+	VMOVUPS     32(AX)(R10*1), X3
+	VINSERTF128 $0x01, 96(AX)(R10*1), Y3, Y3
+	VMOVUPS     48(AX)(R10*1), X4
+	VINSERTF128 $0x01, 112(AX)(R10*1), Y4, Y4
+	VUNPCKLPS   Y2, Y1, Y5
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKLPS   Y4, Y3, Y2
+	VUNPCKHPS   Y4, Y3, Y3
+	VUNPCKLPD   Y2, Y5, Y4
+	VUNPCKHPD   Y2, Y5, Y2
+	VUNPCKLPD   Y3, Y1, Y5
+	VUNPCKHPD   Y3, Y1, Y1
+	VADDPS      (CX)(R8*4), Y4, Y1
+	VMOVUPS     Y1, (CX)(R8*4)
+	VADDPS      (SI)(R8*4), Y2, Y1
+	VMOVUPS     Y1, (SI)(R8*4)
+	VADDPS      (BX)(R8*4), Y5, Y1
+	VMOVUPS     Y1, (BX)(R8*4)
+	VMOVUPS     Y0, (AX)(R10*1)
+	VMOVUPS     Y0, 32(AX)(R10*1)
+	VMOVUPS     Y0, 64(AX)(R10*1)
+	VMOVUPS     Y0, 96(AX)(R10*1)
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLE         at241
+	CMPQ        R8, at_Width+56(FP)
+	JGE         at242
+	MOVQ        R9, R8
+	JMP         at241
+
+at242:
+	MOVQ   at_Width+56(FP), R8
+	IMUL3Q $0x10, R8, R8
+	LEAQ   (AX)(R8*1), AX
+	MOVQ   at_Down+80(FP), R8
+	LEAQ   (CX)(R8*4), CX
+	LEAQ   (SI)(R8*4), SI
+	LEAQ   (BX)(R8*4), BX
+	SUBQ   $0x01, DI
+	JGT    at240
+	JMP    at234
+
+at239:
+	CMPQ BX, $0x02
+	JLT  at243
+	MOVQ at_Channel+88(FP), BX
+	LEAQ (CX)(BX*4), BX
+	MOVQ at_Height+48(FP), SI
+
+at244:
+	XORL DI, DI
+	MOVQ at_Width+56(FP), R8
+	SUBQ $0x08, R8
+
+at245:
+	IMUL3Q      $0x10, DI, R9
+	LEAQ        (DX)(DI*4), R10
+	PREFETCHT1  (CX)(R10*1)
+	PREFETCHT1  (BX)(R10*1)
+	VMOVUPS     (AX)(R9*1), X1
+	VINSERTF128 $0x01, 64(AX)(R9*1), Y1, Y1
+	VMOVUPS     16(AX)(R9*1), X2
+	VINSERTF128 $0x01, 80(AX)(R9*1), Y2, Y2
+	VMOVUPS     32(AX)(R9*1), X3
+	VINSERTF128 $0x01, 96(AX)(R9*1), Y3, Y3
+	VMOVUPS     48(AX)(R9*1), X4
+	VINSERTF128 $0x01, 112(AX)(R9*1), Y4, Y4
+	VUNPCKLPS   Y2, Y1, Y5
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKLPS   Y4, Y3, Y2
+	VUNPCKHPS   Y4, Y3, Y3
+	VUNPCKLPD   Y2, Y5, Y4
+	VUNPCKHPD   Y2, Y5, Y2
+	VUNPCKLPD   Y3, Y1, Y5
+	VUNPCKHPD   Y3, Y1, Y1
+	VADDPS      (CX)(DI*4), Y4, Y1
+	VMOVUPS     Y1, (CX)(DI*4)
+	VADDPS      (BX)(DI*4), Y2, Y1
+	VMOVUPS     Y1, (BX)(DI*4)
+	VMOVUPS     Y0, (AX)(R9*1)
+	VMOVUPS     Y0, 32(AX)(R9*1)
+	VMOVUPS     Y0, 64(AX)(R9*1)
+	VMOVUPS     Y0, 96(AX)(R9*1)
+	ADDQ        $0x08, DI
+	CMPQ        DI, R8
+	JLE         at245
+	CMPQ        DI, at_Width+56(FP)
+	JGE         at246
+	MOVQ        R8, DI
+	JMP         at245
+
+at246:
+	MOVQ   at_Width+56(FP), DI
+	IMUL3Q $0x10, DI, DI
+	LEAQ   (AX)(DI*1), AX
+	MOVQ   at_Down+80(FP), DI
+	LEAQ   (CX)(DI*4), CX
+	LEAQ   (BX)(DI*4), BX
+	SUBQ   $0x01, SI
+	JGT    at244
+	JMP    at234
+
+at243:
+	MOVQ at_Channel+88(FP), BX
+	MOVQ at_Height+48(FP), BX
+
+at247:
+	XORL SI, SI
+	MOVQ at_Width+56(FP), DI
+	SUBQ $0x08, DI
+
+at248:
+	IMUL3Q      $0x10, SI, R8
+	LEAQ        (DX)(SI*4), R9
+	PREFETCHT1  (CX)(R9*1)
+	VMOVUPS     (AX)(R8*1), X1
+	VINSERTF128 $0x01, 64(AX)(R8*1), Y1, Y1
+	VMOVUPS     16(AX)(R8*1), X2
+	VINSERTF128 $0x01, 80(AX)(R8*1), Y2, Y2
+	VMOVUPS     32(AX)(R8*1), X3
+	VINSERTF128 $0x01, 96(AX)(R8*1), Y3, Y3
+	VMOVUPS     48(AX)(R8*1), X4
+	VINSERTF128 $0x01, 112(AX)(R8*1), Y4, Y4
+	VUNPCKLPS   Y2, Y1, Y5
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKLPS   Y4, Y3, Y2
+	VUNPCKHPS   Y4, Y3, Y3
+	VUNPCKLPD   Y2, Y5, Y4
+	VUNPCKHPD   Y2, Y5, Y2
+	VUNPCKLPD   Y3, Y1, Y2
+	VUNPCKHPD   Y3, Y1, Y1
+	VADDPS      (CX)(SI*4), Y4, Y1
+	VMOVUPS     Y1, (CX)(SI*4)
+	VMOVUPS     Y0, (AX)(R8*1)
+	VMOVUPS     Y0, 32(AX)(R8*1)
+	VMOVUPS     Y0, 64(AX)(R8*1)
+	VMOVUPS     Y0, 96(AX)(R8*1)
+	ADDQ        $0x08, SI
+	CMPQ        SI, DI
+	JLE         at248
+	CMPQ        SI, at_Width+56(FP)
+	JGE         at249
+	MOVQ        DI, SI
+	JMP         at248
+
+at249:
+	MOVQ   at_Width+56(FP), SI
+	IMUL3Q $0x10, SI, SI
+	LEAQ   (AX)(SI*1), AX
+	MOVQ   at_Down+80(FP), SI
+	LEAQ   (CX)(SI*4), CX
+	SUBQ   $0x01, BX
+	JGT    at247
+
+at234:
+	VZEROUPPER
+	RET
+
 // func LocateGrid32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, grid []float32, scale [2][3]float32, height int, width int, down int, ahead int) (strays bool, reaches bool)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·LocateGrid32(SB), $128-234
@@ -4354,7 +4613,7 @@ TEXT ·LocateGrid32(SB), $128-234
 	VMOVUPS      Y3, 96(SP)
 	MOVQ         s_Taps+72(FP), R9
 	CMPQ         R9, $0x04
-	JLT          at235
+	JLT          at251
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y3
 	VSUBPS       constant16<>+0(SB), Y3, Y3
 	VCVTTPS2DQ   Y3, Y3
@@ -4363,14 +4622,14 @@ TEXT ·LocateGrid32(SB), $128-234
 	VCVTTPS2DQ   Y4, Y4
 	XORL         R9, R9
 	CMPQ         R9, height+200(FP)
-	JGE          at236
+	JGE          at252
 
-at237:
+at253:
 	XORL R10, R10
 	MOVQ width+208(FP), R11
 	SUBQ $0x08, R11
 
-at238:
+at254:
 	LEAQ         (CX)(R10*8), R12
 	PREFETCHT1   (AX)(R12*1)
 	VMOVUPS      (AX)(R10*8), Y5
@@ -4401,7 +4660,7 @@ at238:
 	VORPS        Y8, Y10, Y10
 	VORPS        Y10, Y9, Y9
 	VTESTPS      Y9, Y9
-	JNE          at239
+	JNE          at255
 	VPMULLD      64(SP), Y5, Y5
 	VPMULLD      96(SP), Y8, Y8
 	VPADDD       Y8, Y5, Y5
@@ -4445,9 +4704,9 @@ at238:
 	VFMADD231PS  Y5, Y7, Y6
 	VMOVUPS      Y6, 24960(BX)(R10*4)
 	MOVQ         $+1, R8
-	JMP          at240
+	JMP          at256
 
-at239:
+at255:
 	VMOVUPS      (AX)(R10*8), Y5
 	VMOVUPS      32(AX)(R10*8), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
@@ -4464,7 +4723,7 @@ at239:
 	VFMADD231PS  Y1, Y5, Y7
 	MOVBQZX      s_Wraps+81(FP), R12
 	CMPQ         R12, $0x00
-	JEQ          at241
+	JEQ          at257
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VDIVPS       Y5, Y6, Y8
 	VROUNDPS     $0x09, Y8, Y8
@@ -4482,10 +4741,10 @@ at239:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
 	VORPS        Y5, Y9, Y7
 
-at241:
+at257:
 	MOVBQZX      s_Reflects+82(FP), R12
 	CMPQ         R12, $0x00
-	JEQ          at242
+	JEQ          at258
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
 	VSUBPS       Y5, Y6, Y9
@@ -4517,7 +4776,7 @@ at241:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y7, Y7
 	VORPS        Y7, Y5, Y7
 
-at242:
+at258:
 	MOVQ         $+255, R12
 	MOVQ         $+255, R13
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
@@ -4714,7 +4973,7 @@ at242:
 	VMOVUPS      Y6, 29120(BX)(R10*4)
 	ORQ          R13, R8
 	CMPQ         R12, $+255
-	JEQ          at243
+	JEQ          at259
 	MOVQ         $+255, DI
 	SUBQ         R12, DI
 	MOVQ         DI, R12
@@ -4749,17 +5008,17 @@ at242:
 	ANDQ         $0x01, R12
 	MOVB         R12, 7(SI)(R10*1)
 
-at243:
-at240:
+at259:
+at256:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at238
+	JLE  at254
 	CMPQ R10, width+208(FP)
-	JGE  at244
+	JGE  at260
 	MOVQ R11, R10
-	JMP  at238
+	JMP  at254
 
-at244:
+at260:
 	MOVQ down+216(FP), R10
 	LEAQ (AX)(R10*4), AX
 	MOVQ width+208(FP), R10
@@ -4768,14 +5027,14 @@ at244:
 	LEAQ (SI)(R10*1), SI
 	ADDQ $0x01, R9
 	CMPQ R9, height+200(FP)
-	JLT  at237
+	JLT  at253
 
-at236:
-	JMP at234
+at252:
+	JMP at250
 
-at235:
+at251:
 	CMPQ         R9, $0x02
-	JLT          at245
+	JLT          at261
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y3
 	VSUBPS       constant0<>+0(SB), Y3, Y3
 	VCVTTPS2DQ   Y3, Y3
@@ -4784,14 +5043,14 @@ at235:
 	VCVTTPS2DQ   Y4, Y4
 	XORL         R9, R9
 	CMPQ         R9, height+200(FP)
-	JGE          at246
+	JGE          at262
 
-at247:
+at263:
 	XORL R10, R10
 	MOVQ width+208(FP), R11
 	SUBQ $0x08, R11
 
-at248:
+at264:
 	LEAQ         (CX)(R10*8), R12
 	PREFETCHT1   (AX)(R12*1)
 	VMOVUPS      (AX)(R10*8), Y5
@@ -4820,7 +5079,7 @@ at248:
 	VORPS        Y8, Y10, Y10
 	VORPS        Y10, Y9, Y9
 	VTESTPS      Y9, Y9
-	JNE          at249
+	JNE          at265
 	VPMULLD      64(SP), Y5, Y5
 	VPMULLD      96(SP), Y8, Y8
 	VPADDD       Y8, Y5, Y5
@@ -4832,9 +5091,9 @@ at248:
 	VMOVUPS      Y5, 8320(BX)(R10*4)
 	VMOVUPS      Y7, 12480(BX)(R10*4)
 	MOVQ         $+1, R8
-	JMP          at250
+	JMP          at266
 
-at249:
+at265:
 	VMOVUPS      (AX)(R10*8), Y5
 	VMOVUPS      32(AX)(R10*8), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
@@ -4851,7 +5110,7 @@ at249:
 	VFMADD231PS  Y1, Y5, Y7
 	MOVBQZX      s_Wraps+81(FP), R12
 	CMPQ         R12, $0x00
-	JEQ          at251
+	JEQ          at267
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VDIVPS       Y5, Y6, Y8
 	VROUNDPS     $0x09, Y8, Y8
@@ -4869,10 +5128,10 @@ at249:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
 	VORPS        Y5, Y9, Y7
 
-at251:
+at267:
 	MOVBQZX      s_Reflects+82(FP), R12
 	CMPQ         R12, $0x00
-	JEQ          at252
+	JEQ          at268
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
 	VSUBPS       Y5, Y6, Y9
@@ -4904,7 +5163,7 @@ at251:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y7, Y7
 	VORPS        Y7, Y5, Y7
 
-at252:
+at268:
 	MOVQ         $+255, R12
 	MOVQ         $+255, R13
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
@@ -4981,7 +5240,7 @@ at252:
 	VMOVUPS      Y5, 12480(BX)(R10*4)
 	ORQ          R13, R8
 	CMPQ         R12, $+255
-	JEQ          at253
+	JEQ          at269
 	MOVQ         $+255, DI
 	SUBQ         R12, DI
 	MOVQ         DI, R12
@@ -5016,17 +5275,17 @@ at252:
 	ANDQ         $0x01, R12
 	MOVB         R12, 7(SI)(R10*1)
 
-at253:
-at250:
+at269:
+at266:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at248
+	JLE  at264
 	CMPQ R10, width+208(FP)
-	JGE  at254
+	JGE  at270
 	MOVQ R11, R10
-	JMP  at248
+	JMP  at264
 
-at254:
+at270:
 	MOVQ down+216(FP), R10
 	LEAQ (AX)(R10*4), AX
 	MOVQ width+208(FP), R10
@@ -5035,12 +5294,12 @@ at254:
 	LEAQ (SI)(R10*1), SI
 	ADDQ $0x01, R9
 	CMPQ R9, height+200(FP)
-	JLT  at247
+	JLT  at263
 
-at246:
-	JMP at234
+at262:
+	JMP at250
 
-at245:
+at261:
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y2
 	VSUBPS       constant2<>+0(SB), Y2, Y2
 	VCVTTPS2DQ   Y2, Y2
@@ -5049,17 +5308,17 @@ at245:
 	VCVTTPS2DQ   Y3, Y3
 	MOVBQZX      s_HalfUp+80(FP), R9
 	CMPQ         R9, $0x01
-	JLT          at256
+	JLT          at272
 	XORL         R9, R9
 	CMPQ         R9, height+200(FP)
-	JGE          at257
+	JGE          at273
 
-at258:
+at274:
 	XORL R10, R10
 	MOVQ width+208(FP), R11
 	SUBQ $0x08, R11
 
-at259:
+at275:
 	LEAQ         (CX)(R10*8), R12
 	PREFETCHT1   (AX)(R12*1)
 	VMOVUPS      (AX)(R10*8), Y4
@@ -5094,15 +5353,15 @@ at259:
 	VORPS        Y5, Y7, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
-	JNE          at260
+	JNE          at276
 	VPMULLD      64(SP), Y4, Y4
 	VPMULLD      96(SP), Y5, Y5
 	VPADDD       Y5, Y4, Y4
 	VMOVUPS      Y4, (DX)(R10*4)
 	MOVQ         $+1, R8
-	JMP          at261
+	JMP          at277
 
-at260:
+at276:
 	VMOVUPS      (AX)(R10*8), Y4
 	VMOVUPS      32(AX)(R10*8), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
@@ -5129,7 +5388,7 @@ at260:
 	VADDPS       Y6, Y5, Y5
 	MOVBQZX      s_Wraps+81(FP), R12
 	CMPQ         R12, $0x00
-	JEQ          at262
+	JEQ          at278
 	VROUNDPS     $0x08, Y4, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y7
 	VDIVPS       Y7, Y6, Y8
@@ -5149,10 +5408,10 @@ at260:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
 	VORPS        Y5, Y6, Y5
 
-at262:
+at278:
 	MOVBQZX      s_Reflects+82(FP), R12
 	CMPQ         R12, $0x00
-	JEQ          at263
+	JEQ          at279
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y7
 	VSUBPS       Y6, Y4, Y8
@@ -5184,7 +5443,7 @@ at262:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
 	VORPS        Y5, Y6, Y5
 
-at263:
+at279:
 	MOVQ         $+255, R12
 	MOVQ         $+255, R13
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
@@ -5228,7 +5487,7 @@ at263:
 	VMOVUPS      Y5, (DX)(R10*4)
 	ORQ          R14, R8
 	CMPQ         R12, $+255
-	JEQ          at264
+	JEQ          at280
 	MOVQ         $+255, DI
 	SUBQ         R12, DI
 	MOVQ         DI, R12
@@ -5263,17 +5522,17 @@ at263:
 	ANDQ         $0x01, R12
 	MOVB         R12, 7(SI)(R10*1)
 
-at264:
-at261:
+at280:
+at277:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at259
+	JLE  at275
 	CMPQ R10, width+208(FP)
-	JGE  at265
+	JGE  at281
 	MOVQ R11, R10
-	JMP  at259
+	JMP  at275
 
-at265:
+at281:
 	MOVQ down+216(FP), R10
 	LEAQ (AX)(R10*4), AX
 	MOVQ width+208(FP), R10
@@ -5282,22 +5541,22 @@ at265:
 	LEAQ (SI)(R10*1), SI
 	ADDQ $0x01, R9
 	CMPQ R9, height+200(FP)
-	JLT  at258
+	JLT  at274
 
-at257:
-	JMP at255
+at273:
+	JMP at271
 
-at256:
+at272:
 	XORL R9, R9
 	CMPQ R9, height+200(FP)
-	JGE  at266
+	JGE  at282
 
-at267:
+at283:
 	XORL R10, R10
 	MOVQ width+208(FP), R11
 	SUBQ $0x08, R11
 
-at268:
+at284:
 	LEAQ         (CX)(R10*8), R12
 	PREFETCHT1   (AX)(R12*1)
 	VMOVUPS      (AX)(R10*8), Y4
@@ -5322,15 +5581,15 @@ at268:
 	VORPS        Y5, Y7, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
-	JNE          at269
+	JNE          at285
 	VPMULLD      64(SP), Y4, Y4
 	VPMULLD      96(SP), Y5, Y5
 	VPADDD       Y5, Y4, Y4
 	VMOVUPS      Y4, (DX)(R10*4)
 	MOVQ         $+1, R8
-	JMP          at270
+	JMP          at286
 
-at269:
+at285:
 	VMOVUPS      (AX)(R10*8), Y4
 	VMOVUPS      32(AX)(R10*8), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
@@ -5347,7 +5606,7 @@ at269:
 	VFMADD231PS  Y1, Y4, Y6
 	MOVBQZX      s_Wraps+81(FP), R12
 	CMPQ         R12, $0x00
-	JEQ          at271
+	JEQ          at287
 	VROUNDPS     $0x08, Y5, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y7
 	VDIVPS       Y7, Y4, Y8
@@ -5367,10 +5626,10 @@ at269:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
 	VORPS        Y6, Y4, Y6
 
-at271:
+at287:
 	MOVBQZX      s_Reflects+82(FP), R12
 	CMPQ         R12, $0x00
-	JEQ          at272
+	JEQ          at288
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y7
 	VSUBPS       Y4, Y5, Y8
@@ -5402,7 +5661,7 @@ at271:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
 	VORPS        Y6, Y4, Y6
 
-at272:
+at288:
 	MOVQ         $+255, R12
 	MOVQ         $+255, R13
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
@@ -5446,7 +5705,7 @@ at272:
 	VMOVUPS      Y5, (DX)(R10*4)
 	ORQ          R14, R8
 	CMPQ         R12, $+255
-	JEQ          at273
+	JEQ          at289
 	MOVQ         $+255, DI
 	SUBQ         R12, DI
 	MOVQ         DI, R12
@@ -5481,17 +5740,17 @@ at272:
 	ANDQ         $0x01, R12
 	MOVB         R12, 7(SI)(R10*1)
 
-at273:
-at270:
+at289:
+at286:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at268
+	JLE  at284
 	CMPQ R10, width+208(FP)
-	JGE  at274
+	JGE  at290
 	MOVQ R11, R10
-	JMP  at268
+	JMP  at284
 
-at274:
+at290:
 	MOVQ down+216(FP), R10
 	LEAQ (AX)(R10*4), AX
 	MOVQ width+208(FP), R10
@@ -5500,24 +5759,24 @@ at274:
 	LEAQ (SI)(R10*1), SI
 	ADDQ $0x01, R9
 	CMPQ R9, height+200(FP)
-	JLT  at267
+	JLT  at283
 
-at266:
-at255:
-at234:
+at282:
+at271:
+at250:
 	MOVQ $+1, AX
 	CMPQ DI, $0x00
-	JNE  at275
+	JNE  at291
 	XORL AX, AX
 
-at275:
+at291:
 	MOVB AL, strays+232(FP)
 	MOVQ $+1, AX
 	CMPQ R8, $0x00
-	JNE  at276
+	JNE  at292
 	XORL AX, AX
 
-at276:
+at292:
 	MOVB AL, reaches+233(FP)
 	VZEROUPPER
 	RET
@@ -5572,7 +5831,7 @@ TEXT ·LocateRamps32(SB), $96-202
 	VMOVUPS      Y1, 64(SP)
 	MOVQ         s_Taps+72(FP), DI
 	CMPQ         DI, $0x04
-	JLT          at278
+	JLT          at294
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
 	VSUBPS       constant16<>+0(SB), Y1, Y1
 	VCVTTPS2DQ   Y1, Y1
@@ -5581,15 +5840,15 @@ TEXT ·LocateRamps32(SB), $96-202
 	VCVTTPS2DQ   Y2, Y2
 	MOVBQZX      inner+192(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at280
+	JLT          at296
 	ADDQ         $0x01, SI
 	VBROADCASTSS ramp_0_1+156(FP), Y1
 	VBROADCASTSS ramp_1_1+168(FP), Y2
 	XORL         DI, DI
 	CMPQ         DI, height+176(FP)
-	JGE          at281
+	JGE          at297
 
-at282:
+at298:
 	VMOVUPS      constant14<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
@@ -5604,7 +5863,7 @@ at282:
 	MOVQ         width+184(FP), R9
 	SUBQ         $0x08, R9
 
-at283:
+at299:
 	VMINPS      (SP), Y3, Y4
 	VMOVUPS     Y5, Y7
 	VFMADD231PS Y1, Y4, Y7
@@ -5663,32 +5922,32 @@ at283:
 	VADDPS      constant15<>+0(SB), Y3, Y3
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLE         at283
+	JLE         at299
 	CMPQ        R8, width+184(FP)
-	JGE         at286
+	JGE         at302
 	MOVQ        R9, R8
-	JMP         at283
+	JMP         at299
 
-at286:
+at302:
 	MOVQ width+184(FP), R8
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	LEAQ (DX)(R8*1), DX
 	ADDQ $0x01, DI
 	CMPQ DI, height+176(FP)
-	JLT  at282
+	JLT  at298
 
-at281:
-	JMP at279
+at297:
+	JMP at295
 
-at280:
+at296:
 	VBROADCASTSS ramp_0_1+156(FP), Y3
 	VBROADCASTSS ramp_1_1+168(FP), Y4
 	XORL         DI, DI
 	CMPQ         DI, height+176(FP)
-	JGE          at287
+	JGE          at303
 
-at288:
+at304:
 	VMOVUPS      constant14<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
@@ -5703,7 +5962,7 @@ at288:
 	MOVQ         width+184(FP), R9
 	SUBQ         $0x08, R9
 
-at289:
+at305:
 	VMINPS      (SP), Y5, Y6
 	VMOVUPS     Y7, Y9
 	VFMADD231PS Y3, Y6, Y9
@@ -5723,7 +5982,7 @@ at289:
 	VORPS       Y11, Y13, Y13
 	VORPS       Y13, Y12, Y12
 	VTESTPS     Y12, Y12
-	JNE         at290
+	JNE         at306
 	VPMULLD     32(SP), Y6, Y6
 	VPMULLD     64(SP), Y11, Y11
 	VPADDD      Y11, Y6, Y6
@@ -5767,9 +6026,9 @@ at289:
 	VFMADD231PS Y6, Y10, Y9
 	VMOVUPS     Y9, 24960(CX)(R8*4)
 	MOVQ        $+1, SI
-	JMP         at291
+	JMP         at307
 
-at290:
+at306:
 	VMINPS       (SP), Y5, Y6
 	VMOVUPS      Y7, Y9
 	VFMADD231PS  Y3, Y6, Y9
@@ -5777,7 +6036,7 @@ at290:
 	VFMADD231PS  Y4, Y6, Y10
 	MOVBQZX      s_Wraps+81(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at292
+	JEQ          at308
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
 	VDIVPS       Y6, Y9, Y11
 	VROUNDPS     $0x09, Y11, Y11
@@ -5795,10 +6054,10 @@ at290:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
 	VORPS        Y6, Y12, Y10
 
-at292:
+at308:
 	MOVBQZX      s_Reflects+82(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at293
+	JEQ          at309
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
 	VSUBPS       Y6, Y9, Y12
@@ -5830,7 +6089,7 @@ at292:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y10, Y10
 	VORPS        Y10, Y6, Y10
 
-at293:
+at309:
 	MOVQ         $+255, R10
 	MOVQ         $+255, R11
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
@@ -6027,7 +6286,7 @@ at293:
 	VMOVUPS      Y9, 29120(CX)(R8*4)
 	ORQ          R11, SI
 	CMPQ         R10, $+255
-	JEQ          at294
+	JEQ          at310
 	MOVQ         $+255, BX
 	SUBQ         R10, BX
 	MOVQ         BX, R10
@@ -6062,33 +6321,33 @@ at293:
 	ANDQ         $0x01, R10
 	MOVB         R10, 7(DX)(R8*1)
 
-at294:
-at291:
+at310:
+at307:
 	VADDPS constant15<>+0(SB), Y5, Y5
 	ADDQ   $0x08, R8
 	CMPQ   R8, R9
-	JLE    at289
+	JLE    at305
 	CMPQ   R8, width+184(FP)
-	JGE    at295
+	JGE    at311
 	MOVQ   R9, R8
-	JMP    at289
+	JMP    at305
 
-at295:
+at311:
 	MOVQ width+184(FP), R8
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	LEAQ (DX)(R8*1), DX
 	ADDQ $0x01, DI
 	CMPQ DI, height+176(FP)
-	JLT  at288
+	JLT  at304
 
-at287:
-at279:
-	JMP at277
+at303:
+at295:
+	JMP at293
 
-at278:
+at294:
 	CMPQ         DI, $0x02
-	JLT          at296
+	JLT          at312
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
 	VSUBPS       constant0<>+0(SB), Y1, Y1
 	VCVTTPS2DQ   Y1, Y1
@@ -6097,15 +6356,15 @@ at278:
 	VCVTTPS2DQ   Y2, Y2
 	MOVBQZX      inner+192(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at298
+	JLT          at314
 	ADDQ         $0x01, SI
 	VBROADCASTSS ramp_0_1+156(FP), Y1
 	VBROADCASTSS ramp_1_1+168(FP), Y2
 	XORL         DI, DI
 	CMPQ         DI, height+176(FP)
-	JGE          at299
+	JGE          at315
 
-at300:
+at316:
 	VMOVUPS      constant14<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
@@ -6120,7 +6379,7 @@ at300:
 	MOVQ         width+184(FP), R9
 	SUBQ         $0x08, R9
 
-at301:
+at317:
 	VMINPS      (SP), Y3, Y4
 	VMOVUPS     Y5, Y7
 	VFMADD231PS Y1, Y4, Y7
@@ -6145,32 +6404,32 @@ at301:
 	VADDPS      constant15<>+0(SB), Y3, Y3
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLE         at301
+	JLE         at317
 	CMPQ        R8, width+184(FP)
-	JGE         at304
+	JGE         at320
 	MOVQ        R9, R8
-	JMP         at301
+	JMP         at317
 
-at304:
+at320:
 	MOVQ width+184(FP), R8
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	LEAQ (DX)(R8*1), DX
 	ADDQ $0x01, DI
 	CMPQ DI, height+176(FP)
-	JLT  at300
+	JLT  at316
 
-at299:
-	JMP at297
+at315:
+	JMP at313
 
-at298:
+at314:
 	VBROADCASTSS ramp_0_1+156(FP), Y3
 	VBROADCASTSS ramp_1_1+168(FP), Y4
 	XORL         DI, DI
 	CMPQ         DI, height+176(FP)
-	JGE          at305
+	JGE          at321
 
-at306:
+at322:
 	VMOVUPS      constant14<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
@@ -6185,7 +6444,7 @@ at306:
 	MOVQ         width+184(FP), R9
 	SUBQ         $0x08, R9
 
-at307:
+at323:
 	VMINPS      (SP), Y5, Y6
 	VMOVUPS     Y7, Y9
 	VFMADD231PS Y3, Y6, Y9
@@ -6203,7 +6462,7 @@ at307:
 	VORPS       Y11, Y13, Y13
 	VORPS       Y13, Y12, Y12
 	VTESTPS     Y12, Y12
-	JNE         at308
+	JNE         at324
 	VPMULLD     32(SP), Y6, Y6
 	VPMULLD     64(SP), Y11, Y11
 	VPADDD      Y11, Y6, Y6
@@ -6215,9 +6474,9 @@ at307:
 	VMOVUPS     Y6, 8320(CX)(R8*4)
 	VMOVUPS     Y10, 12480(CX)(R8*4)
 	MOVQ        $+1, SI
-	JMP         at309
+	JMP         at325
 
-at308:
+at324:
 	VMINPS       (SP), Y5, Y6
 	VMOVUPS      Y7, Y9
 	VFMADD231PS  Y3, Y6, Y9
@@ -6225,7 +6484,7 @@ at308:
 	VFMADD231PS  Y4, Y6, Y10
 	MOVBQZX      s_Wraps+81(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at310
+	JEQ          at326
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
 	VDIVPS       Y6, Y9, Y11
 	VROUNDPS     $0x09, Y11, Y11
@@ -6243,10 +6502,10 @@ at308:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
 	VORPS        Y6, Y12, Y10
 
-at310:
+at326:
 	MOVBQZX      s_Reflects+82(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at311
+	JEQ          at327
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
 	VSUBPS       Y6, Y9, Y12
@@ -6278,7 +6537,7 @@ at310:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y10, Y10
 	VORPS        Y10, Y6, Y10
 
-at311:
+at327:
 	MOVQ         $+255, R10
 	MOVQ         $+255, R11
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
@@ -6355,7 +6614,7 @@ at311:
 	VMOVUPS      Y6, 12480(CX)(R8*4)
 	ORQ          R11, SI
 	CMPQ         R10, $+255
-	JEQ          at312
+	JEQ          at328
 	MOVQ         $+255, BX
 	SUBQ         R10, BX
 	MOVQ         BX, R10
@@ -6390,31 +6649,31 @@ at311:
 	ANDQ         $0x01, R10
 	MOVB         R10, 7(DX)(R8*1)
 
-at312:
-at309:
+at328:
+at325:
 	VADDPS constant15<>+0(SB), Y5, Y5
 	ADDQ   $0x08, R8
 	CMPQ   R8, R9
-	JLE    at307
+	JLE    at323
 	CMPQ   R8, width+184(FP)
-	JGE    at313
+	JGE    at329
 	MOVQ   R9, R8
-	JMP    at307
+	JMP    at323
 
-at313:
+at329:
 	MOVQ width+184(FP), R8
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	LEAQ (DX)(R8*1), DX
 	ADDQ $0x01, DI
 	CMPQ DI, height+176(FP)
-	JLT  at306
+	JLT  at322
 
-at305:
-at297:
-	JMP at277
+at321:
+at313:
+	JMP at293
 
-at296:
+at312:
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant2<>+0(SB), Y0, Y0
 	VCVTTPS2DQ   Y0, Y0
@@ -6423,18 +6682,18 @@ at296:
 	VCVTTPS2DQ   Y1, Y1
 	MOVBQZX      s_HalfUp+80(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at315
+	JLT          at331
 	MOVBQZX      inner+192(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at317
+	JLT          at333
 	ADDQ         $0x01, SI
 	VBROADCASTSS ramp_0_1+156(FP), Y0
 	VBROADCASTSS ramp_1_1+168(FP), Y1
 	XORL         DI, DI
 	CMPQ         DI, height+176(FP)
-	JGE          at318
+	JGE          at334
 
-at319:
+at335:
 	VMOVUPS      constant14<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
@@ -6449,7 +6708,7 @@ at319:
 	MOVQ         width+184(FP), R9
 	SUBQ         $0x08, R9
 
-at320:
+at336:
 	VMINPS      (SP), Y2, Y3
 	VMOVUPS     Y4, Y6
 	VFMADD231PS Y0, Y3, Y6
@@ -6474,32 +6733,32 @@ at320:
 	VADDPS      constant15<>+0(SB), Y2, Y2
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLE         at320
+	JLE         at336
 	CMPQ        R8, width+184(FP)
-	JGE         at323
+	JGE         at339
 	MOVQ        R9, R8
-	JMP         at320
+	JMP         at336
 
-at323:
+at339:
 	MOVQ width+184(FP), R8
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	LEAQ (DX)(R8*1), DX
 	ADDQ $0x01, DI
 	CMPQ DI, height+176(FP)
-	JLT  at319
+	JLT  at335
 
-at318:
-	JMP at316
+at334:
+	JMP at332
 
-at317:
+at333:
 	VBROADCASTSS ramp_0_1+156(FP), Y2
 	VBROADCASTSS ramp_1_1+168(FP), Y3
 	XORL         DI, DI
 	CMPQ         DI, height+176(FP)
-	JGE          at324
+	JGE          at340
 
-at325:
+at341:
 	VMOVUPS      constant14<>+0(SB), Y4
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
@@ -6514,7 +6773,7 @@ at325:
 	MOVQ         width+184(FP), R9
 	SUBQ         $0x08, R9
 
-at326:
+at342:
 	VMINPS      (SP), Y4, Y5
 	VMOVUPS     Y6, Y8
 	VFMADD231PS Y2, Y5, Y8
@@ -6538,15 +6797,15 @@ at326:
 	VORPS       Y8, Y10, Y10
 	VORPS       Y10, Y9, Y9
 	VTESTPS     Y9, Y9
-	JNE         at327
+	JNE         at343
 	VPMULLD     32(SP), Y5, Y5
 	VPMULLD     64(SP), Y8, Y8
 	VPADDD      Y8, Y5, Y5
 	VMOVUPS     Y5, (AX)(R8*4)
 	MOVQ        $+1, SI
-	JMP         at328
+	JMP         at344
 
-at327:
+at343:
 	VMINPS       (SP), Y4, Y5
 	VMOVUPS      Y6, Y8
 	VFMADD231PS  Y2, Y5, Y8
@@ -6564,7 +6823,7 @@ at327:
 	VADDPS       Y9, Y8, Y8
 	MOVBQZX      s_Wraps+81(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at329
+	JEQ          at345
 	VROUNDPS     $0x08, Y5, Y9
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VDIVPS       Y10, Y9, Y11
@@ -6584,10 +6843,10 @@ at327:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y8, Y8
 	VORPS        Y8, Y9, Y8
 
-at329:
+at345:
 	MOVBQZX      s_Reflects+82(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at330
+	JEQ          at346
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VSUBPS       Y9, Y5, Y11
@@ -6619,7 +6878,7 @@ at329:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y8, Y8
 	VORPS        Y8, Y9, Y8
 
-at330:
+at346:
 	MOVQ         $+255, R10
 	MOVQ         $+255, R11
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y9
@@ -6663,7 +6922,7 @@ at330:
 	VMOVUPS      Y8, (AX)(R8*4)
 	ORQ          R12, SI
 	CMPQ         R10, $+255
-	JEQ          at331
+	JEQ          at347
 	MOVQ         $+255, BX
 	SUBQ         R10, BX
 	MOVQ         BX, R10
@@ -6698,42 +6957,42 @@ at330:
 	ANDQ         $0x01, R10
 	MOVB         R10, 7(DX)(R8*1)
 
-at331:
-at328:
+at347:
+at344:
 	VADDPS constant15<>+0(SB), Y4, Y4
 	ADDQ   $0x08, R8
 	CMPQ   R8, R9
-	JLE    at326
+	JLE    at342
 	CMPQ   R8, width+184(FP)
-	JGE    at332
+	JGE    at348
 	MOVQ   R9, R8
-	JMP    at326
+	JMP    at342
 
-at332:
+at348:
 	MOVQ width+184(FP), R8
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	LEAQ (DX)(R8*1), DX
 	ADDQ $0x01, DI
 	CMPQ DI, height+176(FP)
-	JLT  at325
+	JLT  at341
 
-at324:
-at316:
-	JMP at314
+at340:
+at332:
+	JMP at330
 
-at315:
+at331:
 	MOVBQZX      inner+192(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at334
+	JLT          at350
 	ADDQ         $0x01, SI
 	VBROADCASTSS ramp_0_1+156(FP), Y0
 	VBROADCASTSS ramp_1_1+168(FP), Y1
 	XORL         DI, DI
 	CMPQ         DI, height+176(FP)
-	JGE          at335
+	JGE          at351
 
-at336:
+at352:
 	VMOVUPS      constant14<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
@@ -6748,7 +7007,7 @@ at336:
 	MOVQ         width+184(FP), R9
 	SUBQ         $0x08, R9
 
-at337:
+at353:
 	VMINPS      (SP), Y2, Y3
 	VMOVUPS     Y4, Y6
 	VFMADD231PS Y0, Y3, Y6
@@ -6763,32 +7022,32 @@ at337:
 	VADDPS      constant15<>+0(SB), Y2, Y2
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLE         at337
+	JLE         at353
 	CMPQ        R8, width+184(FP)
-	JGE         at340
+	JGE         at356
 	MOVQ        R9, R8
-	JMP         at337
+	JMP         at353
 
-at340:
+at356:
 	MOVQ width+184(FP), R8
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	LEAQ (DX)(R8*1), DX
 	ADDQ $0x01, DI
 	CMPQ DI, height+176(FP)
-	JLT  at336
+	JLT  at352
 
-at335:
-	JMP at333
+at351:
+	JMP at349
 
-at334:
+at350:
 	VBROADCASTSS ramp_0_1+156(FP), Y2
 	VBROADCASTSS ramp_1_1+168(FP), Y3
 	XORL         DI, DI
 	CMPQ         DI, height+176(FP)
-	JGE          at341
+	JGE          at357
 
-at342:
+at358:
 	VMOVUPS      constant14<>+0(SB), Y4
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
@@ -6803,7 +7062,7 @@ at342:
 	MOVQ         width+184(FP), R9
 	SUBQ         $0x08, R9
 
-at343:
+at359:
 	VMINPS      (SP), Y4, Y5
 	VMOVUPS     Y6, Y8
 	VFMADD231PS Y2, Y5, Y8
@@ -6817,15 +7076,15 @@ at343:
 	VORPS       Y8, Y10, Y10
 	VORPS       Y10, Y9, Y9
 	VTESTPS     Y9, Y9
-	JNE         at344
+	JNE         at360
 	VPMULLD     32(SP), Y5, Y5
 	VPMULLD     64(SP), Y8, Y8
 	VPADDD      Y8, Y5, Y5
 	VMOVUPS     Y5, (AX)(R8*4)
 	MOVQ        $+1, SI
-	JMP         at345
+	JMP         at361
 
-at344:
+at360:
 	VMINPS       (SP), Y4, Y5
 	VMOVUPS      Y6, Y8
 	VFMADD231PS  Y2, Y5, Y8
@@ -6833,7 +7092,7 @@ at344:
 	VFMADD231PS  Y3, Y5, Y9
 	MOVBQZX      s_Wraps+81(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at346
+	JEQ          at362
 	VROUNDPS     $0x08, Y8, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VDIVPS       Y10, Y5, Y11
@@ -6853,10 +7112,10 @@ at344:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y9, Y9
 	VORPS        Y9, Y5, Y9
 
-at346:
+at362:
 	MOVBQZX      s_Reflects+82(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at347
+	JEQ          at363
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VSUBPS       Y5, Y8, Y11
@@ -6888,7 +7147,7 @@ at346:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y9, Y9
 	VORPS        Y9, Y5, Y9
 
-at347:
+at363:
 	MOVQ         $+255, R10
 	MOVQ         $+255, R11
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
@@ -6932,7 +7191,7 @@ at347:
 	VMOVUPS      Y8, (AX)(R8*4)
 	ORQ          R12, SI
 	CMPQ         R10, $+255
-	JEQ          at348
+	JEQ          at364
 	MOVQ         $+255, BX
 	SUBQ         R10, BX
 	MOVQ         BX, R10
@@ -6967,43 +7226,43 @@ at347:
 	ANDQ         $0x01, R10
 	MOVB         R10, 7(DX)(R8*1)
 
-at348:
-at345:
+at364:
+at361:
 	VADDPS constant15<>+0(SB), Y4, Y4
 	ADDQ   $0x08, R8
 	CMPQ   R8, R9
-	JLE    at343
+	JLE    at359
 	CMPQ   R8, width+184(FP)
-	JGE    at349
+	JGE    at365
 	MOVQ   R9, R8
-	JMP    at343
+	JMP    at359
 
-at349:
+at365:
 	MOVQ width+184(FP), R8
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	LEAQ (DX)(R8*1), DX
 	ADDQ $0x01, DI
 	CMPQ DI, height+176(FP)
-	JLT  at342
+	JLT  at358
 
-at341:
-at333:
-at314:
-at277:
+at357:
+at349:
+at330:
+at293:
 	MOVQ $+1, AX
 	CMPQ BX, $0x00
-	JNE  at350
+	JNE  at366
 	XORL AX, AX
 
-at350:
+at366:
 	MOVB AL, strays+200(FP)
 	MOVQ $+1, AX
 	CMPQ SI, $0x00
-	JNE  at351
+	JNE  at367
 	XORL AX, AX
 
-at351:
+at367:
 	MOVB AL, reaches+201(FP)
 	VZEROUPPER
 	RET
@@ -7027,7 +7286,7 @@ TEXT ·LocateRows32(SB), $64-186
 	VMOVUPS      Y1, 32(SP)
 	MOVQ         s_Taps+72(FP), DI
 	CMPQ         DI, $0x04
-	JLT          at353
+	JLT          at369
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
 	VSUBPS       constant16<>+0(SB), Y1, Y1
 	VCVTTPS2DQ   Y1, Y1
@@ -7039,7 +7298,7 @@ TEXT ·LocateRows32(SB), $64-186
 	MOVQ         width+176(FP), R9
 	SUBQ         $0x08, R9
 
-at354:
+at370:
 	VMOVUPS     (DI)(R8*4), Y3
 	VMOVUPS     4160(DI)(R8*4), Y4
 	VROUNDPS    $0x09, Y3, Y5
@@ -7056,7 +7315,7 @@ at354:
 	VORPS       Y6, Y8, Y8
 	VORPS       Y8, Y7, Y7
 	VTESTPS     Y7, Y7
-	JNE         at355
+	JNE         at371
 	VPMULLD     (SP), Y5, Y5
 	VPMULLD     32(SP), Y6, Y6
 	VPADDD      Y6, Y5, Y5
@@ -7100,14 +7359,14 @@ at354:
 	VFMADD231PS Y3, Y5, Y4
 	VMOVUPS     Y4, 24960(CX)(R8*4)
 	MOVQ        $+1, SI
-	JMP         at356
+	JMP         at372
 
-at355:
+at371:
 	VMOVUPS      (DI)(R8*4), Y3
 	VMOVUPS      4160(DI)(R8*4), Y4
 	MOVBQZX      s_Wraps+81(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at357
+	JEQ          at373
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VDIVPS       Y5, Y3, Y6
 	VROUNDPS     $0x09, Y6, Y6
@@ -7125,10 +7384,10 @@ at355:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y4, Y4
 	VORPS        Y4, Y7, Y4
 
-at357:
+at373:
 	MOVBQZX      s_Reflects+82(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at358
+	JEQ          at374
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
 	VSUBPS       Y5, Y3, Y7
@@ -7160,7 +7419,7 @@ at357:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y4, Y4
 	VORPS        Y4, Y5, Y4
 
-at358:
+at374:
 	MOVQ         $+255, R10
 	MOVQ         $+255, R11
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
@@ -7357,7 +7616,7 @@ at358:
 	VMOVUPS      Y4, 29120(CX)(R8*4)
 	ORQ          R11, SI
 	CMPQ         R10, $+255
-	JEQ          at359
+	JEQ          at375
 	MOVQ         $+255, BX
 	SUBQ         R10, BX
 	MOVQ         BX, R10
@@ -7392,22 +7651,22 @@ at358:
 	ANDQ         $0x01, R10
 	MOVB         R10, 7(DX)(R8*1)
 
-at359:
-at356:
+at375:
+at372:
 	ADDQ $0x08, R8
 	CMPQ R8, R9
-	JLE  at354
+	JLE  at370
 	CMPQ R8, width+176(FP)
-	JGE  at360
+	JGE  at376
 	MOVQ R9, R8
-	JMP  at354
+	JMP  at370
 
-at360:
-	JMP at352
+at376:
+	JMP at368
 
-at353:
+at369:
 	CMPQ         DI, $0x02
-	JLT          at361
+	JLT          at377
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
 	VSUBPS       constant0<>+0(SB), Y1, Y1
 	VCVTTPS2DQ   Y1, Y1
@@ -7419,7 +7678,7 @@ at353:
 	MOVQ         width+176(FP), R9
 	SUBQ         $0x08, R9
 
-at362:
+at378:
 	VMOVUPS   (DI)(R8*4), Y3
 	VMOVUPS   4160(DI)(R8*4), Y4
 	VROUNDPS  $0x09, Y3, Y5
@@ -7434,7 +7693,7 @@ at362:
 	VORPS     Y6, Y8, Y8
 	VORPS     Y8, Y7, Y7
 	VTESTPS   Y7, Y7
-	JNE       at363
+	JNE       at379
 	VPMULLD   (SP), Y5, Y5
 	VPMULLD   32(SP), Y6, Y6
 	VPADDD    Y6, Y5, Y5
@@ -7446,14 +7705,14 @@ at362:
 	VMOVUPS   Y3, 8320(CX)(R8*4)
 	VMOVUPS   Y4, 12480(CX)(R8*4)
 	MOVQ      $+1, SI
-	JMP       at364
+	JMP       at380
 
-at363:
+at379:
 	VMOVUPS      (DI)(R8*4), Y3
 	VMOVUPS      4160(DI)(R8*4), Y4
 	MOVBQZX      s_Wraps+81(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at365
+	JEQ          at381
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VDIVPS       Y5, Y3, Y6
 	VROUNDPS     $0x09, Y6, Y6
@@ -7471,10 +7730,10 @@ at363:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y4, Y4
 	VORPS        Y4, Y7, Y4
 
-at365:
+at381:
 	MOVBQZX      s_Reflects+82(FP), R10
 	CMPQ         R10, $0x00
-	JEQ          at366
+	JEQ          at382
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
 	VSUBPS       Y5, Y3, Y7
@@ -7506,7 +7765,7 @@ at365:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y4, Y4
 	VORPS        Y4, Y5, Y4
 
-at366:
+at382:
 	MOVQ         $+255, R10
 	MOVQ         $+255, R11
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
@@ -7583,7 +7842,7 @@ at366:
 	VMOVUPS      Y3, 12480(CX)(R8*4)
 	ORQ          R11, SI
 	CMPQ         R10, $+255
-	JEQ          at367
+	JEQ          at383
 	MOVQ         $+255, BX
 	SUBQ         R10, BX
 	MOVQ         BX, R10
@@ -7618,20 +7877,20 @@ at366:
 	ANDQ         $0x01, R10
 	MOVB         R10, 7(DX)(R8*1)
 
-at367:
-at364:
+at383:
+at380:
 	ADDQ $0x08, R8
 	CMPQ R8, R9
-	JLE  at362
+	JLE  at378
 	CMPQ R8, width+176(FP)
-	JGE  at368
+	JGE  at384
 	MOVQ R9, R8
-	JMP  at362
+	JMP  at378
 
-at368:
-	JMP at352
+at384:
+	JMP at368
 
-at361:
+at377:
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant2<>+0(SB), Y0, Y0
 	VCVTTPS2DQ   Y0, Y0
@@ -7640,13 +7899,13 @@ at361:
 	VCVTTPS2DQ   Y1, Y1
 	MOVBQZX      s_HalfUp+80(FP), CX
 	CMPQ         CX, $0x01
-	JLT          at370
+	JLT          at386
 	MOVQ         position_base+152(FP), CX
 	XORL         DI, DI
 	MOVQ         width+176(FP), R8
 	SUBQ         $0x08, R8
 
-at371:
+at387:
 	VMOVUPS   (CX)(DI*4), Y2
 	VMOVUPS   4160(CX)(DI*4), Y3
 	VROUNDPS  $0x09, Y2, Y4
@@ -7667,15 +7926,15 @@ at371:
 	VORPS     Y3, Y5, Y5
 	VORPS     Y5, Y4, Y4
 	VTESTPS   Y4, Y4
-	JNE       at372
+	JNE       at388
 	VPMULLD   (SP), Y2, Y2
 	VPMULLD   32(SP), Y3, Y3
 	VPADDD    Y3, Y2, Y2
 	VMOVUPS   Y2, (AX)(DI*4)
 	MOVQ      $+1, SI
-	JMP       at373
+	JMP       at389
 
-at372:
+at388:
 	VMOVUPS      (CX)(DI*4), Y2
 	VMOVUPS      4160(CX)(DI*4), Y3
 	VROUNDPS     $0x09, Y2, Y4
@@ -7690,7 +7949,7 @@ at372:
 	VADDPS       Y3, Y4, Y3
 	MOVBQZX      s_Wraps+81(FP), R9
 	CMPQ         R9, $0x00
-	JEQ          at374
+	JEQ          at390
 	VROUNDPS     $0x08, Y2, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VDIVPS       Y5, Y4, Y6
@@ -7710,10 +7969,10 @@ at372:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
 	VORPS        Y3, Y4, Y3
 
-at374:
+at390:
 	MOVBQZX      s_Reflects+82(FP), R9
 	CMPQ         R9, $0x00
-	JEQ          at375
+	JEQ          at391
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VSUBPS       Y4, Y2, Y6
@@ -7745,7 +8004,7 @@ at374:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
 	VORPS        Y3, Y4, Y3
 
-at375:
+at391:
 	MOVQ         $+255, R9
 	MOVQ         $+255, R10
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
@@ -7789,7 +8048,7 @@ at375:
 	VMOVUPS      Y3, (AX)(DI*4)
 	ORQ          R11, SI
 	CMPQ         R9, $+255
-	JEQ          at376
+	JEQ          at392
 	MOVQ         $+255, BX
 	SUBQ         R9, BX
 	MOVQ         BX, R9
@@ -7824,26 +8083,26 @@ at375:
 	ANDQ         $0x01, R9
 	MOVB         R9, 7(DX)(DI*1)
 
-at376:
-at373:
+at392:
+at389:
 	ADDQ $0x08, DI
 	CMPQ DI, R8
-	JLE  at371
+	JLE  at387
 	CMPQ DI, width+176(FP)
-	JGE  at377
+	JGE  at393
 	MOVQ R8, DI
-	JMP  at371
+	JMP  at387
 
-at377:
-	JMP at369
+at393:
+	JMP at385
 
-at370:
+at386:
 	MOVQ position_base+152(FP), CX
 	XORL DI, DI
 	MOVQ width+176(FP), R8
 	SUBQ $0x08, R8
 
-at378:
+at394:
 	VMOVUPS   (CX)(DI*4), Y2
 	VMOVUPS   4160(CX)(DI*4), Y3
 	VCVTPS2DQ Y2, Y2
@@ -7854,20 +8113,20 @@ at378:
 	VORPS     Y3, Y5, Y5
 	VORPS     Y5, Y4, Y4
 	VTESTPS   Y4, Y4
-	JNE       at379
+	JNE       at395
 	VPMULLD   (SP), Y2, Y2
 	VPMULLD   32(SP), Y3, Y3
 	VPADDD    Y3, Y2, Y2
 	VMOVUPS   Y2, (AX)(DI*4)
 	MOVQ      $+1, SI
-	JMP       at380
+	JMP       at396
 
-at379:
+at395:
 	VMOVUPS      (CX)(DI*4), Y2
 	VMOVUPS      4160(CX)(DI*4), Y3
 	MOVBQZX      s_Wraps+81(FP), R9
 	CMPQ         R9, $0x00
-	JEQ          at381
+	JEQ          at397
 	VROUNDPS     $0x08, Y2, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VDIVPS       Y5, Y4, Y6
@@ -7887,10 +8146,10 @@ at379:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
 	VORPS        Y3, Y4, Y3
 
-at381:
+at397:
 	MOVBQZX      s_Reflects+82(FP), R9
 	CMPQ         R9, $0x00
-	JEQ          at382
+	JEQ          at398
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VSUBPS       Y4, Y2, Y6
@@ -7922,7 +8181,7 @@ at381:
 	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
 	VORPS        Y3, Y4, Y3
 
-at382:
+at398:
 	MOVQ         $+255, R9
 	MOVQ         $+255, R10
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
@@ -7966,7 +8225,7 @@ at382:
 	VMOVUPS      Y3, (AX)(DI*4)
 	ORQ          R11, SI
 	CMPQ         R9, $+255
-	JEQ          at383
+	JEQ          at399
 	MOVQ         $+255, BX
 	SUBQ         R9, BX
 	MOVQ         BX, R9
@@ -8001,32 +8260,32 @@ at382:
 	ANDQ         $0x01, R9
 	MOVB         R9, 7(DX)(DI*1)
 
-at383:
-at380:
+at399:
+at396:
 	ADDQ $0x08, DI
 	CMPQ DI, R8
-	JLE  at378
+	JLE  at394
 	CMPQ DI, width+176(FP)
-	JGE  at384
+	JGE  at400
 	MOVQ R8, DI
-	JMP  at378
+	JMP  at394
 
-at384:
-at369:
-at352:
+at400:
+at385:
+at368:
 	MOVQ $+1, AX
 	CMPQ BX, $0x00
-	JNE  at385
+	JNE  at401
 	XORL AX, AX
 
-at385:
+at401:
 	MOVB AL, strays+184(FP)
 	MOVQ $+1, AX
 	CMPQ SI, $0x00
-	JNE  at386
+	JNE  at402
 	XORL AX, AX
 
-at386:
+at402:
 	MOVB AL, reaches+185(FP)
 	VZEROUPPER
 	RET
@@ -8047,7 +8306,7 @@ TEXT ·ScatterBundles32(SB), $0-112
 	MOVQ offset_len+8(FP), R8
 	SUBQ $0x01, R8
 
-at387:
+at403:
 	MOVL         (SI)(DI*4), R9
 	VMOVUPS      (AX), Y0
 	VBROADCASTSS (CX), Y1
@@ -8070,7 +8329,208 @@ at387:
 	ADDQ         $0x10, CX
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
-	JLE          at387
+	JLE          at403
+	VZEROUPPER
+	RET
+
+// func ScatterQuads32(offset []int32, g [][1040]float32, weight [][1040]float32, box []float32, origin int, down int)
+// Requires: AVX, FMA3
+TEXT ·ScatterQuads32(SB), $0-112
+	MOVQ box_base+72(FP), AX
+	XORL CX, CX
+	SUBQ origin+96(FP), CX
+	LEAQ (AX)(CX*4), AX
+	MOVQ down+104(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ offset_base+0(FP), DX
+	MOVQ g_base+24(FP), BX
+	MOVQ weight_base+48(FP), SI
+	XORL DI, DI
+	MOVQ offset_len+8(FP), R8
+	SUBQ $0x08, R8
+
+at404:
+	VMOVUPS      (BX)(DI*4), X0
+	VINSERTF128  $0x01, 16(BX)(DI*4), Y0, Y0
+	VMOVUPS      4160(BX)(DI*4), X1
+	VINSERTF128  $0x01, 4176(BX)(DI*4), Y1, Y1
+	VMOVUPS      8320(BX)(DI*4), X2
+	VINSERTF128  $0x01, 8336(BX)(DI*4), Y2, Y2
+	VMOVUPS      12480(BX)(DI*4), X3
+	VINSERTF128  $0x01, 12496(BX)(DI*4), Y3, Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y1
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPD    Y1, Y4, Y3
+	VUNPCKHPD    Y1, Y4, Y1
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	MOVL         (DX)(DI*4), R9
+	VBROADCASTSS (SI)(DI*4), Y2
+	VBROADCASTSS 4160(SI)(DI*4), Y5
+	VBROADCASTSS 8320(SI)(DI*4), Y6
+	VMULPS       Y6, Y3, Y6
+	VMOVUPS      (AX)(R9*4), X7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      X7, (AX)(R9*4)
+	VMOVUPS      16(AX)(R9*4), X7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      X7, 16(AX)(R9*4)
+	VBROADCASTSS 12480(SI)(DI*4), Y6
+	VMULPS       Y6, Y3, Y6
+	VMOVUPS      (CX)(R9*4), X7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      X7, (CX)(R9*4)
+	VMOVUPS      16(CX)(R9*4), X2
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPS      X2, 16(CX)(R9*4)
+	MOVL         4(DX)(DI*4), R9
+	VBROADCASTSS 4(SI)(DI*4), Y2
+	VBROADCASTSS 4164(SI)(DI*4), Y5
+	VBROADCASTSS 8324(SI)(DI*4), Y6
+	VMULPS       Y6, Y1, Y6
+	VMOVUPS      (AX)(R9*4), X7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      X7, (AX)(R9*4)
+	VMOVUPS      16(AX)(R9*4), X7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      X7, 16(AX)(R9*4)
+	VBROADCASTSS 12484(SI)(DI*4), Y6
+	VMULPS       Y6, Y1, Y6
+	VMOVUPS      (CX)(R9*4), X7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      X7, (CX)(R9*4)
+	VMOVUPS      16(CX)(R9*4), X2
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPS      X2, 16(CX)(R9*4)
+	MOVL         8(DX)(DI*4), R9
+	VBROADCASTSS 8(SI)(DI*4), Y2
+	VBROADCASTSS 4168(SI)(DI*4), Y5
+	VBROADCASTSS 8328(SI)(DI*4), Y6
+	VMULPS       Y6, Y4, Y6
+	VMOVUPS      (AX)(R9*4), X7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      X7, (AX)(R9*4)
+	VMOVUPS      16(AX)(R9*4), X7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      X7, 16(AX)(R9*4)
+	VBROADCASTSS 12488(SI)(DI*4), Y6
+	VMULPS       Y6, Y4, Y6
+	VMOVUPS      (CX)(R9*4), X7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      X7, (CX)(R9*4)
+	VMOVUPS      16(CX)(R9*4), X2
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPS      X2, 16(CX)(R9*4)
+	MOVL         12(DX)(DI*4), R9
+	VBROADCASTSS 12(SI)(DI*4), Y2
+	VBROADCASTSS 4172(SI)(DI*4), Y5
+	VBROADCASTSS 8332(SI)(DI*4), Y6
+	VMULPS       Y6, Y0, Y6
+	VMOVUPS      (AX)(R9*4), X7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      X7, (AX)(R9*4)
+	VMOVUPS      16(AX)(R9*4), X7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      X7, 16(AX)(R9*4)
+	VBROADCASTSS 12492(SI)(DI*4), Y6
+	VMULPS       Y6, Y0, Y6
+	VMOVUPS      (CX)(R9*4), X7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      X7, (CX)(R9*4)
+	VMOVUPS      16(CX)(R9*4), X2
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPS      X2, 16(CX)(R9*4)
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	MOVL         16(DX)(DI*4), R9
+	VBROADCASTSS 16(SI)(DI*4), Y3
+	VBROADCASTSS 4176(SI)(DI*4), Y5
+	VBROADCASTSS 8336(SI)(DI*4), Y6
+	VMULPS       Y6, Y2, Y6
+	VMOVUPS      (AX)(R9*4), X7
+	VFMADD231PS  Y3, Y6, Y7
+	VMOVUPS      X7, (AX)(R9*4)
+	VMOVUPS      16(AX)(R9*4), X7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      X7, 16(AX)(R9*4)
+	VBROADCASTSS 12496(SI)(DI*4), Y6
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      (CX)(R9*4), X6
+	VFMADD231PS  Y3, Y2, Y6
+	VMOVUPS      X6, (CX)(R9*4)
+	VMOVUPS      16(CX)(R9*4), X3
+	VFMADD231PS  Y5, Y2, Y3
+	VMOVUPS      X3, 16(CX)(R9*4)
+	VPERM2F128   $0x01, Y1, Y1, Y1
+	MOVL         20(DX)(DI*4), R9
+	VBROADCASTSS 20(SI)(DI*4), Y2
+	VBROADCASTSS 4180(SI)(DI*4), Y3
+	VBROADCASTSS 8340(SI)(DI*4), Y5
+	VMULPS       Y5, Y1, Y5
+	VMOVUPS      (AX)(R9*4), X6
+	VFMADD231PS  Y2, Y5, Y6
+	VMOVUPS      X6, (AX)(R9*4)
+	VMOVUPS      16(AX)(R9*4), X6
+	VFMADD231PS  Y3, Y5, Y6
+	VMOVUPS      X6, 16(AX)(R9*4)
+	VBROADCASTSS 12500(SI)(DI*4), Y5
+	VMULPS       Y5, Y1, Y1
+	VMOVUPS      (CX)(R9*4), X5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      X5, (CX)(R9*4)
+	VMOVUPS      16(CX)(R9*4), X2
+	VFMADD231PS  Y3, Y1, Y2
+	VMOVUPS      X2, 16(CX)(R9*4)
+	VPERM2F128   $0x01, Y4, Y4, Y1
+	MOVL         24(DX)(DI*4), R9
+	VBROADCASTSS 24(SI)(DI*4), Y2
+	VBROADCASTSS 4184(SI)(DI*4), Y3
+	VBROADCASTSS 8344(SI)(DI*4), Y4
+	VMULPS       Y4, Y1, Y4
+	VMOVUPS      (AX)(R9*4), X5
+	VFMADD231PS  Y2, Y4, Y5
+	VMOVUPS      X5, (AX)(R9*4)
+	VMOVUPS      16(AX)(R9*4), X5
+	VFMADD231PS  Y3, Y4, Y5
+	VMOVUPS      X5, 16(AX)(R9*4)
+	VBROADCASTSS 12504(SI)(DI*4), Y4
+	VMULPS       Y4, Y1, Y1
+	VMOVUPS      (CX)(R9*4), X4
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      X4, (CX)(R9*4)
+	VMOVUPS      16(CX)(R9*4), X2
+	VFMADD231PS  Y3, Y1, Y2
+	VMOVUPS      X2, 16(CX)(R9*4)
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	MOVL         28(DX)(DI*4), R9
+	VBROADCASTSS 28(SI)(DI*4), Y1
+	VBROADCASTSS 4188(SI)(DI*4), Y2
+	VBROADCASTSS 8348(SI)(DI*4), Y3
+	VMULPS       Y3, Y0, Y3
+	VMOVUPS      (AX)(R9*4), X4
+	VFMADD231PS  Y1, Y3, Y4
+	VMOVUPS      X4, (AX)(R9*4)
+	VMOVUPS      16(AX)(R9*4), X4
+	VFMADD231PS  Y2, Y3, Y4
+	VMOVUPS      X4, 16(AX)(R9*4)
+	VBROADCASTSS 12508(SI)(DI*4), Y3
+	VMULPS       Y3, Y0, Y0
+	VMOVUPS      (CX)(R9*4), X3
+	VFMADD231PS  Y1, Y0, Y3
+	VMOVUPS      X3, (CX)(R9*4)
+	VMOVUPS      16(CX)(R9*4), X1
+	VFMADD231PS  Y2, Y0, Y1
+	VMOVUPS      X1, 16(CX)(R9*4)
+	ADDQ         $0x08, DI
+	CMPQ         DI, R8
+	JLE          at404
+	CMPQ         DI, offset_len+8(FP)
+	JGE          at405
+	MOVQ         R8, DI
+	JMP          at404
+
+at405:
 	VZEROUPPER
 	RET
 
@@ -8084,41 +8544,41 @@ TEXT ·Unbundle32(SB), $8-104
 	IMUL3Q $0x04, DX, DX
 	MOVQ   at_Channel+88(FP), BX
 	CMPQ   BX, $0x01
-	JNE    at389
+	JNE    at407
 	MOVQ   at_Right+72(FP), BX
 	MOVQ   at_Channels+64(FP), SI
 	CMPQ   SI, $0x08
-	JLT    at391
+	JLT    at409
 	MOVQ   at_Height+48(FP), SI
 
-at392:
+at410:
 	LEAQ (CX), DI
 	MOVQ at_Width+56(FP), R8
 
-at393:
+at411:
 	PREFETCHT1 (DI)(DX*1)
 	VMOVUPS    (AX), Y0
 	VMOVUPS    Y0, (DI)
 	LEAQ       (DI)(BX*4), DI
 	ADDQ       $0x20, AX
 	SUBQ       $0x01, R8
-	JGT        at393
+	JGT        at411
 	MOVQ       at_Down+80(FP), DI
 	LEAQ       (CX)(DI*4), CX
 	SUBQ       $0x01, SI
-	JGT        at392
-	JMP        at390
+	JGT        at410
+	JMP        at408
 
-at391:
+at409:
 	CMPQ SI, $0x07
-	JLT  at394
+	JLT  at412
 	MOVQ at_Height+48(FP), SI
 
-at395:
+at413:
 	LEAQ (CX), DI
 	MOVQ at_Width+56(FP), R8
 
-at396:
+at414:
 	PREFETCHT1 (DI)(DX*1)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (DI)
@@ -8129,23 +8589,23 @@ at396:
 	LEAQ       (DI)(BX*4), DI
 	ADDQ       $0x20, AX
 	SUBQ       $0x01, R8
-	JGT        at396
+	JGT        at414
 	MOVQ       at_Down+80(FP), DI
 	LEAQ       (CX)(DI*4), CX
 	SUBQ       $0x01, SI
-	JGT        at395
-	JMP        at390
+	JGT        at413
+	JMP        at408
 
-at394:
+at412:
 	CMPQ SI, $0x06
-	JLT  at397
+	JLT  at415
 	MOVQ at_Height+48(FP), SI
 
-at398:
+at416:
 	LEAQ (CX), DI
 	MOVQ at_Width+56(FP), R8
 
-at399:
+at417:
 	PREFETCHT1 (DI)(DX*1)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (DI)
@@ -8154,23 +8614,23 @@ at399:
 	LEAQ       (DI)(BX*4), DI
 	ADDQ       $0x20, AX
 	SUBQ       $0x01, R8
-	JGT        at399
+	JGT        at417
 	MOVQ       at_Down+80(FP), DI
 	LEAQ       (CX)(DI*4), CX
 	SUBQ       $0x01, SI
-	JGT        at398
-	JMP        at390
+	JGT        at416
+	JMP        at408
 
-at397:
+at415:
 	CMPQ SI, $0x05
-	JLT  at400
+	JLT  at418
 	MOVQ at_Height+48(FP), SI
 
-at401:
+at419:
 	LEAQ (CX), DI
 	MOVQ at_Width+56(FP), R8
 
-at402:
+at420:
 	PREFETCHT1 (DI)(DX*1)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (DI)
@@ -8179,46 +8639,46 @@ at402:
 	LEAQ       (DI)(BX*4), DI
 	ADDQ       $0x20, AX
 	SUBQ       $0x01, R8
-	JGT        at402
+	JGT        at420
 	MOVQ       at_Down+80(FP), DI
 	LEAQ       (CX)(DI*4), CX
 	SUBQ       $0x01, SI
-	JGT        at401
-	JMP        at390
+	JGT        at419
+	JMP        at408
 
-at400:
+at418:
 	CMPQ SI, $0x04
-	JLT  at403
+	JLT  at421
 	MOVQ at_Height+48(FP), SI
 
-at404:
+at422:
 	LEAQ (CX), DI
 	MOVQ at_Width+56(FP), R8
 
-at405:
+at423:
 	PREFETCHT1 (DI)(DX*1)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (DI)
 	LEAQ       (DI)(BX*4), DI
 	ADDQ       $0x20, AX
 	SUBQ       $0x01, R8
-	JGT        at405
+	JGT        at423
 	MOVQ       at_Down+80(FP), DI
 	LEAQ       (CX)(DI*4), CX
 	SUBQ       $0x01, SI
-	JGT        at404
-	JMP        at390
+	JGT        at422
+	JMP        at408
 
-at403:
+at421:
 	CMPQ SI, $0x03
-	JLT  at406
+	JLT  at424
 	MOVQ at_Height+48(FP), SI
 
-at407:
+at425:
 	LEAQ (CX), DI
 	MOVQ at_Width+56(FP), R8
 
-at408:
+at426:
 	PREFETCHT1 (DI)(DX*1)
 	VMOVSD     (AX), X0
 	VMOVSD     X0, (DI)
@@ -8227,60 +8687,60 @@ at408:
 	LEAQ       (DI)(BX*4), DI
 	ADDQ       $0x20, AX
 	SUBQ       $0x01, R8
-	JGT        at408
+	JGT        at426
 	MOVQ       at_Down+80(FP), DI
 	LEAQ       (CX)(DI*4), CX
 	SUBQ       $0x01, SI
-	JGT        at407
-	JMP        at390
+	JGT        at425
+	JMP        at408
 
-at406:
+at424:
 	CMPQ SI, $0x02
-	JLT  at409
+	JLT  at427
 	MOVQ at_Height+48(FP), SI
 
-at410:
+at428:
 	LEAQ (CX), DI
 	MOVQ at_Width+56(FP), R8
 
-at411:
+at429:
 	PREFETCHT1 (DI)(DX*1)
 	VMOVSD     (AX), X0
 	VMOVSD     X0, (DI)
 	LEAQ       (DI)(BX*4), DI
 	ADDQ       $0x20, AX
 	SUBQ       $0x01, R8
-	JGT        at411
+	JGT        at429
 	MOVQ       at_Down+80(FP), DI
 	LEAQ       (CX)(DI*4), CX
 	SUBQ       $0x01, SI
-	JGT        at410
-	JMP        at390
+	JGT        at428
+	JMP        at408
 
-at409:
+at427:
 	MOVQ at_Height+48(FP), SI
 
-at412:
+at430:
 	LEAQ (CX), DI
 	MOVQ at_Width+56(FP), R8
 
-at413:
+at431:
 	PREFETCHT1 (DI)(DX*1)
 	VMOVSS     (AX), X0
 	VMOVSS     X0, (DI)
 	LEAQ       (DI)(BX*4), DI
 	ADDQ       $0x20, AX
 	SUBQ       $0x01, R8
-	JGT        at413
+	JGT        at431
 	MOVQ       at_Down+80(FP), DI
 	LEAQ       (CX)(DI*4), CX
 	SUBQ       $0x01, SI
-	JGT        at412
+	JGT        at430
 
-at390:
-	JMP at388
+at408:
+	JMP at406
 
-at389:
+at407:
 	MOVQ at_Channel+88(FP), BX
 	LEAQ (CX)(BX*4), SI
 	LEAQ (SI)(BX*4), DI
@@ -8291,12 +8751,12 @@ at389:
 	LEAQ (R11)(BX*4), BX
 	MOVQ at_Height+48(FP), R12
 
-at414:
+at432:
 	XORL R13, R13
 	MOVQ at_Width+56(FP), R14
 	SUBQ $0x08, R14
 
-at415:
+at433:
 	IMUL3Q      $0x20, R13, R15
 	LEAQ        (DX)(R13*4), BP
 	PREFETCHT1  (CX)(BP*1)
@@ -8349,13 +8809,13 @@ at415:
 	VMOVUPS     Y0, (BX)(R13*4)
 	ADDQ        $0x08, R13
 	CMPQ        R13, R14
-	JLE         at415
+	JLE         at433
 	CMPQ        R13, at_Width+56(FP)
-	JGE         at416
+	JGE         at434
 	MOVQ        R14, R13
-	JMP         at415
+	JMP         at433
 
-at416:
+at434:
 	MOVQ   at_Width+56(FP), R13
 	IMUL3Q $0x20, R13, R13
 	LEAQ   (AX)(R13*1), AX
@@ -8369,9 +8829,9 @@ at416:
 	LEAQ   (R11)(R13*4), R11
 	LEAQ   (BX)(R13*4), BX
 	SUBQ   $0x01, R12
-	JGT    at414
+	JGT    at432
 
-at388:
+at406:
 	VZEROUPPER
 	RET
 
@@ -8385,19 +8845,19 @@ TEXT ·AddOffsets(SB), $0-72
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x04, SI
 
-at417:
+at435:
 	VMOVUPS (DX)(BX*8), Y0
 	VPADDQ  (CX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLE     at417
+	JLE     at435
 	CMPQ    BX, dst_len+8(FP)
-	JGE     at418
+	JGE     at436
 	MOVQ    SI, BX
-	JMP     at417
+	JMP     at435
 
-at418:
+at436:
 	VZEROUPPER
 	RET
 
@@ -8416,7 +8876,7 @@ TEXT ·Admit32(SB), $0-112
 	MOVQ         offset_len+8(FP), DI
 	SUBQ         $0x08, DI
 
-at419:
+at437:
 	VMOVUPS      (CX)(SI*4), Y4
 	VCMPPS       $0x12, Y4, Y2, Y5
 	VCMPPS       $0x12, Y3, Y4, Y6
@@ -8442,13 +8902,13 @@ at419:
 	VMOVUPS      Y4, 32(AX)(SI*8)
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JLE          at419
+	JLE          at437
 	CMPQ         SI, offset_len+8(FP)
-	JGE          at420
+	JGE          at438
 	MOVQ         DI, SI
-	JMP          at419
+	JMP          at437
 
-at420:
+at438:
 	VZEROUPPER
 	RET
 
@@ -8474,18 +8934,18 @@ TEXT ·BlendBytes32(SB), $0-128
 	VPADDB       Y0, Y1, Y1
 	MOVQ         dst_len+32(FP), SI
 	CMPQ         SI, $0x04
-	JLT          at422
+	JLT          at440
 	MOVQ         ahead+112(FP), SI
 	LEAQ         (CX)(SI*1), SI
 	MOVQ         offset_base+0(FP), DI
 	XORL         R8, R8
 	MOVQ         line+120(FP), R9
 	CMPQ         R9, $0x00
-	JNE          at423
+	JNE          at441
 	ADDQ         $0x08, R9
 
-at423:
-at424:
+at441:
+at442:
 	MOVL        (DI)(R8*4), R10
 	PREFETCHT1  (SI)(R10*1)
 	MOVL        16(DI)(R8*4), R10
@@ -8594,27 +9054,27 @@ at424:
 	VMOVUPS     Y3, 12480(DX)(R8*4)
 	ADDQ        R9, R8
 	CMPQ        R8, offset_len+8(FP)
-	JLT         at424
+	JLT         at442
 	SUBQ        offset_len+8(FP), R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLT         at424
-	JMP         at421
+	JLT         at442
+	JMP         at439
 
-at422:
+at440:
 	CMPQ SI, $0x03
-	JLT  at425
+	JLT  at443
 	MOVQ ahead+112(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ offset_base+0(FP), DI
 	XORL R8, R8
 	MOVQ line+120(FP), R9
 	CMPQ R9, $0x00
-	JNE  at426
+	JNE  at444
 	ADDQ $0x08, R9
 
-at426:
-at427:
+at444:
+at445:
 	MOVL        (DI)(R8*4), R10
 	PREFETCHT1  (SI)(R10*1)
 	MOVL        16(DI)(R8*4), R10
@@ -8707,27 +9167,27 @@ at427:
 	VMOVUPS     Y3, 8320(DX)(R8*4)
 	ADDQ        R9, R8
 	CMPQ        R8, offset_len+8(FP)
-	JLT         at427
+	JLT         at445
 	SUBQ        offset_len+8(FP), R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLT         at427
-	JMP         at421
+	JLT         at445
+	JMP         at439
 
-at425:
+at443:
 	CMPQ SI, $0x02
-	JLT  at428
+	JLT  at446
 	MOVQ ahead+112(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ offset_base+0(FP), DI
 	XORL R8, R8
 	MOVQ line+120(FP), R9
 	CMPQ R9, $0x00
-	JNE  at429
+	JNE  at447
 	ADDQ $0x08, R9
 
-at429:
-at430:
+at447:
+at448:
 	MOVL        (DI)(R8*4), R10
 	PREFETCHT1  (SI)(R10*1)
 	MOVL        16(DI)(R8*4), R10
@@ -8804,25 +9264,25 @@ at430:
 	VMOVUPS     Y3, 4160(DX)(R8*4)
 	ADDQ        R9, R8
 	CMPQ        R8, offset_len+8(FP)
-	JLT         at430
+	JLT         at448
 	SUBQ        offset_len+8(FP), R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLT         at430
-	JMP         at421
+	JLT         at448
+	JMP         at439
 
-at428:
+at446:
 	MOVQ ahead+112(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ offset_base+0(FP), DI
 	XORL R8, R8
 	MOVQ line+120(FP), R9
 	CMPQ R9, $0x00
-	JNE  at431
+	JNE  at449
 	ADDQ $0x08, R9
 
-at431:
-at432:
+at449:
+at450:
 	MOVL        (DI)(R8*4), R10
 	PREFETCHT1  (SI)(R10*1)
 	MOVL        16(DI)(R8*4), R10
@@ -8883,13 +9343,13 @@ at432:
 	VMOVUPS     Y3, (DX)(R8*4)
 	ADDQ        R9, R8
 	CMPQ        R8, offset_len+8(FP)
-	JLT         at432
+	JLT         at450
 	SUBQ        offset_len+8(FP), R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLT         at432
+	JLT         at450
 
-at421:
+at439:
 	VZEROUPPER
 	RET
 
@@ -8934,7 +9394,7 @@ GLOBL constant25<>(SB), RODATA|NOPTR, $32
 TEXT ·BlendInterleavedWords32(SB), $0-137
 	MOVBQZX signed+128(FP), AX
 	CMPQ    AX, $0x01
-	JLT     at434
+	JLT     at452
 	MOVQ    src_base+48(FP), AX
 	MOVQ    right+96(FP), CX
 	LEAQ    (AX)(CX*2), CX
@@ -8950,11 +9410,11 @@ TEXT ·BlendInterleavedWords32(SB), $0-137
 	XORL    R10, R10
 	MOVQ    line+120(FP), R11
 	CMPQ    R11, $0x00
-	JNE     at435
+	JNE     at453
 	ADDQ    $0x08, R11
 
-at435:
-at436:
+at453:
+at454:
 	MOVL         (R9)(R10*4), R12
 	PREFETCHT1   (R8)(R12*2)
 	MOVL         16(R9)(R10*4), R12
@@ -9067,23 +9527,23 @@ at436:
 	VCMPPS       $0x03, Y3, Y0, Y0
 	ADDQ         R11, R10
 	CMPQ         R10, offset_len+8(FP)
-	JLT          at436
+	JLT          at454
 	SUBQ         offset_len+8(FP), R10
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLT          at436
+	JLT          at454
 	MOVQ         $+1, AX
 	VCMPPS       $0x00, Y0, Y0, Y0
 	VXORPS       constant12<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JNE          at437
+	JNE          at455
 	XORL         AX, AX
 
-at437:
+at455:
 	MOVB AL, nan+136(FP)
-	JMP  at433
+	JMP  at451
 
-at434:
+at452:
 	MOVQ   src_base+48(FP), AX
 	MOVQ   right+96(FP), CX
 	LEAQ   (AX)(CX*2), CX
@@ -9099,11 +9559,11 @@ at434:
 	XORL   R10, R10
 	MOVQ   line+120(FP), R11
 	CMPQ   R11, $0x00
-	JNE    at438
+	JNE    at456
 	ADDQ   $0x08, R11
 
-at438:
-at439:
+at456:
+at457:
 	MOVL         (R9)(R10*4), R12
 	PREFETCHT1   (R8)(R12*2)
 	MOVL         16(R9)(R10*4), R12
@@ -9212,22 +9672,22 @@ at439:
 	VCMPPS       $0x03, Y3, Y0, Y0
 	ADDQ         R11, R10
 	CMPQ         R10, offset_len+8(FP)
-	JLT          at439
+	JLT          at457
 	SUBQ         offset_len+8(FP), R10
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLT          at439
+	JLT          at457
 	MOVQ         $+1, AX
 	VCMPPS       $0x00, Y0, Y0, Y0
 	VXORPS       constant12<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JNE          at440
+	JNE          at458
 	XORL         AX, AX
 
-at440:
+at458:
 	MOVB AL, nan+136(FP)
 
-at433:
+at451:
 	VZEROUPPER
 	RET
 
@@ -9242,7 +9702,7 @@ GLOBL constant26<>(SB), RODATA|NOPTR, $32
 TEXT ·BlendWordCubes32(SB), $0-137
 	MOVBQZX signed+128(FP), AX
 	CMPQ    AX, $0x01
-	JLT     at442
+	JLT     at460
 	MOVQ    src_base+24(FP), AX
 	MOVQ    down+96(FP), CX
 	LEAQ    (AX)(CX*2), CX
@@ -9258,11 +9718,11 @@ TEXT ·BlendWordCubes32(SB), $0-137
 	XORL    R10, R10
 	MOVQ    line+120(FP), R11
 	CMPQ    R11, $0x00
-	JNE     at443
+	JNE     at461
 	ADDQ    $0x08, R11
 
-at443:
-at444:
+at461:
+at462:
 	MOVL         (R9)(R10*4), R12
 	PREFETCHT1   (R8)(R12*2)
 	MOVL         8(R9)(R10*4), R12
@@ -9379,23 +9839,23 @@ at444:
 	VCMPPS       $0x03, Y1, Y0, Y0
 	ADDQ         R11, R10
 	CMPQ         R10, dst_len+8(FP)
-	JLT          at444
+	JLT          at462
 	SUBQ         dst_len+8(FP), R10
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLT          at444
+	JLT          at462
 	MOVQ         $+1, AX
 	VCMPPS       $0x00, Y0, Y0, Y0
 	VXORPS       constant12<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JNE          at445
+	JNE          at463
 	XORL         AX, AX
 
-at445:
+at463:
 	MOVB AL, nan+136(FP)
-	JMP  at441
+	JMP  at459
 
-at442:
+at460:
 	MOVQ   src_base+24(FP), AX
 	MOVQ   down+96(FP), CX
 	LEAQ   (AX)(CX*2), CX
@@ -9411,11 +9871,11 @@ at442:
 	XORL   R10, R10
 	MOVQ   line+120(FP), R11
 	CMPQ   R11, $0x00
-	JNE    at446
+	JNE    at464
 	ADDQ   $0x08, R11
 
-at446:
-at447:
+at464:
+at465:
 	MOVL         (R9)(R10*4), R12
 	PREFETCHT1   (R8)(R12*2)
 	MOVL         8(R9)(R10*4), R12
@@ -9528,22 +9988,22 @@ at447:
 	VCMPPS       $0x03, Y1, Y0, Y0
 	ADDQ         R11, R10
 	CMPQ         R10, dst_len+8(FP)
-	JLT          at447
+	JLT          at465
 	SUBQ         dst_len+8(FP), R10
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLT          at447
+	JLT          at465
 	MOVQ         $+1, AX
 	VCMPPS       $0x00, Y0, Y0, Y0
 	VXORPS       constant12<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JNE          at448
+	JNE          at466
 	XORL         AX, AX
 
-at448:
+at466:
 	MOVB AL, nan+136(FP)
 
-at441:
+at459:
 	VZEROUPPER
 	RET
 
@@ -9552,7 +10012,7 @@ at441:
 TEXT ·BlendWordSquares32(SB), $0-137
 	MOVBQZX signed+128(FP), AX
 	CMPQ    AX, $0x01
-	JLT     at450
+	JLT     at468
 	MOVQ    src_base+24(FP), AX
 	MOVQ    down+96(FP), CX
 	LEAQ    (AX)(CX*2), CX
@@ -9565,11 +10025,11 @@ TEXT ·BlendWordSquares32(SB), $0-137
 	XORL    R8, R8
 	MOVQ    line+120(FP), R9
 	CMPQ    R9, $0x00
-	JNE     at451
+	JNE     at469
 	ADDQ    $0x08, R9
 
-at451:
-at452:
+at469:
+at470:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*2)
 	MOVL         16(DI)(R8*4), R10
@@ -9634,23 +10094,23 @@ at452:
 	VCMPPS       $0x03, Y2, Y0, Y0
 	ADDQ         R9, R8
 	CMPQ         R8, dst_len+8(FP)
-	JLT          at452
+	JLT          at470
 	SUBQ         dst_len+8(FP), R8
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLT          at452
+	JLT          at470
 	MOVQ         $+1, AX
 	VCMPPS       $0x00, Y0, Y0, Y0
 	VXORPS       constant12<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JNE          at453
+	JNE          at471
 	XORL         AX, AX
 
-at453:
+at471:
 	MOVB AL, nan+136(FP)
-	JMP  at449
+	JMP  at467
 
-at450:
+at468:
 	MOVQ   src_base+24(FP), AX
 	MOVQ   down+96(FP), CX
 	LEAQ   (AX)(CX*2), CX
@@ -9663,11 +10123,11 @@ at450:
 	XORL   R8, R8
 	MOVQ   line+120(FP), R9
 	CMPQ   R9, $0x00
-	JNE    at454
+	JNE    at472
 	ADDQ   $0x08, R9
 
-at454:
-at455:
+at472:
+at473:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*2)
 	MOVL         16(DI)(R8*4), R10
@@ -9730,22 +10190,22 @@ at455:
 	VCMPPS       $0x03, Y2, Y0, Y0
 	ADDQ         R9, R8
 	CMPQ         R8, dst_len+8(FP)
-	JLT          at455
+	JLT          at473
 	SUBQ         dst_len+8(FP), R8
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLT          at455
+	JLT          at473
 	MOVQ         $+1, AX
 	VCMPPS       $0x00, Y0, Y0, Y0
 	VXORPS       constant12<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JNE          at456
+	JNE          at474
 	XORL         AX, AX
 
-at456:
+at474:
 	MOVB AL, nan+136(FP)
 
-at449:
+at467:
 	VZEROUPPER
 	RET
 
@@ -9767,15 +10227,15 @@ TEXT ·Load32(SB), $0-80
 	IMUL3Q $0x04, SI, SI
 	MOVQ   dst_len+8(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at458
+	JLT    at476
 	MOVQ   height+48(FP), DI
 
-at459:
+at477:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at460:
+at478:
 	IMUL3Q     $0x10, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -9818,30 +10278,30 @@ at460:
 	VMOVUPS    Y0, 12480(AX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at460
+	JLE        at478
 	CMPQ       R8, DX
-	JGE        at461
+	JGE        at479
 	MOVQ       R9, R8
-	JMP        at460
+	JMP        at478
 
-at461:
+at479:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at459
-	JMP  at457
+	JGT  at477
+	JMP  at475
 
-at458:
+at476:
 	CMPQ DI, $0x03
-	JLT  at462
+	JLT  at480
 	MOVQ height+48(FP), DI
 
-at463:
+at481:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at464:
+at482:
 	IMUL3Q     $0x0c, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -9869,30 +10329,30 @@ at464:
 	VMOVUPS    Y0, 8320(AX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at464
+	JLE        at482
 	CMPQ       R8, DX
-	JGE        at465
+	JGE        at483
 	MOVQ       R9, R8
-	JMP        at464
+	JMP        at482
 
-at465:
+at483:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at463
-	JMP  at457
+	JGT  at481
+	JMP  at475
 
-at462:
+at480:
 	CMPQ DI, $0x02
-	JLT  at466
+	JLT  at484
 	MOVQ height+48(FP), DI
 
-at467:
+at485:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at468:
+at486:
 	LEAQ       (SI)(R8*8), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    constant34<>+0(SB), Y0
@@ -9907,47 +10367,47 @@ at468:
 	VMOVUPS    Y0, 4160(AX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at468
+	JLE        at486
 	CMPQ       R8, DX
-	JGE        at469
+	JGE        at487
 	MOVQ       R9, R8
-	JMP        at468
+	JMP        at486
 
-at469:
+at487:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at467
-	JMP  at457
+	JGT  at485
+	JMP  at475
 
-at466:
+at484:
 	MOVQ height+48(FP), DI
 
-at470:
+at488:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at471:
+at489:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (CX)(R8*4), Y0
 	VMOVUPS    Y0, (AX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at471
+	JLE        at489
 	CMPQ       R8, DX
-	JGE        at472
+	JGE        at490
 	MOVQ       R9, R8
-	JMP        at471
+	JMP        at489
 
-at472:
+at490:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at470
+	JGT  at488
 
-at457:
+at475:
 	VZEROUPPER
 	RET
 
@@ -10016,15 +10476,15 @@ TEXT ·LoadSingles32(SB), $0-80
 	IMUL3Q $0x04, SI, SI
 	MOVQ   dst_len+8(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at474
+	JLT    at492
 	MOVQ   height+48(FP), DI
 
-at475:
+at493:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at476:
+at494:
 	IMUL3Q     $0x10, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -10067,30 +10527,30 @@ at476:
 	VMOVUPS    Y0, 12480(AX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at476
+	JLE        at494
 	CMPQ       R8, DX
-	JGE        at477
+	JGE        at495
 	MOVQ       R9, R8
-	JMP        at476
+	JMP        at494
 
-at477:
+at495:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at475
-	JMP  at473
+	JGT  at493
+	JMP  at491
 
-at474:
+at492:
 	CMPQ DI, $0x03
-	JLT  at478
+	JLT  at496
 	MOVQ height+48(FP), DI
 
-at479:
+at497:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at480:
+at498:
 	IMUL3Q     $0x0c, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -10118,30 +10578,30 @@ at480:
 	VMOVUPS    Y0, 8320(AX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at480
+	JLE        at498
 	CMPQ       R8, DX
-	JGE        at481
+	JGE        at499
 	MOVQ       R9, R8
-	JMP        at480
+	JMP        at498
 
-at481:
+at499:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at479
-	JMP  at473
+	JGT  at497
+	JMP  at491
 
-at478:
+at496:
 	CMPQ DI, $0x02
-	JLT  at482
+	JLT  at500
 	MOVQ height+48(FP), DI
 
-at483:
+at501:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at484:
+at502:
 	LEAQ       (SI)(R8*8), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    constant34<>+0(SB), Y0
@@ -10156,47 +10616,47 @@ at484:
 	VMOVUPS    Y0, 4160(AX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at484
+	JLE        at502
 	CMPQ       R8, DX
-	JGE        at485
+	JGE        at503
 	MOVQ       R9, R8
-	JMP        at484
+	JMP        at502
 
-at485:
+at503:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at483
-	JMP  at473
+	JGT  at501
+	JMP  at491
 
-at482:
+at500:
 	MOVQ height+48(FP), DI
 
-at486:
+at504:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at487:
+at505:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (CX)(R8*4), Y0
 	VMOVUPS    Y0, (AX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at487
+	JLE        at505
 	CMPQ       R8, DX
-	JGE        at488
+	JGE        at506
 	MOVQ       R9, R8
-	JMP        at487
+	JMP        at505
 
-at488:
+at506:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at486
+	JGT  at504
 
-at473:
+at491:
 	VZEROUPPER
 	RET
 
@@ -10205,7 +10665,7 @@ at473:
 TEXT ·PickWords32(SB), $0-105
 	MOVBQZX signed+104(FP), AX
 	CMPQ    AX, $0x01
-	JLT     at490
+	JLT     at508
 	MOVQ    src_base+24(FP), AX
 	MOVQ    ahead+96(FP), CX
 	LEAQ    (AX)(CX*2), CX
@@ -10216,7 +10676,7 @@ TEXT ·PickWords32(SB), $0-105
 	MOVQ    dst_len+8(FP), R8
 	SUBQ    $0x08, R8
 
-at491:
+at509:
 	MOVL       (BX)(DI*4), R9
 	PREFETCHT1 (CX)(R9*2)
 	MOVL       16(BX)(DI*4), R9
@@ -10248,16 +10708,16 @@ at491:
 	VMOVUPS    Y0, (DX)(DI*4)
 	ADDQ       $0x08, DI
 	CMPQ       DI, R8
-	JLE        at491
+	JLE        at509
 	CMPQ       DI, dst_len+8(FP)
-	JGE        at492
+	JGE        at510
 	MOVQ       R8, DI
-	JMP        at491
+	JMP        at509
 
-at492:
-	JMP at489
+at510:
+	JMP at507
 
-at490:
+at508:
 	MOVQ src_base+24(FP), AX
 	MOVQ ahead+96(FP), CX
 	LEAQ (AX)(CX*2), CX
@@ -10268,7 +10728,7 @@ at490:
 	MOVQ dst_len+8(FP), R8
 	SUBQ $0x08, R8
 
-at493:
+at511:
 	MOVL       (BX)(DI*4), R9
 	PREFETCHT1 (CX)(R9*2)
 	MOVL       16(BX)(DI*4), R9
@@ -10299,14 +10759,14 @@ at493:
 	VMOVUPS    Y0, (DX)(DI*4)
 	ADDQ       $0x08, DI
 	CMPQ       DI, R8
-	JLE        at493
+	JLE        at511
 	CMPQ       DI, dst_len+8(FP)
-	JGE        at494
+	JGE        at512
 	MOVQ       R8, DI
-	JMP        at493
+	JMP        at511
 
-at494:
-at489:
+at512:
+at507:
 	VZEROUPPER
 	RET
 
@@ -10321,15 +10781,15 @@ TEXT ·Store32(SB), $0-80
 	IMUL3Q $0x04, SI, SI
 	MOVQ   src_len+32(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at496
+	JLT    at514
 	MOVQ   height+48(FP), DI
 
-at497:
+at515:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at498:
+at516:
 	IMUL3Q     $0x10, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -10372,30 +10832,30 @@ at498:
 	VMOVUPS    Y0, 96(CX)(R10*1)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at498
+	JLE        at516
 	CMPQ       R8, DX
-	JGE        at499
+	JGE        at517
 	MOVQ       R9, R8
-	JMP        at498
+	JMP        at516
 
-at499:
+at517:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at497
-	JMP  at495
+	JGT  at515
+	JMP  at513
 
-at496:
+at514:
 	CMPQ DI, $0x03
-	JLT  at500
+	JLT  at518
 	MOVQ height+48(FP), DI
 
-at501:
+at519:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at502:
+at520:
 	IMUL3Q     $0x0c, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -10423,30 +10883,30 @@ at502:
 	VMOVUPS    Y0, 64(CX)(R10*1)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at502
+	JLE        at520
 	CMPQ       R8, DX
-	JGE        at503
+	JGE        at521
 	MOVQ       R9, R8
-	JMP        at502
+	JMP        at520
 
-at503:
+at521:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at501
-	JMP  at495
+	JGT  at519
+	JMP  at513
 
-at500:
+at518:
 	CMPQ DI, $0x02
-	JLT  at504
+	JLT  at522
 	MOVQ height+48(FP), DI
 
-at505:
+at523:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at506:
+at524:
 	LEAQ       (SI)(R8*8), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    constant43<>+0(SB), Y0
@@ -10461,47 +10921,47 @@ at506:
 	VMOVUPS    Y0, 32(CX)(R8*8)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at506
+	JLE        at524
 	CMPQ       R8, DX
-	JGE        at507
+	JGE        at525
 	MOVQ       R9, R8
-	JMP        at506
+	JMP        at524
 
-at507:
+at525:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at505
-	JMP  at495
+	JGT  at523
+	JMP  at513
 
-at504:
+at522:
 	MOVQ height+48(FP), DI
 
-at508:
+at526:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at509:
+at527:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*4), Y0
 	VMOVUPS    Y0, (CX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at509
+	JLE        at527
 	CMPQ       R8, DX
-	JGE        at510
+	JGE        at528
 	MOVQ       R9, R8
-	JMP        at509
+	JMP        at527
 
-at510:
+at528:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at508
+	JGT  at526
 
-at495:
+at513:
 	VZEROUPPER
 	RET
 
@@ -10572,15 +11032,15 @@ TEXT ·StoreBytes32(SB), $0-80
 	IMUL3Q  $0x01, SI, SI
 	MOVQ    src_len+32(FP), DI
 	CMPQ    DI, $0x04
-	JLT     at512
+	JLT     at530
 	MOVQ    height+48(FP), DI
 
-at513:
+at531:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at514:
+at532:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*4), Y2
@@ -10608,30 +11068,30 @@ at514:
 	VMOVUPS    Y2, (CX)(R8*4)
 	ADDQ       $0x08, R8
 	CMPQ       R8, R9
-	JLE        at514
+	JLE        at532
 	CMPQ       R8, DX
-	JGE        at515
+	JGE        at533
 	MOVQ       R9, R8
-	JMP        at514
+	JMP        at532
 
-at515:
+at533:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at513
-	JMP  at511
+	JGT  at531
+	JMP  at529
 
-at512:
+at530:
 	CMPQ DI, $0x03
-	JLT  at516
+	JLT  at534
 	MOVQ height+48(FP), DI
 
-at517:
+at535:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at518:
+at536:
 	IMUL3Q       $0x03, R8, R10
 	LEAQ         (SI)(R10*1), R11
 	PREFETCHT1   (CX)(R11*1)
@@ -10659,30 +11119,30 @@ at518:
 	VPEXTRD      $0x02, X2, 20(CX)(R10*1)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at518
+	JLE          at536
 	CMPQ         R8, DX
-	JGE          at519
+	JGE          at537
 	MOVQ         R9, R8
-	JMP          at518
+	JMP          at536
 
-at519:
+at537:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at517
-	JMP  at511
+	JGT  at535
+	JMP  at529
 
-at516:
+at534:
 	CMPQ DI, $0x02
-	JLT  at520
+	JLT  at538
 	MOVQ height+48(FP), DI
 
-at521:
+at539:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at522:
+at540:
 	LEAQ         (SI)(R8*2), R10
 	PREFETCHT1   (CX)(R10*1)
 	VMOVUPS      (AX)(R8*4), Y2
@@ -10701,28 +11161,28 @@ at522:
 	VMOVSD       X2, 8(CX)(R8*2)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at522
+	JLE          at540
 	CMPQ         R8, DX
-	JGE          at523
+	JGE          at541
 	MOVQ         R9, R8
-	JMP          at522
+	JMP          at540
 
-at523:
+at541:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at521
-	JMP  at511
+	JGT  at539
+	JMP  at529
 
-at520:
+at538:
 	MOVQ height+48(FP), DI
 
-at524:
+at542:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at525:
+at543:
 	LEAQ         (SI)(R8*1), R10
 	PREFETCHT1   (CX)(R10*1)
 	VMOVUPS      (AX)(R8*4), Y2
@@ -10735,19 +11195,19 @@ at525:
 	VMOVSS       X2, 4(CX)(R8*1)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at525
+	JLE          at543
 	CMPQ         R8, DX
-	JGE          at526
+	JGE          at544
 	MOVQ         R9, R8
-	JMP          at525
+	JMP          at543
 
-at526:
+at544:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at524
+	JGT  at542
 
-at511:
+at529:
 	VZEROUPPER
 	RET
 
@@ -10780,7 +11240,7 @@ GLOBL constant48<>(SB), RODATA|NOPTR, $32
 TEXT ·StoreWords32(SB), $0-81
 	MOVBQZX signed+80(FP), AX
 	CMPQ    AX, $0x01
-	JLT     at528
+	JLT     at546
 	VMOVUPS constant49<>+0(SB), Y0
 	MOVQ    src_base+24(FP), AX
 	MOVQ    dst_base+0(FP), CX
@@ -10790,15 +11250,15 @@ TEXT ·StoreWords32(SB), $0-81
 	IMUL3Q  $0x02, SI, SI
 	MOVQ    src_len+32(FP), DI
 	CMPQ    DI, $0x04
-	JLT     at530
+	JLT     at548
 	MOVQ    height+48(FP), DI
 
-at531:
+at549:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at532:
+at550:
 	LEAQ         (SI)(R8*8), R10
 	PREFETCHT1   (CX)(R10*1)
 	VMOVUPS      (AX)(R8*4), Y1
@@ -10837,30 +11297,30 @@ at532:
 	VMOVUPS      X1, 48(CX)(R8*8)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at532
+	JLE          at550
 	CMPQ         R8, DX
-	JGE          at533
+	JGE          at551
 	MOVQ         R9, R8
-	JMP          at532
+	JMP          at550
 
-at533:
+at551:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at531
-	JMP  at529
+	JGT  at549
+	JMP  at547
 
-at530:
+at548:
 	CMPQ DI, $0x03
-	JLT  at534
+	JLT  at552
 	MOVQ height+48(FP), DI
 
-at535:
+at553:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at536:
+at554:
 	IMUL3Q       $0x06, R8, R10
 	LEAQ         (SI)(R10*1), R11
 	PREFETCHT1   (CX)(R11*1)
@@ -10895,30 +11355,30 @@ at536:
 	VMOVSD       X1, 40(CX)(R10*1)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at536
+	JLE          at554
 	CMPQ         R8, DX
-	JGE          at537
+	JGE          at555
 	MOVQ         R9, R8
-	JMP          at536
+	JMP          at554
 
-at537:
+at555:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at535
-	JMP  at529
+	JGT  at553
+	JMP  at547
 
-at534:
+at552:
 	CMPQ DI, $0x02
-	JLT  at538
+	JLT  at556
 	MOVQ height+48(FP), DI
 
-at539:
+at557:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at540:
+at558:
 	LEAQ         (SI)(R8*4), R10
 	PREFETCHT1   (CX)(R10*1)
 	VMOVUPS      (AX)(R8*4), Y1
@@ -10938,28 +11398,28 @@ at540:
 	VMOVUPS      X1, 16(CX)(R8*4)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at540
+	JLE          at558
 	CMPQ         R8, DX
-	JGE          at541
+	JGE          at559
 	MOVQ         R9, R8
-	JMP          at540
+	JMP          at558
 
-at541:
+at559:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at539
-	JMP  at529
+	JGT  at557
+	JMP  at547
 
-at538:
+at556:
 	MOVQ height+48(FP), DI
 
-at542:
+at560:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at543:
+at561:
 	LEAQ         (SI)(R8*2), R10
 	PREFETCHT1   (CX)(R10*1)
 	VMOVUPS      (AX)(R8*4), Y1
@@ -10973,22 +11433,22 @@ at543:
 	VMOVSD       X1, 8(CX)(R8*2)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at543
+	JLE          at561
 	CMPQ         R8, DX
-	JGE          at544
+	JGE          at562
 	MOVQ         R9, R8
-	JMP          at543
+	JMP          at561
 
-at544:
+at562:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at542
+	JGT  at560
 
-at529:
-	JMP at527
+at547:
+	JMP at545
 
-at528:
+at546:
 	VMOVUPS constant59<>+0(SB), Y0
 	MOVQ    src_base+24(FP), AX
 	MOVQ    dst_base+0(FP), CX
@@ -10998,15 +11458,15 @@ at528:
 	IMUL3Q  $0x02, SI, SI
 	MOVQ    src_len+32(FP), DI
 	CMPQ    DI, $0x04
-	JLT     at546
+	JLT     at564
 	MOVQ    height+48(FP), DI
 
-at547:
+at565:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at548:
+at566:
 	LEAQ         (SI)(R8*8), R10
 	PREFETCHT1   (CX)(R10*1)
 	VMOVUPS      (AX)(R8*4), Y1
@@ -11037,30 +11497,30 @@ at548:
 	VMOVUPS      X1, 48(CX)(R8*8)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at548
+	JLE          at566
 	CMPQ         R8, DX
-	JGE          at549
+	JGE          at567
 	MOVQ         R9, R8
-	JMP          at548
+	JMP          at566
 
-at549:
+at567:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at547
-	JMP  at545
+	JGT  at565
+	JMP  at563
 
-at546:
+at564:
 	CMPQ DI, $0x03
-	JLT  at550
+	JLT  at568
 	MOVQ height+48(FP), DI
 
-at551:
+at569:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at552:
+at570:
 	IMUL3Q       $0x06, R8, R10
 	LEAQ         (SI)(R10*1), R11
 	PREFETCHT1   (CX)(R11*1)
@@ -11089,30 +11549,30 @@ at552:
 	VMOVSD       X1, 40(CX)(R10*1)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at552
+	JLE          at570
 	CMPQ         R8, DX
-	JGE          at553
+	JGE          at571
 	MOVQ         R9, R8
-	JMP          at552
+	JMP          at570
 
-at553:
+at571:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at551
-	JMP  at545
+	JGT  at569
+	JMP  at563
 
-at550:
+at568:
 	CMPQ DI, $0x02
-	JLT  at554
+	JLT  at572
 	MOVQ height+48(FP), DI
 
-at555:
+at573:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at556:
+at574:
 	LEAQ         (SI)(R8*4), R10
 	PREFETCHT1   (CX)(R10*1)
 	VMOVUPS      (AX)(R8*4), Y1
@@ -11128,28 +11588,28 @@ at556:
 	VMOVUPS      X1, 16(CX)(R8*4)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at556
+	JLE          at574
 	CMPQ         R8, DX
-	JGE          at557
+	JGE          at575
 	MOVQ         R9, R8
-	JMP          at556
+	JMP          at574
 
-at557:
+at575:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at555
-	JMP  at545
+	JGT  at573
+	JMP  at563
 
-at554:
+at572:
 	MOVQ height+48(FP), DI
 
-at558:
+at576:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-at559:
+at577:
 	LEAQ         (SI)(R8*2), R10
 	PREFETCHT1   (CX)(R10*1)
 	VMOVUPS      (AX)(R8*4), Y1
@@ -11161,20 +11621,20 @@ at559:
 	VMOVSD       X1, 8(CX)(R8*2)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLE          at559
+	JLE          at577
 	CMPQ         R8, DX
-	JGE          at560
+	JGE          at578
 	MOVQ         R9, R8
-	JMP          at559
+	JMP          at577
 
-at560:
+at578:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at558
+	JGT  at576
 
+at563:
 at545:
-at527:
 	VZEROUPPER
 	RET
 
@@ -11252,7 +11712,7 @@ TEXT ·CopyBytes(SB), $0-200
 	MOVQ c_Taps+120(FP), DX
 	MOVQ c_Channels+128(FP), DX
 	CMPQ DX, $0x04
-	JLT  at563
+	JLT  at581
 	MOVQ src_base+24(FP), DX
 	MOVQ c_SourceDown+160(FP), BX
 	MOVQ c_SourceAhead+176(FP), BX
@@ -11261,10 +11721,10 @@ TEXT ·CopyBytes(SB), $0-200
 	MOVQ next_base+96(FP), DI
 	MOVQ offset_base+72(FP), R8
 
-at564:
+at582:
 	MOVQ c_Height+136(FP), R9
 
-at565:
+at583:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -11272,7 +11732,7 @@ at565:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at566:
+at584:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (BX)(R12*1)
 	MOVL         16(DI)(R10*4), R12
@@ -11299,26 +11759,26 @@ at566:
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	MOVBQZX      c_Stream+192(FP), R12
 	CMPQ         R12, $0x01
-	JLT          at568
+	JLT          at586
 	VMOVNTPS     Y0, (SI)(R10*4)
-	JMP          at567
+	JMP          at585
 
-at568:
+at586:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (SI)(R12*1), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y0, (SI)(R10*4)
 
-at567:
+at585:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at566
+	JLE  at584
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at569
+	JGE  at587
 	MOVQ R11, R10
-	JMP  at566
+	JMP  at584
 
-at569:
+at587:
 	MOVQ   R9, R10
 	ANDQ   $0x03, R10
 	XORL   R11, R11
@@ -11330,7 +11790,7 @@ at569:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (SI)(R10*1), SI
 	SUBQ   $0x01, R9
-	JGT    at565
+	JGT    at583
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -11347,12 +11807,12 @@ at569:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   R8, R9
-	JLT    at564
-	JMP    at562
+	JLT    at582
+	JMP    at580
 
-at563:
+at581:
 	CMPQ DX, $0x03
-	JLT  at570
+	JLT  at588
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
 	MOVQ c_SourceAhead+176(FP), DX
@@ -11361,10 +11821,10 @@ at563:
 	MOVQ next_base+96(FP), SI
 	MOVQ offset_base+72(FP), DI
 
-at571:
+at589:
 	MOVQ c_Height+136(FP), R8
 
-at572:
+at590:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -11372,7 +11832,7 @@ at572:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-at573:
+at591:
 	IMUL3Q     $0x03, R9, R11
 	MOVL       (SI)(R9*4), R12
 	PREFETCHT1 (DX)(R12*1)
@@ -11447,13 +11907,13 @@ at573:
 	MOVB       R12, 23(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        at573
+	JLE        at591
 	CMPQ       R9, c_Strip+184(FP)
-	JGE        at574
+	JGE        at592
 	MOVQ       R10, R9
-	JMP        at573
+	JMP        at591
 
-at574:
+at592:
 	MOVQ   R8, R9
 	ANDQ   $0x03, R9
 	XORL   R10, R10
@@ -11465,7 +11925,7 @@ at574:
 	MOVQ   c_Down+152(FP), R9
 	LEAQ   (BX)(R9*1), BX
 	SUBQ   $0x01, R8
-	JGT    at572
+	JGT    at590
 	MOVQ   c_Height+136(FP), R8
 	IMULQ  c_Width+144(FP), R8
 	MOVQ   c_Strip+184(FP), R9
@@ -11482,12 +11942,12 @@ at574:
 	MOVQ   c_Width+144(FP), R9
 	LEAQ   (R8)(R9*4), R8
 	CMPQ   DI, R8
-	JLT    at571
-	JMP    at562
+	JLT    at589
+	JMP    at580
 
-at570:
+at588:
 	CMPQ DX, $0x02
-	JLT  at575
+	JLT  at593
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
 	MOVQ c_SourceAhead+176(FP), DX
@@ -11496,10 +11956,10 @@ at570:
 	MOVQ next_base+96(FP), SI
 	MOVQ offset_base+72(FP), DI
 
-at576:
+at594:
 	MOVQ c_Height+136(FP), R8
 
-at577:
+at595:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -11507,7 +11967,7 @@ at577:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-at578:
+at596:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DX)(R11*1)
 	MOVL       16(SI)(R9*4), R11
@@ -11565,13 +12025,13 @@ at578:
 	MOVW       R11, 14(BX)(R9*2)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        at578
+	JLE        at596
 	CMPQ       R9, c_Strip+184(FP)
-	JGE        at579
+	JGE        at597
 	MOVQ       R10, R9
-	JMP        at578
+	JMP        at596
 
-at579:
+at597:
 	MOVQ   R8, R9
 	ANDQ   $0x03, R9
 	XORL   R10, R10
@@ -11583,7 +12043,7 @@ at579:
 	MOVQ   c_Down+152(FP), R9
 	LEAQ   (BX)(R9*1), BX
 	SUBQ   $0x01, R8
-	JGT    at577
+	JGT    at595
 	MOVQ   c_Height+136(FP), R8
 	IMULQ  c_Width+144(FP), R8
 	MOVQ   c_Strip+184(FP), R9
@@ -11600,10 +12060,10 @@ at579:
 	MOVQ   c_Width+144(FP), R9
 	LEAQ   (R8)(R9*4), R8
 	CMPQ   DI, R8
-	JLT    at576
-	JMP    at562
+	JLT    at594
+	JMP    at580
 
-at575:
+at593:
 	MOVQ src_base+24(FP), DX
 	MOVQ c_SourceDown+160(FP), BX
 	MOVQ c_SourceAhead+176(FP), BX
@@ -11612,10 +12072,10 @@ at575:
 	MOVQ next_base+96(FP), DI
 	MOVQ offset_base+72(FP), R8
 
-at580:
+at598:
 	MOVQ c_Height+136(FP), R9
 
-at581:
+at599:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -11623,7 +12083,7 @@ at581:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at582:
+at600:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (BX)(R12*1)
 	MOVL         16(DI)(R10*4), R12
@@ -11656,13 +12116,13 @@ at582:
 	VMOVSD       X1, (SI)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          at582
+	JLE          at600
 	CMPQ         R10, c_Strip+184(FP)
-	JGE          at583
+	JGE          at601
 	MOVQ         R11, R10
-	JMP          at582
+	JMP          at600
 
-at583:
+at601:
 	MOVQ   R9, R10
 	ANDQ   $0x03, R10
 	XORL   R11, R11
@@ -11674,7 +12134,7 @@ at583:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (SI)(R10*1), SI
 	SUBQ   $0x01, R9
-	JGT    at581
+	JGT    at599
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -11691,9 +12151,9 @@ at583:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   R8, R9
-	JLT    at580
+	JLT    at598
 
-at562:
+at580:
 	VZEROUPPER
 	RET
 
@@ -11705,7 +12165,7 @@ TEXT ·CopyFloats32(SB), $0-200
 	MOVQ c_Taps+120(FP), DX
 	MOVQ c_Channels+128(FP), DX
 	CMPQ DX, $0x04
-	JLT  at586
+	JLT  at604
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
 	MOVQ c_SourceAhead+176(FP), DX
@@ -11714,10 +12174,10 @@ TEXT ·CopyFloats32(SB), $0-200
 	MOVQ next_base+96(FP), SI
 	MOVQ offset_base+72(FP), DI
 
-at587:
+at605:
 	MOVQ c_Height+136(FP), R8
 
-at588:
+at606:
 	MOVQ R8, R9
 	ANDQ $0x01, R9
 	LEAQ (SI)(R9*4), SI
@@ -11725,7 +12185,7 @@ at588:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-at589:
+at607:
 	IMUL3Q     $0x10, R9, R11
 	MOVL       (SI)(R9*4), R12
 	PREFETCHT1 (DX)(R12*4)
@@ -11789,13 +12249,13 @@ at589:
 	VMOVUPS    X0, 112(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        at589
+	JLE        at607
 	CMPQ       R9, c_Strip+184(FP)
-	JGE        at590
+	JGE        at608
 	MOVQ       R10, R9
-	JMP        at589
+	JMP        at607
 
-at590:
+at608:
 	MOVQ   R8, R9
 	ANDQ   $0x01, R9
 	XORL   R10, R10
@@ -11807,7 +12267,7 @@ at590:
 	MOVQ   c_Down+152(FP), R9
 	LEAQ   (BX)(R9*4), BX
 	SUBQ   $0x01, R8
-	JGT    at588
+	JGT    at606
 	MOVQ   c_Height+136(FP), R8
 	IMULQ  c_Width+144(FP), R8
 	MOVQ   c_Strip+184(FP), R9
@@ -11824,12 +12284,12 @@ at590:
 	MOVQ   c_Width+144(FP), R9
 	LEAQ   (R8)(R9*4), R8
 	CMPQ   DI, R8
-	JLT    at587
-	JMP    at585
+	JLT    at605
+	JMP    at603
 
-at586:
+at604:
 	CMPQ DX, $0x03
-	JLT  at591
+	JLT  at609
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
 	MOVQ c_SourceAhead+176(FP), DX
@@ -11838,10 +12298,10 @@ at586:
 	MOVQ next_base+96(FP), SI
 	MOVQ offset_base+72(FP), DI
 
-at592:
+at610:
 	MOVQ c_Height+136(FP), R8
 
-at593:
+at611:
 	MOVQ R8, R9
 	ANDQ $0x01, R9
 	LEAQ (SI)(R9*4), SI
@@ -11849,7 +12309,7 @@ at593:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-at594:
+at612:
 	IMUL3Q     $0x0c, R9, R11
 	MOVL       (SI)(R9*4), R12
 	PREFETCHT1 (DX)(R12*4)
@@ -11929,13 +12389,13 @@ at594:
 	MOVL       R12, 92(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        at594
+	JLE        at612
 	CMPQ       R9, c_Strip+184(FP)
-	JGE        at595
+	JGE        at613
 	MOVQ       R10, R9
-	JMP        at594
+	JMP        at612
 
-at595:
+at613:
 	MOVQ   R8, R9
 	ANDQ   $0x01, R9
 	XORL   R10, R10
@@ -11947,7 +12407,7 @@ at595:
 	MOVQ   c_Down+152(FP), R9
 	LEAQ   (BX)(R9*4), BX
 	SUBQ   $0x01, R8
-	JGT    at593
+	JGT    at611
 	MOVQ   c_Height+136(FP), R8
 	IMULQ  c_Width+144(FP), R8
 	MOVQ   c_Strip+184(FP), R9
@@ -11964,12 +12424,12 @@ at595:
 	MOVQ   c_Width+144(FP), R9
 	LEAQ   (R8)(R9*4), R8
 	CMPQ   DI, R8
-	JLT    at592
-	JMP    at585
+	JLT    at610
+	JMP    at603
 
-at591:
+at609:
 	CMPQ DX, $0x02
-	JLT  at596
+	JLT  at614
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
 	MOVQ c_SourceAhead+176(FP), DX
@@ -11978,10 +12438,10 @@ at591:
 	MOVQ next_base+96(FP), SI
 	MOVQ offset_base+72(FP), DI
 
-at597:
+at615:
 	MOVQ c_Height+136(FP), R8
 
-at598:
+at616:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -11989,7 +12449,7 @@ at598:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-at599:
+at617:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DX)(R11*4)
 	MOVL       16(SI)(R9*4), R11
@@ -12047,13 +12507,13 @@ at599:
 	MOVQ       R11, 56(BX)(R9*8)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        at599
+	JLE        at617
 	CMPQ       R9, c_Strip+184(FP)
-	JGE        at600
+	JGE        at618
 	MOVQ       R10, R9
-	JMP        at599
+	JMP        at617
 
-at600:
+at618:
 	MOVQ   R8, R9
 	ANDQ   $0x03, R9
 	XORL   R10, R10
@@ -12065,7 +12525,7 @@ at600:
 	MOVQ   c_Down+152(FP), R9
 	LEAQ   (BX)(R9*4), BX
 	SUBQ   $0x01, R8
-	JGT    at598
+	JGT    at616
 	MOVQ   c_Height+136(FP), R8
 	IMULQ  c_Width+144(FP), R8
 	MOVQ   c_Strip+184(FP), R9
@@ -12082,10 +12542,10 @@ at600:
 	MOVQ   c_Width+144(FP), R9
 	LEAQ   (R8)(R9*4), R8
 	CMPQ   DI, R8
-	JLT    at597
-	JMP    at585
+	JLT    at615
+	JMP    at603
 
-at596:
+at614:
 	MOVQ src_base+24(FP), DX
 	MOVQ c_SourceDown+160(FP), BX
 	MOVQ c_SourceAhead+176(FP), BX
@@ -12094,10 +12554,10 @@ at596:
 	MOVQ next_base+96(FP), DI
 	MOVQ offset_base+72(FP), R8
 
-at601:
+at619:
 	MOVQ c_Height+136(FP), R9
 
-at602:
+at620:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -12105,7 +12565,7 @@ at602:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at603:
+at621:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (BX)(R12*4)
 	MOVL         16(DI)(R10*4), R12
@@ -12132,26 +12592,26 @@ at603:
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	MOVBQZX      c_Stream+192(FP), R12
 	CMPQ         R12, $0x01
-	JLT          at605
+	JLT          at623
 	VMOVNTPS     Y0, (SI)(R10*4)
-	JMP          at604
+	JMP          at622
 
-at605:
+at623:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (SI)(R12*4), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y0, (SI)(R10*4)
 
-at604:
+at622:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at603
+	JLE  at621
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at606
+	JGE  at624
 	MOVQ R11, R10
-	JMP  at603
+	JMP  at621
 
-at606:
+at624:
 	MOVQ   R9, R10
 	ANDQ   $0x03, R10
 	XORL   R11, R11
@@ -12163,7 +12623,7 @@ at606:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (SI)(R10*4), SI
 	SUBQ   $0x01, R9
-	JGT    at602
+	JGT    at620
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -12180,9 +12640,9 @@ at606:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   R8, R9
-	JLT    at601
+	JLT    at619
 
-at585:
+at603:
 	VZEROUPPER
 	RET
 
@@ -12192,13 +12652,13 @@ TEXT ·DrawBytes32(SB), $0-200
 	MOVQ c_Taps+120(FP), AX
 	MOVQ c_Channels+128(FP), AX
 	CMPQ AX, $0x04
-	JLT  at609
+	JLT  at627
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
-	JMP  at610
+	JMP  at628
 
-at612:
+at630:
 	MOVQ c_SourceAhead+176(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ dst_base+0(FP), BX
@@ -12206,10 +12666,10 @@ at612:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at613:
+at631:
 	MOVQ c_Height+136(FP), R9
 
-at614:
+at632:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -12217,7 +12677,7 @@ at614:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at615:
+at633:
 	MOVL         (SI)(R10*4), R12
 	PREFETCHT1   (DX)(R12*1)
 	MOVL         8(SI)(R10*4), R12
@@ -12315,26 +12775,26 @@ at615:
 	VPACKUSWB    Y0, Y1, Y0
 	MOVBQZX      c_Stream+192(FP), R12
 	CMPQ         R12, $0x01
-	JLT          at617
+	JLT          at635
 	VMOVNTPS     Y0, (BX)(R10*4)
-	JMP          at616
+	JMP          at634
 
-at617:
+at635:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (BX)(R12*1), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y0, (BX)(R10*4)
 
-at616:
+at634:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at615
+	JLE  at633
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at618
+	JGE  at636
 	MOVQ R11, R10
-	JMP  at615
+	JMP  at633
 
-at618:
+at636:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -12347,7 +12807,7 @@ at618:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*1), BX
 	SUBQ   $0x01, R9
-	JGT    at614
+	JGT    at632
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -12365,28 +12825,28 @@ at618:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at613
-	JMP    at611
+	JLT    at631
+	JMP    at629
 
-at610:
+at628:
 	VMOVUPS constant60<>+0(SB), Y2
 	VMOVUPS constant61<>+0(SB), Y5
 	VMOVUPS constant62<>+0(SB), Y6
 	VMOVUPS constant63<>+0(SB), Y7
-	JMP     at612
+	JMP     at630
 
-at611:
-	JMP at608
+at629:
+	JMP at626
 
-at609:
+at627:
 	CMPQ AX, $0x03
-	JLT  at619
+	JLT  at637
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
-	JMP  at620
+	JMP  at638
 
-at622:
+at640:
 	MOVQ c_SourceAhead+176(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ dst_base+0(FP), BX
@@ -12394,10 +12854,10 @@ at622:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at623:
+at641:
 	MOVQ c_Height+136(FP), R9
 
-at624:
+at642:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -12405,7 +12865,7 @@ at624:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at625:
+at643:
 	IMUL3Q       $0x03, R10, R12
 	MOVL         (SI)(R10*4), R13
 	PREFETCHT1   (DX)(R13*1)
@@ -12513,13 +12973,13 @@ at625:
 	VPEXTRD      $0x02, X0, 20(BX)(R12*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          at625
+	JLE          at643
 	CMPQ         R10, c_Strip+184(FP)
-	JGE          at626
+	JGE          at644
 	MOVQ         R11, R10
-	JMP          at625
+	JMP          at643
 
-at626:
+at644:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -12532,7 +12992,7 @@ at626:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*1), BX
 	SUBQ   $0x01, R9
-	JGT    at624
+	JGT    at642
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -12550,29 +13010,29 @@ at626:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at623
-	JMP    at621
+	JLT    at641
+	JMP    at639
 
-at620:
+at638:
 	VMOVUPS constant60<>+0(SB), Y2
 	VMOVUPS constant64<>+0(SB), Y5
 	VMOVUPS constant62<>+0(SB), Y6
 	VMOVUPS constant65<>+0(SB), Y7
 	VMOVUPS constant63<>+0(SB), Y8
-	JMP     at622
+	JMP     at640
 
-at621:
-	JMP at608
+at639:
+	JMP at626
 
-at619:
+at637:
 	CMPQ AX, $0x02
-	JLT  at627
+	JLT  at645
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
-	JMP  at628
+	JMP  at646
 
-at630:
+at648:
 	MOVQ c_SourceAhead+176(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ dst_base+0(FP), BX
@@ -12580,10 +13040,10 @@ at630:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at631:
+at649:
 	MOVQ c_Height+136(FP), R9
 
-at632:
+at650:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (SI)(R10*4), SI
@@ -12591,7 +13051,7 @@ at632:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at633:
+at651:
 	MOVL         (SI)(R10*4), R12
 	PREFETCHT1   (DX)(R12*1)
 	MOVL         16(SI)(R10*4), R12
@@ -12692,13 +13152,13 @@ at633:
 	VMOVSD       X0, 8(BX)(R10*2)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          at633
+	JLE          at651
 	CMPQ         R10, c_Strip+184(FP)
-	JGE          at634
+	JGE          at652
 	MOVQ         R11, R10
-	JMP          at633
+	JMP          at651
 
-at634:
+at652:
 	MOVQ   R9, R10
 	ANDQ   $0x03, R10
 	XORL   R11, R11
@@ -12711,7 +13171,7 @@ at634:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*1), BX
 	SUBQ   $0x01, R9
-	JGT    at632
+	JGT    at650
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -12729,27 +13189,27 @@ at634:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at631
-	JMP    at629
+	JLT    at649
+	JMP    at647
 
-at628:
+at646:
 	VMOVUPS constant60<>+0(SB), Y2
 	VMOVUPS constant66<>+0(SB), Y5
 	VMOVUPS constant62<>+0(SB), Y6
 	VMOVUPS constant67<>+0(SB), Y7
 	VMOVUPS constant63<>+0(SB), Y8
-	JMP     at630
+	JMP     at648
 
-at629:
-	JMP at608
+at647:
+	JMP at626
 
-at627:
+at645:
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
-	JMP  at635
+	JMP  at653
 
-at637:
+at655:
 	MOVQ c_SourceAhead+176(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ dst_base+0(FP), BX
@@ -12757,10 +13217,10 @@ at637:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at638:
+at656:
 	MOVQ c_Height+136(FP), R9
 
-at639:
+at657:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (SI)(R10*4), SI
@@ -12768,7 +13228,7 @@ at639:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at640:
+at658:
 	MOVL         (SI)(R10*4), R12
 	PREFETCHT1   (DX)(R12*1)
 	MOVL         16(SI)(R10*4), R12
@@ -12830,13 +13290,13 @@ at640:
 	VMOVSS       X0, 4(BX)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          at640
+	JLE          at658
 	CMPQ         R10, c_Strip+184(FP)
-	JGE          at641
+	JGE          at659
 	MOVQ         R11, R10
-	JMP          at640
+	JMP          at658
 
-at641:
+at659:
 	MOVQ   R9, R10
 	ANDQ   $0x03, R10
 	XORL   R11, R11
@@ -12849,7 +13309,7 @@ at641:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*1), BX
 	SUBQ   $0x01, R9
-	JGT    at639
+	JGT    at657
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -12867,19 +13327,19 @@ at641:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at638
-	JMP    at636
+	JLT    at656
+	JMP    at654
 
-at635:
+at653:
 	VMOVUPS constant60<>+0(SB), Y2
 	VMOVUPS constant68<>+0(SB), Y5
 	VMOVUPS constant62<>+0(SB), Y6
 	VMOVUPS constant69<>+0(SB), Y7
 	VMOVUPS constant63<>+0(SB), Y8
-	JMP     at637
+	JMP     at655
 
-at636:
-at608:
+at654:
+at626:
 	VZEROUPPER
 	RET
 
@@ -12949,15 +13409,15 @@ TEXT ·DrawCubicBytes32(SB), $8-200
 	MOVQ c_Taps+120(FP), AX
 	MOVQ c_Channels+128(FP), AX
 	CMPQ AX, $0x04
-	JLT  at644
+	JLT  at662
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), DX
 	LEAQ (DX)(CX*1), BX
 	LEAQ (BX)(CX*1), CX
-	JMP  at645
+	JMP  at663
 
-at647:
+at665:
 	MOVQ c_SourceAhead+176(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ dst_base+0(FP), DI
@@ -12965,10 +13425,10 @@ at647:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at648:
+at666:
 	MOVQ c_Height+136(FP), R11
 
-at649:
+at667:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -12976,7 +13436,7 @@ at649:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at650:
+at668:
 	MOVL        (R8)(R12*4), R14
 	PREFETCHT1  (SI)(R14*1)
 	MOVL        8(R8)(R12*4), R14
@@ -13190,26 +13650,26 @@ at650:
 	VPACKUSWB   Y0, Y6, Y0
 	MOVBQZX     c_Stream+192(FP), R14
 	CMPQ        R14, $0x01
-	JLT         at652
+	JLT         at670
 	VMOVNTPS    Y0, (DI)(R12*4)
-	JMP         at651
+	JMP         at669
 
-at652:
+at670:
 	MOVQ       c_Ahead+168(FP), R14
 	LEAQ       (DI)(R14*1), R14
 	PREFETCHT1 (R14)(R12*4)
 	VMOVUPS    Y0, (DI)(R12*4)
 
-at651:
+at669:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  at650
+	JLE  at668
 	CMPQ R12, c_Strip+184(FP)
-	JGE  at653
+	JGE  at671
 	MOVQ R13, R12
-	JMP  at650
+	JMP  at668
 
-at653:
+at671:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -13222,7 +13682,7 @@ at653:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*1), DI
 	SUBQ   $0x01, R11
-	JGT    at649
+	JGT    at667
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -13240,26 +13700,26 @@ at653:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at648
-	JMP    at646
+	JLT    at666
+	JMP    at664
 
-at645:
-	JMP at647
+at663:
+	JMP at665
 
-at646:
-	JMP at643
+at664:
+	JMP at661
 
-at644:
+at662:
 	CMPQ AX, $0x03
-	JLT  at654
+	JLT  at672
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), DX
 	LEAQ (DX)(CX*1), BX
 	LEAQ (BX)(CX*1), CX
-	JMP  at655
+	JMP  at673
 
-at657:
+at675:
 	MOVQ c_SourceAhead+176(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ dst_base+0(FP), DI
@@ -13267,10 +13727,10 @@ at657:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at658:
+at676:
 	MOVQ c_Height+136(FP), R11
 
-at659:
+at677:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -13278,7 +13738,7 @@ at659:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at660:
+at678:
 	IMUL3Q       $0x03, R12, R14
 	MOVL         (R8)(R12*4), R15
 	PREFETCHT1   (SI)(R15*1)
@@ -13502,13 +13962,13 @@ at660:
 	VPEXTRD      $0x02, X0, 20(DI)(R14*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          at660
+	JLE          at678
 	CMPQ         R12, c_Strip+184(FP)
-	JGE          at661
+	JGE          at679
 	MOVQ         R13, R12
-	JMP          at660
+	JMP          at678
 
-at661:
+at679:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -13521,7 +13981,7 @@ at661:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*1), DI
 	SUBQ   $0x01, R11
-	JGT    at659
+	JGT    at677
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -13539,26 +13999,26 @@ at661:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at658
-	JMP    at656
+	JLT    at676
+	JMP    at674
 
-at655:
-	JMP at657
+at673:
+	JMP at675
 
-at656:
-	JMP at643
+at674:
+	JMP at661
 
-at654:
+at672:
 	CMPQ AX, $0x02
-	JLT  at662
+	JLT  at680
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), DX
 	LEAQ (DX)(CX*1), BX
 	LEAQ (BX)(CX*1), CX
-	JMP  at663
+	JMP  at681
 
-at665:
+at683:
 	MOVQ c_SourceAhead+176(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ dst_base+0(FP), DI
@@ -13566,10 +14026,10 @@ at665:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at666:
+at684:
 	MOVQ c_Height+136(FP), R11
 
-at667:
+at685:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R8)(R12*4), R8
@@ -13577,7 +14037,7 @@ at667:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at668:
+at686:
 	MOVL         (R8)(R12*4), R14
 	PREFETCHT1   (SI)(R14*1)
 	MOVL         16(R8)(R12*4), R14
@@ -13794,13 +14254,13 @@ at668:
 	VMOVSD       X0, 8(DI)(R12*2)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          at668
+	JLE          at686
 	CMPQ         R12, c_Strip+184(FP)
-	JGE          at669
+	JGE          at687
 	MOVQ         R13, R12
-	JMP          at668
+	JMP          at686
 
-at669:
+at687:
 	MOVQ   R11, R12
 	ANDQ   $0x03, R12
 	XORL   R13, R13
@@ -13813,7 +14273,7 @@ at669:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*1), DI
 	SUBQ   $0x01, R11
-	JGT    at667
+	JGT    at685
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -13831,24 +14291,24 @@ at669:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at666
-	JMP    at664
+	JLT    at684
+	JMP    at682
 
-at663:
-	JMP at665
+at681:
+	JMP at683
 
-at664:
-	JMP at643
+at682:
+	JMP at661
 
-at662:
+at680:
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), DX
 	LEAQ (DX)(CX*1), BX
 	LEAQ (BX)(CX*1), CX
-	JMP  at670
+	JMP  at688
 
-at672:
+at690:
 	MOVQ c_SourceAhead+176(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ dst_base+0(FP), DI
@@ -13856,10 +14316,10 @@ at672:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at673:
+at691:
 	MOVQ c_Height+136(FP), R11
 
-at674:
+at692:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R8)(R12*4), R8
@@ -13867,7 +14327,7 @@ at674:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at675:
+at693:
 	MOVL         (R8)(R12*4), R14
 	PREFETCHT1   (SI)(R14*1)
 	MOVL         16(R8)(R12*4), R14
@@ -13975,13 +14435,13 @@ at675:
 	VMOVSS       X0, 4(DI)(R12*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          at675
+	JLE          at693
 	CMPQ         R12, c_Strip+184(FP)
-	JGE          at676
+	JGE          at694
 	MOVQ         R13, R12
-	JMP          at675
+	JMP          at693
 
-at676:
+at694:
 	MOVQ   R11, R12
 	ANDQ   $0x03, R12
 	XORL   R13, R13
@@ -13994,7 +14454,7 @@ at676:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*1), DI
 	SUBQ   $0x01, R11
-	JGT    at674
+	JGT    at692
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -14012,14 +14472,14 @@ at676:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at673
-	JMP    at671
+	JLT    at691
+	JMP    at689
 
-at670:
-	JMP at672
+at688:
+	JMP at690
 
-at671:
-at643:
+at689:
+at661:
 	VZEROUPPER
 	RET
 
@@ -14071,10 +14531,10 @@ TEXT ·DrawFloats32(SB), $8-201
 	VXORPS Y0, Y0, Y0
 	MOVQ   c_Taps+120(FP), AX
 	CMPQ   AX, $0x04
-	JLT    at678
+	JLT    at696
 	MOVQ   c_Channels+128(FP), AX
 	CMPQ   AX, $0x04
-	JLT    at680
+	JLT    at698
 	MOVQ   src_base+24(FP), AX
 	MOVQ   c_SourceDown+160(FP), CX
 	LEAQ   (AX)(CX*4), DX
@@ -14087,10 +14547,10 @@ TEXT ·DrawFloats32(SB), $8-201
 	MOVQ   offset_base+48(FP), R9
 	MOVQ   weight_base+96(FP), R10
 
-at681:
+at699:
 	MOVQ c_Height+136(FP), R11
 
-at682:
+at700:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -14098,7 +14558,7 @@ at682:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at683:
+at701:
 	IMUL3Q      $0x10, R12, R14
 	MOVL        (R8)(R12*4), R15
 	PREFETCHT1  (SI)(R15*4)
@@ -14366,14 +14826,14 @@ at683:
 	VCMPPS      $0x03, Y4, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R15
 	CMPQ        R15, $0x01
-	JLT         at685
+	JLT         at703
 	VMOVNTPS    Y1, (DI)(R14*1)
 	VMOVNTPS    Y2, 32(DI)(R14*1)
 	VMOVNTPS    Y3, 64(DI)(R14*1)
 	VMOVNTPS    Y4, 96(DI)(R14*1)
-	JMP         at684
+	JMP         at702
 
-at685:
+at703:
 	MOVQ       c_Ahead+168(FP), R15
 	LEAQ       (DI)(R15*4), R15
 	PREFETCHT1 (R15)(R14*1)
@@ -14383,16 +14843,16 @@ at685:
 	VMOVUPS    Y3, 64(DI)(R14*1)
 	VMOVUPS    Y4, 96(DI)(R14*1)
 
-at684:
+at702:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  at683
+	JLE  at701
 	CMPQ R12, c_Strip+184(FP)
-	JGE  at686
+	JGE  at704
 	MOVQ R13, R12
-	JMP  at683
+	JMP  at701
 
-at686:
+at704:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -14405,7 +14865,7 @@ at686:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*4), DI
 	SUBQ   $0x01, R11
-	JGT    at682
+	JGT    at700
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -14423,12 +14883,12 @@ at686:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at681
-	JMP    at679
+	JLT    at699
+	JMP    at697
 
-at680:
+at698:
 	CMPQ AX, $0x03
-	JLT  at687
+	JLT  at705
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), DX
@@ -14441,10 +14901,10 @@ at680:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at688:
+at706:
 	MOVQ c_Height+136(FP), R11
 
-at689:
+at707:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -14452,7 +14912,7 @@ at689:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at690:
+at708:
 	IMUL3Q      $0x0c, R12, R14
 	MOVL        (R8)(R12*4), R15
 	PREFETCHT1  (SI)(R15*4)
@@ -14730,13 +15190,13 @@ at690:
 	VCMPPS      $0x03, Y2, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R15
 	CMPQ        R15, $0x01
-	JLT         at692
+	JLT         at710
 	VMOVNTPS    Y4, (DI)(R14*1)
 	VMOVNTPS    Y1, 32(DI)(R14*1)
 	VMOVNTPS    Y2, 64(DI)(R14*1)
-	JMP         at691
+	JMP         at709
 
-at692:
+at710:
 	MOVQ       c_Ahead+168(FP), R15
 	LEAQ       (DI)(R15*4), R15
 	PREFETCHT1 (R15)(R14*1)
@@ -14745,16 +15205,16 @@ at692:
 	VMOVUPS    Y1, 32(DI)(R14*1)
 	VMOVUPS    Y2, 64(DI)(R14*1)
 
-at691:
+at709:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  at690
+	JLE  at708
 	CMPQ R12, c_Strip+184(FP)
-	JGE  at693
+	JGE  at711
 	MOVQ R13, R12
-	JMP  at690
+	JMP  at708
 
-at693:
+at711:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -14767,7 +15227,7 @@ at693:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*4), DI
 	SUBQ   $0x01, R11
-	JGT    at689
+	JGT    at707
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -14785,12 +15245,12 @@ at693:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at688
-	JMP    at679
+	JLT    at706
+	JMP    at697
 
-at687:
+at705:
 	CMPQ AX, $0x02
-	JLT  at694
+	JLT  at712
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), DX
@@ -14803,10 +15263,10 @@ at687:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at695:
+at713:
 	MOVQ c_Height+136(FP), R11
 
-at696:
+at714:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -14814,7 +15274,7 @@ at696:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at697:
+at715:
 	MOVL        (R8)(R12*4), R14
 	PREFETCHT1  (SI)(R14*4)
 	MOVL        8(R8)(R12*4), R14
@@ -15085,28 +15545,28 @@ at697:
 	VCMPPS      $0x03, Y1, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R14
 	CMPQ        R14, $0x01
-	JLT         at699
+	JLT         at717
 	VMOVNTPS    Y3, (DI)(R12*8)
 	VMOVNTPS    Y1, 32(DI)(R12*8)
-	JMP         at698
+	JMP         at716
 
-at699:
+at717:
 	MOVQ       c_Ahead+168(FP), R14
 	LEAQ       (DI)(R14*4), R14
 	PREFETCHT1 (R14)(R12*8)
 	VMOVUPS    Y3, (DI)(R12*8)
 	VMOVUPS    Y1, 32(DI)(R12*8)
 
-at698:
+at716:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  at697
+	JLE  at715
 	CMPQ R12, c_Strip+184(FP)
-	JGE  at700
+	JGE  at718
 	MOVQ R13, R12
-	JMP  at697
+	JMP  at715
 
-at700:
+at718:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -15119,7 +15579,7 @@ at700:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*4), DI
 	SUBQ   $0x01, R11
-	JGT    at696
+	JGT    at714
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -15137,10 +15597,10 @@ at700:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at695
-	JMP    at679
+	JLT    at713
+	JMP    at697
 
-at694:
+at712:
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), DX
@@ -15153,10 +15613,10 @@ at694:
 	MOVQ offset_base+48(FP), R9
 	MOVQ weight_base+96(FP), R10
 
-at701:
+at719:
 	MOVQ c_Height+136(FP), R11
 
-at702:
+at720:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R8)(R12*4), R8
@@ -15164,7 +15624,7 @@ at702:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-at703:
+at721:
 	MOVL        (R8)(R12*4), R14
 	PREFETCHT1  (SI)(R14*4)
 	MOVL        8(R8)(R12*4), R14
@@ -15260,26 +15720,26 @@ at703:
 	VCMPPS      $0x03, Y3, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R14
 	CMPQ        R14, $0x01
-	JLT         at705
+	JLT         at723
 	VMOVNTPS    Y3, (DI)(R12*4)
-	JMP         at704
+	JMP         at722
 
-at705:
+at723:
 	MOVQ       c_Ahead+168(FP), R14
 	LEAQ       (DI)(R14*4), R14
 	PREFETCHT1 (R14)(R12*4)
 	VMOVUPS    Y3, (DI)(R12*4)
 
-at704:
+at722:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  at703
+	JLE  at721
 	CMPQ R12, c_Strip+184(FP)
-	JGE  at706
+	JGE  at724
 	MOVQ R13, R12
-	JMP  at703
+	JMP  at721
 
-at706:
+at724:
 	MOVQ   R11, R12
 	ANDQ   $0x01, R12
 	XORL   R13, R13
@@ -15292,7 +15752,7 @@ at706:
 	MOVQ   c_Down+152(FP), R12
 	LEAQ   (DI)(R12*4), DI
 	SUBQ   $0x01, R11
-	JGT    at702
+	JGT    at720
 	MOVQ   c_Height+136(FP), R11
 	IMULQ  c_Width+144(FP), R11
 	MOVQ   c_Strip+184(FP), R12
@@ -15310,15 +15770,15 @@ at706:
 	MOVQ   c_Width+144(FP), R12
 	LEAQ   (R11)(R12*4), R11
 	CMPQ   R9, R11
-	JLT    at701
+	JLT    at719
 
-at679:
-	JMP at677
+at697:
+	JMP at695
 
-at678:
+at696:
 	MOVQ c_Channels+128(FP), AX
 	CMPQ AX, $0x04
-	JLT  at708
+	JLT  at726
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -15329,10 +15789,10 @@ at678:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at709:
+at727:
 	MOVQ c_Height+136(FP), R9
 
-at710:
+at728:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -15340,7 +15800,7 @@ at710:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at711:
+at729:
 	IMUL3Q      $0x10, R10, R12
 	MOVL        (SI)(R10*4), R13
 	PREFETCHT1  (DX)(R13*4)
@@ -15440,14 +15900,14 @@ at711:
 	VCMPPS      $0x03, Y4, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R13
 	CMPQ        R13, $0x01
-	JLT         at713
+	JLT         at731
 	VMOVNTPS    Y1, (BX)(R12*1)
 	VMOVNTPS    Y2, 32(BX)(R12*1)
 	VMOVNTPS    Y3, 64(BX)(R12*1)
 	VMOVNTPS    Y4, 96(BX)(R12*1)
-	JMP         at712
+	JMP         at730
 
-at713:
+at731:
 	MOVQ       c_Ahead+168(FP), R13
 	LEAQ       (BX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*1)
@@ -15457,16 +15917,16 @@ at713:
 	VMOVUPS    Y3, 64(BX)(R12*1)
 	VMOVUPS    Y4, 96(BX)(R12*1)
 
-at712:
+at730:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at711
+	JLE  at729
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at714
+	JGE  at732
 	MOVQ R11, R10
-	JMP  at711
+	JMP  at729
 
-at714:
+at732:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -15479,7 +15939,7 @@ at714:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*4), BX
 	SUBQ   $0x01, R9
-	JGT    at710
+	JGT    at728
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -15497,12 +15957,12 @@ at714:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at709
-	JMP    at707
+	JLT    at727
+	JMP    at725
 
-at708:
+at726:
 	CMPQ AX, $0x03
-	JLT  at715
+	JLT  at733
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -15513,10 +15973,10 @@ at708:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at716:
+at734:
 	MOVQ c_Height+136(FP), R9
 
-at717:
+at735:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -15524,7 +15984,7 @@ at717:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at718:
+at736:
 	IMUL3Q      $0x0c, R10, R12
 	MOVL        (SI)(R10*4), R13
 	PREFETCHT1  (DX)(R13*4)
@@ -15634,13 +16094,13 @@ at718:
 	VCMPPS      $0x03, Y2, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R13
 	CMPQ        R13, $0x01
-	JLT         at720
+	JLT         at738
 	VMOVNTPS    Y4, (BX)(R12*1)
 	VMOVNTPS    Y1, 32(BX)(R12*1)
 	VMOVNTPS    Y2, 64(BX)(R12*1)
-	JMP         at719
+	JMP         at737
 
-at720:
+at738:
 	MOVQ       c_Ahead+168(FP), R13
 	LEAQ       (BX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*1)
@@ -15649,16 +16109,16 @@ at720:
 	VMOVUPS    Y1, 32(BX)(R12*1)
 	VMOVUPS    Y2, 64(BX)(R12*1)
 
-at719:
+at737:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at718
+	JLE  at736
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at721
+	JGE  at739
 	MOVQ R11, R10
-	JMP  at718
+	JMP  at736
 
-at721:
+at739:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -15671,7 +16131,7 @@ at721:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*4), BX
 	SUBQ   $0x01, R9
-	JGT    at717
+	JGT    at735
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -15689,12 +16149,12 @@ at721:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at716
-	JMP    at707
+	JLT    at734
+	JMP    at725
 
-at715:
+at733:
 	CMPQ AX, $0x02
-	JLT  at722
+	JLT  at740
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -15705,10 +16165,10 @@ at715:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at723:
+at741:
 	MOVQ c_Height+136(FP), R9
 
-at724:
+at742:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
@@ -15716,7 +16176,7 @@ at724:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at725:
+at743:
 	MOVL        (SI)(R10*4), R12
 	PREFETCHT1  (DX)(R12*4)
 	MOVL        8(SI)(R10*4), R12
@@ -15819,28 +16279,28 @@ at725:
 	VCMPPS      $0x03, Y1, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R12
 	CMPQ        R12, $0x01
-	JLT         at727
+	JLT         at745
 	VMOVNTPS    Y3, (BX)(R10*8)
 	VMOVNTPS    Y1, 32(BX)(R10*8)
-	JMP         at726
+	JMP         at744
 
-at727:
+at745:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (BX)(R12*4), R12
 	PREFETCHT1 (R12)(R10*8)
 	VMOVUPS    Y3, (BX)(R10*8)
 	VMOVUPS    Y1, 32(BX)(R10*8)
 
-at726:
+at744:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at725
+	JLE  at743
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at728
+	JGE  at746
 	MOVQ R11, R10
-	JMP  at725
+	JMP  at743
 
-at728:
+at746:
 	MOVQ   R9, R10
 	ANDQ   $0x01, R10
 	XORL   R11, R11
@@ -15853,7 +16313,7 @@ at728:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*4), BX
 	SUBQ   $0x01, R9
-	JGT    at724
+	JGT    at742
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -15871,10 +16331,10 @@ at728:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at723
-	JMP    at707
+	JLT    at741
+	JMP    at725
 
-at722:
+at740:
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -15885,25 +16345,21 @@ at722:
 	MOVQ offset_base+48(FP), DI
 	MOVQ weight_base+96(FP), R8
 
-at729:
+at747:
 	MOVQ c_Height+136(FP), R9
 
-at730:
+at748:
 	MOVQ R9, R10
-	ANDQ $0x01, R10
+	ANDQ $0x03, R10
 	LEAQ (SI)(R10*4), SI
 	XORL R10, R10
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-at731:
+at749:
 	MOVL        (SI)(R10*4), R12
 	PREFETCHT1  (DX)(R12*4)
-	MOVL        8(SI)(R10*4), R12
-	PREFETCHT1  (DX)(R12*4)
 	MOVL        16(SI)(R10*4), R12
-	PREFETCHT1  (DX)(R12*4)
-	MOVL        24(SI)(R10*4), R12
 	PREFETCHT1  (DX)(R12*4)
 	VMOVUPS     (R8)(R10*4), Y1
 	VMOVUPS     4160(R8)(R10*4), Y2
@@ -15948,28 +16404,28 @@ at731:
 	VCMPPS      $0x03, Y2, Y0, Y0
 	MOVBQZX     c_Stream+192(FP), R12
 	CMPQ        R12, $0x01
-	JLT         at733
+	JLT         at751
 	VMOVNTPS    Y2, (BX)(R10*4)
-	JMP         at732
+	JMP         at750
 
-at733:
+at751:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (BX)(R12*4), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y2, (BX)(R10*4)
 
-at732:
+at750:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  at731
+	JLE  at749
 	CMPQ R10, c_Strip+184(FP)
-	JGE  at734
+	JGE  at752
 	MOVQ R11, R10
-	JMP  at731
+	JMP  at749
 
-at734:
+at752:
 	MOVQ   R9, R10
-	ANDQ   $0x01, R10
+	ANDQ   $0x03, R10
 	XORL   R11, R11
 	SUBQ   R10, R11
 	LEAQ   (SI)(R11*4), SI
@@ -15980,7 +16436,7 @@ at734:
 	MOVQ   c_Down+152(FP), R10
 	LEAQ   (BX)(R10*4), BX
 	SUBQ   $0x01, R9
-	JGT    at730
+	JGT    at748
 	MOVQ   c_Height+136(FP), R9
 	IMULQ  c_Width+144(FP), R9
 	MOVQ   c_Strip+184(FP), R10
@@ -15998,18 +16454,18 @@ at734:
 	MOVQ   c_Width+144(FP), R10
 	LEAQ   (R9)(R10*4), R9
 	CMPQ   DI, R9
-	JLT    at729
+	JLT    at747
 
-at707:
-at677:
+at725:
+at695:
 	MOVQ    $+1, AX
 	VCMPPS  $0x00, Y0, Y0, Y0
 	VXORPS  constant12<>+0(SB), Y0, Y0
 	VTESTPS Y0, Y0
-	JNE     at735
+	JNE     at753
 	XORL    AX, AX
 
-at735:
+at753:
 	MOVB AL, nan+200(FP)
 	VZEROUPPER
 	RET
@@ -16023,46 +16479,46 @@ TEXT ·Add64(SB), $0-48
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at736
+	JGE  at754
 
-at737:
+at755:
 	VMOVUPS (CX)(DX*8), Y0
 	VADDPD  (AX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at737
+	JLT     at755
 
-at736:
+at754:
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at738
+	JGE  at756
 
-at739:
+at757:
 	VMOVUPS (CX)(DX*8), X0
 	VMOVUPS (AX)(DX*8), X1
 	VADDPD  Y0, Y1, Y0
 	VMOVUPS X0, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at739
+	JLT     at757
 
-at738:
+at756:
 	MOVQ dst_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at740
+	JGE  at758
 
-at741:
+at759:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VBROADCASTSD (AX)(DX*8), Y1
 	VADDPD       Y0, Y1, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at741
+	JLT          at759
 
-at740:
+at758:
 	VZEROUPPER
 	RET
 
@@ -16077,9 +16533,9 @@ TEXT ·AddProduct64(SB), $0-72
 	MOVQ   dst_len+8(FP), SI
 	SUBQ   $0x03, SI
 	CMPQ   BX, SI
-	JGE    at742
+	JGE    at760
 
-at743:
+at761:
 	VMOVUPS (CX)(BX*8), Y1
 	VCMPPD  $0x00, Y0, Y1, Y2
 	VMULPD  (DX)(BX*8), Y1, Y1
@@ -16088,15 +16544,15 @@ at743:
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at743
+	JLT     at761
 
-at742:
+at760:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at744
+	JGE  at762
 
-at745:
+at763:
 	VMOVUPS (CX)(BX*8), X1
 	VMOVUPS (DX)(BX*8), X2
 	VCMPPD  $0x00, Y0, Y1, Y3
@@ -16107,14 +16563,14 @@ at745:
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at745
+	JLT     at763
 
-at744:
+at762:
 	MOVQ dst_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at746
+	JGE  at764
 
-at747:
+at765:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
 	VCMPPD       $0x00, Y0, Y1, Y3
@@ -16125,9 +16581,9 @@ at747:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at747
+	JLT          at765
 
-at746:
+at764:
 	VZEROUPPER
 	RET
 
@@ -16145,9 +16601,9 @@ TEXT ·CellSlopes64(SB), $0-56
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at748
+	JGE          at766
 
-at749:
+at767:
 	VROUNDPD $0x09, (AX)(DX*8), Y4
 	VMAXPD   Y4, Y1, Y5
 	VMINPD   Y5, Y0, Y5
@@ -16164,15 +16620,15 @@ at749:
 	VMOVUPS  Y4, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      at749
+	JLT      at767
 
-at748:
+at766:
 	MOVQ x_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at750
+	JGE  at768
 
-at751:
+at769:
 	VMOVUPS  (AX)(DX*8), X4
 	VROUNDPD $0x09, Y4, Y4
 	VMAXPD   Y4, Y1, Y5
@@ -16190,14 +16646,14 @@ at751:
 	VMOVUPS  X4, 8320(CX)(DX*8)
 	ADDQ     $0x02, DX
 	CMPQ     DX, BX
-	JLT      at751
+	JLT      at769
 
-at750:
+at768:
 	MOVQ x_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at752
+	JGE  at770
 
-at753:
+at771:
 	VBROADCASTSD (AX)(DX*8), Y4
 	VROUNDPD     $0x09, Y4, Y4
 	VMAXPD       Y4, Y1, Y5
@@ -16215,9 +16671,9 @@ at753:
 	VMOVSD       X4, 8320(CX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at753
+	JLT          at771
 
-at752:
+at770:
 	VZEROUPPER
 	RET
 
@@ -16245,9 +16701,9 @@ TEXT ·Clamp64(SB), $0-56
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at754
+	JGE          at772
 
-at755:
+at773:
 	VMOVUPS (AX)(DX*8), Y3
 	VMAXPD  Y3, Y1, Y4
 	VMINPD  Y4, Y0, Y4
@@ -16259,15 +16715,15 @@ at755:
 	VMOVUPS Y3, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at755
+	JLT     at773
 
-at754:
+at772:
 	MOVQ x_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at756
+	JGE  at774
 
-at757:
+at775:
 	VMOVUPS (AX)(DX*8), X3
 	VMAXPD  Y3, Y1, Y4
 	VMINPD  Y4, Y0, Y4
@@ -16279,14 +16735,14 @@ at757:
 	VMOVUPS X3, (CX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at757
+	JLT     at775
 
-at756:
+at774:
 	MOVQ x_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at758
+	JGE  at776
 
-at759:
+at777:
 	VBROADCASTSD (AX)(DX*8), Y3
 	VMAXPD       Y3, Y1, Y4
 	VMINPD       Y4, Y0, Y4
@@ -16298,9 +16754,9 @@ at759:
 	VMOVSD       X3, (CX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at759
+	JLT          at777
 
-at758:
+at776:
 	VZEROUPPER
 	RET
 
@@ -16313,46 +16769,46 @@ TEXT ·Divide64(SB), $0-48
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at760
+	JGE  at778
 
-at761:
+at779:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at761
+	JLT     at779
 
-at760:
+at778:
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at762
+	JGE  at780
 
-at763:
+at781:
 	VMOVUPS (CX)(DX*8), X0
 	VMOVUPS (AX)(DX*8), X1
 	VDIVPD  Y0, Y1, Y0
 	VMOVUPS X0, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at763
+	JLT     at781
 
-at762:
+at780:
 	MOVQ dst_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at764
+	JGE  at782
 
-at765:
+at783:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VBROADCASTSD (AX)(DX*8), Y1
 	VDIVPD       Y0, Y1, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at765
+	JLT          at783
 
-at764:
+at782:
 	VZEROUPPER
 	RET
 
@@ -16376,9 +16832,9 @@ TEXT ·LocateInnerCubes64(SB), $0-96
 	MOVQ         offset_len+8(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at766
+	JGE          at784
 
-at767:
+at785:
 	VMOVUPS     (CX)(BX*8), Y4
 	VCVTTPD2DQY Y4, X5
 	VMOVUPS     8320(CX)(BX*8), Y6
@@ -16408,15 +16864,15 @@ at767:
 	VMOVUPS     X4, (AX)(BX*4)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at767
+	JLT         at785
 
-at766:
+at784:
 	MOVQ offset_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at768
+	JGE  at786
 
-at769:
+at787:
 	VMOVUPS     (CX)(BX*8), X4
 	VCVTTPD2DQY Y4, X5
 	VMOVUPS     8320(CX)(BX*8), X6
@@ -16446,14 +16902,14 @@ at769:
 	VMOVSD      X4, (AX)(BX*4)
 	ADDQ        $0x02, BX
 	CMPQ        BX, SI
-	JLT         at769
+	JLT         at787
 
-at768:
+at786:
 	MOVQ offset_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at770
+	JGE  at788
 
-at771:
+at789:
 	VBROADCASTSD (CX)(BX*8), Y4
 	VCVTTPD2DQY  Y4, X5
 	VBROADCASTSD 8320(CX)(BX*8), Y6
@@ -16483,9 +16939,9 @@ at771:
 	VMOVSS       X4, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at771
+	JLT          at789
 
-at770:
+at788:
 	VZEROUPPER
 	RET
 
@@ -16506,9 +16962,9 @@ TEXT ·LocateInnerSquares64(SB), $0-96
 	MOVQ         offset_len+8(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at772
+	JGE          at790
 
-at773:
+at791:
 	VMOVUPS     (CX)(BX*8), Y3
 	VCVTTPD2DQY Y3, X4
 	VMOVUPS     8320(CX)(BX*8), Y5
@@ -16529,15 +16985,15 @@ at773:
 	VMOVUPS     X3, (AX)(BX*4)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at773
+	JLT         at791
 
-at772:
+at790:
 	MOVQ offset_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at774
+	JGE  at792
 
-at775:
+at793:
 	VMOVUPS     (CX)(BX*8), X3
 	VCVTTPD2DQY Y3, X4
 	VMOVUPS     8320(CX)(BX*8), X5
@@ -16558,14 +17014,14 @@ at775:
 	VMOVSD      X3, (AX)(BX*4)
 	ADDQ        $0x02, BX
 	CMPQ        BX, SI
-	JLT         at775
+	JLT         at793
 
-at774:
+at792:
 	MOVQ offset_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at776
+	JGE  at794
 
-at777:
+at795:
 	VBROADCASTSD (CX)(BX*8), Y3
 	VCVTTPD2DQY  Y3, X4
 	VBROADCASTSD 8320(CX)(BX*8), Y5
@@ -16586,9 +17042,9 @@ at777:
 	VMOVSS       X3, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at777
+	JLT          at795
 
-at776:
+at794:
 	VZEROUPPER
 	RET
 
@@ -16608,9 +17064,9 @@ TEXT ·LocatePoints64(SB), $0-96
 	MOVQ         x_len+8(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at778
+	JGE          at796
 
-at779:
+at797:
 	VROUNDPD    $0x08, (AX)(BX*8), Y4
 	VMAXPD      Y4, Y0, Y5
 	VMINPD      Y5, Y1, Y5
@@ -16625,15 +17081,15 @@ at779:
 	VMOVUPS     Y4, (DX)(BX*8)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at779
+	JLT         at797
 
-at778:
+at796:
 	MOVQ x_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at780
+	JGE  at798
 
-at781:
+at799:
 	VMOVUPS     (AX)(BX*8), X4
 	VROUNDPD    $0x08, Y4, Y4
 	VMAXPD      Y4, Y0, Y5
@@ -16650,14 +17106,14 @@ at781:
 	VMOVUPS     X4, (DX)(BX*8)
 	ADDQ        $0x02, BX
 	CMPQ        BX, SI
-	JLT         at781
+	JLT         at799
 
-at780:
+at798:
 	MOVQ x_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at782
+	JGE  at800
 
-at783:
+at801:
 	VBROADCASTSD (AX)(BX*8), Y4
 	VROUNDPD     $0x08, Y4, Y4
 	VMAXPD       Y4, Y0, Y5
@@ -16674,9 +17130,9 @@ at783:
 	VMOVSD       X4, (DX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at783
+	JLT          at801
 
-at782:
+at800:
 	VZEROUPPER
 	RET
 
@@ -16693,18 +17149,18 @@ TEXT ·Moments64(SB), $0-96
 	MOVQ   x_len+8(FP), SI
 	SUBQ   $0x03, SI
 	CMPQ   BX, SI
-	JGE    at784
+	JGE    at802
 
-at785:
+at803:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VFMADD231PD (CX)(BX*8), Y3, Y1
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at785
+	JLT         at803
 
-at784:
+at802:
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VADDPD     Y3, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y3
@@ -16725,9 +17181,9 @@ at784:
 	VMOVUPS    Y2, Y2
 	MOVQ       x_len+8(FP), SI
 	CMPQ       BX, SI
-	JGE        at786
+	JGE        at804
 
-at787:
+at805:
 	VBROADCASTSD (AX)(BX*8), Y3
 	VADDPD       Y3, Y0, Y0
 	VBROADCASTSD (CX)(BX*8), Y4
@@ -16736,9 +17192,9 @@ at787:
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at787
+	JLT          at805
 
-at786:
+at804:
 	VMOVSD X0, sum+72(FP)
 	VMOVSD X1, sumU+80(FP)
 	VMOVSD X2, sumV+88(FP)
@@ -16756,9 +17212,9 @@ TEXT ·Multiply64(SB), $0-72
 	MOVQ   dst_len+8(FP), SI
 	SUBQ   $0x03, SI
 	CMPQ   BX, SI
-	JGE    at788
+	JGE    at806
 
-at789:
+at807:
 	VMOVUPS (CX)(BX*8), Y1
 	VCMPPD  $0x00, Y0, Y1, Y2
 	VMULPD  (DX)(BX*8), Y1, Y1
@@ -16766,15 +17222,15 @@ at789:
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at789
+	JLT     at807
 
-at788:
+at806:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at790
+	JGE  at808
 
-at791:
+at809:
 	VMOVUPS (CX)(BX*8), X1
 	VMOVUPS (DX)(BX*8), X2
 	VCMPPD  $0x00, Y0, Y1, Y3
@@ -16783,14 +17239,14 @@ at791:
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at791
+	JLT     at809
 
-at790:
+at808:
 	MOVQ dst_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at792
+	JGE  at810
 
-at793:
+at811:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
 	VCMPPD       $0x00, Y0, Y1, Y3
@@ -16799,9 +17255,9 @@ at793:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at793
+	JLT          at811
 
-at792:
+at810:
 	VZEROUPPER
 	RET
 
@@ -16823,9 +17279,9 @@ TEXT ·PairTaps64(SB), $0-120
 	MOVQ         offset_len+8(FP), DI
 	SUBQ         $0x03, DI
 	CMPQ         SI, DI
-	JGE          at794
+	JGE          at812
 
-at795:
+at813:
 	VMOVUPS     (CX)(SI*8), Y4
 	VMOVUPS     8320(CX)(SI*8), Y5
 	VMINPD      Y4, Y5, Y6
@@ -16851,15 +17307,15 @@ at795:
 	VMOVUPS     Y4, 8320(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         at795
+	JLT         at813
 
-at794:
+at812:
 	MOVQ offset_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at796
+	JGE  at814
 
-at797:
+at815:
 	VMOVUPS     (CX)(SI*8), X4
 	VMOVUPS     8320(CX)(SI*8), X5
 	VMINPD      Y4, Y5, Y6
@@ -16889,14 +17345,14 @@ at797:
 	VMOVUPS     X4, 8320(BX)(SI*8)
 	ADDQ        $0x02, SI
 	CMPQ        SI, DI
-	JLT         at797
+	JLT         at815
 
-at796:
+at814:
 	MOVQ offset_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at798
+	JGE  at816
 
-at799:
+at817:
 	VBROADCASTSD (CX)(SI*8), Y4
 	VBROADCASTSD 8320(CX)(SI*8), Y5
 	VMINPD       Y4, Y5, Y6
@@ -16926,9 +17382,9 @@ at799:
 	VMOVSD       X4, 8320(BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at799
+	JLT          at817
 
-at798:
+at816:
 	VZEROUPPER
 	RET
 
@@ -16950,9 +17406,9 @@ TEXT ·Reflect64(SB), $0-72
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at800
+	JGE          at818
 
-at801:
+at819:
 	VMOVUPS      (AX)(DX*8), Y8
 	VSUBPD       Y1, Y8, Y9
 	VMULPD       Y5, Y9, Y9
@@ -16974,15 +17430,15 @@ at801:
 	VMOVUPS      Y8, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at801
+	JLT          at819
 
-at800:
+at818:
 	MOVQ x_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at802
+	JGE  at820
 
-at803:
+at821:
 	VMOVUPS      (AX)(DX*8), X8
 	VSUBPD       Y1, Y8, Y9
 	VMULPD       Y5, Y9, Y9
@@ -17004,14 +17460,14 @@ at803:
 	VMOVUPS      X8, (CX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at803
+	JLT          at821
 
-at802:
+at820:
 	MOVQ x_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at804
+	JGE  at822
 
-at805:
+at823:
 	VBROADCASTSD (AX)(DX*8), Y8
 	VSUBPD       Y1, Y8, Y9
 	VMULPD       Y5, Y9, Y9
@@ -17033,9 +17489,9 @@ at805:
 	VMOVSD       X8, (CX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at805
+	JLT          at823
 
-at804:
+at822:
 	VZEROUPPER
 	RET
 
@@ -17055,9 +17511,9 @@ TEXT ·RoundHalfUp64(SB), $0-24
 	MOVQ    x_len+8(FP), DX
 	SUBQ    $0x03, DX
 	CMPQ    CX, DX
-	JGE     at806
+	JGE     at824
 
-at807:
+at825:
 	VMOVUPS  (AX)(CX*8), Y2
 	VROUNDPD $0x09, Y2, Y3
 	VSUBPD   Y3, Y2, Y2
@@ -17067,15 +17523,15 @@ at807:
 	VMOVUPS  Y2, (AX)(CX*8)
 	ADDQ     $0x04, CX
 	CMPQ     CX, DX
-	JLT      at807
+	JLT      at825
 
-at806:
+at824:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at808
+	JGE  at826
 
-at809:
+at827:
 	VMOVUPS  (AX)(CX*8), X2
 	VROUNDPD $0x09, Y2, Y3
 	VSUBPD   Y3, Y2, Y2
@@ -17085,14 +17541,14 @@ at809:
 	VMOVUPS  X2, (AX)(CX*8)
 	ADDQ     $0x02, CX
 	CMPQ     CX, DX
-	JLT      at809
+	JLT      at827
 
-at808:
+at826:
 	MOVQ x_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at810
+	JGE  at828
 
-at811:
+at829:
 	VBROADCASTSD (AX)(CX*8), Y2
 	VROUNDPD     $0x09, Y2, Y3
 	VSUBPD       Y3, Y2, Y2
@@ -17102,9 +17558,9 @@ at811:
 	VMOVSD       X2, (AX)(CX*8)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at811
+	JLT          at829
 
-at810:
+at828:
 	VZEROUPPER
 	RET
 
@@ -17125,24 +17581,24 @@ TEXT ·Scale64(SB), $0-48
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x03, DX
 	CMPQ         CX, DX
-	JGE          at812
+	JGE          at830
 
-at813:
+at831:
 	VADDPD      (AX)(CX*8), Y0, Y3
 	VMOVUPS     Y2, Y4
 	VFMADD231PD Y1, Y3, Y4
 	VMOVUPS     Y4, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         at813
+	JLT         at831
 
-at812:
+at830:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at814
+	JGE  at832
 
-at815:
+at833:
 	VMOVUPS     (AX)(CX*8), X3
 	VADDPD      Y0, Y3, Y3
 	VMOVUPS     Y2, Y4
@@ -17150,14 +17606,14 @@ at815:
 	VMOVUPS     X4, (AX)(CX*8)
 	ADDQ        $0x02, CX
 	CMPQ        CX, DX
-	JLT         at815
+	JLT         at833
 
-at814:
+at832:
 	MOVQ x_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at816
+	JGE  at834
 
-at817:
+at835:
 	VBROADCASTSD (AX)(CX*8), Y3
 	VADDPD       Y0, Y3, Y3
 	VMOVUPS      Y2, Y4
@@ -17165,9 +17621,9 @@ at817:
 	VMOVSD       X4, (AX)(CX*8)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at817
+	JLT          at835
 
-at816:
+at834:
 	VZEROUPPER
 	RET
 
@@ -17182,9 +17638,9 @@ TEXT ·WeighCubic64(SB), $0-96
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x03, DI
 	CMPQ SI, DI
-	JGE  at818
+	JGE  at836
 
-at819:
+at837:
 	VMOVUPS      (AX)(SI*8), Y0
 	VROUNDPD     $0x09, Y0, Y1
 	VSUBPD       Y1, Y0, Y0
@@ -17233,15 +17689,15 @@ at819:
 	VMOVUPS      Y0, 24960(BX)(SI*8)
 	ADDQ         $0x04, SI
 	CMPQ         SI, DI
-	JLT          at819
+	JLT          at837
 
-at818:
+at836:
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at820
+	JGE  at838
 
-at821:
+at839:
 	VMOVUPS      (AX)(SI*8), X0
 	VROUNDPD     $0x09, Y0, Y1
 	VSUBPD       Y1, Y0, Y0
@@ -17290,14 +17746,14 @@ at821:
 	VMOVUPS      X0, 24960(BX)(SI*8)
 	ADDQ         $0x02, SI
 	CMPQ         SI, DI
-	JLT          at821
+	JLT          at839
 
-at820:
+at838:
 	MOVQ x_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at822
+	JGE  at840
 
-at823:
+at841:
 	VBROADCASTSD (AX)(SI*8), Y0
 	VROUNDPD     $0x09, Y0, Y1
 	VSUBPD       Y1, Y0, Y0
@@ -17346,9 +17802,9 @@ at823:
 	VMOVSD       X0, 24960(BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at823
+	JLT          at841
 
-at822:
+at840:
 	VZEROUPPER
 	RET
 
@@ -17407,9 +17863,9 @@ TEXT ·WeighLinear64(SB), $0-96
 	MOVQ    x_len+8(FP), DI
 	SUBQ    $0x03, DI
 	CMPQ    SI, DI
-	JGE     at824
+	JGE     at842
 
-at825:
+at843:
 	VMOVUPS  (AX)(SI*8), Y2
 	VROUNDPD $0x09, Y2, Y3
 	VSUBPD   Y3, Y2, Y2
@@ -17423,15 +17879,15 @@ at825:
 	VMOVUPS  Y0, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      at825
+	JLT      at843
 
-at824:
+at842:
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at826
+	JGE  at844
 
-at827:
+at845:
 	VMOVUPS  (AX)(SI*8), X2
 	VROUNDPD $0x09, Y2, Y3
 	VSUBPD   Y3, Y2, Y2
@@ -17445,14 +17901,14 @@ at827:
 	VMOVUPS  X0, 8320(BX)(SI*8)
 	ADDQ     $0x02, SI
 	CMPQ     SI, DI
-	JLT      at827
+	JLT      at845
 
-at826:
+at844:
 	MOVQ x_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at828
+	JGE  at846
 
-at829:
+at847:
 	VBROADCASTSD (AX)(SI*8), Y2
 	VROUNDPD     $0x09, Y2, Y3
 	VSUBPD       Y3, Y2, Y2
@@ -17466,9 +17922,9 @@ at829:
 	VMOVSD       X0, 8320(BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at829
+	JLT          at847
 
-at828:
+at846:
 	VZEROUPPER
 	RET
 
@@ -17485,24 +17941,24 @@ TEXT ·WeighNearest64(SB), $0-96
 	MOVQ    x_len+8(FP), DI
 	SUBQ    $0x03, DI
 	CMPQ    SI, DI
-	JGE     at830
+	JGE     at848
 
-at831:
+at849:
 	VROUNDPD $0x08, (AX)(SI*8), Y2
 	VMOVUPS  Y2, (CX)(SI*8)
 	VMOVUPS  Y0, (DX)(SI*8)
 	VMOVUPS  Y1, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      at831
+	JLT      at849
 
-at830:
+at848:
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at832
+	JGE  at850
 
-at833:
+at851:
 	VMOVUPS  (AX)(SI*8), X2
 	VROUNDPD $0x08, Y2, Y2
 	VMOVUPS  X2, (CX)(SI*8)
@@ -17510,14 +17966,14 @@ at833:
 	VMOVUPS  X1, (BX)(SI*8)
 	ADDQ     $0x02, SI
 	CMPQ     SI, DI
-	JLT      at833
+	JLT      at851
 
-at832:
+at850:
 	MOVQ x_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at834
+	JGE  at852
 
-at835:
+at853:
 	VBROADCASTSD (AX)(SI*8), Y2
 	VROUNDPD     $0x08, Y2, Y2
 	VMOVSD       X2, (CX)(SI*8)
@@ -17525,9 +17981,9 @@ at835:
 	VMOVSD       X1, (BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at835
+	JLT          at853
 
-at834:
+at852:
 	VZEROUPPER
 	RET
 
@@ -17540,9 +17996,9 @@ TEXT ·Wrap64(SB), $0-32
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x03, DX
 	CMPQ         CX, DX
-	JGE          at836
+	JGE          at854
 
-at837:
+at855:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -17551,15 +18007,15 @@ at837:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          at837
+	JLT          at855
 
-at836:
+at854:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at838
+	JGE  at856
 
-at839:
+at857:
 	VMOVUPS      (AX)(CX*8), X1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -17568,14 +18024,14 @@ at839:
 	VMOVUPS      X1, (AX)(CX*8)
 	ADDQ         $0x02, CX
 	CMPQ         CX, DX
-	JLT          at839
+	JLT          at857
 
-at838:
+at856:
 	MOVQ x_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at840
+	JGE  at858
 
-at841:
+at859:
 	VBROADCASTSD (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -17584,9 +18040,9 @@ at841:
 	VMOVSD       X1, (AX)(CX*8)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at841
+	JLT          at859
 
-at840:
+at858:
 	VZEROUPPER
 	RET
 
@@ -17608,11 +18064,11 @@ TEXT ·BlendCubes64(SB), $0-129
 	XORL   R10, R10
 	MOVQ   line+120(FP), R11
 	CMPQ   R11, $0x00
-	JNE    at842
+	JNE    at860
 	ADDQ   $0x04, R11
 
-at842:
-at843:
+at860:
+at861:
 	MOVL        (R9)(R10*4), R12
 	PREFETCHT1  (R8)(R12*8)
 	MOVL        8(R9)(R10*4), R12
@@ -17677,19 +18133,19 @@ at843:
 	VCMPPD      $0x03, Y1, Y0, Y0
 	ADDQ        R11, R10
 	CMPQ        R10, dst_len+8(FP)
-	JLT         at843
+	JLT         at861
 	SUBQ        dst_len+8(FP), R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         at843
+	JLT         at861
 	MOVQ        $+1, AX
 	VCMPPD      $0x00, Y0, Y0, Y0
 	VXORPS      constant88<>+0(SB), Y0, Y0
 	VTESTPD     Y0, Y0
-	JNE         at844
+	JNE         at862
 	XORL        AX, AX
 
-at844:
+at862:
 	MOVB AL, nan+128(FP)
 	VZEROUPPER
 	RET
@@ -17718,11 +18174,11 @@ TEXT ·BlendInterleaved64(SB), $0-129
 	XORL   R10, R10
 	MOVQ   line+120(FP), R11
 	CMPQ   R11, $0x00
-	JNE    at845
+	JNE    at863
 	ADDQ   $0x04, R11
 
-at845:
-at846:
+at863:
+at864:
 	MOVL        (R9)(R10*4), R12
 	PREFETCHT1  (R8)(R12*8)
 	VMOVUPS     (DI)(R10*8), Y1
@@ -17785,19 +18241,19 @@ at846:
 	VCMPPD      $0x03, Y3, Y0, Y0
 	ADDQ        R11, R10
 	CMPQ        R10, offset_len+8(FP)
-	JLT         at846
+	JLT         at864
 	SUBQ        offset_len+8(FP), R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         at846
+	JLT         at864
 	MOVQ        $+1, AX
 	VCMPPD      $0x00, Y0, Y0, Y0
 	VXORPS      constant88<>+0(SB), Y0, Y0
 	VTESTPD     Y0, Y0
-	JNE         at847
+	JNE         at865
 	XORL        AX, AX
 
-at847:
+at865:
 	MOVB AL, nan+128(FP)
 	VZEROUPPER
 	RET
@@ -17817,11 +18273,11 @@ TEXT ·BlendSquares64(SB), $0-129
 	XORL   R8, R8
 	MOVQ   line+120(FP), R9
 	CMPQ   R9, $0x00
-	JNE    at848
+	JNE    at866
 	ADDQ   $0x04, R9
 
-at848:
-at849:
+at866:
+at867:
 	MOVL        (DI)(R8*4), R10
 	PREFETCHT1  (SI)(R10*8)
 	VMOVUPS     (BX)(R8*8), Y1
@@ -17856,19 +18312,19 @@ at849:
 	VCMPPD      $0x03, Y2, Y0, Y0
 	ADDQ        R9, R8
 	CMPQ        R8, dst_len+8(FP)
-	JLT         at849
+	JLT         at867
 	SUBQ        dst_len+8(FP), R8
 	ADDQ        $0x04, R8
 	CMPQ        R8, R9
-	JLT         at849
+	JLT         at867
 	MOVQ        $+1, AX
 	VCMPPD      $0x00, Y0, Y0, Y0
 	VXORPS      constant88<>+0(SB), Y0, Y0
 	VTESTPD     Y0, Y0
-	JNE         at850
+	JNE         at868
 	XORL        AX, AX
 
-at850:
+at868:
 	MOVB AL, nan+128(FP)
 	VZEROUPPER
 	RET
@@ -17889,9 +18345,9 @@ TEXT ·Bounds64(SB), $0-40
 	MOVQ    x_len+8(FP), DX
 	SUBQ    $0x0f, DX
 	CMPQ    CX, DX
-	JGE     at851
+	JGE     at869
 
-at852:
+at870:
 	VMOVUPS (AX)(CX*8), Y8
 	VMINPD  Y0, Y8, Y0
 	VCMPPD  $0x03, Y8, Y4, Y9
@@ -17914,15 +18370,15 @@ at852:
 	VORPS   Y7, Y9, Y7
 	ADDQ    $0x10, CX
 	CMPQ    CX, DX
-	JLT     at852
+	JLT     at870
 
-at851:
+at869:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at853
+	JGE  at871
 
-at854:
+at872:
 	VMOVUPS (AX)(CX*8), Y8
 	VMINPD  Y0, Y8, Y0
 	VCMPPD  $0x03, Y8, Y4, Y9
@@ -17930,9 +18386,9 @@ at854:
 	VORPS   Y4, Y9, Y4
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at854
+	JLT     at872
 
-at853:
+at871:
 	VCMPPD     $0x03, Y5, Y4, Y8
 	VMAXPD     Y4, Y5, Y4
 	VORPS      Y4, Y8, Y4
@@ -17978,7 +18434,7 @@ TEXT ·Gather64(SB), $0-104
 	MOVQ dst_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at855:
+at873:
 	MOVQ         (BX)(DI*8), R9
 	PREFETCHT1   (CX)(R9*8)
 	MOVQ         (BX)(DI*8), R9
@@ -18000,13 +18456,13 @@ at855:
 	VMOVUPS      Y2, (DX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLE          at855
+	JLE          at873
 	CMPQ         DI, dst_len+8(FP)
-	JGE          at856
+	JGE          at874
 	MOVQ         R8, DI
-	JMP          at855
+	JMP          at873
 
-at856:
+at874:
 	VZEROUPPER
 	RET
 
@@ -18023,7 +18479,7 @@ TEXT ·GatherBytes64(SB), $0-104
 	MOVQ dst_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at857:
+at875:
 	MOVQ        (BX)(DI*8), R9
 	PREFETCHT1  (CX)(R9*1)
 	VXORPS      Y0, Y0, Y0
@@ -18045,13 +18501,13 @@ at857:
 	VMOVUPS     Y2, (DX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLE         at857
+	JLE         at875
 	CMPQ        DI, dst_len+8(FP)
-	JGE         at858
+	JGE         at876
 	MOVQ        R8, DI
-	JMP         at857
+	JMP         at875
 
-at858:
+at876:
 	VZEROUPPER
 	RET
 
@@ -18072,7 +18528,7 @@ TEXT ·LocateCells64(SB), $0-96
 	MOVQ         x_len+8(FP), SI
 	SUBQ         $0x04, SI
 
-at859:
+at877:
 	VMOVUPS     (CX)(BX*8), Y4
 	VROUNDPD    $0x09, Y4, Y5
 	VMAXPD      Y5, Y0, Y5
@@ -18095,13 +18551,13 @@ at859:
 	VMOVUPS     X4, (DX)(BX*4)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLE         at859
+	JLE         at877
 	CMPQ        BX, x_len+8(FP)
-	JGE         at860
+	JGE         at878
 	MOVQ        SI, BX
-	JMP         at859
+	JMP         at877
 
-at860:
+at878:
 	VZEROUPPER
 	RET
 
@@ -18124,7 +18580,7 @@ TEXT ·Pick64(SB), $0-104
 	MOVQ dst_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at861:
+at879:
 	MOVL         (BX)(DI*4), R9
 	PREFETCHT1   (CX)(R9*8)
 	MOVL         (BX)(DI*4), R9
@@ -18144,13 +18600,13 @@ at861:
 	VMOVUPS      Y0, (DX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLE          at861
+	JLE          at879
 	CMPQ         DI, dst_len+8(FP)
-	JGE          at862
+	JGE          at880
 	MOVQ         R8, DI
-	JMP          at861
+	JMP          at879
 
-at862:
+at880:
 	VZEROUPPER
 	RET
 
@@ -18167,7 +18623,7 @@ TEXT ·PickBytes64(SB), $0-104
 	MOVQ dst_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at863:
+at881:
 	MOVL       (BX)(DI*4), R9
 	PREFETCHT1 (CX)(R9*1)
 	VXORPS     Y0, Y0, Y0
@@ -18187,13 +18643,13 @@ at863:
 	VMOVUPS    Y0, (DX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLE        at863
+	JLE        at881
 	CMPQ       DI, dst_len+8(FP)
-	JGE        at864
+	JGE        at882
 	MOVQ       R8, DI
-	JMP        at863
+	JMP        at881
 
-at864:
+at882:
 	VZEROUPPER
 	RET
 
@@ -18208,25 +18664,25 @@ TEXT ·Ramp64(SB), $0-64
 	VXORPS       Y3, Y3, Y3
 	MOVQ         height+24(FP), DX
 
-at865:
+at883:
 	LEAQ        (AX), BX
 	VMOVUPS     Y0, Y4
 	VFMADD231PD Y2, Y3, Y4
 	VMOVUPS     constant90<>+0(SB), Y5
 	MOVQ        CX, SI
 
-at866:
+at884:
 	VMOVUPS     Y4, Y6
 	VFMADD231PD Y1, Y5, Y6
 	VMOVUPS     Y6, (BX)
 	ADDQ        $0x20, BX
 	VADDPD      constant91<>+0(SB), Y5, Y5
 	SUBQ        $0x04, SI
-	JGT         at866
+	JGT         at884
 	LEAQ        (AX)(CX*8), AX
 	VADDPD      constant77<>+0(SB), Y3, Y3
 	SUBQ        $0x01, DX
-	JGT         at865
+	JGT         at883
 	VZEROUPPER
 	RET
 
@@ -18255,7 +18711,7 @@ TEXT ·Scatter64(SB), $32-104
 	MOVQ g_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at867:
+at885:
 	MOVQ       (BX)(DI*8), R9
 	PREFETCHT1 (CX)(R9*8)
 	VMOVUPS    (SI)(DI*8), Y0
@@ -18264,46 +18720,46 @@ at867:
 	VMULPD     (DX)(DI*8), Y0, Y0
 	VMOVUPS    Y0, (SP)
 	TESTQ      $+1, R9
-	JNE        at868
+	JNE        at886
 	MOVQ       (BX)(DI*8), R10
 	VMOVSD     (AX)(R10*8), X0
 	VADDSD     (SP), X0, X0
 	VMOVSD     X0, (AX)(R10*8)
 
-at868:
+at886:
 	TESTQ  $+2, R9
-	JNE    at869
+	JNE    at887
 	MOVQ   8(BX)(DI*8), R10
 	VMOVSD (AX)(R10*8), X0
 	VADDSD 8(SP), X0, X0
 	VMOVSD X0, (AX)(R10*8)
 
-at869:
+at887:
 	TESTQ  $+4, R9
-	JNE    at870
+	JNE    at888
 	MOVQ   16(BX)(DI*8), R10
 	VMOVSD (AX)(R10*8), X0
 	VADDSD 16(SP), X0, X0
 	VMOVSD X0, (AX)(R10*8)
 
-at870:
+at888:
 	TESTQ  $+8, R9
-	JNE    at871
+	JNE    at889
 	MOVQ   24(BX)(DI*8), R9
 	VMOVSD (AX)(R9*8), X0
 	VADDSD 24(SP), X0, X0
 	VMOVSD X0, (AX)(R9*8)
 
-at871:
+at889:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLE  at867
+	JLE  at885
 	CMPQ DI, g_len+8(FP)
-	JGE  at872
+	JGE  at890
 	MOVQ R8, DI
-	JMP  at867
+	JMP  at885
 
-at872:
+at890:
 	VZEROUPPER
 	RET
 
@@ -18325,14 +18781,14 @@ TEXT ·ScatterCubes64(SB), $8-120
 	MOVQ g_len+8(FP), R11
 	SUBQ $0x7f, R11
 	CMPQ R10, R11
-	JGE  at873
+	JGE  at891
 
-at874:
+at892:
 	MOVQ R10, R12
 	MOVQ R10, R13
 	ADDQ $0x08, R13
 
-at875:
+at893:
 	IMUL3Q       $0x20, R12, R14
 	LEAQ         (R8)(R14*1), R14
 	MOVQ         R12, R15
@@ -18613,21 +19069,21 @@ at875:
 	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
 	ADDQ         $0x01, R12
 	CMPQ         R12, R13
-	JLT          at875
+	JLT          at893
 	ADDQ         $+128, R10
 	CMPQ         R10, R11
-	JLT          at874
+	JLT          at892
 
-at873:
+at891:
 	CMPQ R10, g_len+8(FP)
-	JEQ  at876
+	JEQ  at894
 	MOVQ R10, R11
 	ADDQ $0x08, R10
 
-at877:
+at895:
 	MOVQ R11, R12
 
-at878:
+at896:
 	IMUL3Q       $0x20, R12, R13
 	LEAQ         (R8)(R13*1), R13
 	MOVQ         R12, R14
@@ -18654,12 +19110,12 @@ at878:
 	VEXTRACTF128 $0x01, Y0, (BX)(R14*8)
 	ADDQ         $0x08, R12
 	CMPQ         R12, g_len+8(FP)
-	JLT          at878
+	JLT          at896
 	ADDQ         $0x01, R11
 	CMPQ         R11, R10
-	JLT          at877
+	JLT          at895
 
-at876:
+at894:
 	VZEROUPPER
 	RET
 
@@ -18676,7 +19132,7 @@ TEXT ·ScatterPoints64(SB), $32-104
 	MOVQ g_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at879:
+at897:
 	MOVL       (BX)(DI*4), R9
 	PREFETCHT1 (CX)(R9*8)
 	VMOVUPS    (SI)(DI*8), Y0
@@ -18685,46 +19141,46 @@ at879:
 	VMULPD     (DX)(DI*8), Y0, Y0
 	VMOVUPS    Y0, (SP)
 	TESTQ      $+1, R9
-	JNE        at880
+	JNE        at898
 	MOVL       (BX)(DI*4), R10
 	VMOVSD     (AX)(R10*8), X0
 	VADDSD     (SP), X0, X0
 	VMOVSD     X0, (AX)(R10*8)
 
-at880:
+at898:
 	TESTQ  $+2, R9
-	JNE    at881
+	JNE    at899
 	MOVL   4(BX)(DI*4), R10
 	VMOVSD (AX)(R10*8), X0
 	VADDSD 8(SP), X0, X0
 	VMOVSD X0, (AX)(R10*8)
 
-at881:
+at899:
 	TESTQ  $+4, R9
-	JNE    at882
+	JNE    at900
 	MOVL   8(BX)(DI*4), R10
 	VMOVSD (AX)(R10*8), X0
 	VADDSD 16(SP), X0, X0
 	VMOVSD X0, (AX)(R10*8)
 
-at882:
+at900:
 	TESTQ  $+8, R9
-	JNE    at883
+	JNE    at901
 	MOVL   12(BX)(DI*4), R9
 	VMOVSD (AX)(R9*8), X0
 	VADDSD 24(SP), X0, X0
 	VMOVSD X0, (AX)(R9*8)
 
-at883:
+at901:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLE  at879
+	JLE  at897
 	CMPQ DI, g_len+8(FP)
-	JGE  at884
+	JGE  at902
 	MOVQ R8, DI
-	JMP  at879
+	JMP  at897
 
-at884:
+at902:
 	VZEROUPPER
 	RET
 
@@ -18743,14 +19199,14 @@ TEXT ·ScatterSquares64(SB), $0-120
 	MOVQ g_len+8(FP), R9
 	SUBQ $0x7f, R9
 	CMPQ R8, R9
-	JGE  at885
+	JGE  at903
 
-at886:
+at904:
 	MOVQ R8, R10
 	MOVQ R8, R11
 	ADDQ $0x08, R11
 
-at887:
+at905:
 	IMUL3Q       $0x20, R10, R12
 	LEAQ         (SI)(R12*1), R12
 	MOVQ         R10, R13
@@ -18919,21 +19375,21 @@ at887:
 	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
 	ADDQ         $0x01, R10
 	CMPQ         R10, R11
-	JLT          at887
+	JLT          at905
 	ADDQ         $+128, R8
 	CMPQ         R8, R9
-	JLT          at886
+	JLT          at904
 
-at885:
+at903:
 	CMPQ R8, g_len+8(FP)
-	JEQ  at888
+	JEQ  at906
 	MOVQ R8, R9
 	ADDQ $0x08, R8
 
-at889:
+at907:
 	MOVQ R9, R10
 
-at890:
+at908:
 	IMUL3Q       $0x20, R10, R11
 	LEAQ         (SI)(R11*1), R11
 	MOVQ         R10, R12
@@ -18953,12 +19409,12 @@ at890:
 	VEXTRACTF128 $0x01, Y0, (DX)(R12*8)
 	ADDQ         $0x08, R10
 	CMPQ         R10, g_len+8(FP)
-	JLT          at890
+	JLT          at908
 	ADDQ         $0x01, R9
 	CMPQ         R9, R8
-	JLT          at889
+	JLT          at907
 
-at888:
+at906:
 	VZEROUPPER
 	RET
 
@@ -18981,11 +19437,11 @@ TEXT ·SlopeCubes64(SB), $0-176
 	XORL R12, R12
 	MOVQ line+168(FP), R13
 	CMPQ R13, $0x00
-	JNE  at891
+	JNE  at909
 	ADDQ $0x04, R13
 
-at891:
-at892:
+at909:
+at910:
 	MOVL        (R11)(R12*4), R14
 	PREFETCHT1  (R10)(R14*8)
 	MOVL        8(R11)(R12*4), R14
@@ -19082,11 +19538,11 @@ at892:
 	VMOVUPS     Y0, 16640(R9)(R12*8)
 	ADDQ        R13, R12
 	CMPQ        R12, g_len+8(FP)
-	JLT         at892
+	JLT         at910
 	SUBQ        g_len+8(FP), R12
 	ADDQ        $0x04, R12
 	CMPQ        R12, R13
-	JLT         at892
+	JLT         at910
 	VZEROUPPER
 	RET
 
@@ -19110,7 +19566,7 @@ TEXT ·SlopeInterleaved64(SB), $0-168
 	MOVQ offset_len+8(FP), R13
 	SUBQ $0x04, R13
 
-at893:
+at911:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (SI)(R14*8)
 	VMOVUPS     (R9)(R12*8), Y0
@@ -19185,13 +19641,13 @@ at893:
 	VMOVUPS     Y0, 8320(R11)(R12*8)
 	ADDQ        $0x04, R12
 	CMPQ        R12, R13
-	JLE         at893
+	JLE         at911
 	CMPQ        R12, offset_len+8(FP)
-	JGE         at894
+	JGE         at912
 	MOVQ        R13, R12
-	JMP         at893
+	JMP         at911
 
-at894:
+at912:
 	VZEROUPPER
 	RET
 
@@ -19211,11 +19667,11 @@ TEXT ·SlopeSquares64(SB), $0-176
 	XORL R10, R10
 	MOVQ line+168(FP), R11
 	CMPQ R11, $0x00
-	JNE  at895
+	JNE  at913
 	ADDQ $0x04, R11
 
-at895:
-at896:
+at913:
+at914:
 	MOVL        (R9)(R10*4), R12
 	PREFETCHT1  (R8)(R12*8)
 	MOVL        8(R9)(R10*4), R12
@@ -19267,11 +19723,11 @@ at896:
 	VMOVUPS     Y2, 8320(DI)(R10*8)
 	ADDQ        R11, R10
 	CMPQ        R10, g_len+8(FP)
-	JLT         at896
+	JLT         at914
 	SUBQ        g_len+8(FP), R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         at896
+	JLT         at914
 	VZEROUPPER
 	RET
 
@@ -19283,28 +19739,28 @@ TEXT ·Stream64(SB), $0-72
 	MOVQ width+56(FP), DX
 	MOVQ height+48(FP), BX
 
-at897:
+at915:
 	XORL SI, SI
 	MOVQ DX, DI
 	SUBQ $0x04, DI
 
-at898:
+at916:
 	VMOVUPS  (CX)(SI*8), Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLE      at898
+	JLE      at916
 	CMPQ     SI, DX
-	JGE      at899
+	JGE      at917
 	MOVQ     DI, SI
-	JMP      at898
+	JMP      at916
 
-at899:
+at917:
 	LEAQ (CX)(DX*8), CX
 	MOVQ down+64(FP), SI
 	LEAQ (AX)(SI*8), AX
 	SUBQ $0x01, BX
-	JGT  at897
+	JGT  at915
 	VZEROUPPER
 	RET
 
@@ -19323,7 +19779,7 @@ TEXT ·Admit64(SB), $0-120
 	MOVQ         offset_len+8(FP), DI
 	SUBQ         $0x04, DI
 
-at900:
+at918:
 	VMOVUPS     (CX)(SI*8), Y4
 	VCMPPD      $0x12, Y4, Y2, Y5
 	VCMPPD      $0x12, Y3, Y4, Y6
@@ -19342,13 +19798,13 @@ at900:
 	VMOVUPS     Y4, (AX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLE         at900
+	JLE         at918
 	CMPQ        SI, offset_len+8(FP)
-	JGE         at901
+	JGE         at919
 	MOVQ        DI, SI
-	JMP         at900
+	JMP         at918
 
-at901:
+at919:
 	VZEROUPPER
 	RET
 
@@ -19374,18 +19830,18 @@ TEXT ·BlendBytes64(SB), $0-128
 	VPADDB       Y0, Y1, Y1
 	MOVQ         dst_len+32(FP), SI
 	CMPQ         SI, $0x04
-	JLT          at903
+	JLT          at921
 	MOVQ         ahead+112(FP), SI
 	LEAQ         (CX)(SI*1), SI
 	MOVQ         offset_base+0(FP), DI
 	XORL         R8, R8
 	MOVQ         line+120(FP), R9
 	CMPQ         R9, $0x00
-	JNE          at904
+	JNE          at922
 	ADDQ         $0x04, R9
 
-at904:
-at905:
+at922:
+at923:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*1)
 	MOVL         (DI)(R8*4), R10
@@ -19480,27 +19936,27 @@ at905:
 	VMOVUPS      Y3, 24960(DX)(R8*8)
 	ADDQ         R9, R8
 	CMPQ         R8, offset_len+8(FP)
-	JLT          at905
+	JLT          at923
 	SUBQ         offset_len+8(FP), R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          at905
-	JMP          at902
+	JLT          at923
+	JMP          at920
 
-at903:
+at921:
 	CMPQ SI, $0x03
-	JLT  at906
+	JLT  at924
 	MOVQ ahead+112(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ offset_base+0(FP), DI
 	XORL R8, R8
 	MOVQ line+120(FP), R9
 	CMPQ R9, $0x00
-	JNE  at907
+	JNE  at925
 	ADDQ $0x04, R9
 
-at907:
-at908:
+at925:
+at926:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*1)
 	MOVL         (DI)(R8*4), R10
@@ -19579,27 +20035,27 @@ at908:
 	VMOVUPS      Y3, 16640(DX)(R8*8)
 	ADDQ         R9, R8
 	CMPQ         R8, offset_len+8(FP)
-	JLT          at908
+	JLT          at926
 	SUBQ         offset_len+8(FP), R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          at908
-	JMP          at902
+	JLT          at926
+	JMP          at920
 
-at906:
+at924:
 	CMPQ SI, $0x02
-	JLT  at909
+	JLT  at927
 	MOVQ ahead+112(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ offset_base+0(FP), DI
 	XORL R8, R8
 	MOVQ line+120(FP), R9
 	CMPQ R9, $0x00
-	JNE  at910
+	JNE  at928
 	ADDQ $0x04, R9
 
-at910:
-at911:
+at928:
+at929:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*1)
 	MOVL         (DI)(R8*4), R10
@@ -19662,25 +20118,25 @@ at911:
 	VMOVUPS      Y3, 8320(DX)(R8*8)
 	ADDQ         R9, R8
 	CMPQ         R8, offset_len+8(FP)
-	JLT          at911
+	JLT          at929
 	SUBQ         offset_len+8(FP), R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          at911
-	JMP          at902
+	JLT          at929
+	JMP          at920
 
-at909:
+at927:
 	MOVQ ahead+112(FP), SI
 	LEAQ (CX)(SI*1), SI
 	MOVQ offset_base+0(FP), DI
 	XORL R8, R8
 	MOVQ line+120(FP), R9
 	CMPQ R9, $0x00
-	JNE  at912
+	JNE  at930
 	ADDQ $0x04, R9
 
-at912:
-at913:
+at930:
+at931:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*1)
 	MOVL         (DI)(R8*4), R10
@@ -19727,13 +20183,13 @@ at913:
 	VMOVUPS      Y3, (DX)(R8*8)
 	ADDQ         R9, R8
 	CMPQ         R8, offset_len+8(FP)
-	JLT          at913
+	JLT          at931
 	SUBQ         offset_len+8(FP), R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          at913
+	JLT          at931
 
-at902:
+at920:
 	VZEROUPPER
 	RET
 
@@ -19742,7 +20198,7 @@ at902:
 TEXT ·BlendInterleavedWords64(SB), $0-137
 	MOVBQZX signed+128(FP), AX
 	CMPQ    AX, $0x01
-	JLT     at915
+	JLT     at933
 	MOVQ    src_base+48(FP), AX
 	MOVQ    right+96(FP), CX
 	LEAQ    (AX)(CX*2), CX
@@ -19758,11 +20214,11 @@ TEXT ·BlendInterleavedWords64(SB), $0-137
 	XORL    R10, R10
 	MOVQ    line+120(FP), R11
 	CMPQ    R11, $0x00
-	JNE     at916
+	JNE     at934
 	ADDQ    $0x04, R11
 
-at916:
-at917:
+at934:
+at935:
 	MOVL         (R9)(R10*4), R12
 	PREFETCHT1   (R8)(R12*2)
 	VMOVUPS      (DI)(R10*8), Y1
@@ -19837,23 +20293,23 @@ at917:
 	VCMPPD       $0x03, Y3, Y0, Y0
 	ADDQ         R11, R10
 	CMPQ         R10, offset_len+8(FP)
-	JLT          at917
+	JLT          at935
 	SUBQ         offset_len+8(FP), R10
 	ADDQ         $0x04, R10
 	CMPQ         R10, R11
-	JLT          at917
+	JLT          at935
 	MOVQ         $+1, AX
 	VCMPPD       $0x00, Y0, Y0, Y0
 	VXORPS       constant88<>+0(SB), Y0, Y0
 	VTESTPD      Y0, Y0
-	JNE          at918
+	JNE          at936
 	XORL         AX, AX
 
-at918:
+at936:
 	MOVB AL, nan+136(FP)
-	JMP  at914
+	JMP  at932
 
-at915:
+at933:
 	MOVQ   src_base+48(FP), AX
 	MOVQ   right+96(FP), CX
 	LEAQ   (AX)(CX*2), CX
@@ -19869,11 +20325,11 @@ at915:
 	XORL   R10, R10
 	MOVQ   line+120(FP), R11
 	CMPQ   R11, $0x00
-	JNE    at919
+	JNE    at937
 	ADDQ   $0x04, R11
 
-at919:
-at920:
+at937:
+at938:
 	MOVL         (R9)(R10*4), R12
 	PREFETCHT1   (R8)(R12*2)
 	VMOVUPS      (DI)(R10*8), Y1
@@ -19944,22 +20400,22 @@ at920:
 	VCMPPD       $0x03, Y3, Y0, Y0
 	ADDQ         R11, R10
 	CMPQ         R10, offset_len+8(FP)
-	JLT          at920
+	JLT          at938
 	SUBQ         offset_len+8(FP), R10
 	ADDQ         $0x04, R10
 	CMPQ         R10, R11
-	JLT          at920
+	JLT          at938
 	MOVQ         $+1, AX
 	VCMPPD       $0x00, Y0, Y0, Y0
 	VXORPS       constant88<>+0(SB), Y0, Y0
 	VTESTPD      Y0, Y0
-	JNE          at921
+	JNE          at939
 	XORL         AX, AX
 
-at921:
+at939:
 	MOVB AL, nan+136(FP)
 
-at914:
+at932:
 	VZEROUPPER
 	RET
 
@@ -19968,7 +20424,7 @@ at914:
 TEXT ·BlendWordCubes64(SB), $0-137
 	MOVBQZX signed+128(FP), AX
 	CMPQ    AX, $0x01
-	JLT     at923
+	JLT     at941
 	MOVQ    src_base+24(FP), AX
 	MOVQ    down+96(FP), CX
 	LEAQ    (AX)(CX*2), CX
@@ -19984,11 +20440,11 @@ TEXT ·BlendWordCubes64(SB), $0-137
 	XORL    R10, R10
 	MOVQ    line+120(FP), R11
 	CMPQ    R11, $0x00
-	JNE     at924
+	JNE     at942
 	ADDQ    $0x04, R11
 
-at924:
-at925:
+at942:
+at943:
 	MOVL         (R9)(R10*4), R12
 	PREFETCHT1   (R8)(R12*2)
 	MOVL         8(R9)(R10*4), R12
@@ -20065,23 +20521,23 @@ at925:
 	VCMPPD       $0x03, Y1, Y0, Y0
 	ADDQ         R11, R10
 	CMPQ         R10, dst_len+8(FP)
-	JLT          at925
+	JLT          at943
 	SUBQ         dst_len+8(FP), R10
 	ADDQ         $0x04, R10
 	CMPQ         R10, R11
-	JLT          at925
+	JLT          at943
 	MOVQ         $+1, AX
 	VCMPPD       $0x00, Y0, Y0, Y0
 	VXORPS       constant88<>+0(SB), Y0, Y0
 	VTESTPD      Y0, Y0
-	JNE          at926
+	JNE          at944
 	XORL         AX, AX
 
-at926:
+at944:
 	MOVB AL, nan+136(FP)
-	JMP  at922
+	JMP  at940
 
-at923:
+at941:
 	MOVQ   src_base+24(FP), AX
 	MOVQ   down+96(FP), CX
 	LEAQ   (AX)(CX*2), CX
@@ -20097,11 +20553,11 @@ at923:
 	XORL   R10, R10
 	MOVQ   line+120(FP), R11
 	CMPQ   R11, $0x00
-	JNE    at927
+	JNE    at945
 	ADDQ   $0x04, R11
 
-at927:
-at928:
+at945:
+at946:
 	MOVL         (R9)(R10*4), R12
 	PREFETCHT1   (R8)(R12*2)
 	MOVL         8(R9)(R10*4), R12
@@ -20174,22 +20630,22 @@ at928:
 	VCMPPD       $0x03, Y1, Y0, Y0
 	ADDQ         R11, R10
 	CMPQ         R10, dst_len+8(FP)
-	JLT          at928
+	JLT          at946
 	SUBQ         dst_len+8(FP), R10
 	ADDQ         $0x04, R10
 	CMPQ         R10, R11
-	JLT          at928
+	JLT          at946
 	MOVQ         $+1, AX
 	VCMPPD       $0x00, Y0, Y0, Y0
 	VXORPS       constant88<>+0(SB), Y0, Y0
 	VTESTPD      Y0, Y0
-	JNE          at929
+	JNE          at947
 	XORL         AX, AX
 
-at929:
+at947:
 	MOVB AL, nan+136(FP)
 
-at922:
+at940:
 	VZEROUPPER
 	RET
 
@@ -20198,7 +20654,7 @@ at922:
 TEXT ·BlendWordSquares64(SB), $0-137
 	MOVBQZX signed+128(FP), AX
 	CMPQ    AX, $0x01
-	JLT     at931
+	JLT     at949
 	MOVQ    src_base+24(FP), AX
 	MOVQ    down+96(FP), CX
 	LEAQ    (AX)(CX*2), CX
@@ -20211,11 +20667,11 @@ TEXT ·BlendWordSquares64(SB), $0-137
 	XORL    R8, R8
 	MOVQ    line+120(FP), R9
 	CMPQ    R9, $0x00
-	JNE     at932
+	JNE     at950
 	ADDQ    $0x04, R9
 
-at932:
-at933:
+at950:
+at951:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*2)
 	VMOVUPS      (BX)(R8*8), Y1
@@ -20258,23 +20714,23 @@ at933:
 	VCMPPD       $0x03, Y2, Y0, Y0
 	ADDQ         R9, R8
 	CMPQ         R8, dst_len+8(FP)
-	JLT          at933
+	JLT          at951
 	SUBQ         dst_len+8(FP), R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          at933
+	JLT          at951
 	MOVQ         $+1, AX
 	VCMPPD       $0x00, Y0, Y0, Y0
 	VXORPS       constant88<>+0(SB), Y0, Y0
 	VTESTPD      Y0, Y0
-	JNE          at934
+	JNE          at952
 	XORL         AX, AX
 
-at934:
+at952:
 	MOVB AL, nan+136(FP)
-	JMP  at930
+	JMP  at948
 
-at931:
+at949:
 	MOVQ   src_base+24(FP), AX
 	MOVQ   down+96(FP), CX
 	LEAQ   (AX)(CX*2), CX
@@ -20287,11 +20743,11 @@ at931:
 	XORL   R8, R8
 	MOVQ   line+120(FP), R9
 	CMPQ   R9, $0x00
-	JNE    at935
+	JNE    at953
 	ADDQ   $0x04, R9
 
-at935:
-at936:
+at953:
+at954:
 	MOVL         (DI)(R8*4), R10
 	PREFETCHT1   (SI)(R10*2)
 	VMOVUPS      (BX)(R8*8), Y1
@@ -20332,22 +20788,22 @@ at936:
 	VCMPPD       $0x03, Y2, Y0, Y0
 	ADDQ         R9, R8
 	CMPQ         R8, dst_len+8(FP)
-	JLT          at936
+	JLT          at954
 	SUBQ         dst_len+8(FP), R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          at936
+	JLT          at954
 	MOVQ         $+1, AX
 	VCMPPD       $0x00, Y0, Y0, Y0
 	VXORPS       constant88<>+0(SB), Y0, Y0
 	VTESTPD      Y0, Y0
-	JNE          at937
+	JNE          at955
 	XORL         AX, AX
 
-at937:
+at955:
 	MOVB AL, nan+136(FP)
 
-at930:
+at948:
 	VZEROUPPER
 	RET
 
@@ -20362,15 +20818,15 @@ TEXT ·Load64(SB), $0-80
 	IMUL3Q $0x08, SI, SI
 	MOVQ   dst_len+8(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at939
+	JLT    at957
 	MOVQ   height+48(FP), DI
 
-at940:
+at958:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at941:
+at959:
 	IMUL3Q     $0x20, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -20413,30 +20869,30 @@ at941:
 	VMOVUPS    Y0, 24960(AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at941
+	JLE        at959
 	CMPQ       R8, DX
-	JGE        at942
+	JGE        at960
 	MOVQ       R9, R8
-	JMP        at941
+	JMP        at959
 
-at942:
+at960:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at940
-	JMP  at938
+	JGT  at958
+	JMP  at956
 
-at939:
+at957:
 	CMPQ DI, $0x03
-	JLT  at943
+	JLT  at961
 	MOVQ height+48(FP), DI
 
-at944:
+at962:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at945:
+at963:
 	IMUL3Q     $0x18, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -20464,30 +20920,30 @@ at945:
 	VMOVUPS    Y0, 16640(AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at945
+	JLE        at963
 	CMPQ       R8, DX
-	JGE        at946
+	JGE        at964
 	MOVQ       R9, R8
-	JMP        at945
+	JMP        at963
 
-at946:
+at964:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at944
-	JMP  at938
+	JGT  at962
+	JMP  at956
 
-at943:
+at961:
 	CMPQ DI, $0x02
-	JLT  at947
+	JLT  at965
 	MOVQ height+48(FP), DI
 
-at948:
+at966:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at949:
+at967:
 	IMUL3Q     $0x10, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -20503,47 +20959,47 @@ at949:
 	VMOVUPS    Y0, 8320(AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at949
+	JLE        at967
 	CMPQ       R8, DX
-	JGE        at950
+	JGE        at968
 	MOVQ       R9, R8
-	JMP        at949
+	JMP        at967
 
-at950:
+at968:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at948
-	JMP  at938
+	JGT  at966
+	JMP  at956
 
-at947:
+at965:
 	MOVQ height+48(FP), DI
 
-at951:
+at969:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at952:
+at970:
 	LEAQ       (SI)(R8*8), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (CX)(R8*8), Y0
 	VMOVUPS    Y0, (AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at952
+	JLE        at970
 	CMPQ       R8, DX
-	JGE        at953
+	JGE        at971
 	MOVQ       R9, R8
-	JMP        at952
+	JMP        at970
 
-at953:
+at971:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at951
+	JGT  at969
 
-at938:
+at956:
 	VZEROUPPER
 	RET
 
@@ -20612,15 +21068,15 @@ TEXT ·LoadSingles64(SB), $0-80
 	IMUL3Q $0x04, SI, SI
 	MOVQ   dst_len+8(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at955
+	JLT    at973
 	MOVQ   height+48(FP), DI
 
-at956:
+at974:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at957:
+at975:
 	IMUL3Q     $0x10, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -20666,30 +21122,30 @@ at957:
 	VMOVUPS    Y0, 24960(AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at957
+	JLE        at975
 	CMPQ       R8, DX
-	JGE        at958
+	JGE        at976
 	MOVQ       R9, R8
-	JMP        at957
+	JMP        at975
 
-at958:
+at976:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at956
-	JMP  at954
+	JGT  at974
+	JMP  at972
 
-at955:
+at973:
 	CMPQ DI, $0x03
-	JLT  at959
+	JLT  at977
 	MOVQ height+48(FP), DI
 
-at960:
+at978:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at961:
+at979:
 	IMUL3Q     $0x0c, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -20719,30 +21175,30 @@ at961:
 	VMOVUPS    Y0, 16640(AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at961
+	JLE        at979
 	CMPQ       R8, DX
-	JGE        at962
+	JGE        at980
 	MOVQ       R9, R8
-	JMP        at961
+	JMP        at979
 
-at962:
+at980:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at960
-	JMP  at954
+	JGT  at978
+	JMP  at972
 
-at959:
+at977:
 	CMPQ DI, $0x02
-	JLT  at963
+	JLT  at981
 	MOVQ height+48(FP), DI
 
-at964:
+at982:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at965:
+at983:
 	LEAQ       (SI)(R8*8), R10
 	PREFETCHT1 (CX)(R10*1)
 	VCVTPS2PD  (CX)(R8*8), Y0
@@ -20759,47 +21215,47 @@ at965:
 	VMOVUPS    Y0, 8320(AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at965
+	JLE        at983
 	CMPQ       R8, DX
-	JGE        at966
+	JGE        at984
 	MOVQ       R9, R8
-	JMP        at965
+	JMP        at983
 
-at966:
+at984:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at964
-	JMP  at954
+	JGT  at982
+	JMP  at972
 
-at963:
+at981:
 	MOVQ height+48(FP), DI
 
-at967:
+at985:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at968:
+at986:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VCVTPS2PD  (CX)(R8*4), Y0
 	VMOVUPS    Y0, (AX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at968
+	JLE        at986
 	CMPQ       R8, DX
-	JGE        at969
+	JGE        at987
 	MOVQ       R9, R8
-	JMP        at968
+	JMP        at986
 
-at969:
+at987:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x01, DI
-	JGT  at967
+	JGT  at985
 
-at954:
+at972:
 	VZEROUPPER
 	RET
 
@@ -20808,7 +21264,7 @@ at954:
 TEXT ·PickWords64(SB), $0-105
 	MOVBQZX signed+104(FP), AX
 	CMPQ    AX, $0x01
-	JLT     at971
+	JLT     at989
 	MOVQ    src_base+24(FP), AX
 	MOVQ    ahead+96(FP), CX
 	LEAQ    (AX)(CX*2), CX
@@ -20819,7 +21275,7 @@ TEXT ·PickWords64(SB), $0-105
 	MOVQ    dst_len+8(FP), R8
 	SUBQ    $0x04, R8
 
-at972:
+at990:
 	MOVL       (BX)(DI*4), R9
 	PREFETCHT1 (CX)(R9*2)
 	VXORPS     Y0, Y0, Y0
@@ -20841,16 +21297,16 @@ at972:
 	VMOVUPS    Y0, (DX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLE        at972
+	JLE        at990
 	CMPQ       DI, dst_len+8(FP)
-	JGE        at973
+	JGE        at991
 	MOVQ       R8, DI
-	JMP        at972
+	JMP        at990
 
-at973:
-	JMP at970
+at991:
+	JMP at988
 
-at971:
+at989:
 	MOVQ src_base+24(FP), AX
 	MOVQ ahead+96(FP), CX
 	LEAQ (AX)(CX*2), CX
@@ -20861,7 +21317,7 @@ at971:
 	MOVQ dst_len+8(FP), R8
 	SUBQ $0x04, R8
 
-at974:
+at992:
 	MOVL       (BX)(DI*4), R9
 	PREFETCHT1 (CX)(R9*2)
 	VXORPS     Y0, Y0, Y0
@@ -20882,14 +21338,14 @@ at974:
 	VMOVUPS    Y0, (DX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLE        at974
+	JLE        at992
 	CMPQ       DI, dst_len+8(FP)
-	JGE        at975
+	JGE        at993
 	MOVQ       R8, DI
-	JMP        at974
+	JMP        at992
 
-at975:
-at970:
+at993:
+at988:
 	VZEROUPPER
 	RET
 
@@ -20904,15 +21360,15 @@ TEXT ·Store64(SB), $0-80
 	IMUL3Q $0x08, SI, SI
 	MOVQ   src_len+32(FP), DI
 	CMPQ   DI, $0x04
-	JLT    at977
+	JLT    at995
 	MOVQ   height+48(FP), DI
 
-at978:
+at996:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at979:
+at997:
 	IMUL3Q     $0x20, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -20955,30 +21411,30 @@ at979:
 	VMOVUPS    Y0, 96(CX)(R10*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at979
+	JLE        at997
 	CMPQ       R8, DX
-	JGE        at980
+	JGE        at998
 	MOVQ       R9, R8
-	JMP        at979
+	JMP        at997
 
-at980:
+at998:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at978
-	JMP  at976
+	JGT  at996
+	JMP  at994
 
-at977:
+at995:
 	CMPQ DI, $0x03
-	JLT  at981
+	JLT  at999
 	MOVQ height+48(FP), DI
 
-at982:
+at1000:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at983:
+at1001:
 	IMUL3Q     $0x18, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -21006,30 +21462,30 @@ at983:
 	VMOVUPS    Y0, 64(CX)(R10*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at983
+	JLE        at1001
 	CMPQ       R8, DX
-	JGE        at984
+	JGE        at1002
 	MOVQ       R9, R8
-	JMP        at983
+	JMP        at1001
 
-at984:
+at1002:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at982
-	JMP  at976
+	JGT  at1000
+	JMP  at994
 
-at981:
+at999:
 	CMPQ DI, $0x02
-	JLT  at985
+	JLT  at1003
 	MOVQ height+48(FP), DI
 
-at986:
+at1004:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at987:
+at1005:
 	IMUL3Q     $0x10, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -21045,47 +21501,47 @@ at987:
 	VMOVUPS    Y0, 32(CX)(R10*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at987
+	JLE        at1005
 	CMPQ       R8, DX
-	JGE        at988
+	JGE        at1006
 	MOVQ       R9, R8
-	JMP        at987
+	JMP        at1005
 
-at988:
+at1006:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at986
-	JMP  at976
+	JGT  at1004
+	JMP  at994
 
-at985:
+at1003:
 	MOVQ height+48(FP), DI
 
-at989:
+at1007:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at990:
+at1008:
 	LEAQ       (SI)(R8*8), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y0
 	VMOVUPS    Y0, (CX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at990
+	JLE        at1008
 	CMPQ       R8, DX
-	JGE        at991
+	JGE        at1009
 	MOVQ       R9, R8
-	JMP        at990
+	JMP        at1008
 
-at991:
+at1009:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ $0x01, DI
-	JGT  at989
+	JGT  at1007
 
-at976:
+at994:
 	VZEROUPPER
 	RET
 
@@ -21132,15 +21588,15 @@ TEXT ·StoreBytes64(SB), $0-80
 	IMUL3Q  $0x01, SI, SI
 	MOVQ    src_len+32(FP), DI
 	CMPQ    DI, $0x04
-	JLT     at993
+	JLT     at1011
 	MOVQ    height+48(FP), DI
 
-at994:
+at1012:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at995:
+at1013:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y2
@@ -21168,30 +21624,30 @@ at995:
 	VMOVUPS    X2, (CX)(R8*4)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at995
+	JLE        at1013
 	CMPQ       R8, DX
-	JGE        at996
+	JGE        at1014
 	MOVQ       R9, R8
-	JMP        at995
+	JMP        at1013
 
-at996:
+at1014:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at994
-	JMP  at992
+	JGT  at1012
+	JMP  at1010
 
-at993:
+at1011:
 	CMPQ DI, $0x03
-	JLT  at997
+	JLT  at1015
 	MOVQ height+48(FP), DI
 
-at998:
+at1016:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at999:
+at1017:
 	IMUL3Q     $0x03, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -21216,30 +21672,30 @@ at999:
 	VPEXTRD    $0x02, X2, 8(CX)(R10*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at999
+	JLE        at1017
 	CMPQ       R8, DX
-	JGE        at1000
+	JGE        at1018
 	MOVQ       R9, R8
-	JMP        at999
+	JMP        at1017
 
-at1000:
+at1018:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at998
-	JMP  at992
+	JGT  at1016
+	JMP  at1010
 
-at997:
+at1015:
 	CMPQ DI, $0x02
-	JLT  at1001
+	JLT  at1019
 	MOVQ height+48(FP), DI
 
-at1002:
+at1020:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at1003:
+at1021:
 	LEAQ       (SI)(R8*2), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y2
@@ -21256,28 +21712,28 @@ at1003:
 	VMOVSD     X2, (CX)(R8*2)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at1003
+	JLE        at1021
 	CMPQ       R8, DX
-	JGE        at1004
+	JGE        at1022
 	MOVQ       R9, R8
-	JMP        at1003
+	JMP        at1021
 
-at1004:
+at1022:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at1002
-	JMP  at992
+	JGT  at1020
+	JMP  at1010
 
-at1001:
+at1019:
 	MOVQ height+48(FP), DI
 
-at1005:
+at1023:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at1006:
+at1024:
 	LEAQ       (SI)(R8*1), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y2
@@ -21288,19 +21744,19 @@ at1006:
 	VMOVSS     X2, (CX)(R8*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at1006
+	JLE        at1024
 	CMPQ       R8, DX
-	JGE        at1007
+	JGE        at1025
 	MOVQ       R9, R8
-	JMP        at1006
+	JMP        at1024
 
-at1007:
+at1025:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*1), CX
 	SUBQ $0x01, DI
-	JGT  at1005
+	JGT  at1023
 
-at992:
+at1010:
 	VZEROUPPER
 	RET
 
@@ -21315,7 +21771,7 @@ GLOBL constant106<>(SB), RODATA|NOPTR, $32
 TEXT ·StoreWords64(SB), $0-81
 	MOVBQZX signed+80(FP), AX
 	CMPQ    AX, $0x01
-	JLT     at1009
+	JLT     at1027
 	VMOVUPS constant107<>+0(SB), Y0
 	MOVQ    src_base+24(FP), AX
 	MOVQ    dst_base+0(FP), CX
@@ -21325,15 +21781,15 @@ TEXT ·StoreWords64(SB), $0-81
 	IMUL3Q  $0x02, SI, SI
 	MOVQ    src_len+32(FP), DI
 	CMPQ    DI, $0x04
-	JLT     at1011
+	JLT     at1029
 	MOVQ    height+48(FP), DI
 
-at1012:
+at1030:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at1013:
+at1031:
 	LEAQ       (SI)(R8*8), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y1
@@ -21368,30 +21824,30 @@ at1013:
 	VMOVUPS    X1, 16(CX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at1013
+	JLE        at1031
 	CMPQ       R8, DX
-	JGE        at1014
+	JGE        at1032
 	MOVQ       R9, R8
-	JMP        at1013
+	JMP        at1031
 
-at1014:
+at1032:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at1012
-	JMP  at1010
+	JGT  at1030
+	JMP  at1028
 
-at1011:
+at1029:
 	CMPQ DI, $0x03
-	JLT  at1015
+	JLT  at1033
 	MOVQ height+48(FP), DI
 
-at1016:
+at1034:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at1017:
+at1035:
 	IMUL3Q     $0x06, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -21422,30 +21878,30 @@ at1017:
 	VMOVSD     X1, 16(CX)(R10*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at1017
+	JLE        at1035
 	CMPQ       R8, DX
-	JGE        at1018
+	JGE        at1036
 	MOVQ       R9, R8
-	JMP        at1017
+	JMP        at1035
 
-at1018:
+at1036:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at1016
-	JMP  at1010
+	JGT  at1034
+	JMP  at1028
 
-at1015:
+at1033:
 	CMPQ DI, $0x02
-	JLT  at1019
+	JLT  at1037
 	MOVQ height+48(FP), DI
 
-at1020:
+at1038:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at1021:
+at1039:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y1
@@ -21463,28 +21919,28 @@ at1021:
 	VMOVUPS    X1, (CX)(R8*4)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at1021
+	JLE        at1039
 	CMPQ       R8, DX
-	JGE        at1022
+	JGE        at1040
 	MOVQ       R9, R8
-	JMP        at1021
+	JMP        at1039
 
-at1022:
+at1040:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at1020
-	JMP  at1010
+	JGT  at1038
+	JMP  at1028
 
-at1019:
+at1037:
 	MOVQ height+48(FP), DI
 
-at1023:
+at1041:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at1024:
+at1042:
 	LEAQ       (SI)(R8*2), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y1
@@ -21496,22 +21952,22 @@ at1024:
 	VMOVSD     X1, (CX)(R8*2)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at1024
+	JLE        at1042
 	CMPQ       R8, DX
-	JGE        at1025
+	JGE        at1043
 	MOVQ       R9, R8
-	JMP        at1024
+	JMP        at1042
 
-at1025:
+at1043:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at1023
+	JGT  at1041
 
-at1010:
-	JMP at1008
+at1028:
+	JMP at1026
 
-at1009:
+at1027:
 	VMOVUPS constant108<>+0(SB), Y0
 	MOVQ    src_base+24(FP), AX
 	MOVQ    dst_base+0(FP), CX
@@ -21521,15 +21977,15 @@ at1009:
 	IMUL3Q  $0x02, SI, SI
 	MOVQ    src_len+32(FP), DI
 	CMPQ    DI, $0x04
-	JLT     at1027
+	JLT     at1045
 	MOVQ    height+48(FP), DI
 
-at1028:
+at1046:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at1029:
+at1047:
 	LEAQ       (SI)(R8*8), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y1
@@ -21556,30 +22012,30 @@ at1029:
 	VMOVUPS    X1, 16(CX)(R8*8)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at1029
+	JLE        at1047
 	CMPQ       R8, DX
-	JGE        at1030
+	JGE        at1048
 	MOVQ       R9, R8
-	JMP        at1029
+	JMP        at1047
 
-at1030:
+at1048:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at1028
-	JMP  at1026
+	JGT  at1046
+	JMP  at1044
 
-at1027:
+at1045:
 	CMPQ DI, $0x03
-	JLT  at1031
+	JLT  at1049
 	MOVQ height+48(FP), DI
 
-at1032:
+at1050:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at1033:
+at1051:
 	IMUL3Q     $0x06, R8, R10
 	LEAQ       (SI)(R10*1), R11
 	PREFETCHT1 (CX)(R11*1)
@@ -21604,30 +22060,30 @@ at1033:
 	VMOVSD     X1, 16(CX)(R10*1)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at1033
+	JLE        at1051
 	CMPQ       R8, DX
-	JGE        at1034
+	JGE        at1052
 	MOVQ       R9, R8
-	JMP        at1033
+	JMP        at1051
 
-at1034:
+at1052:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at1032
-	JMP  at1026
+	JGT  at1050
+	JMP  at1044
 
-at1031:
+at1049:
 	CMPQ DI, $0x02
-	JLT  at1035
+	JLT  at1053
 	MOVQ height+48(FP), DI
 
-at1036:
+at1054:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at1037:
+at1055:
 	LEAQ       (SI)(R8*4), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y1
@@ -21641,28 +22097,28 @@ at1037:
 	VMOVUPS    X1, (CX)(R8*4)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at1037
+	JLE        at1055
 	CMPQ       R8, DX
-	JGE        at1038
+	JGE        at1056
 	MOVQ       R9, R8
-	JMP        at1037
+	JMP        at1055
 
-at1038:
+at1056:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at1036
-	JMP  at1026
+	JGT  at1054
+	JMP  at1044
 
-at1035:
+at1053:
 	MOVQ height+48(FP), DI
 
-at1039:
+at1057:
 	XORL R8, R8
 	MOVQ DX, R9
 	SUBQ $0x04, R9
 
-at1040:
+at1058:
 	LEAQ       (SI)(R8*2), R10
 	PREFETCHT1 (CX)(R10*1)
 	VMOVUPS    (AX)(R8*8), Y1
@@ -21672,20 +22128,20 @@ at1040:
 	VMOVSD     X1, (CX)(R8*2)
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
-	JLE        at1040
+	JLE        at1058
 	CMPQ       R8, DX
-	JGE        at1041
+	JGE        at1059
 	MOVQ       R9, R8
-	JMP        at1040
+	JMP        at1058
 
-at1041:
+at1059:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*2), CX
 	SUBQ $0x01, DI
-	JGT  at1039
+	JGT  at1057
 
+at1044:
 at1026:
-at1008:
 	VZEROUPPER
 	RET
 

@@ -821,6 +821,323 @@ DATA constant4<>+16(SB)/8, $0x8080800680808002
 DATA constant4<>+24(SB)/8, $0x8080800e8080800a
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
+// func WeighPairs(dst []float32, src []float32, offsets []int32, across []float32, lines []int, down []float32, channels int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·WeighPairs(SB), $0-152
+	MOVQ         lines_len+104(FP), AX
+	CMPQ         AX, $0x04
+	JLT          at42
+	XORL         AX, AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         lines_base+96(FP), DX
+	MOVQ         (DX)(AX*8), BX
+	LEAQ         (CX)(BX*4), BX
+	MOVQ         8(DX)(AX*8), SI
+	LEAQ         (CX)(SI*4), SI
+	MOVQ         16(DX)(AX*8), DI
+	LEAQ         (CX)(DI*4), DI
+	MOVQ         24(DX)(AX*8), AX
+	LEAQ         (CX)(AX*4), AX
+	MOVQ         down_base+120(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	VBROADCASTSS 12(CX), Y3
+	MOVQ         across_base+72(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         channels+144(FP), R8
+	CMPQ         R8, $0x04
+	JLT          at44
+	MOVQ         offsets_base+48(FP), R8
+	XORL         R9, R9
+	MOVQ         offsets_len+56(FP), R10
+	SUBQ         $0x08, R10
+
+at45:
+	MOVL        (R8)(R9*4), R11
+	MOVL        4(R8)(R9*4), R12
+	VMOVUPS     (BX)(R11*4), X4
+	VINSERTF128 $0x01, (BX)(R12*4), Y4, Y4
+	VMULPS      Y0, Y4, Y4
+	VMOVUPS     (SI)(R11*4), X5
+	VINSERTF128 $0x01, (SI)(R12*4), Y5, Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMOVUPS     (DI)(R11*4), X5
+	VINSERTF128 $0x01, (DI)(R12*4), Y5, Y5
+	VFMADD231PS Y2, Y5, Y4
+	VMOVUPS     (AX)(R11*4), X5
+	VINSERTF128 $0x01, (AX)(R12*4), Y5, Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMULPS      (CX), Y4, Y4
+	MOVL        8(R8)(R9*4), R11
+	MOVL        12(R8)(R9*4), R12
+	VMOVUPS     (BX)(R11*4), X5
+	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	VMULPS      Y0, Y5, Y5
+	VMOVUPS     (SI)(R11*4), X6
+	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VFMADD231PS Y1, Y6, Y5
+	VMOVUPS     (DI)(R11*4), X6
+	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y5
+	VMOVUPS     (AX)(R11*4), X6
+	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VFMADD231PS Y3, Y6, Y5
+	VFMADD231PS 32(CX), Y5, Y4
+	MOVL        16(R8)(R9*4), R11
+	MOVL        20(R8)(R9*4), R12
+	PREFETCHT0  1536(BX)(R11*4)
+	PREFETCHT0  1536(BX)(R12*4)
+	VMOVUPS     (BX)(R11*4), X5
+	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	VMULPS      Y0, Y5, Y5
+	PREFETCHT0  1536(SI)(R11*4)
+	PREFETCHT0  1536(SI)(R12*4)
+	VMOVUPS     (SI)(R11*4), X6
+	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VFMADD231PS Y1, Y6, Y5
+	PREFETCHT0  1536(DI)(R11*4)
+	PREFETCHT0  1536(DI)(R12*4)
+	VMOVUPS     (DI)(R11*4), X6
+	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y5
+	PREFETCHT0  1536(AX)(R11*4)
+	PREFETCHT0  1536(AX)(R12*4)
+	VMOVUPS     (AX)(R11*4), X6
+	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VFMADD231PS Y3, Y6, Y5
+	VFMADD231PS 64(CX), Y5, Y4
+	MOVL        24(R8)(R9*4), R11
+	MOVL        28(R8)(R9*4), R12
+	VMOVUPS     (BX)(R11*4), X5
+	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	VMULPS      Y0, Y5, Y5
+	VMOVUPS     (SI)(R11*4), X6
+	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VFMADD231PS Y1, Y6, Y5
+	VMOVUPS     (DI)(R11*4), X6
+	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y5
+	VMOVUPS     (AX)(R11*4), X6
+	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VFMADD231PS Y3, Y6, Y5
+	VFMADD231PS 96(CX), Y5, Y4
+	VMOVUPS     X4, (DX)
+	VPERM2F128  $0x01, Y4, Y4, Y4
+	VMOVUPS     X4, 16(DX)
+	ADDQ        $+128, CX
+	ADDQ        $0x20, DX
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	JLE         at45
+	CMPQ        R9, offsets_len+56(FP)
+	JGE         at46
+	MOVQ        R10, R9
+	JMP         at45
+
+at46:
+	JMP at43
+
+at44:
+	MOVQ offsets_base+48(FP), R8
+	XORL R9, R9
+	MOVQ offsets_len+56(FP), R10
+	SUBQ $0x08, R10
+
+at47:
+	MOVL        (R8)(R9*4), R11
+	MOVL        4(R8)(R9*4), R12
+	VMOVUPS     (BX)(R11*4), X4
+	VINSERTF128 $0x01, (BX)(R12*4), Y4, Y4
+	VMULPS      Y0, Y4, Y4
+	VMOVUPS     (SI)(R11*4), X5
+	VINSERTF128 $0x01, (SI)(R12*4), Y5, Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMOVUPS     (DI)(R11*4), X5
+	VINSERTF128 $0x01, (DI)(R12*4), Y5, Y5
+	VFMADD231PS Y2, Y5, Y4
+	VMOVUPS     (AX)(R11*4), X5
+	VINSERTF128 $0x01, (AX)(R12*4), Y5, Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMULPS      (CX), Y4, Y4
+	MOVL        8(R8)(R9*4), R11
+	MOVL        12(R8)(R9*4), R12
+	VMOVUPS     (BX)(R11*4), X5
+	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	VMULPS      Y0, Y5, Y5
+	VMOVUPS     (SI)(R11*4), X6
+	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VFMADD231PS Y1, Y6, Y5
+	VMOVUPS     (DI)(R11*4), X6
+	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y5
+	VMOVUPS     (AX)(R11*4), X6
+	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VFMADD231PS Y3, Y6, Y5
+	VFMADD231PS 32(CX), Y5, Y4
+	MOVL        16(R8)(R9*4), R11
+	MOVL        20(R8)(R9*4), R12
+	PREFETCHT0  1536(BX)(R11*4)
+	PREFETCHT0  1536(BX)(R12*4)
+	VMOVUPS     (BX)(R11*4), X5
+	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	VMULPS      Y0, Y5, Y5
+	PREFETCHT0  1536(SI)(R11*4)
+	PREFETCHT0  1536(SI)(R12*4)
+	VMOVUPS     (SI)(R11*4), X6
+	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VFMADD231PS Y1, Y6, Y5
+	PREFETCHT0  1536(DI)(R11*4)
+	PREFETCHT0  1536(DI)(R12*4)
+	VMOVUPS     (DI)(R11*4), X6
+	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y5
+	PREFETCHT0  1536(AX)(R11*4)
+	PREFETCHT0  1536(AX)(R12*4)
+	VMOVUPS     (AX)(R11*4), X6
+	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VFMADD231PS Y3, Y6, Y5
+	VFMADD231PS 64(CX), Y5, Y4
+	MOVL        24(R8)(R9*4), R11
+	MOVL        28(R8)(R9*4), R12
+	VMOVUPS     (BX)(R11*4), X5
+	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	VMULPS      Y0, Y5, Y5
+	VMOVUPS     (SI)(R11*4), X6
+	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VFMADD231PS Y1, Y6, Y5
+	VMOVUPS     (DI)(R11*4), X6
+	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y5
+	VMOVUPS     (AX)(R11*4), X6
+	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VFMADD231PS Y3, Y6, Y5
+	VFMADD231PS 96(CX), Y5, Y4
+	VMOVUPS     X4, (DX)
+	VPERM2F128  $0x01, Y4, Y4, Y4
+	VMOVUPS     X4, 12(DX)
+	ADDQ        $+128, CX
+	ADDQ        $0x18, DX
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	JLE         at47
+	CMPQ        R9, offsets_len+56(FP)
+	JGE         at48
+	MOVQ        R10, R9
+	JMP         at47
+
+at48:
+at43:
+	JMP at41
+
+at42:
+	XORL         AX, AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         lines_base+96(FP), DX
+	MOVQ         (DX)(AX*8), BX
+	LEAQ         (CX)(BX*4), BX
+	MOVQ         8(DX)(AX*8), AX
+	LEAQ         (CX)(AX*4), AX
+	MOVQ         down_base+120(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	MOVQ         across_base+72(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         channels+144(FP), SI
+	CMPQ         SI, $0x04
+	JLT          at50
+	MOVQ         offsets_base+48(FP), SI
+	XORL         DI, DI
+	MOVQ         offsets_len+56(FP), R8
+	SUBQ         $0x04, R8
+
+at51:
+	MOVL        (SI)(DI*4), R9
+	MOVL        4(SI)(DI*4), R10
+	VMOVUPS     (BX)(R9*4), X2
+	VINSERTF128 $0x01, (BX)(R10*4), Y2, Y2
+	VMULPS      Y0, Y2, Y2
+	VMOVUPS     (AX)(R9*4), X3
+	VINSERTF128 $0x01, (AX)(R10*4), Y3, Y3
+	VFMADD231PS Y1, Y3, Y2
+	VMULPS      (CX), Y2, Y2
+	MOVL        8(SI)(DI*4), R9
+	MOVL        12(SI)(DI*4), R10
+	PREFETCHT0  1536(BX)(R9*4)
+	PREFETCHT0  1536(BX)(R10*4)
+	VMOVUPS     (BX)(R9*4), X3
+	VINSERTF128 $0x01, (BX)(R10*4), Y3, Y3
+	VMULPS      Y0, Y3, Y3
+	PREFETCHT0  1536(AX)(R9*4)
+	PREFETCHT0  1536(AX)(R10*4)
+	VMOVUPS     (AX)(R9*4), X4
+	VINSERTF128 $0x01, (AX)(R10*4), Y4, Y4
+	VFMADD231PS Y1, Y4, Y3
+	VFMADD231PS 32(CX), Y3, Y2
+	VMOVUPS     X2, (DX)
+	VPERM2F128  $0x01, Y2, Y2, Y2
+	VMOVUPS     X2, 16(DX)
+	ADDQ        $0x40, CX
+	ADDQ        $0x20, DX
+	ADDQ        $0x04, DI
+	CMPQ        DI, R8
+	JLE         at51
+	CMPQ        DI, offsets_len+56(FP)
+	JGE         at52
+	MOVQ        R8, DI
+	JMP         at51
+
+at52:
+	JMP at49
+
+at50:
+	MOVQ offsets_base+48(FP), SI
+	XORL DI, DI
+	MOVQ offsets_len+56(FP), R8
+	SUBQ $0x04, R8
+
+at53:
+	MOVL        (SI)(DI*4), R9
+	MOVL        4(SI)(DI*4), R10
+	VMOVUPS     (BX)(R9*4), X2
+	VINSERTF128 $0x01, (BX)(R10*4), Y2, Y2
+	VMULPS      Y0, Y2, Y2
+	VMOVUPS     (AX)(R9*4), X3
+	VINSERTF128 $0x01, (AX)(R10*4), Y3, Y3
+	VFMADD231PS Y1, Y3, Y2
+	VMULPS      (CX), Y2, Y2
+	MOVL        8(SI)(DI*4), R9
+	MOVL        12(SI)(DI*4), R10
+	PREFETCHT0  1536(BX)(R9*4)
+	PREFETCHT0  1536(BX)(R10*4)
+	VMOVUPS     (BX)(R9*4), X3
+	VINSERTF128 $0x01, (BX)(R10*4), Y3, Y3
+	VMULPS      Y0, Y3, Y3
+	PREFETCHT0  1536(AX)(R9*4)
+	PREFETCHT0  1536(AX)(R10*4)
+	VMOVUPS     (AX)(R9*4), X4
+	VINSERTF128 $0x01, (AX)(R10*4), Y4, Y4
+	VFMADD231PS Y1, Y4, Y3
+	VFMADD231PS 32(CX), Y3, Y2
+	VMOVUPS     X2, (DX)
+	VPERM2F128  $0x01, Y2, Y2, Y2
+	VMOVUPS     X2, 12(DX)
+	ADDQ        $0x40, CX
+	ADDQ        $0x18, DX
+	ADDQ        $0x04, DI
+	CMPQ        DI, R8
+	JLE         at53
+	CMPQ        DI, offsets_len+56(FP)
+	JGE         at54
+	MOVQ        R8, DI
+	JMP         at53
+
+at54:
+at49:
+at41:
+	VZEROUPPER
+	RET
+
 // func WeighWindows(dst []float32, src []float32, first []int32, across []float32, lines []int, down []float32, width int)
 // Requires: AVX, FMA3
 TEXT ·WeighWindows(SB), $0-152
@@ -828,7 +1145,7 @@ TEXT ·WeighWindows(SB), $0-152
 	MOVQ dst_len+8(FP), CX
 	MOVQ width+144(FP), DX
 	CMPQ DX, $0x04
-	JLT  at42
+	JLT  at56
 	MOVQ dst_base+0(FP), DX
 	MOVQ first_base+48(FP), BX
 	MOVQ across_base+72(FP), SI
@@ -836,7 +1153,7 @@ TEXT ·WeighWindows(SB), $0-152
 	MOVQ CX, R8
 	SUBQ $0x08, R8
 
-at43:
+at57:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -847,7 +1164,7 @@ at43:
 	MOVQ   lines_len+104(FP), R12
 	SUBQ   $0x01, R12
 
-at44:
+at58:
 	VBROADCASTSS (R10)(R11*4), Y4
 	MOVQ         (R9)(R11*8), R13
 	LEAQ         (AX)(R13*4), R13
@@ -881,7 +1198,7 @@ at44:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         $0x01, R11
 	CMPQ         R11, R12
-	JLE          at44
+	JLE          at58
 	LEAQ         (SI)(DI*4), R9
 	VMOVUPS      (R9), Y4
 	LEAQ         (R9)(CX*4), R9
@@ -906,16 +1223,16 @@ at44:
 	VMOVUPS      Y0, (DX)(DI*4)
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JLE          at43
+	JLE          at57
 	CMPQ         DI, CX
-	JGE          at45
+	JGE          at59
 	MOVQ         R8, DI
-	JMP          at43
+	JMP          at57
 
-at45:
-	JMP at41
+at59:
+	JMP at55
 
-at42:
+at56:
 	MOVQ dst_base+0(FP), DX
 	MOVQ first_base+48(FP), BX
 	MOVQ across_base+72(FP), SI
@@ -923,7 +1240,7 @@ at42:
 	MOVQ CX, R8
 	SUBQ $0x08, R8
 
-at46:
+at60:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   lines_base+96(FP), R9
@@ -932,7 +1249,7 @@ at46:
 	MOVQ   lines_len+104(FP), R12
 	SUBQ   $0x01, R12
 
-at47:
+at61:
 	VBROADCASTSS (R10)(R11*4), Y2
 	MOVQ         (R9)(R11*8), R13
 	LEAQ         (AX)(R13*4), R13
@@ -960,7 +1277,7 @@ at47:
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         $0x01, R11
 	CMPQ         R11, R12
-	JLE          at47
+	JLE          at61
 	LEAQ         (SI)(DI*4), R9
 	VMOVUPS      (R9), Y2
 	LEAQ         (R9)(CX*4), R9
@@ -975,14 +1292,14 @@ at47:
 	VMOVUPS      Y0, (DX)(DI*4)
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JLE          at46
+	JLE          at60
 	CMPQ         DI, CX
-	JGE          at48
+	JGE          at62
 	MOVQ         R8, DI
-	JMP          at46
+	JMP          at60
 
-at48:
-at41:
+at62:
+at55:
 	VZEROUPPER
 	RET
 
@@ -1003,12 +1320,12 @@ TEXT ·BytesDown(SB), $0-97
 	MOVQ    weights_base+72(FP), BX
 	MOVBQZX stream+96(FP), SI
 	CMPQ    SI, $0x01
-	JLT     at50
+	JLT     at64
 	XORL    SI, SI
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    $0x20, DI
 
-at51:
+at65:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
@@ -1018,7 +1335,7 @@ at51:
 	MOVQ   lines_len+56(FP), R10
 	SUBQ   $0x01, R10
 
-at52:
+at66:
 	MOVQ         (DX)(R9*8), R11
 	VBROADCASTSS (BX)(R9*4), Y6
 	VFMADD231PS  (R8)(R11*4), Y6, Y2
@@ -1027,7 +1344,7 @@ at52:
 	VFMADD231PS  96(R8)(R11*4), Y6, Y5
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLE          at52
+	JLE          at66
 	VMINPS       Y5, Y0, Y5
 	VCVTPS2DQ    Y5, Y5
 	VMINPS       Y4, Y0, Y4
@@ -1043,21 +1360,21 @@ at52:
 	VMOVNTPS     Y2, (AX)(SI*1)
 	ADDQ         $0x20, SI
 	CMPQ         SI, DI
-	JLE          at51
+	JLE          at65
 	CMPQ         SI, dst_len+8(FP)
-	JGE          at53
+	JGE          at67
 	MOVQ         DI, SI
-	JMP          at51
+	JMP          at65
 
-at53:
-	JMP at49
+at67:
+	JMP at63
 
-at50:
+at64:
 	XORL SI, SI
 	MOVQ dst_len+8(FP), DI
 	SUBQ $0x20, DI
 
-at54:
+at68:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
@@ -1067,7 +1384,7 @@ at54:
 	MOVQ   lines_len+56(FP), R10
 	SUBQ   $0x01, R10
 
-at55:
+at69:
 	MOVQ         (DX)(R9*8), R11
 	VBROADCASTSS (BX)(R9*4), Y6
 	VFMADD231PS  (R8)(R11*4), Y6, Y2
@@ -1076,7 +1393,7 @@ at55:
 	VFMADD231PS  96(R8)(R11*4), Y6, Y5
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLE          at55
+	JLE          at69
 	VMINPS       Y5, Y0, Y5
 	VCVTPS2DQ    Y5, Y5
 	VMINPS       Y4, Y0, Y4
@@ -1092,14 +1409,14 @@ at55:
 	VMOVUPS      Y2, (AX)(SI*1)
 	ADDQ         $0x20, SI
 	CMPQ         SI, DI
-	JLE          at54
+	JLE          at68
 	CMPQ         SI, dst_len+8(FP)
-	JGE          at56
+	JGE          at70
 	MOVQ         DI, SI
-	JMP          at54
+	JMP          at68
 
-at56:
-at49:
+at70:
+at63:
 	VZEROUPPER
 	RET
 
@@ -1135,10 +1452,10 @@ TEXT ·FixedAcross(SB), $0-136
 	LEAQ (DI)(SI*1), SI
 	MOVQ ahead_len+64(FP), DI
 	CMPQ DI, $0x01
-	JLT  at58
+	JLT  at72
 	MOVQ groups_len+88(FP), DI
 
-at59:
+at73:
 	VMOVUPS (AX), Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -1146,7 +1463,7 @@ at59:
 	VMOVUPS Y0, Y0
 	MOVQ    32(AX), R8
 
-at60:
+at74:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	MOVL         64(CX), R12
@@ -1173,7 +1490,7 @@ at60:
 	VPADDD       Y4, Y0, Y0
 	ADDQ         $0x48, CX
 	SUBQ         $0x01, R8
-	JGT          at60
+	JGT          at74
 	MOVQ         src_base+24(FP), R8
 	MOVL         -8(CX), R12
 	LEAQ         (R8)(R12*1), R8
@@ -1203,13 +1520,13 @@ at60:
 	ADDQ         $0x10, DX
 	ADDQ         $0x28, AX
 	SUBQ         $0x01, DI
-	JGT          at59
-	JMP          at57
+	JGT          at73
+	JMP          at71
 
-at58:
+at72:
 	MOVQ groups_len+88(FP), DI
 
-at61:
+at75:
 	VMOVUPS (AX), Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -1217,7 +1534,7 @@ at61:
 	VMOVUPS Y0, Y0
 	MOVQ    32(AX), R8
 
-at62:
+at76:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	MOVL         64(CX), R12
@@ -1244,7 +1561,7 @@ at62:
 	VPADDD       Y4, Y0, Y0
 	ADDQ         $0x48, CX
 	SUBQ         $0x01, R8
-	JGT          at62
+	JGT          at76
 	LEAQ         (DX)(BX*2), R8
 	LEAQ         (R8)(BX*2), R8
 	VPSRAD       $0x07, Y1, Y1
@@ -1262,9 +1579,9 @@ at62:
 	ADDQ         $0x10, DX
 	ADDQ         $0x28, AX
 	SUBQ         $0x01, DI
-	JGT          at61
+	JGT          at75
 
-at57:
+at71:
 	VZEROUPPER
 	RET
 
@@ -1280,12 +1597,12 @@ TEXT ·FixedDown(SB), $0-97
 	MOVQ    weights_base+72(FP), BX
 	MOVBQZX stream+96(FP), SI
 	CMPQ    SI, $0x01
-	JLT     at64
+	JLT     at78
 	XORL    SI, SI
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    $0x40, DI
 
-at65:
+at79:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
@@ -1295,7 +1612,7 @@ at65:
 	MOVQ    lines_len+56(FP), R10
 	SUBQ    $0x01, R10
 
-at66:
+at80:
 	MOVQ         (DX)(R9*8), R11
 	VBROADCASTSS (BX)(R9*4), Y7
 	VPMULHRSW    (R8)(R11*2), Y7, Y8
@@ -1308,7 +1625,7 @@ at66:
 	VPADDW       Y7, Y6, Y6
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLE          at66
+	JLE          at80
 	VPSRAW       $0x06, Y3, Y7
 	VANDPS       Y0, Y7, Y7
 	VPADDW       Y7, Y3, Y3
@@ -1335,21 +1652,21 @@ at66:
 	VMOVNTPS     Y4, 32(AX)(SI*1)
 	ADDQ         $0x40, SI
 	CMPQ         SI, DI
-	JLE          at65
+	JLE          at79
 	CMPQ         SI, dst_len+8(FP)
-	JGE          at67
+	JGE          at81
 	MOVQ         DI, SI
-	JMP          at65
+	JMP          at79
 
-at67:
-	JMP at63
+at81:
+	JMP at77
 
-at64:
+at78:
 	XORL SI, SI
 	MOVQ dst_len+8(FP), DI
 	SUBQ $0x40, DI
 
-at68:
+at82:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
@@ -1359,7 +1676,7 @@ at68:
 	MOVQ    lines_len+56(FP), R10
 	SUBQ    $0x01, R10
 
-at69:
+at83:
 	MOVQ         (DX)(R9*8), R11
 	VBROADCASTSS (BX)(R9*4), Y7
 	VPMULHRSW    (R8)(R11*2), Y7, Y8
@@ -1372,7 +1689,7 @@ at69:
 	VPADDW       Y7, Y6, Y6
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLE          at69
+	JLE          at83
 	VPSRAW       $0x06, Y3, Y7
 	VANDPS       Y0, Y7, Y7
 	VPADDW       Y7, Y3, Y3
@@ -1399,14 +1716,14 @@ at69:
 	VMOVUPS      Y4, 32(AX)(SI*1)
 	ADDQ         $0x40, SI
 	CMPQ         SI, DI
-	JLE          at68
+	JLE          at82
 	CMPQ         SI, dst_len+8(FP)
-	JGE          at70
+	JGE          at84
 	MOVQ         DI, SI
-	JMP          at68
+	JMP          at82
 
-at70:
-at63:
+at84:
+at77:
 	VZEROUPPER
 	RET
 
@@ -1428,14 +1745,17 @@ DATA constant10<>+16(SB)/8, $0x001f001f001f001f
 DATA constant10<>+24(SB)/8, $0x001f001f001f001f
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
-// func HalveBytes(dst []uint8, upper []uint8, lower []uint8, channels int)
-// Requires: AVX, AVX2
-TEXT ·HalveBytes(SB), $0-80
+// func HalveBytes(dst []uint8, upper []uint8, lower []uint8, channels int, prefetch bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·HalveBytes(SB), $0-81
 	VMOVUPS constant11<>+0(SB), Y0
 	VMOVUPS constant8<>+0(SB), Y1
+	MOVBQZX prefetch+80(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at86
 	MOVQ    channels+72(FP), AX
 	CMPQ    AX, $0x04
-	JLT     at72
+	JLT     at88
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    upper_base+24(FP), CX
 	MOVQ    lower_base+48(FP), DX
@@ -1443,7 +1763,9 @@ TEXT ·HalveBytes(SB), $0-80
 	MOVQ    dst_len+8(FP), SI
 	SUBQ    $0x20, SI
 
-at73:
+at89:
+	PREFETCHT1 4096(CX)(BX*2)
+	PREFETCHT1 4096(DX)(BX*2)
 	VMOVUPS    (CX)(BX*2), Y2
 	VPSHUFB    constant12<>+0(SB), Y2, Y2
 	VPMADDUBSW Y0, Y2, Y2
@@ -1473,18 +1795,18 @@ at73:
 	VMOVUPS    Y2, (AX)(BX*1)
 	ADDQ       $0x20, BX
 	CMPQ       BX, SI
-	JLE        at73
+	JLE        at89
 	CMPQ       BX, dst_len+8(FP)
-	JGE        at74
+	JGE        at90
 	MOVQ       SI, BX
-	JMP        at73
+	JMP        at89
 
-at74:
-	JMP at71
+at90:
+	JMP at87
 
-at72:
+at88:
 	CMPQ AX, $0x03
-	JLT  at75
+	JLT  at91
 	MOVQ dst_base+0(FP), AX
 	MOVQ upper_base+24(FP), CX
 	MOVQ lower_base+48(FP), DX
@@ -1492,7 +1814,9 @@ at72:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x18, SI
 
-at76:
+at92:
+	PREFETCHT1   4096(CX)(BX*2)
+	PREFETCHT1   4096(DX)(BX*2)
 	VMOVUPS      12(CX)(BX*2), X2
 	VINSERTF128  $0x01, 32(CX)(BX*2), Y2, Y2
 	VPSHUFB      constant13<>+0(SB), Y2, Y2
@@ -1530,18 +1854,18 @@ at76:
 	VPEXTRD      $0x02, X2, 20(AX)(BX*1)
 	ADDQ         $0x18, BX
 	CMPQ         BX, SI
-	JLE          at76
+	JLE          at92
 	CMPQ         BX, dst_len+8(FP)
-	JGE          at77
+	JGE          at93
 	MOVQ         SI, BX
-	JMP          at76
+	JMP          at92
 
-at77:
-	JMP at71
+at93:
+	JMP at87
 
-at75:
+at91:
 	CMPQ AX, $0x02
-	JLT  at78
+	JLT  at94
 	MOVQ dst_base+0(FP), AX
 	MOVQ upper_base+24(FP), CX
 	MOVQ lower_base+48(FP), DX
@@ -1549,7 +1873,9 @@ at75:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x20, SI
 
-at79:
+at95:
+	PREFETCHT1 4096(CX)(BX*2)
+	PREFETCHT1 4096(DX)(BX*2)
 	VMOVUPS    (CX)(BX*2), Y2
 	VPSHUFB    constant16<>+0(SB), Y2, Y2
 	VPMADDUBSW Y0, Y2, Y2
@@ -1579,16 +1905,16 @@ at79:
 	VMOVUPS    Y2, (AX)(BX*1)
 	ADDQ       $0x20, BX
 	CMPQ       BX, SI
-	JLE        at79
+	JLE        at95
 	CMPQ       BX, dst_len+8(FP)
-	JGE        at80
+	JGE        at96
 	MOVQ       SI, BX
-	JMP        at79
+	JMP        at95
 
-at80:
-	JMP at71
+at96:
+	JMP at87
 
-at78:
+at94:
 	MOVQ dst_base+0(FP), AX
 	MOVQ upper_base+24(FP), CX
 	MOVQ lower_base+48(FP), DX
@@ -1596,7 +1922,9 @@ at78:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x20, SI
 
-at81:
+at97:
+	PREFETCHT1 4096(CX)(BX*2)
+	PREFETCHT1 4096(DX)(BX*2)
 	VMOVUPS    (CX)(BX*2), Y2
 	VPMADDUBSW Y0, Y2, Y2
 	VMOVUPS    (DX)(BX*2), Y3
@@ -1622,14 +1950,215 @@ at81:
 	VMOVUPS    Y2, (AX)(BX*1)
 	ADDQ       $0x20, BX
 	CMPQ       BX, SI
-	JLE        at81
+	JLE        at97
 	CMPQ       BX, dst_len+8(FP)
-	JGE        at82
+	JGE        at98
 	MOVQ       SI, BX
-	JMP        at81
+	JMP        at97
 
-at82:
-at71:
+at98:
+at87:
+	JMP at85
+
+at86:
+	MOVQ channels+72(FP), AX
+	CMPQ AX, $0x04
+	JLT  at100
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x20, SI
+
+at101:
+	VMOVUPS    (CX)(BX*2), Y2
+	VPSHUFB    constant12<>+0(SB), Y2, Y2
+	VPMADDUBSW Y0, Y2, Y2
+	VMOVUPS    (DX)(BX*2), Y3
+	VPSHUFB    constant12<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VPADDW     Y2, Y3, Y2
+	VPSRLW     $0x02, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPADDW     Y1, Y2, Y2
+	VPADDW     Y3, Y2, Y2
+	VPSRLW     $0x02, Y2, Y2
+	VMOVUPS    32(CX)(BX*2), Y3
+	VPSHUFB    constant12<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VMOVUPS    32(DX)(BX*2), Y4
+	VPSHUFB    constant12<>+0(SB), Y4, Y4
+	VPMADDUBSW Y0, Y4, Y4
+	VPADDW     Y3, Y4, Y3
+	VPSRLW     $0x02, Y3, Y4
+	VANDPS     Y1, Y4, Y4
+	VPADDW     Y1, Y3, Y3
+	VPADDW     Y4, Y3, Y3
+	VPSRLW     $0x02, Y3, Y3
+	VPACKUSWB  Y3, Y2, Y2
+	VPERMPD    $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	ADDQ       $0x20, BX
+	CMPQ       BX, SI
+	JLE        at101
+	CMPQ       BX, dst_len+8(FP)
+	JGE        at102
+	MOVQ       SI, BX
+	JMP        at101
+
+at102:
+	JMP at99
+
+at100:
+	CMPQ AX, $0x03
+	JLT  at103
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x18, SI
+
+at104:
+	VMOVUPS      12(CX)(BX*2), X2
+	VINSERTF128  $0x01, 32(CX)(BX*2), Y2, Y2
+	VPSHUFB      constant13<>+0(SB), Y2, Y2
+	VPMADDUBSW   Y0, Y2, Y2
+	VMOVUPS      12(DX)(BX*2), X3
+	VINSERTF128  $0x01, 32(DX)(BX*2), Y3, Y3
+	VPSHUFB      constant13<>+0(SB), Y3, Y3
+	VPMADDUBSW   Y0, Y3, Y3
+	VPADDW       Y2, Y3, Y2
+	VPSRLW       $0x02, Y2, Y3
+	VANDPS       Y1, Y3, Y3
+	VPADDW       Y1, Y2, Y2
+	VPADDW       Y3, Y2, Y2
+	VPSRLW       $0x02, Y2, Y2
+	VMOVUPS      (CX)(BX*2), X3
+	VINSERTF128  $0x01, 24(CX)(BX*2), Y3, Y3
+	VPSHUFB      constant14<>+0(SB), Y3, Y3
+	VPMADDUBSW   Y0, Y3, Y3
+	VMOVUPS      (DX)(BX*2), X4
+	VINSERTF128  $0x01, 24(DX)(BX*2), Y4, Y4
+	VPSHUFB      constant14<>+0(SB), Y4, Y4
+	VPMADDUBSW   Y0, Y4, Y4
+	VPADDW       Y3, Y4, Y3
+	VPSRLW       $0x02, Y3, Y4
+	VANDPS       Y1, Y4, Y4
+	VPADDW       Y1, Y3, Y3
+	VPADDW       Y4, Y3, Y3
+	VPSRLW       $0x02, Y3, Y3
+	VPACKUSWB    Y2, Y3, Y2
+	VPSHUFB      constant15<>+0(SB), Y2, Y2
+	VMOVSD       X2, (AX)(BX*1)
+	VPEXTRD      $0x02, X2, 8(AX)(BX*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVSD       X2, 12(AX)(BX*1)
+	VPEXTRD      $0x02, X2, 20(AX)(BX*1)
+	ADDQ         $0x18, BX
+	CMPQ         BX, SI
+	JLE          at104
+	CMPQ         BX, dst_len+8(FP)
+	JGE          at105
+	MOVQ         SI, BX
+	JMP          at104
+
+at105:
+	JMP at99
+
+at103:
+	CMPQ AX, $0x02
+	JLT  at106
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x20, SI
+
+at107:
+	VMOVUPS    (CX)(BX*2), Y2
+	VPSHUFB    constant16<>+0(SB), Y2, Y2
+	VPMADDUBSW Y0, Y2, Y2
+	VMOVUPS    (DX)(BX*2), Y3
+	VPSHUFB    constant16<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VPADDW     Y2, Y3, Y2
+	VPSRLW     $0x02, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPADDW     Y1, Y2, Y2
+	VPADDW     Y3, Y2, Y2
+	VPSRLW     $0x02, Y2, Y2
+	VMOVUPS    32(CX)(BX*2), Y3
+	VPSHUFB    constant16<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VMOVUPS    32(DX)(BX*2), Y4
+	VPSHUFB    constant16<>+0(SB), Y4, Y4
+	VPMADDUBSW Y0, Y4, Y4
+	VPADDW     Y3, Y4, Y3
+	VPSRLW     $0x02, Y3, Y4
+	VANDPS     Y1, Y4, Y4
+	VPADDW     Y1, Y3, Y3
+	VPADDW     Y4, Y3, Y3
+	VPSRLW     $0x02, Y3, Y3
+	VPACKUSWB  Y3, Y2, Y2
+	VPERMPD    $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	ADDQ       $0x20, BX
+	CMPQ       BX, SI
+	JLE        at107
+	CMPQ       BX, dst_len+8(FP)
+	JGE        at108
+	MOVQ       SI, BX
+	JMP        at107
+
+at108:
+	JMP at99
+
+at106:
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x20, SI
+
+at109:
+	VMOVUPS    (CX)(BX*2), Y2
+	VPMADDUBSW Y0, Y2, Y2
+	VMOVUPS    (DX)(BX*2), Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VPADDW     Y2, Y3, Y2
+	VPSRLW     $0x02, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPADDW     Y1, Y2, Y2
+	VPADDW     Y3, Y2, Y2
+	VPSRLW     $0x02, Y2, Y2
+	VMOVUPS    32(CX)(BX*2), Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VMOVUPS    32(DX)(BX*2), Y4
+	VPMADDUBSW Y0, Y4, Y4
+	VPADDW     Y3, Y4, Y3
+	VPSRLW     $0x02, Y3, Y4
+	VANDPS     Y1, Y4, Y4
+	VPADDW     Y1, Y3, Y3
+	VPADDW     Y4, Y3, Y3
+	VPSRLW     $0x02, Y3, Y3
+	VPACKUSWB  Y3, Y2, Y2
+	VPERMPD    $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	ADDQ       $0x20, BX
+	CMPQ       BX, SI
+	JLE        at109
+	CMPQ       BX, dst_len+8(FP)
+	JGE        at110
+	MOVQ       SI, BX
+	JMP        at109
+
+at110:
+at99:
+at85:
 	VZEROUPPER
 	RET
 
@@ -1669,13 +2198,16 @@ DATA constant16<>+16(SB)/8, $0x0705060403010200
 DATA constant16<>+24(SB)/8, $0x0f0d0e0c0b090a08
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
-// func HalveFloats(dst []float32, upper []float32, lower []float32, channels int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·HalveFloats(SB), $0-80
+// func HalveFloats(dst []float32, upper []float32, lower []float32, channels int, prefetch bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·HalveFloats(SB), $0-81
 	VMOVUPS constant17<>+0(SB), Y0
+	MOVBQZX prefetch+80(FP), AX
+	CMPQ    AX, $0x01
+	JLT     at112
 	MOVQ    channels+72(FP), AX
 	CMPQ    AX, $0x04
-	JLT     at84
+	JLT     at114
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    upper_base+24(FP), CX
 	MOVQ    lower_base+48(FP), DX
@@ -1683,7 +2215,9 @@ TEXT ·HalveFloats(SB), $0-80
 	MOVQ    dst_len+8(FP), SI
 	SUBQ    $0x08, SI
 
-at85:
+at115:
+	PREFETCHT1  4096(CX)(BX*8)
+	PREFETCHT1  4096(DX)(BX*8)
 	VMULPS      (CX)(BX*8), Y0, Y1
 	VFMADD231PS (DX)(BX*8), Y0, Y1
 	VMULPS      16(CX)(BX*8), Y0, Y2
@@ -1696,18 +2230,18 @@ at85:
 	VMOVUPS     Y1, (AX)(BX*4)
 	ADDQ        $0x08, BX
 	CMPQ        BX, SI
-	JLE         at85
+	JLE         at115
 	CMPQ        BX, dst_len+8(FP)
-	JGE         at86
+	JGE         at116
 	MOVQ        SI, BX
-	JMP         at85
+	JMP         at115
 
-at86:
-	JMP at83
+at116:
+	JMP at113
 
-at84:
+at114:
 	CMPQ AX, $0x03
-	JLT  at87
+	JLT  at117
 	MOVQ dst_base+0(FP), AX
 	MOVQ upper_base+24(FP), CX
 	MOVQ lower_base+48(FP), DX
@@ -1715,7 +2249,13 @@ at84:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x18, SI
 
-at88:
+at118:
+	PREFETCHT1  4096(CX)(BX*8)
+	PREFETCHT1  4096(DX)(BX*8)
+	PREFETCHT1  4160(CX)(BX*8)
+	PREFETCHT1  4160(DX)(BX*8)
+	PREFETCHT1  4224(CX)(BX*8)
+	PREFETCHT1  4224(DX)(BX*8)
 	VMULPS      (CX)(BX*8), Y0, Y1
 	VFMADD231PS (DX)(BX*8), Y0, Y1
 	VMULPS      12(CX)(BX*8), Y0, Y2
@@ -1764,18 +2304,18 @@ at88:
 	VMOVUPS     Y1, 64(AX)(BX*4)
 	ADDQ        $0x18, BX
 	CMPQ        BX, SI
-	JLE         at88
+	JLE         at118
 	CMPQ        BX, dst_len+8(FP)
-	JGE         at89
+	JGE         at119
 	MOVQ        SI, BX
-	JMP         at88
+	JMP         at118
 
-at89:
-	JMP at83
+at119:
+	JMP at113
 
-at87:
+at117:
 	CMPQ AX, $0x02
-	JLT  at90
+	JLT  at120
 	MOVQ dst_base+0(FP), AX
 	MOVQ upper_base+24(FP), CX
 	MOVQ lower_base+48(FP), DX
@@ -1783,7 +2323,9 @@ at87:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x08, SI
 
-at91:
+at121:
+	PREFETCHT1  4096(CX)(BX*8)
+	PREFETCHT1  4096(DX)(BX*8)
 	VMULPS      (CX)(BX*8), Y0, Y1
 	VFMADD231PS (DX)(BX*8), Y0, Y1
 	VMULPS      8(CX)(BX*8), Y0, Y2
@@ -1804,16 +2346,16 @@ at91:
 	VMOVUPS     Y1, (AX)(BX*4)
 	ADDQ        $0x08, BX
 	CMPQ        BX, SI
-	JLE         at91
+	JLE         at121
 	CMPQ        BX, dst_len+8(FP)
-	JGE         at92
+	JGE         at122
 	MOVQ        SI, BX
-	JMP         at91
+	JMP         at121
 
-at92:
-	JMP at83
+at122:
+	JMP at113
 
-at90:
+at120:
 	MOVQ dst_base+0(FP), AX
 	MOVQ upper_base+24(FP), CX
 	MOVQ lower_base+48(FP), DX
@@ -1821,7 +2363,9 @@ at90:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x08, SI
 
-at93:
+at123:
+	PREFETCHT1  4096(CX)(BX*8)
+	PREFETCHT1  4096(DX)(BX*8)
 	VMULPS      (CX)(BX*8), Y0, Y1
 	VFMADD231PS (DX)(BX*8), Y0, Y1
 	VMULPS      32(CX)(BX*8), Y0, Y2
@@ -1833,14 +2377,186 @@ at93:
 	VMOVUPS     Y1, (AX)(BX*4)
 	ADDQ        $0x08, BX
 	CMPQ        BX, SI
-	JLE         at93
+	JLE         at123
 	CMPQ        BX, dst_len+8(FP)
-	JGE         at94
+	JGE         at124
 	MOVQ        SI, BX
-	JMP         at93
+	JMP         at123
 
-at94:
-at83:
+at124:
+at113:
+	JMP at111
+
+at112:
+	MOVQ channels+72(FP), AX
+	CMPQ AX, $0x04
+	JLT  at126
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x08, SI
+
+at127:
+	VMULPS      (CX)(BX*8), Y0, Y1
+	VFMADD231PS (DX)(BX*8), Y0, Y1
+	VMULPS      16(CX)(BX*8), Y0, Y2
+	VFMADD231PS 16(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      32(CX)(BX*8), Y0, Y3
+	VFMADD231PS 32(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xf0, Y2, Y1, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	ADDQ        $0x08, BX
+	CMPQ        BX, SI
+	JLE         at127
+	CMPQ        BX, dst_len+8(FP)
+	JGE         at128
+	MOVQ        SI, BX
+	JMP         at127
+
+at128:
+	JMP at125
+
+at126:
+	CMPQ AX, $0x03
+	JLT  at129
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x18, SI
+
+at130:
+	VMULPS      (CX)(BX*8), Y0, Y1
+	VFMADD231PS (DX)(BX*8), Y0, Y1
+	VMULPS      12(CX)(BX*8), Y0, Y2
+	VFMADD231PS 12(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      24(CX)(BX*8), Y0, Y3
+	VFMADD231PS 24(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xf8, Y2, Y1, Y1
+	VMULPS      36(CX)(BX*8), Y0, Y2
+	VFMADD231PS 36(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y3, Y2
+	VPBLENDD    $0xc0, Y2, Y1, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	VMULPS      56(CX)(BX*8), Y0, Y1
+	VFMADD231PS 56(DX)(BX*8), Y0, Y1
+	VMULPS      68(CX)(BX*8), Y0, Y2
+	VFMADD231PS 68(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      80(CX)(BX*8), Y0, Y3
+	VFMADD231PS 80(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xfe, Y2, Y1, Y1
+	VMULPS      92(CX)(BX*8), Y0, Y2
+	VFMADD231PS 92(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y3, Y3
+	VPBLENDD    $0xf0, Y3, Y1, Y1
+	VMULPS      104(CX)(BX*8), Y0, Y3
+	VFMADD231PS 104(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0x80, Y2, Y1, Y1
+	VMOVUPS     Y1, 32(AX)(BX*4)
+	VMULPS      124(CX)(BX*8), Y0, Y1
+	VFMADD231PS 124(DX)(BX*8), Y0, Y1
+	VMULPS      136(CX)(BX*8), Y0, Y2
+	VFMADD231PS 136(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      148(CX)(BX*8), Y0, Y3
+	VFMADD231PS 148(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xfc, Y2, Y1, Y1
+	VMULPS      160(CX)(BX*8), Y0, Y2
+	VFMADD231PS 160(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y3, Y2
+	VPBLENDD    $0xe0, Y2, Y1, Y1
+	VMOVUPS     Y1, 64(AX)(BX*4)
+	ADDQ        $0x18, BX
+	CMPQ        BX, SI
+	JLE         at130
+	CMPQ        BX, dst_len+8(FP)
+	JGE         at131
+	MOVQ        SI, BX
+	JMP         at130
+
+at131:
+	JMP at125
+
+at129:
+	CMPQ AX, $0x02
+	JLT  at132
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x08, SI
+
+at133:
+	VMULPS      (CX)(BX*8), Y0, Y1
+	VFMADD231PS (DX)(BX*8), Y0, Y1
+	VMULPS      8(CX)(BX*8), Y0, Y2
+	VFMADD231PS 8(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      16(CX)(BX*8), Y0, Y3
+	VFMADD231PS 16(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xfc, Y2, Y1, Y1
+	VMULPS      24(CX)(BX*8), Y0, Y2
+	VFMADD231PS 24(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y3, Y3
+	VPBLENDD    $0xf0, Y3, Y1, Y1
+	VMULPS      32(CX)(BX*8), Y0, Y3
+	VFMADD231PS 32(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xc0, Y2, Y1, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	ADDQ        $0x08, BX
+	CMPQ        BX, SI
+	JLE         at133
+	CMPQ        BX, dst_len+8(FP)
+	JGE         at134
+	MOVQ        SI, BX
+	JMP         at133
+
+at134:
+	JMP at125
+
+at132:
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x08, SI
+
+at135:
+	VMULPS      (CX)(BX*8), Y0, Y1
+	VFMADD231PS (DX)(BX*8), Y0, Y1
+	VMULPS      32(CX)(BX*8), Y0, Y2
+	VFMADD231PS 32(DX)(BX*8), Y0, Y2
+	VSHUFPS     $0x88, Y2, Y1, Y3
+	VSHUFPS     $0xdd, Y2, Y1, Y1
+	VADDPS      Y1, Y3, Y1
+	VPERMPD     $0xd8, Y1, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	ADDQ        $0x08, BX
+	CMPQ        BX, SI
+	JLE         at135
+	CMPQ        BX, dst_len+8(FP)
+	JGE         at136
+	MOVQ        SI, BX
+	JMP         at135
+
+at136:
+at125:
+at111:
 	VZEROUPPER
 	RET
 

@@ -84,6 +84,13 @@ func (m machine) LoadHalves(lower, upper vec.Mem) vec.Vec {
 	return apply(build.VINSERTF128, 1, upper, m.Load(lower.As(1), 16))
 }
 
+func (machine) Half(x vec.Vec, half int) vec.Vec {
+	if half == 0 {
+		return x
+	}
+	return apply(build.VPERM2F128, 1, x, x)
+}
+
 func (machine) PickBytes(x vec.Vec, numbers vec.Operand) vec.Vec {
 	return apply(build.VPSHUFB, numbers, x)
 }

@@ -66,6 +66,8 @@ func (m machine) LoadHalves(lower, upper ops.Mem) ops.Vec {
 	return append(load(m.place(lower, ofQuad), quad), load(m.place(upper, ofQuad), quad)...)
 }
 
+func (machine) Half(x ops.Vec, half int) ops.Vec { return vec{x.(vec).at(half)} }
+
 func (m machine) PickBytes(x ops.Vec, numbers ops.Operand) ops.Vec {
 	return lookUpInOne.of(x.(vec), m.operand(numbers))
 }

@@ -42,7 +42,7 @@ func (c *Canvas) Walk(body func()) {
 	}
 	// Some pixels of each cache line are prefetched, and other ones in each line of the canvas.
 	every := 4
-	if c.PixelBytes() > 8 || c.PixelBytes() > 2 && c.Taps > 1 {
+	if bilinearPlane := c.Channels == 1 && c.Taps == 2; c.PixelBytes() > 8 || c.PixelBytes() > 2 && c.Taps > 1 && !bilinearPlane {
 		every = 2
 	}
 	strip := c.Here()

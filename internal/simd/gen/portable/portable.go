@@ -41,6 +41,7 @@ var groups = []Group{
 		"locateRamps": locateRamps, "locateGrid": locateGrid, "locateRows": locateRows,
 		"bundle": bundle, "unbundle": unbundle(false), "drain": unbundle(true),
 		"blendBundles": blendBundles, "scatterBundles": scatterBundles, "dotBundles": dotBundles,
+		"scatterQuads": scatterQuads, "drainQuads": drainQuads,
 	}},
 	{twin.NMS, 0, Twins{
 		"countDigits": countDigits, "moveItems": moveItems, "firstLive": firstLive, "encloseNodes": encloseNodes,
@@ -51,7 +52,7 @@ var groups = []Group{
 	{twin.Picture, 4, Twins{"swapBytes": swapBytes}},
 	{twin.Separable, 4, Twins{
 		"pickAcross": pickAcross, "bytesAcross": weighAcross, "floatsAcross": weighAcross, "pixelsAcross": pixelsAcross, "floatsDown": floatsDown,
-		"weighWindows": weighWindows,
+		"weighWindows": weighWindows, "weighPairs": weighPairs,
 	}},
 }
 

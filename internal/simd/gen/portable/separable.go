@@ -135,6 +135,32 @@ func weighWindows(v vec.V) {
 	})
 }
 
+func weighPairs(v vec.V) {
+	const ahead = 384 // elements along a line
+	v.Switch(v.NewInt(v.Length("lines")), []int{4, 2}, func(taps int) {
+		lines, down, across, dst := movedBy(v, "src", "lines", v.NewInt(0), taps), broadcasts(v, "down", taps), v.Array("across"), v.Array("dst")
+		v.Switch(v.Int("channels"), []int{4, 3}, func(channels int) {
+			v.Along(v.Length("offsets"), 2*taps, func(at []vec.Mem) {
+				pair := v.Weighed(taps, func(k int) (_, _ vec.Operand) {
+					left, right := v.LoadInt(at[0].Next(2*k)), v.LoadInt(at[0].Next(2*k+1))
+					return v.Weighed(taps, func(i int) (_, _ vec.Operand) {
+						if k == taps/2 && v.Prefetches {
+							v.Prefetch(lines[i].At(left).Next(ahead), 1)
+							v.Prefetch(lines[i].At(right).Next(ahead), 1)
+						}
+						return v.LoadHalves(lines[i].At(left), lines[i].At(right)), down[i]
+					}), across.Next(k * v.Lanes)
+				})
+				for half := range 2 {
+					v.Store(dst.Next(half*channels), v.Half(pair, half), quad)
+				}
+				v.Advance(across, taps*v.Lanes)
+				v.Advance(dst, 2*channels)
+			}, v.Array("offsets"))
+		})
+	})
+}
+
 // Down sums weighted lines of the ring, four vectors at a time. add takes a weight, and returns what adds
 // a vector of its line to a sum. finish turns the sums into the vectors to store.
 func Down(v vec.V, start vec.Operand, add func(weight vec.Mem) func(sum vec.Vec, line vec.Mem), finish func(sums []vec.Vec) []vec.Vec) {
@@ -175,9 +201,17 @@ func floatsDown(v vec.V) { FloatsDown(v, func(sums []vec.Vec) []vec.Vec { return
 
 // EachHalved runs body for steps of so many elements that cover dst, and twice as many of the two lines.
 func EachHalved(v vec.V, step func(channels int) int, body func(channels int, dst, upper, lower vec.Mem)) {
-	v.Switch(v.Int("channels"), vec.UpTo(4), func(channels int) {
-		v.Along(v.Length("dst"), step(channels), func(at []vec.Mem) { body(channels, at[0], single(at[1]), single(at[2])) },
-			v.Array("dst"), pairs(v.Array("upper")), pairs(v.Array("lower")))
+	const ahead = 4096 // bytes
+	v.Either(v.Argument("prefetch"), func(prefetches bool) {
+		v.Switch(v.Int("channels"), vec.UpTo(4), func(channels int) {
+			v.Along(v.Length("dst"), step(channels), func(at []vec.Mem) {
+				for k := 0; prefetches && v.Prefetches && k < step(channels)*at[1].Size; k += 64 {
+					v.Prefetch(at[1].As(1).Next(ahead+k), 2)
+					v.Prefetch(at[2].As(1).Next(ahead+k), 2)
+				}
+				body(channels, at[0], single(at[1]), single(at[2]))
+			}, v.Array("dst"), pairs(v.Array("upper")), pairs(v.Array("lower")))
+		})
 	})
 }
 

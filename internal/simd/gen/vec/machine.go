@@ -135,6 +135,8 @@ type Shuffles interface {
 	LoadColumns(row func(k int) Mem) []Vec
 	// LoadHalves reads 16 bytes at each address.
 	LoadHalves(lower, upper Mem) Vec
+	// Half returns the first or the second 16 bytes, as a Load of so many would.
+	Half(x Vec, half int) Vec
 	// PickBytes takes bytes from their own 16 by their numbers, and 0 for the number 128.
 	PickBytes(x Vec, numbers Operand) Vec
 	// LaneSums has in its lane k the sum of the lanes of x[k], which are float32.

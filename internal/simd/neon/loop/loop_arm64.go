@@ -501,7 +501,7 @@ func BlendBundles32(offset []int32, dst []float32, box []float32, shares []float
 //
 //	func bundle[T Float](box, pixels []T, at Rectangle) {
 //		clear(box[:at.Height*at.Width*Bundle])
-//		for i, place := range placesOf(at) {
+//		for i, place := range placesOf(at, Bundle) {
 //			box[i] = pixels[place]
 //		}
 //	}
@@ -535,7 +535,7 @@ func DotBundles32(offset []int32, g []float32, box []float32, dots []float32, or
 // Drain32 equals this function of package loop:
 //
 //	func drain[T Float](box, pixels []T, at Rectangle) {
-//		for i, place := range placesOf(at) {
+//		for i, place := range placesOf(at, Bundle) {
 //			pixels[place] += box[i]
 //		}
 //		clear(box[:at.Height*at.Width*Bundle])
@@ -543,6 +543,26 @@ func DotBundles32(offset []int32, g []float32, box []float32, dots []float32, or
 //
 //go:noescape
 func Drain32(box []float32, pixels []float32, at struct {
+	Height   int
+	Width    int
+	Channels int
+	Right    int
+	Down     int
+	Channel  int
+	Ahead    int
+})
+
+// DrainQuads32 equals this function of package loop:
+//
+//	func drainQuads[T Float](box, pixels []T, at Rectangle) {
+//		for i, place := range placesOf(at, Group) {
+//			pixels[place] += box[i]
+//		}
+//		clear(box[:at.Height*at.Width*Group])
+//	}
+//
+//go:noescape
+func DrainQuads32(box []float32, pixels []float32, at struct {
 	Height   int
 	Width    int
 	Channels int
@@ -643,10 +663,25 @@ func LocateRows32(offset []int32, weight [][1040]float32, stray []uint8, s struc
 //go:noescape
 func ScatterBundles32(offset []int32, g []float32, box []float32, shares []float32, origin int, down int)
 
+// ScatterQuads32 equals this function of package loop:
+//
+//	func scatterQuads[T Float](offset []int32, g, weight []Row[T], box []T, origin, down int) {
+//		for i, o := range offset {
+//			for k := range 4 {
+//				for c := range Group {
+//					box[int(o)-origin+k%2*Group+k/2*down+c] += weight[k%2][i] * (weight[2+k/2][i] * g[c][i])
+//				}
+//			}
+//		}
+//	}
+//
+//go:noescape
+func ScatterQuads32(offset []int32, g [][1040]float32, weight [][1040]float32, box []float32, origin int, down int)
+
 // Unbundle32 equals this function of package loop:
 //
 //	func unbundle[T Float](box, pixels []T, at Rectangle) {
-//		for i, place := range placesOf(at) {
+//		for i, place := range placesOf(at, Bundle) {
 //			pixels[place] = box[i]
 //		}
 //	}

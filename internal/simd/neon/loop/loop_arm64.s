@@ -4653,6 +4653,315 @@ at29:
 at1:
 	RET
 
+TEXT ·DrainQuads32(SB), NOSPLIT, $0-104
+	MOVD at_Ahead+96(FP), R0
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	LSL $2, R0, R3
+	MOVD at_Channels+64(FP), R0
+	CMP $4, R0
+	BLT at2
+	MOVD at_Width+56(FP), R4
+	MOVD at_Channel+88(FP), R5
+	ADD R5<<2, R2, R6
+	ADD R5<<2, R6, R7
+	ADD R5<<2, R7, R8
+	MOVD at_Height+48(FP), R5
+at3:
+	SUB $8, R4, R9
+	ADD $0, R1, R10
+	ADD $0, R2, R11
+	ADD $0, R6, R12
+	ADD $0, R7, R13
+	ADD $0, R8, R14
+at4:
+	WORD $0xf8a36960 // prfm pldl1keep, [x11, x3]
+	WORD $0xf8a36980 // prfm pldl1keep, [x12, x3]
+	WORD $0xf8a369a0 // prfm pldl1keep, [x13, x3]
+	WORD $0xf8a369c0 // prfm pldl1keep, [x14, x3]
+	WORD $0x3dc00142 // ldr q2, [x10]
+	WORD $0x3dc00543 // ldr q3, [x10, #16]
+	WORD $0x3dc00944 // ldr q4, [x10, #32]
+	WORD $0x3dc00d45 // ldr q5, [x10, #48]
+	WORD $0x3dc01146 // ldr q6, [x10, #64]
+	WORD $0x3dc01547 // ldr q7, [x10, #80]
+	WORD $0x3dc01948 // ldr q8, [x10, #96]
+	WORD $0x3dc01d49 // ldr q9, [x10, #112]
+	WORD $0x4e84384a // zip1 v10.4s, v2.4s, v4.4s
+	WORD $0x4e85386b // zip1 v11.4s, v3.4s, v5.4s
+	WORD $0x4e847842 // zip2 v2.4s, v2.4s, v4.4s
+	WORD $0x4e857863 // zip2 v3.4s, v3.4s, v5.4s
+	WORD $0x4e8b3944 // zip1 v4.4s, v10.4s, v11.4s
+	WORD $0x4e833845 // zip1 v5.4s, v2.4s, v3.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e8838c3 // zip1 v3.4s, v6.4s, v8.4s
+	WORD $0x4e8938eb // zip1 v11.4s, v7.4s, v9.4s
+	WORD $0x4e8878c6 // zip2 v6.4s, v6.4s, v8.4s
+	WORD $0x4e8978e7 // zip2 v7.4s, v7.4s, v9.4s
+	WORD $0x4e8b3868 // zip1 v8.4s, v3.4s, v11.4s
+	WORD $0x4e8738c9 // zip1 v9.4s, v6.4s, v7.4s
+	WORD $0x4e8b7863 // zip2 v3.4s, v3.4s, v11.4s
+	WORD $0x4e8778c6 // zip2 v6.4s, v6.4s, v7.4s
+	WORD $0xad402d67 // ldp q7, q11, [x11]
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD $0x4e2bd507 // fadd v7.4s, v8.4s, v11.4s
+	WORD $0xac811d64 // stp q4, q7, [x11], #32
+	WORD $0xad401d84 // ldp q4, q7, [x12]
+	WORD $0x4e24d544 // fadd v4.4s, v10.4s, v4.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0xac810d84 // stp q4, q3, [x12], #32
+	WORD $0xad4011a3 // ldp q3, q4, [x13]
+	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	WORD $0x4e24d524 // fadd v4.4s, v9.4s, v4.4s
+	WORD $0xac8111a3 // stp q3, q4, [x13], #32
+	WORD $0xad4011c3 // ldp q3, q4, [x14]
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e24d4c3 // fadd v3.4s, v6.4s, v4.4s
+	WORD $0xac810dc2 // stp q2, q3, [x14], #32
+	WORD $0xac810540 // stp q0, q1, [x10], #32
+	WORD $0xac810540 // stp q0, q1, [x10], #32
+	WORD $0xac810540 // stp q0, q1, [x10], #32
+	WORD $0xac810540 // stp q0, q1, [x10], #32
+	SUBS $8, R9
+	BGE at4
+	CMP $-8, R9
+	BEQ at5
+	LSL $4, R9, R15
+	ADD R15<<0, R10, R10
+	ADD R9<<2, R11, R11
+	ADD R9<<2, R12, R12
+	ADD R9<<2, R13, R13
+	ADD R9<<2, R14, R14
+	MOVD $0, R9
+	B at4
+at5:
+	MOVD at_Width+56(FP), R9
+	LSL $4, R9, R10
+	ADD R10<<0, R1, R1
+	MOVD at_Down+80(FP), R9
+	ADD R9<<2, R2, R2
+	ADD R9<<2, R6, R6
+	ADD R9<<2, R7, R7
+	ADD R9<<2, R8, R8
+	SUBS $1, R5
+	BGT at3
+	B at1
+at2:
+	CMP $3, R0
+	BLT at6
+	MOVD at_Width+56(FP), R4
+	MOVD at_Channel+88(FP), R5
+	ADD R5<<2, R2, R6
+	ADD R5<<2, R6, R7
+	MOVD at_Height+48(FP), R5
+at7:
+	SUB $8, R4, R8
+	ADD $0, R1, R9
+	ADD $0, R2, R10
+	ADD $0, R6, R11
+	ADD $0, R7, R12
+at8:
+	WORD $0xf8a36940 // prfm pldl1keep, [x10, x3]
+	WORD $0xf8a36960 // prfm pldl1keep, [x11, x3]
+	WORD $0xf8a36980 // prfm pldl1keep, [x12, x3]
+	WORD $0x3dc00122 // ldr q2, [x9]
+	WORD $0x3dc00523 // ldr q3, [x9, #16]
+	WORD $0x3dc00924 // ldr q4, [x9, #32]
+	WORD $0x3dc00d25 // ldr q5, [x9, #48]
+	WORD $0x3dc01126 // ldr q6, [x9, #64]
+	WORD $0x3dc01527 // ldr q7, [x9, #80]
+	WORD $0x3dc01928 // ldr q8, [x9, #96]
+	WORD $0x3dc01d29 // ldr q9, [x9, #112]
+	WORD $0x4e84384a // zip1 v10.4s, v2.4s, v4.4s
+	WORD $0x4e85386b // zip1 v11.4s, v3.4s, v5.4s
+	WORD $0x4e847842 // zip2 v2.4s, v2.4s, v4.4s
+	WORD $0x4e857863 // zip2 v3.4s, v3.4s, v5.4s
+	WORD $0x4e8b3944 // zip1 v4.4s, v10.4s, v11.4s
+	WORD $0x4e833845 // zip1 v5.4s, v2.4s, v3.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e8838c2 // zip1 v2.4s, v6.4s, v8.4s
+	WORD $0x4e8938e3 // zip1 v3.4s, v7.4s, v9.4s
+	WORD $0x4e8878c6 // zip2 v6.4s, v6.4s, v8.4s
+	WORD $0x4e8978e7 // zip2 v7.4s, v7.4s, v9.4s
+	WORD $0x4e833848 // zip1 v8.4s, v2.4s, v3.4s
+	WORD $0x4e8738c9 // zip1 v9.4s, v6.4s, v7.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e8778c3 // zip2 v3.4s, v6.4s, v7.4s
+	WORD $0xad401943 // ldp q3, q6, [x10]
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+	WORD $0x4e26d504 // fadd v4.4s, v8.4s, v6.4s
+	WORD $0xac811143 // stp q3, q4, [x10], #32
+	WORD $0xad401163 // ldp q3, q4, [x11]
+	WORD $0x4e23d543 // fadd v3.4s, v10.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0xac810963 // stp q3, q2, [x11], #32
+	WORD $0xad400d82 // ldp q2, q3, [x12]
+	WORD $0x4e22d4a2 // fadd v2.4s, v5.4s, v2.4s
+	WORD $0x4e23d523 // fadd v3.4s, v9.4s, v3.4s
+	WORD $0xac810d82 // stp q2, q3, [x12], #32
+	WORD $0xac810520 // stp q0, q1, [x9], #32
+	WORD $0xac810520 // stp q0, q1, [x9], #32
+	WORD $0xac810520 // stp q0, q1, [x9], #32
+	WORD $0xac810520 // stp q0, q1, [x9], #32
+	SUBS $8, R8
+	BGE at8
+	CMP $-8, R8
+	BEQ at9
+	LSL $4, R8, R13
+	ADD R13<<0, R9, R9
+	ADD R8<<2, R10, R10
+	ADD R8<<2, R11, R11
+	ADD R8<<2, R12, R12
+	MOVD $0, R8
+	B at8
+at9:
+	MOVD at_Width+56(FP), R8
+	LSL $4, R8, R9
+	ADD R9<<0, R1, R1
+	MOVD at_Down+80(FP), R8
+	ADD R8<<2, R2, R2
+	ADD R8<<2, R6, R6
+	ADD R8<<2, R7, R7
+	SUBS $1, R5
+	BGT at7
+	B at1
+at6:
+	CMP $2, R0
+	BLT at10
+	MOVD at_Width+56(FP), R0
+	MOVD at_Channel+88(FP), R4
+	ADD R4<<2, R2, R5
+	MOVD at_Height+48(FP), R4
+at11:
+	SUB $8, R0, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+	ADD $0, R5, R9
+at12:
+	WORD $0xf8a36900 // prfm pldl1keep, [x8, x3]
+	WORD $0xf8a36920 // prfm pldl1keep, [x9, x3]
+	WORD $0x3dc000e2 // ldr q2, [x7]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x3dc008e4 // ldr q4, [x7, #32]
+	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
+	WORD $0x3dc010e6 // ldr q6, [x7, #64]
+	WORD $0x3dc014e7 // ldr q7, [x7, #80]
+	WORD $0x3dc018e8 // ldr q8, [x7, #96]
+	WORD $0x3dc01ce9 // ldr q9, [x7, #112]
+	WORD $0x4e84384a // zip1 v10.4s, v2.4s, v4.4s
+	WORD $0x4e85386b // zip1 v11.4s, v3.4s, v5.4s
+	WORD $0x4e847842 // zip2 v2.4s, v2.4s, v4.4s
+	WORD $0x4e857863 // zip2 v3.4s, v3.4s, v5.4s
+	WORD $0x4e8b3944 // zip1 v4.4s, v10.4s, v11.4s
+	WORD $0x4e833845 // zip1 v5.4s, v2.4s, v3.4s
+	WORD $0x4e8b7945 // zip2 v5.4s, v10.4s, v11.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e8838c2 // zip1 v2.4s, v6.4s, v8.4s
+	WORD $0x4e8938e3 // zip1 v3.4s, v7.4s, v9.4s
+	WORD $0x4e8878c6 // zip2 v6.4s, v6.4s, v8.4s
+	WORD $0x4e8978e7 // zip2 v7.4s, v7.4s, v9.4s
+	WORD $0x4e833848 // zip1 v8.4s, v2.4s, v3.4s
+	WORD $0x4e8738c9 // zip1 v9.4s, v6.4s, v7.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e8778c3 // zip2 v3.4s, v6.4s, v7.4s
+	WORD $0xad401903 // ldp q3, q6, [x8]
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+	WORD $0x4e26d504 // fadd v4.4s, v8.4s, v6.4s
+	WORD $0xac811103 // stp q3, q4, [x8], #32
+	WORD $0xad401123 // ldp q3, q4, [x9]
+	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0xac810923 // stp q3, q2, [x9], #32
+	WORD $0xac8104e0 // stp q0, q1, [x7], #32
+	WORD $0xac8104e0 // stp q0, q1, [x7], #32
+	WORD $0xac8104e0 // stp q0, q1, [x7], #32
+	WORD $0xac8104e0 // stp q0, q1, [x7], #32
+	SUBS $8, R6
+	BGE at12
+	CMP $-8, R6
+	BEQ at13
+	LSL $4, R6, R10
+	ADD R10<<0, R7, R7
+	ADD R6<<2, R8, R8
+	ADD R6<<2, R9, R9
+	MOVD $0, R6
+	B at12
+at13:
+	MOVD at_Width+56(FP), R6
+	LSL $4, R6, R7
+	ADD R7<<0, R1, R1
+	MOVD at_Down+80(FP), R6
+	ADD R6<<2, R2, R2
+	ADD R6<<2, R5, R5
+	SUBS $1, R4
+	BGT at11
+	B at1
+at10:
+	MOVD at_Width+56(FP), R0
+	MOVD at_Channel+88(FP), R4
+	MOVD at_Height+48(FP), R4
+at14:
+	SUB $8, R0, R5
+	ADD $0, R1, R6
+	ADD $0, R2, R7
+at15:
+	WORD $0xf8a368e0 // prfm pldl1keep, [x7, x3]
+	WORD $0x3dc000c2 // ldr q2, [x6]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x3dc010c6 // ldr q6, [x6, #64]
+	WORD $0x3dc014c7 // ldr q7, [x6, #80]
+	WORD $0x3dc018c8 // ldr q8, [x6, #96]
+	WORD $0x3dc01cc9 // ldr q9, [x6, #112]
+	WORD $0x4e84384a // zip1 v10.4s, v2.4s, v4.4s
+	WORD $0x4e85386b // zip1 v11.4s, v3.4s, v5.4s
+	WORD $0x4e847842 // zip2 v2.4s, v2.4s, v4.4s
+	WORD $0x4e857863 // zip2 v3.4s, v3.4s, v5.4s
+	WORD $0x4e8b3944 // zip1 v4.4s, v10.4s, v11.4s
+	WORD $0x4e833845 // zip1 v5.4s, v2.4s, v3.4s
+	WORD $0x4e8b7945 // zip2 v5.4s, v10.4s, v11.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e8838c2 // zip1 v2.4s, v6.4s, v8.4s
+	WORD $0x4e8938e3 // zip1 v3.4s, v7.4s, v9.4s
+	WORD $0x4e8878c5 // zip2 v5.4s, v6.4s, v8.4s
+	WORD $0x4e8978e6 // zip2 v6.4s, v7.4s, v9.4s
+	WORD $0x4e833847 // zip1 v7.4s, v2.4s, v3.4s
+	WORD $0x4e8638a8 // zip1 v8.4s, v5.4s, v6.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e8678a2 // zip2 v2.4s, v5.4s, v6.4s
+	WORD $0xad400ce2 // ldp q2, q3, [x7]
+	WORD $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	WORD $0x4e23d4e3 // fadd v3.4s, v7.4s, v3.4s
+	WORD $0xac810ce2 // stp q2, q3, [x7], #32
+	WORD $0xac8104c0 // stp q0, q1, [x6], #32
+	WORD $0xac8104c0 // stp q0, q1, [x6], #32
+	WORD $0xac8104c0 // stp q0, q1, [x6], #32
+	WORD $0xac8104c0 // stp q0, q1, [x6], #32
+	SUBS $8, R5
+	BGE at15
+	CMP $-8, R5
+	BEQ at16
+	LSL $4, R5, R8
+	ADD R8<<0, R6, R6
+	ADD R5<<2, R7, R7
+	MOVD $0, R5
+	B at15
+at16:
+	MOVD at_Width+56(FP), R5
+	LSL $4, R5, R6
+	ADD R6<<0, R1, R1
+	MOVD at_Down+80(FP), R5
+	ADD R5<<2, R2, R2
+	SUBS $1, R4
+	BGT at14
+at1:
+	RET
+
 TEXT ·LocateGrid32(SB), NOSPLIT, $0-234
 	MOVD ahead+224(FP), R0
 	MOVWU scale_0_0+176(FP), R1
@@ -11006,6 +11315,229 @@ at1:
 	WORD $0xad0110e3 // stp q3, q4, [x7, #32]
 	SUBS $1, R6
 	BGE at1
+	RET
+
+TEXT ·ScatterQuads32(SB), NOSPLIT, $0-112
+	MOVD origin+96(FP), R0
+	MOVD offset_len+8(FP), R1
+	MOVD box_base+72(FP), R2
+	MOVD $0, R3
+	SUB R0, R3, R4
+	ADD R4<<2, R2, R0
+	MOVD down+104(FP), R2
+	ADD R2<<2, R0, R3
+	MOVD offset_base+0(FP), R2
+	MOVD g_base+24(FP), R4
+	MOVD weight_base+48(FP), R5
+	SUB $8, R1, R6
+	ADD $0, R2, R1
+	ADD $0, R4, R2
+	ADD $0, R5, R4
+at1:
+	WORD $0x3dc00040 // ldr q0, [x2]
+	WORD $0x3dc41041 // ldr q1, [x2, #4160]
+	WORD $0x3dc82042 // ldr q2, [x2, #8320]
+	WORD $0x3dcc3043 // ldr q3, [x2, #12480]
+	WORD $0x3dc00444 // ldr q4, [x2, #16]
+	WORD $0x3dc41445 // ldr q5, [x2, #4176]
+	WORD $0x3dc82446 // ldr q6, [x2, #8336]
+	WORD $0x3dcc3447 // ldr q7, [x2, #12496]
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
+	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
+	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
+	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	MOVWU.P 4(R1), R5
+	WORD $0xbd400085 // ldr s5, [x4]
+	WORD $0xbd504089 // ldr s9, [x4, #4160]
+	WORD $0xbd60808a // ldr s10, [x4, #8320]
+	WORD $0x4f8a904a // fmul v10.4s, v2.4s, v10.s[0]
+	ADD R5<<2, R0, R7
+	WORD $0x3dc000eb // ldr q11, [x7]
+	WORD $0x4f85114b // fmla v11.4s, v10.4s, v5.s[0]
+	WORD $0x3d8000eb // str q11, [x7]
+	WORD $0x3dc004eb // ldr q11, [x7, #16]
+	WORD $0x4f89114b // fmla v11.4s, v10.4s, v9.s[0]
+	WORD $0x3d8004eb // str q11, [x7, #16]
+	WORD $0xbd70c08a // ldr s10, [x4, #12480]
+	WORD $0x4f8a9042 // fmul v2.4s, v2.4s, v10.s[0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000ea // ldr q10, [x7]
+	WORD $0x4f85104a // fmla v10.4s, v2.4s, v5.s[0]
+	WORD $0x3d8000ea // str q10, [x7]
+	WORD $0x3dc004e5 // ldr q5, [x7, #16]
+	WORD $0x4f891045 // fmla v5.4s, v2.4s, v9.s[0]
+	WORD $0x3d8004e5 // str q5, [x7, #16]
+	MOVWU.P 4(R1), R5
+	WORD $0xbd400482 // ldr s2, [x4, #4]
+	WORD $0xbd504485 // ldr s5, [x4, #4164]
+	WORD $0xbd608489 // ldr s9, [x4, #8324]
+	WORD $0x4f899109 // fmul v9.4s, v8.4s, v9.s[0]
+	ADD R5<<2, R0, R7
+	WORD $0x3dc000ea // ldr q10, [x7]
+	WORD $0x4f82112a // fmla v10.4s, v9.4s, v2.s[0]
+	WORD $0x3d8000ea // str q10, [x7]
+	WORD $0x3dc004ea // ldr q10, [x7, #16]
+	WORD $0x4f85112a // fmla v10.4s, v9.4s, v5.s[0]
+	WORD $0x3d8004ea // str q10, [x7, #16]
+	WORD $0xbd70c489 // ldr s9, [x4, #12484]
+	WORD $0x4f899108 // fmul v8.4s, v8.4s, v9.s[0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e9 // ldr q9, [x7]
+	WORD $0x4f821109 // fmla v9.4s, v8.4s, v2.s[0]
+	WORD $0x3d8000e9 // str q9, [x7]
+	WORD $0x3dc004e2 // ldr q2, [x7, #16]
+	WORD $0x4f851102 // fmla v2.4s, v8.4s, v5.s[0]
+	WORD $0x3d8004e2 // str q2, [x7, #16]
+	MOVWU.P 4(R1), R5
+	WORD $0xbd400882 // ldr s2, [x4, #8]
+	WORD $0xbd504885 // ldr s5, [x4, #4168]
+	WORD $0xbd608888 // ldr s8, [x4, #8328]
+	WORD $0x4f889068 // fmul v8.4s, v3.4s, v8.s[0]
+	ADD R5<<2, R0, R7
+	WORD $0x3dc000e9 // ldr q9, [x7]
+	WORD $0x4f821109 // fmla v9.4s, v8.4s, v2.s[0]
+	WORD $0x3d8000e9 // str q9, [x7]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x4f851109 // fmla v9.4s, v8.4s, v5.s[0]
+	WORD $0x3d8004e9 // str q9, [x7, #16]
+	WORD $0xbd70c888 // ldr s8, [x4, #12488]
+	WORD $0x4f889063 // fmul v3.4s, v3.4s, v8.s[0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e8 // ldr q8, [x7]
+	WORD $0x4f821068 // fmla v8.4s, v3.4s, v2.s[0]
+	WORD $0x3d8000e8 // str q8, [x7]
+	WORD $0x3dc004e2 // ldr q2, [x7, #16]
+	WORD $0x4f851062 // fmla v2.4s, v3.4s, v5.s[0]
+	WORD $0x3d8004e2 // str q2, [x7, #16]
+	MOVWU.P 4(R1), R5
+	WORD $0xbd400c82 // ldr s2, [x4, #12]
+	WORD $0xbd504c83 // ldr s3, [x4, #4172]
+	WORD $0xbd608c85 // ldr s5, [x4, #8332]
+	WORD $0x4f859005 // fmul v5.4s, v0.4s, v5.s[0]
+	ADD R5<<2, R0, R7
+	WORD $0x3dc000e8 // ldr q8, [x7]
+	WORD $0x4f8210a8 // fmla v8.4s, v5.4s, v2.s[0]
+	WORD $0x3d8000e8 // str q8, [x7]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
+	WORD $0x4f8310a8 // fmla v8.4s, v5.4s, v3.s[0]
+	WORD $0x3d8004e8 // str q8, [x7, #16]
+	WORD $0xbd70cc85 // ldr s5, [x4, #12492]
+	WORD $0x4f859000 // fmul v0.4s, v0.4s, v5.s[0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e5 // ldr q5, [x7]
+	WORD $0x4f821005 // fmla v5.4s, v0.4s, v2.s[0]
+	WORD $0x3d8000e5 // str q5, [x7]
+	WORD $0x3dc004e2 // ldr q2, [x7, #16]
+	WORD $0x4f831002 // fmla v2.4s, v0.4s, v3.s[0]
+	WORD $0x3d8004e2 // str q2, [x7, #16]
+	MOVWU.P 4(R1), R5
+	WORD $0xbd401080 // ldr s0, [x4, #16]
+	WORD $0xbd505082 // ldr s2, [x4, #4176]
+	WORD $0xbd609083 // ldr s3, [x4, #8336]
+	WORD $0x4f8390c3 // fmul v3.4s, v6.4s, v3.s[0]
+	ADD R5<<2, R0, R7
+	WORD $0x3dc000e5 // ldr q5, [x7]
+	WORD $0x4f801065 // fmla v5.4s, v3.4s, v0.s[0]
+	WORD $0x3d8000e5 // str q5, [x7]
+	WORD $0x3dc004e5 // ldr q5, [x7, #16]
+	WORD $0x4f821065 // fmla v5.4s, v3.4s, v2.s[0]
+	WORD $0x3d8004e5 // str q5, [x7, #16]
+	WORD $0xbd70d083 // ldr s3, [x4, #12496]
+	WORD $0x4f8390c3 // fmul v3.4s, v6.4s, v3.s[0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e5 // ldr q5, [x7]
+	WORD $0x4f801065 // fmla v5.4s, v3.4s, v0.s[0]
+	WORD $0x3d8000e5 // str q5, [x7]
+	WORD $0x3dc004e0 // ldr q0, [x7, #16]
+	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
+	WORD $0x3d8004e0 // str q0, [x7, #16]
+	MOVWU.P 4(R1), R5
+	WORD $0xbd401480 // ldr s0, [x4, #20]
+	WORD $0xbd505482 // ldr s2, [x4, #4180]
+	WORD $0xbd609483 // ldr s3, [x4, #8340]
+	WORD $0x4f839023 // fmul v3.4s, v1.4s, v3.s[0]
+	ADD R5<<2, R0, R7
+	WORD $0x3dc000e5 // ldr q5, [x7]
+	WORD $0x4f801065 // fmla v5.4s, v3.4s, v0.s[0]
+	WORD $0x3d8000e5 // str q5, [x7]
+	WORD $0x3dc004e5 // ldr q5, [x7, #16]
+	WORD $0x4f821065 // fmla v5.4s, v3.4s, v2.s[0]
+	WORD $0x3d8004e5 // str q5, [x7, #16]
+	WORD $0xbd70d483 // ldr s3, [x4, #12500]
+	WORD $0x4f839021 // fmul v1.4s, v1.4s, v3.s[0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7]
+	WORD $0x4f801023 // fmla v3.4s, v1.4s, v0.s[0]
+	WORD $0x3d8000e3 // str q3, [x7]
+	WORD $0x3dc004e0 // ldr q0, [x7, #16]
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	WORD $0x3d8004e0 // str q0, [x7, #16]
+	MOVWU.P 4(R1), R5
+	WORD $0xbd401880 // ldr s0, [x4, #24]
+	WORD $0xbd505881 // ldr s1, [x4, #4184]
+	WORD $0xbd609882 // ldr s2, [x4, #8344]
+	WORD $0x4f8290e2 // fmul v2.4s, v7.4s, v2.s[0]
+	ADD R5<<2, R0, R7
+	WORD $0x3dc000e3 // ldr q3, [x7]
+	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
+	WORD $0x3d8000e3 // str q3, [x7]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x4f811043 // fmla v3.4s, v2.4s, v1.s[0]
+	WORD $0x3d8004e3 // str q3, [x7, #16]
+	WORD $0xbd70d882 // ldr s2, [x4, #12504]
+	WORD $0x4f8290e2 // fmul v2.4s, v7.4s, v2.s[0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7]
+	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
+	WORD $0x3d8000e3 // str q3, [x7]
+	WORD $0x3dc004e0 // ldr q0, [x7, #16]
+	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
+	WORD $0x3d8004e0 // str q0, [x7, #16]
+	MOVWU.P 4(R1), R5
+	WORD $0xbd401c80 // ldr s0, [x4, #28]
+	WORD $0xbd505c81 // ldr s1, [x4, #4188]
+	WORD $0xbd609c82 // ldr s2, [x4, #8348]
+	WORD $0x4f829082 // fmul v2.4s, v4.4s, v2.s[0]
+	ADD R5<<2, R0, R7
+	WORD $0x3dc000e3 // ldr q3, [x7]
+	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
+	WORD $0x3d8000e3 // str q3, [x7]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x4f811043 // fmla v3.4s, v2.4s, v1.s[0]
+	WORD $0x3d8004e3 // str q3, [x7, #16]
+	WORD $0xbd70dc82 // ldr s2, [x4, #12508]
+	WORD $0x4f829082 // fmul v2.4s, v4.4s, v2.s[0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7]
+	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
+	WORD $0x3d8000e3 // str q3, [x7]
+	WORD $0x3dc004e0 // ldr q0, [x7, #16]
+	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
+	WORD $0x3d8004e0 // str q0, [x7, #16]
+	ADD $32, R2, R2
+	ADD $32, R4, R4
+	SUBS $8, R6
+	BGE at1
+	CMP $-8, R6
+	BEQ at2
+	ADD R6<<2, R1, R1
+	ADD R6<<2, R2, R2
+	ADD R6<<2, R4, R4
+	MOVD $0, R6
+	B at1
+at2:
 	RET
 
 TEXT ·Unbundle32(SB), NOSPLIT, $0-104
@@ -18075,7 +18607,7 @@ at34:
 at39:
 	MOVD c_Height+136(FP), R11
 at40:
-	AND $1, R11, R12
+	AND $3, R11, R12
 	ADD R12<<2, R8, R8
 	SUB $8, R0, R12
 	ADD $0, R5, R13
@@ -18159,7 +18691,7 @@ at41:
 	MOVD $0, R12
 	B at41
 at42:
-	AND $1, R11, R12
+	AND $3, R11, R12
 	MOVD $0, R13
 	SUB R12, R13, R14
 	ADD R14<<2, R8, R8

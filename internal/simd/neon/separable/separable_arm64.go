@@ -102,6 +102,27 @@ func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead []int, groups []s
 //go:noescape
 func PixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale *[3]float32, offset *[3]float32, straight bool)
 
+// WeighPairs equals this function of package separable:
+//
+//	func weighPairs(dst, src []float32, offsets []int32, across []float32, lines []int, down []float32, channels int) {
+//		taps := len(lines)
+//		for x := range len(offsets) / taps * channels {
+//			var sum float32
+//			for k := range taps {
+//				at := 2*(x/channels/2*taps+k) + x/channels%2
+//				var column float32
+//				for i, line := range lines {
+//					column += down[i] * src[line+int(offsets[at])+x%channels]
+//				}
+//				sum += across[4*at] * column
+//			}
+//			dst[x] = sum
+//		}
+//	}
+//
+//go:noescape
+func WeighPairs(dst []float32, src []float32, offsets []int32, across []float32, lines []int, down []float32, channels int)
+
 // WeighWindows equals this function of package separable:
 //
 //	func weighWindows(dst, src []float32, first []int32, across []float32, lines []int, down []float32, width int) {
@@ -186,7 +207,7 @@ func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream 
 
 // HalveBytes equals this function of package separable:
 //
-//	func halveBytes(dst, upper, lower []uint8, channels int) {
+//	func halveBytes(dst, upper, lower []uint8, channels int, prefetch bool) {
 //		for x := range dst {
 //			at := 2*x - x%channels
 //			sum := int(upper[at]) + int(upper[at+channels]) + int(lower[at]) + int(lower[at+channels])
@@ -195,11 +216,11 @@ func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream 
 //	}
 //
 //go:noescape
-func HalveBytes(dst []uint8, upper []uint8, lower []uint8, channels int)
+func HalveBytes(dst []uint8, upper []uint8, lower []uint8, channels int, prefetch bool)
 
 // HalveFloats equals this function of package separable:
 //
-//	func halveFloats(dst, upper, lower []float32, channels int) {
+//	func halveFloats(dst, upper, lower []float32, channels int, prefetch bool) {
 //		for x := range dst {
 //			at := 2*x - x%channels
 //			dst[x] = (upper[at]/4 + lower[at]/4) + (upper[at+channels]/4 + lower[at+channels]/4)
@@ -207,4 +228,4 @@ func HalveBytes(dst []uint8, upper []uint8, lower []uint8, channels int)
 //	}
 //
 //go:noescape
-func HalveFloats(dst []float32, upper []float32, lower []float32, channels int)
+func HalveFloats(dst []float32, upper []float32, lower []float32, channels int, prefetch bool)

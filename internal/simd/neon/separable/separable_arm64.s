@@ -979,6 +979,427 @@ at14:
 at1:
 	RET
 
+TEXT ·WeighPairs(SB), NOSPLIT, $0-152
+	MOVD lines_len+104(FP), R0
+	CMP $4, R0
+	BLT at2
+	MOVD $0, R0
+	MOVD src_base+24(FP), R1
+	MOVD lines_base+96(FP), R2
+	MOVD (R2)(R0<<3), R3
+	ADD R3<<2, R1, R4
+	ADD R0<<3, R2, R3
+	MOVD 8(R3), R0
+	ADD R0<<2, R1, R2
+	MOVD 16(R3), R0
+	ADD R0<<2, R1, R5
+	MOVD 24(R3), R0
+	ADD R0<<2, R1, R3
+	MOVD down_base+120(FP), R0
+	WORD $0x4d40c800 // ld1r {v0.4s}, [x0]
+	ADD $4, R0, R1
+	WORD $0x4d40c821 // ld1r {v1.4s}, [x1]
+	ADD $8, R0, R1
+	WORD $0x4d40c822 // ld1r {v2.4s}, [x1]
+	ADD $12, R0, R1
+	WORD $0x4d40c823 // ld1r {v3.4s}, [x1]
+	MOVD across_base+72(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD channels+144(FP), R6
+	CMP $4, R6
+	BLT at4
+	MOVD offsets_len+56(FP), R6
+	MOVD offsets_base+48(FP), R7
+	SUB $8, R6, R8
+	ADD $0, R7, R6
+at5:
+	MOVWU.P 4(R6), R7
+	MOVWU.P 4(R6), R9
+	ADD R7<<2, R4, R10
+	WORD $0x3dc00144 // ldr q4, [x10]
+	ADD R9<<2, R4, R10
+	WORD $0x3dc00145 // ldr q5, [x10]
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	ADD R7<<2, R2, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R2, R10
+	WORD $0x3dc00147 // ldr q7, [x10]
+	WORD $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	ADD R7<<2, R5, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R5, R10
+	WORD $0x3dc00147 // ldr q7, [x10]
+	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	ADD R7<<2, R3, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R3, R7
+	WORD $0x3dc000e7 // ldr q7, [x7]
+	WORD $0x4e23ccc4 // fmla v4.4s, v6.4s, v3.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	MOVWU.P 4(R6), R7
+	MOVWU.P 4(R6), R9
+	ADD R7<<2, R4, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R4, R10
+	WORD $0x3dc00147 // ldr q7, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	ADD R7<<2, R2, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R2, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
+	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
+	ADD R7<<2, R5, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R5, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	ADD R7<<2, R3, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R3, R7
+	WORD $0x3dc000e9 // ldr q9, [x7]
+	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
+	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
+	WORD $0xacc12408 // ldp q8, q9, [x0], #32
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	MOVWU.P 4(R6), R7
+	MOVWU.P 4(R6), R9
+	ADD R7<<2, R4, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R4, R10
+	WORD $0x3dc00147 // ldr q7, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	ADD R7<<2, R2, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R2, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
+	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
+	ADD R7<<2, R5, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R5, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	ADD R7<<2, R3, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R3, R7
+	WORD $0x3dc000e9 // ldr q9, [x7]
+	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
+	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
+	WORD $0xacc12408 // ldp q8, q9, [x0], #32
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	MOVWU.P 4(R6), R7
+	MOVWU.P 4(R6), R9
+	ADD R7<<2, R4, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R4, R10
+	WORD $0x3dc00147 // ldr q7, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	ADD R7<<2, R2, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R2, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
+	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
+	ADD R7<<2, R5, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R5, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	ADD R7<<2, R3, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R3, R7
+	WORD $0x3dc000e9 // ldr q9, [x7]
+	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
+	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
+	WORD $0xacc12408 // ldp q8, q9, [x0], #32
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	WORD $0x3c810424 // str q4, [x1], #16
+	WORD $0x3c810425 // str q5, [x1], #16
+	SUBS $8, R8
+	BGE at5
+	CMP $-8, R8
+	BEQ at6
+	ADD R8<<2, R6, R6
+	MOVD $0, R8
+	B at5
+at6:
+	B at3
+at4:
+	MOVD offsets_len+56(FP), R6
+	MOVD offsets_base+48(FP), R7
+	SUB $8, R6, R8
+	ADD $0, R7, R6
+at7:
+	MOVWU.P 4(R6), R7
+	MOVWU.P 4(R6), R9
+	ADD R7<<2, R4, R10
+	WORD $0x3dc00144 // ldr q4, [x10]
+	ADD R9<<2, R4, R10
+	WORD $0x3dc00145 // ldr q5, [x10]
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	ADD R7<<2, R2, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R2, R10
+	WORD $0x3dc00147 // ldr q7, [x10]
+	WORD $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	ADD R7<<2, R5, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R5, R10
+	WORD $0x3dc00147 // ldr q7, [x10]
+	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	ADD R7<<2, R3, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R3, R7
+	WORD $0x3dc000e7 // ldr q7, [x7]
+	WORD $0x4e23ccc4 // fmla v4.4s, v6.4s, v3.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	MOVWU.P 4(R6), R7
+	MOVWU.P 4(R6), R9
+	ADD R7<<2, R4, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R4, R10
+	WORD $0x3dc00147 // ldr q7, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	ADD R7<<2, R2, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R2, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
+	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
+	ADD R7<<2, R5, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R5, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	ADD R7<<2, R3, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R3, R7
+	WORD $0x3dc000e9 // ldr q9, [x7]
+	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
+	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
+	WORD $0xacc12408 // ldp q8, q9, [x0], #32
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	MOVWU.P 4(R6), R7
+	MOVWU.P 4(R6), R9
+	ADD R7<<2, R4, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R4, R10
+	WORD $0x3dc00147 // ldr q7, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	ADD R7<<2, R2, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R2, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
+	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
+	ADD R7<<2, R5, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R5, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	ADD R7<<2, R3, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R3, R7
+	WORD $0x3dc000e9 // ldr q9, [x7]
+	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
+	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
+	WORD $0xacc12408 // ldp q8, q9, [x0], #32
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	MOVWU.P 4(R6), R7
+	MOVWU.P 4(R6), R9
+	ADD R7<<2, R4, R10
+	WORD $0x3dc00146 // ldr q6, [x10]
+	ADD R9<<2, R4, R10
+	WORD $0x3dc00147 // ldr q7, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	ADD R7<<2, R2, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R2, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
+	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
+	ADD R7<<2, R5, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R5, R10
+	WORD $0x3dc00149 // ldr q9, [x10]
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	ADD R7<<2, R3, R10
+	WORD $0x3dc00148 // ldr q8, [x10]
+	ADD R9<<2, R3, R7
+	WORD $0x3dc000e9 // ldr q9, [x7]
+	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
+	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
+	WORD $0xacc12408 // ldp q8, q9, [x0], #32
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	WORD $0x3d800024 // str q4, [x1]
+	ADD $12, R1, R7
+	WORD $0x3d8000e5 // str q5, [x7]
+	ADD $24, R1, R1
+	SUBS $8, R8
+	BGE at7
+	CMP $-8, R8
+	BEQ at8
+	ADD R8<<2, R6, R6
+	MOVD $0, R8
+	B at7
+at8:
+at3:
+	B at1
+at2:
+	MOVD $0, R0
+	MOVD src_base+24(FP), R1
+	MOVD lines_base+96(FP), R2
+	MOVD (R2)(R0<<3), R3
+	ADD R3<<2, R1, R4
+	ADD R0<<3, R2, R3
+	MOVD 8(R3), R0
+	ADD R0<<2, R1, R2
+	MOVD down_base+120(FP), R0
+	WORD $0x4d40c800 // ld1r {v0.4s}, [x0]
+	ADD $4, R0, R1
+	WORD $0x4d40c821 // ld1r {v1.4s}, [x1]
+	MOVD across_base+72(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD channels+144(FP), R3
+	CMP $4, R3
+	BLT at10
+	MOVD offsets_len+56(FP), R3
+	MOVD offsets_base+48(FP), R5
+	SUB $4, R3, R6
+	ADD $0, R5, R3
+at11:
+	MOVWU.P 4(R3), R5
+	MOVWU.P 4(R3), R7
+	ADD R5<<2, R4, R8
+	WORD $0x3dc00102 // ldr q2, [x8]
+	ADD R7<<2, R4, R8
+	WORD $0x3dc00103 // ldr q3, [x8]
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	ADD R5<<2, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8]
+	ADD R7<<2, R2, R5
+	WORD $0x3dc000a5 // ldr q5, [x5]
+	WORD $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
+	WORD $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
+	WORD $0xacc11404 // ldp q4, q5, [x0], #32
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	MOVWU.P 4(R3), R5
+	MOVWU.P 4(R3), R7
+	ADD R5<<2, R4, R8
+	WORD $0x3dc00104 // ldr q4, [x8]
+	ADD R7<<2, R4, R8
+	WORD $0x3dc00105 // ldr q5, [x8]
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	ADD R5<<2, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8]
+	ADD R7<<2, R2, R5
+	WORD $0x3dc000a7 // ldr q7, [x5]
+	WORD $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
+	WORD $0x3c810422 // str q2, [x1], #16
+	WORD $0x3c810423 // str q3, [x1], #16
+	SUBS $4, R6
+	BGE at11
+	CMP $-4, R6
+	BEQ at12
+	ADD R6<<2, R3, R3
+	MOVD $0, R6
+	B at11
+at12:
+	B at9
+at10:
+	MOVD offsets_len+56(FP), R3
+	MOVD offsets_base+48(FP), R5
+	SUB $4, R3, R6
+	ADD $0, R5, R3
+at13:
+	MOVWU.P 4(R3), R5
+	MOVWU.P 4(R3), R7
+	ADD R5<<2, R4, R8
+	WORD $0x3dc00102 // ldr q2, [x8]
+	ADD R7<<2, R4, R8
+	WORD $0x3dc00103 // ldr q3, [x8]
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	ADD R5<<2, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8]
+	ADD R7<<2, R2, R5
+	WORD $0x3dc000a5 // ldr q5, [x5]
+	WORD $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
+	WORD $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
+	WORD $0xacc11404 // ldp q4, q5, [x0], #32
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	MOVWU.P 4(R3), R5
+	MOVWU.P 4(R3), R7
+	ADD R5<<2, R4, R8
+	WORD $0x3dc00104 // ldr q4, [x8]
+	ADD R7<<2, R4, R8
+	WORD $0x3dc00105 // ldr q5, [x8]
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	ADD R5<<2, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8]
+	ADD R7<<2, R2, R5
+	WORD $0x3dc000a7 // ldr q7, [x5]
+	WORD $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
+	WORD $0x3d800022 // str q2, [x1]
+	ADD $12, R1, R5
+	WORD $0x3d8000a3 // str q3, [x5]
+	ADD $24, R1, R1
+	SUBS $4, R6
+	BGE at13
+	CMP $-4, R6
+	BEQ at14
+	ADD R6<<2, R3, R3
+	MOVD $0, R6
+	B at13
+at14:
+at9:
+at1:
+	RET
+
 TEXT ·WeighWindows(SB), NOSPLIT, $0-152
 	MOVD src_base+24(FP), R0
 	MOVD dst_len+8(FP), R1
@@ -1727,10 +2148,13 @@ at8:
 at1:
 	RET
 
-TEXT ·HalveBytes(SB), NOSPLIT, $0-80
+TEXT ·HalveBytes(SB), NOSPLIT, $0-81
+	MOVBU prefetch+80(FP), R0
+	CMP $1, R0
+	BLT at2
 	MOVD channels+72(FP), R0
 	CMP $4, R0
-	BLT at2
+	BLT at4
 	MOVD dst_len+8(FP), R1
 	MOVD $65537, R2
 	WORD $0x4e040c44 // dup v4.4s, w2
@@ -1743,7 +2167,7 @@ TEXT ·HalveBytes(SB), NOSPLIT, $0-80
 	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
-at3:
+at5:
 	ADD $0, R2, R4
 	ADD $0, R3, R6
 	WORD $0x4cdf0080 // ld4 {v0.16b, v1.16b, v2.16b, v3.16b}, [x4], #64
@@ -1776,19 +2200,19 @@ at3:
 	ADD $64, R2, R2
 	ADD $64, R3, R3
 	SUBS $32, R5
-	BGE at3
+	BGE at5
 	CMP $-32, R5
-	BEQ at4
+	BEQ at6
 	ADD R5<<0, R1, R1
 	ADD R5<<1, R2, R2
 	ADD R5<<1, R3, R3
 	MOVD $0, R5
+	B at5
+at6:
 	B at3
 at4:
-	B at1
-at2:
 	CMP $3, R0
-	BLT at5
+	BLT at7
 	MOVD dst_len+8(FP), R1
 	MOVD $65537, R2
 	WORD $0x4e040c43 // dup v3.4s, w2
@@ -1801,7 +2225,7 @@ at2:
 	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
-at6:
+at8:
 	ADD $0, R2, R4
 	ADD $0, R3, R6
 	WORD $0x4cdf4080 // ld3 {v0.16b, v1.16b, v2.16b}, [x4], #48
@@ -1828,19 +2252,19 @@ at6:
 	ADD $48, R2, R2
 	ADD $48, R3, R3
 	SUBS $24, R5
-	BGE at6
+	BGE at8
 	CMP $-24, R5
-	BEQ at7
+	BEQ at9
 	ADD R5<<0, R1, R1
 	ADD R5<<1, R2, R2
 	ADD R5<<1, R3, R3
 	MOVD $0, R5
-	B at6
+	B at8
+at9:
+	B at3
 at7:
-	B at1
-at5:
 	CMP $2, R0
-	BLT at8
+	BLT at10
 	MOVD dst_len+8(FP), R0
 	MOVD $65537, R1
 	WORD $0x4e040c22 // dup v2.4s, w1
@@ -1853,7 +2277,7 @@ at5:
 	ADD $0, R1, R0
 	ADD $0, R2, R1
 	ADD $0, R3, R2
-at9:
+at11:
 	ADD $0, R1, R3
 	ADD $0, R2, R5
 	WORD $0x4cdf8060 // ld2 {v0.16b, v1.16b}, [x3], #32
@@ -1874,17 +2298,17 @@ at9:
 	ADD $32, R1, R1
 	ADD $32, R2, R2
 	SUBS $16, R4
-	BGE at9
+	BGE at11
 	CMP $-16, R4
-	BEQ at10
+	BEQ at12
 	ADD R4<<0, R0, R0
 	ADD R4<<1, R1, R1
 	ADD R4<<1, R2, R2
 	MOVD $0, R4
-	B at9
+	B at11
+at12:
+	B at3
 at10:
-	B at1
-at8:
 	MOVD dst_len+8(FP), R0
 	MOVD $65537, R1
 	WORD $0x4e040c20 // dup v0.4s, w1
@@ -1897,7 +2321,7 @@ at8:
 	ADD $0, R1, R0
 	ADD $0, R2, R1
 	ADD $0, R3, R2
-at11:
+at13:
 	ADD $0, R1, R3
 	ADD $0, R2, R5
 	WORD $0x4cdf7062 // ld1 {v2.16b}, [x3], #16
@@ -1912,22 +2336,222 @@ at11:
 	ADD $16, R1, R1
 	ADD $16, R2, R2
 	SUBS $8, R4
-	BGE at11
+	BGE at13
 	CMP $-8, R4
-	BEQ at12
+	BEQ at14
 	ADD R4<<0, R0, R0
 	ADD R4<<1, R1, R1
 	ADD R4<<1, R2, R2
 	MOVD $0, R4
-	B at11
-at12:
+	B at13
+at14:
+at3:
+	B at1
+at2:
+	MOVD channels+72(FP), R0
+	CMP $4, R0
+	BLT at16
+	MOVD dst_len+8(FP), R1
+	MOVD $65537, R2
+	WORD $0x4e040c44 // dup v4.4s, w2
+	MOVD $262148, R2
+	WORD $0x4e040c45 // dup v5.4s, w2
+	MOVD dst_base+0(FP), R2
+	MOVD upper_base+24(FP), R3
+	MOVD lower_base+48(FP), R4
+	SUB $32, R1, R5
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+at17:
+	ADD $0, R2, R4
+	ADD $0, R3, R6
+	WORD $0x4cdf0080 // ld4 {v0.16b, v1.16b, v2.16b, v3.16b}, [x4], #64
+	WORD $0x6e202806 // uaddlp v6.8h, v0.16b
+	WORD $0x6e202827 // uaddlp v7.8h, v1.16b
+	WORD $0x6e202848 // uaddlp v8.8h, v2.16b
+	WORD $0x6e202869 // uaddlp v9.8h, v3.16b
+	WORD $0x4cdf00c0 // ld4 {v0.16b, v1.16b, v2.16b, v3.16b}, [x6], #64
+	WORD $0x6e206806 // uadalp v6.8h, v0.16b
+	WORD $0x6e206827 // uadalp v7.8h, v1.16b
+	WORD $0x6e206848 // uadalp v8.8h, v2.16b
+	WORD $0x6e206869 // uadalp v9.8h, v3.16b
+	WORD $0x4e6484c0 // add v0.8h, v6.8h, v4.8h
+	WORD $0x4e6484e1 // add v1.8h, v7.8h, v4.8h
+	WORD $0x4e648502 // add v2.8h, v8.8h, v4.8h
+	WORD $0x4e648523 // add v3.8h, v9.8h, v4.8h
+	WORD $0x4e658cc6 // cmtst v6.8h, v6.8h, v5.8h
+	WORD $0x4e658ce7 // cmtst v7.8h, v7.8h, v5.8h
+	WORD $0x4e658d08 // cmtst v8.8h, v8.8h, v5.8h
+	WORD $0x4e658d29 // cmtst v9.8h, v9.8h, v5.8h
+	WORD $0x6e668400 // sub v0.8h, v0.8h, v6.8h
+	WORD $0x6e678421 // sub v1.8h, v1.8h, v7.8h
+	WORD $0x6e688442 // sub v2.8h, v2.8h, v8.8h
+	WORD $0x6e698463 // sub v3.8h, v3.8h, v9.8h
+	WORD $0x0f0e8400 // shrn v0.8b, v0.8h, #2
+	WORD $0x0f0e8421 // shrn v1.8b, v1.8h, #2
+	WORD $0x0f0e8442 // shrn v2.8b, v2.8h, #2
+	WORD $0x0f0e8463 // shrn v3.8b, v3.8h, #2
+	WORD $0x0c9f0020 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x1], #32
+	ADD $64, R2, R2
+	ADD $64, R3, R3
+	SUBS $32, R5
+	BGE at17
+	CMP $-32, R5
+	BEQ at18
+	ADD R5<<0, R1, R1
+	ADD R5<<1, R2, R2
+	ADD R5<<1, R3, R3
+	MOVD $0, R5
+	B at17
+at18:
+	B at15
+at16:
+	CMP $3, R0
+	BLT at19
+	MOVD dst_len+8(FP), R1
+	MOVD $65537, R2
+	WORD $0x4e040c43 // dup v3.4s, w2
+	MOVD $262148, R2
+	WORD $0x4e040c44 // dup v4.4s, w2
+	MOVD dst_base+0(FP), R2
+	MOVD upper_base+24(FP), R3
+	MOVD lower_base+48(FP), R4
+	SUB $24, R1, R5
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+at20:
+	ADD $0, R2, R4
+	ADD $0, R3, R6
+	WORD $0x4cdf4080 // ld3 {v0.16b, v1.16b, v2.16b}, [x4], #48
+	WORD $0x6e202805 // uaddlp v5.8h, v0.16b
+	WORD $0x6e202826 // uaddlp v6.8h, v1.16b
+	WORD $0x6e202847 // uaddlp v7.8h, v2.16b
+	WORD $0x4cdf40c0 // ld3 {v0.16b, v1.16b, v2.16b}, [x6], #48
+	WORD $0x6e206805 // uadalp v5.8h, v0.16b
+	WORD $0x6e206826 // uadalp v6.8h, v1.16b
+	WORD $0x6e206847 // uadalp v7.8h, v2.16b
+	WORD $0x4e6384a0 // add v0.8h, v5.8h, v3.8h
+	WORD $0x4e6384c1 // add v1.8h, v6.8h, v3.8h
+	WORD $0x4e6384e2 // add v2.8h, v7.8h, v3.8h
+	WORD $0x4e648ca5 // cmtst v5.8h, v5.8h, v4.8h
+	WORD $0x4e648cc6 // cmtst v6.8h, v6.8h, v4.8h
+	WORD $0x4e648ce7 // cmtst v7.8h, v7.8h, v4.8h
+	WORD $0x6e658400 // sub v0.8h, v0.8h, v5.8h
+	WORD $0x6e668421 // sub v1.8h, v1.8h, v6.8h
+	WORD $0x6e678442 // sub v2.8h, v2.8h, v7.8h
+	WORD $0x0f0e8400 // shrn v0.8b, v0.8h, #2
+	WORD $0x0f0e8421 // shrn v1.8b, v1.8h, #2
+	WORD $0x0f0e8442 // shrn v2.8b, v2.8h, #2
+	WORD $0x0c9f4020 // st3 {v0.8b, v1.8b, v2.8b}, [x1], #24
+	ADD $48, R2, R2
+	ADD $48, R3, R3
+	SUBS $24, R5
+	BGE at20
+	CMP $-24, R5
+	BEQ at21
+	ADD R5<<0, R1, R1
+	ADD R5<<1, R2, R2
+	ADD R5<<1, R3, R3
+	MOVD $0, R5
+	B at20
+at21:
+	B at15
+at19:
+	CMP $2, R0
+	BLT at22
+	MOVD dst_len+8(FP), R0
+	MOVD $65537, R1
+	WORD $0x4e040c22 // dup v2.4s, w1
+	MOVD $262148, R1
+	WORD $0x4e040c23 // dup v3.4s, w1
+	MOVD dst_base+0(FP), R1
+	MOVD upper_base+24(FP), R2
+	MOVD lower_base+48(FP), R3
+	SUB $16, R0, R4
+	ADD $0, R1, R0
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+at23:
+	ADD $0, R1, R3
+	ADD $0, R2, R5
+	WORD $0x4cdf8060 // ld2 {v0.16b, v1.16b}, [x3], #32
+	WORD $0x6e202804 // uaddlp v4.8h, v0.16b
+	WORD $0x6e202825 // uaddlp v5.8h, v1.16b
+	WORD $0x4cdf80a0 // ld2 {v0.16b, v1.16b}, [x5], #32
+	WORD $0x6e206804 // uadalp v4.8h, v0.16b
+	WORD $0x6e206825 // uadalp v5.8h, v1.16b
+	WORD $0x4e628480 // add v0.8h, v4.8h, v2.8h
+	WORD $0x4e6284a1 // add v1.8h, v5.8h, v2.8h
+	WORD $0x4e638c84 // cmtst v4.8h, v4.8h, v3.8h
+	WORD $0x4e638ca5 // cmtst v5.8h, v5.8h, v3.8h
+	WORD $0x6e648400 // sub v0.8h, v0.8h, v4.8h
+	WORD $0x6e658421 // sub v1.8h, v1.8h, v5.8h
+	WORD $0x0f0e8400 // shrn v0.8b, v0.8h, #2
+	WORD $0x0f0e8421 // shrn v1.8b, v1.8h, #2
+	WORD $0x0c9f8000 // st2 {v0.8b, v1.8b}, [x0], #16
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUBS $16, R4
+	BGE at23
+	CMP $-16, R4
+	BEQ at24
+	ADD R4<<0, R0, R0
+	ADD R4<<1, R1, R1
+	ADD R4<<1, R2, R2
+	MOVD $0, R4
+	B at23
+at24:
+	B at15
+at22:
+	MOVD dst_len+8(FP), R0
+	MOVD $65537, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD $262148, R1
+	WORD $0x4e040c21 // dup v1.4s, w1
+	MOVD dst_base+0(FP), R1
+	MOVD upper_base+24(FP), R2
+	MOVD lower_base+48(FP), R3
+	SUB $8, R0, R4
+	ADD $0, R1, R0
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+at25:
+	ADD $0, R1, R3
+	ADD $0, R2, R5
+	WORD $0x4cdf7062 // ld1 {v2.16b}, [x3], #16
+	WORD $0x6e202842 // uaddlp v2.8h, v2.16b
+	WORD $0x4cdf70a3 // ld1 {v3.16b}, [x5], #16
+	WORD $0x6e206862 // uadalp v2.8h, v3.16b
+	WORD $0x4e608443 // add v3.8h, v2.8h, v0.8h
+	WORD $0x4e618c42 // cmtst v2.8h, v2.8h, v1.8h
+	WORD $0x6e628462 // sub v2.8h, v3.8h, v2.8h
+	WORD $0x0f0e8442 // shrn v2.8b, v2.8h, #2
+	WORD $0x0c9f7002 // st1 {v2.8b}, [x0], #8
+	ADD $16, R1, R1
+	ADD $16, R2, R2
+	SUBS $8, R4
+	BGE at25
+	CMP $-8, R4
+	BEQ at26
+	ADD R4<<0, R0, R0
+	ADD R4<<1, R1, R1
+	ADD R4<<1, R2, R2
+	MOVD $0, R4
+	B at25
+at26:
+at15:
 at1:
 	RET
 
-TEXT ·HalveFloats(SB), NOSPLIT, $0-80
+TEXT ·HalveFloats(SB), NOSPLIT, $0-81
+	MOVBU prefetch+80(FP), R0
+	CMP $1, R0
+	BLT at2
 	MOVD channels+72(FP), R0
 	CMP $4, R0
-	BLT at2
+	BLT at4
 	MOVD dst_len+8(FP), R1
 	MOVD $1048576000, R2
 	WORD $0x4e040c44 // dup v4.4s, w2
@@ -1938,7 +2562,7 @@ TEXT ·HalveFloats(SB), NOSPLIT, $0-80
 	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
-at3:
+at5:
 	ADD $0, R2, R4
 	ADD $0, R3, R6
 	WORD $0x4cdf0880 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x4], #64
@@ -1969,19 +2593,19 @@ at3:
 	ADD $128, R2, R2
 	ADD $128, R3, R3
 	SUBS $16, R5
-	BGE at3
+	BGE at5
 	CMP $-16, R5
-	BEQ at4
+	BEQ at6
 	ADD R5<<2, R1, R1
 	ADD R5<<3, R2, R2
 	ADD R5<<3, R3, R3
 	MOVD $0, R5
+	B at5
+at6:
 	B at3
 at4:
-	B at1
-at2:
 	CMP $3, R0
-	BLT at5
+	BLT at7
 	MOVD dst_len+8(FP), R1
 	MOVD $1048576000, R2
 	WORD $0x4e040c43 // dup v3.4s, w2
@@ -1992,7 +2616,7 @@ at2:
 	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
-at6:
+at8:
 	ADD $0, R2, R4
 	ADD $0, R3, R6
 	WORD $0x4cdf4880 // ld3 {v0.4s, v1.4s, v2.4s}, [x4], #48
@@ -2018,19 +2642,19 @@ at6:
 	ADD $96, R2, R2
 	ADD $96, R3, R3
 	SUBS $12, R5
-	BGE at6
+	BGE at8
 	CMP $-12, R5
-	BEQ at7
+	BEQ at9
 	ADD R5<<2, R1, R1
 	ADD R5<<3, R2, R2
 	ADD R5<<3, R3, R3
 	MOVD $0, R5
-	B at6
+	B at8
+at9:
+	B at3
 at7:
-	B at1
-at5:
 	CMP $2, R0
-	BLT at8
+	BLT at10
 	MOVD dst_len+8(FP), R0
 	MOVD $1048576000, R1
 	WORD $0x4e040c22 // dup v2.4s, w1
@@ -2041,7 +2665,7 @@ at5:
 	ADD $0, R1, R0
 	ADD $0, R2, R1
 	ADD $0, R3, R2
-at9:
+at11:
 	ADD $0, R1, R3
 	ADD $0, R2, R5
 	WORD $0x4cdf8860 // ld2 {v0.4s, v1.4s}, [x3], #32
@@ -2062,17 +2686,17 @@ at9:
 	ADD $64, R1, R1
 	ADD $64, R2, R2
 	SUBS $8, R4
-	BGE at9
+	BGE at11
 	CMP $-8, R4
-	BEQ at10
+	BEQ at12
 	ADD R4<<2, R0, R0
 	ADD R4<<3, R1, R1
 	ADD R4<<3, R2, R2
 	MOVD $0, R4
-	B at9
+	B at11
+at12:
+	B at3
 at10:
-	B at1
-at8:
 	MOVD dst_len+8(FP), R0
 	MOVD $1048576000, R1
 	WORD $0x4e040c20 // dup v0.4s, w1
@@ -2083,7 +2707,7 @@ at8:
 	ADD $0, R1, R0
 	ADD $0, R2, R1
 	ADD $0, R3, R2
-at11:
+at13:
 	ADD $0, R1, R3
 	ADD $0, R2, R5
 	WORD $0x4cdf7861 // ld1 {v1.4s}, [x3], #16
@@ -2099,14 +2723,201 @@ at11:
 	ADD $32, R1, R1
 	ADD $32, R2, R2
 	SUBS $4, R4
-	BGE at11
+	BGE at13
 	CMP $-4, R4
-	BEQ at12
+	BEQ at14
 	ADD R4<<2, R0, R0
 	ADD R4<<3, R1, R1
 	ADD R4<<3, R2, R2
 	MOVD $0, R4
-	B at11
-at12:
+	B at13
+at14:
+at3:
+	B at1
+at2:
+	MOVD channels+72(FP), R0
+	CMP $4, R0
+	BLT at16
+	MOVD dst_len+8(FP), R1
+	MOVD $1048576000, R2
+	WORD $0x4e040c44 // dup v4.4s, w2
+	MOVD dst_base+0(FP), R2
+	MOVD upper_base+24(FP), R3
+	MOVD lower_base+48(FP), R4
+	SUB $16, R1, R5
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+at17:
+	ADD $0, R2, R4
+	ADD $0, R3, R6
+	WORD $0x4cdf0880 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x4], #64
+	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
+	WORD $0x6e24dc47 // fmul v7.4s, v2.4s, v4.4s
+	WORD $0x6e24dc68 // fmul v8.4s, v3.4s, v4.4s
+	WORD $0x4cdf08c0 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x6], #64
+	WORD $0x4e24cc05 // fmla v5.4s, v0.4s, v4.4s
+	WORD $0x4e24cc26 // fmla v6.4s, v1.4s, v4.4s
+	WORD $0x4e24cc47 // fmla v7.4s, v2.4s, v4.4s
+	WORD $0x4e24cc68 // fmla v8.4s, v3.4s, v4.4s
+	WORD $0x4cdf0880 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x4], #64
+	WORD $0x6e24dc09 // fmul v9.4s, v0.4s, v4.4s
+	WORD $0x6e24dc2a // fmul v10.4s, v1.4s, v4.4s
+	WORD $0x6e24dc4b // fmul v11.4s, v2.4s, v4.4s
+	WORD $0x6e24dc6c // fmul v12.4s, v3.4s, v4.4s
+	WORD $0x4cdf08c0 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x6], #64
+	WORD $0x4e24cc09 // fmla v9.4s, v0.4s, v4.4s
+	WORD $0x4e24cc2a // fmla v10.4s, v1.4s, v4.4s
+	WORD $0x4e24cc4b // fmla v11.4s, v2.4s, v4.4s
+	WORD $0x4e24cc6c // fmla v12.4s, v3.4s, v4.4s
+	WORD $0x6e29d4a0 // faddp v0.4s, v5.4s, v9.4s
+	WORD $0x6e2ad4c1 // faddp v1.4s, v6.4s, v10.4s
+	WORD $0x6e2bd4e2 // faddp v2.4s, v7.4s, v11.4s
+	WORD $0x6e2cd503 // faddp v3.4s, v8.4s, v12.4s
+	WORD $0x4c9f0820 // st4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
+	ADD $128, R2, R2
+	ADD $128, R3, R3
+	SUBS $16, R5
+	BGE at17
+	CMP $-16, R5
+	BEQ at18
+	ADD R5<<2, R1, R1
+	ADD R5<<3, R2, R2
+	ADD R5<<3, R3, R3
+	MOVD $0, R5
+	B at17
+at18:
+	B at15
+at16:
+	CMP $3, R0
+	BLT at19
+	MOVD dst_len+8(FP), R1
+	MOVD $1048576000, R2
+	WORD $0x4e040c43 // dup v3.4s, w2
+	MOVD dst_base+0(FP), R2
+	MOVD upper_base+24(FP), R3
+	MOVD lower_base+48(FP), R4
+	SUB $12, R1, R5
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+at20:
+	ADD $0, R2, R4
+	ADD $0, R3, R6
+	WORD $0x4cdf4880 // ld3 {v0.4s, v1.4s, v2.4s}, [x4], #48
+	WORD $0x6e23dc04 // fmul v4.4s, v0.4s, v3.4s
+	WORD $0x6e23dc25 // fmul v5.4s, v1.4s, v3.4s
+	WORD $0x6e23dc46 // fmul v6.4s, v2.4s, v3.4s
+	WORD $0x4cdf48c0 // ld3 {v0.4s, v1.4s, v2.4s}, [x6], #48
+	WORD $0x4e23cc04 // fmla v4.4s, v0.4s, v3.4s
+	WORD $0x4e23cc25 // fmla v5.4s, v1.4s, v3.4s
+	WORD $0x4e23cc46 // fmla v6.4s, v2.4s, v3.4s
+	WORD $0x4cdf4880 // ld3 {v0.4s, v1.4s, v2.4s}, [x4], #48
+	WORD $0x6e23dc07 // fmul v7.4s, v0.4s, v3.4s
+	WORD $0x6e23dc28 // fmul v8.4s, v1.4s, v3.4s
+	WORD $0x6e23dc49 // fmul v9.4s, v2.4s, v3.4s
+	WORD $0x4cdf48c0 // ld3 {v0.4s, v1.4s, v2.4s}, [x6], #48
+	WORD $0x4e23cc07 // fmla v7.4s, v0.4s, v3.4s
+	WORD $0x4e23cc28 // fmla v8.4s, v1.4s, v3.4s
+	WORD $0x4e23cc49 // fmla v9.4s, v2.4s, v3.4s
+	WORD $0x6e27d480 // faddp v0.4s, v4.4s, v7.4s
+	WORD $0x6e28d4a1 // faddp v1.4s, v5.4s, v8.4s
+	WORD $0x6e29d4c2 // faddp v2.4s, v6.4s, v9.4s
+	WORD $0x4c9f4820 // st3 {v0.4s, v1.4s, v2.4s}, [x1], #48
+	ADD $96, R2, R2
+	ADD $96, R3, R3
+	SUBS $12, R5
+	BGE at20
+	CMP $-12, R5
+	BEQ at21
+	ADD R5<<2, R1, R1
+	ADD R5<<3, R2, R2
+	ADD R5<<3, R3, R3
+	MOVD $0, R5
+	B at20
+at21:
+	B at15
+at19:
+	CMP $2, R0
+	BLT at22
+	MOVD dst_len+8(FP), R0
+	MOVD $1048576000, R1
+	WORD $0x4e040c22 // dup v2.4s, w1
+	MOVD dst_base+0(FP), R1
+	MOVD upper_base+24(FP), R2
+	MOVD lower_base+48(FP), R3
+	SUB $8, R0, R4
+	ADD $0, R1, R0
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+at23:
+	ADD $0, R1, R3
+	ADD $0, R2, R5
+	WORD $0x4cdf8860 // ld2 {v0.4s, v1.4s}, [x3], #32
+	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
+	WORD $0x6e22dc24 // fmul v4.4s, v1.4s, v2.4s
+	WORD $0x4cdf88a0 // ld2 {v0.4s, v1.4s}, [x5], #32
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
+	WORD $0x4cdf8860 // ld2 {v0.4s, v1.4s}, [x3], #32
+	WORD $0x6e22dc05 // fmul v5.4s, v0.4s, v2.4s
+	WORD $0x6e22dc26 // fmul v6.4s, v1.4s, v2.4s
+	WORD $0x4cdf88a0 // ld2 {v0.4s, v1.4s}, [x5], #32
+	WORD $0x4e22cc05 // fmla v5.4s, v0.4s, v2.4s
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	WORD $0x6e25d460 // faddp v0.4s, v3.4s, v5.4s
+	WORD $0x6e26d481 // faddp v1.4s, v4.4s, v6.4s
+	WORD $0x4c9f8800 // st2 {v0.4s, v1.4s}, [x0], #32
+	ADD $64, R1, R1
+	ADD $64, R2, R2
+	SUBS $8, R4
+	BGE at23
+	CMP $-8, R4
+	BEQ at24
+	ADD R4<<2, R0, R0
+	ADD R4<<3, R1, R1
+	ADD R4<<3, R2, R2
+	MOVD $0, R4
+	B at23
+at24:
+	B at15
+at22:
+	MOVD dst_len+8(FP), R0
+	MOVD $1048576000, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD dst_base+0(FP), R1
+	MOVD upper_base+24(FP), R2
+	MOVD lower_base+48(FP), R3
+	SUB $4, R0, R4
+	ADD $0, R1, R0
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+at25:
+	ADD $0, R1, R3
+	ADD $0, R2, R5
+	WORD $0x4cdf7861 // ld1 {v1.4s}, [x3], #16
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0x4cdf78a2 // ld1 {v2.4s}, [x5], #16
+	WORD $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	WORD $0x4cdf7862 // ld1 {v2.4s}, [x3], #16
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x4cdf78a3 // ld1 {v3.4s}, [x5], #16
+	WORD $0x4e20cc62 // fmla v2.4s, v3.4s, v0.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0x4c9f7801 // st1 {v1.4s}, [x0], #16
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUBS $4, R4
+	BGE at25
+	CMP $-4, R4
+	BEQ at26
+	ADD R4<<2, R0, R0
+	ADD R4<<3, R1, R1
+	ADD R4<<3, R2, R2
+	MOVD $0, R4
+	B at25
+at26:
+at15:
 at1:
 	RET
