@@ -76,6 +76,8 @@ func TestSaveWeightsRefusesToLeaveStatisticsOut(t *testing.T) {
 		first, scale, last := b.Input("first", -1, 1, 2, 2), b.Input("bn.weight", 1, 1, 1, 2), b.Input("last", -1, 1, 2, 2)
 		loss := G.Must(ops.Mean(G.Must(G.Mul(normalise(b, G.Must(G.Mul(b.Input("x", 0, 1, 8, 2), first)), scale), last))))
 		fullSteps(t, trainerOf(t, loss, nil, first, last), 1)
+		_, err := G.Grad(loss, first, last) // whose nodes use the weights too
+		require.NoError(t, err)
 		require.ErrorContains(t, models.SaveWeights(path, G.Nodes{first, last}), wayOut)
 		assert.NoFileExists(t, path)
 		for _, part := range []G.Nodes{{first}, {last}, {first, scale, last}} {

@@ -1,6 +1,7 @@
 package gorgonia
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ func CheckComplete(all G.Nodes) error {
 func liesAmong(n *G.Node, weights G.Nodes) bool {
 	return slices.ContainsFunc(Below(n), weights.Contains) && slices.ContainsFunc(weights, func(w *G.Node) bool {
 		for len(Inputs(w)) < 2 && len(Users(w)) > 0 {
-			w = Users(w)[0]
+			w = slices.MinFunc(Users(w), func(a, b *G.Node) int { return cmp.Compare(a.ID(), b.ID()) })
 		}
 		return w != n && slices.Contains(Below(w), n)
 	})
