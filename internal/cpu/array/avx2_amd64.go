@@ -18,6 +18,7 @@ func init() {
 
 	single.Abs = avx2.Abs32
 	single.Add = avx2.Add32
+	single.AddNumber = avx2.AddNumber32
 	single.Div = avx2.Div32
 	single.Eq = avx2.Eq32
 	single.Erf = avx2.Erf32
@@ -28,17 +29,17 @@ func init() {
 	single.Keep = avx2.Keep32
 	single.Least = avx2.Least32
 	single.Ln = avx2.Ln32
-	single.Lower = avx2.Lower32
 	single.Lt = avx2.Lt32
 	single.Lte = avx2.Lte32
 	single.Mul = avx2.Mul32
+	single.MulNumber = avx2.MulNumber32
 	single.Neg = avx2.Neg32
 	single.Prelu = avx2.Prelu32
-	single.Scale = avx2.Scale32
 	single.Sigmoid = avx2.Sigmoid32
 	single.Sign = avx2.Sign32
 	single.Sqrt = avx2.Sqrt32
 	single.Sub = avx2.Sub32
+	single.SubNumber = avx2.SubNumber32
 	single.Tanh = avx2.Tanh32
 	single.Top = avx2.Top32
 	single.Total = avx2.Total32
@@ -47,6 +48,7 @@ func init() {
 
 	double.Abs = avx2.Abs64
 	double.Add = avx2.Add64
+	double.AddNumber = avx2.AddNumber64
 	double.Div = avx2.Div64
 	double.Eq = avx2.Eq64
 	double.Erf = avx2.Erf64
@@ -57,17 +59,17 @@ func init() {
 	double.Keep = avx2.Keep64
 	double.Least = avx2.Least64
 	double.Ln = avx2.Ln64
-	double.Lower = avx2.Lower64
 	double.Lt = avx2.Lt64
 	double.Lte = avx2.Lte64
 	double.Mul = avx2.Mul64
+	double.MulNumber = avx2.MulNumber64
 	double.Neg = avx2.Neg64
 	double.Prelu = avx2.Prelu64
-	double.Scale = avx2.Scale64
 	double.Sigmoid = avx2.Sigmoid64
 	double.Sign = avx2.Sign64
 	double.Sqrt = avx2.Sqrt64
 	double.Sub = avx2.Sub64
+	double.SubNumber = avx2.SubNumber64
 	double.Tanh = avx2.Tanh64
 	double.Top = avx2.Top64
 	double.Total = avx2.Total64

@@ -18,6 +18,7 @@ func init() {
 
 	single.Abs = avx512.Abs32
 	single.Add = avx512.Add32
+	single.AddNumber = avx512.AddNumber32
 	single.Div = avx512.Div32
 	single.Eq = avx512.Eq32
 	single.Erf = avx512.Erf32
@@ -28,17 +29,17 @@ func init() {
 	single.Keep = avx512.Keep32
 	single.Least = avx512.Least32
 	single.Ln = avx512.Ln32
-	single.Lower = avx512.Lower32
 	single.Lt = avx512.Lt32
 	single.Lte = avx512.Lte32
 	single.Mul = avx512.Mul32
+	single.MulNumber = avx512.MulNumber32
 	single.Neg = avx512.Neg32
 	single.Prelu = avx512.Prelu32
-	single.Scale = avx512.Scale32
 	single.Sigmoid = avx512.Sigmoid32
 	single.Sign = avx512.Sign32
 	single.Sqrt = avx512.Sqrt32
 	single.Sub = avx512.Sub32
+	single.SubNumber = avx512.SubNumber32
 	single.Tanh = avx512.Tanh32
 	single.Top = avx512.Top32
 	single.Total = avx512.Total32
@@ -47,6 +48,7 @@ func init() {
 
 	double.Abs = avx512.Abs64
 	double.Add = avx512.Add64
+	double.AddNumber = avx512.AddNumber64
 	double.Div = avx512.Div64
 	double.Eq = avx512.Eq64
 	double.Erf = avx512.Erf64
@@ -57,17 +59,17 @@ func init() {
 	double.Keep = avx512.Keep64
 	double.Least = avx512.Least64
 	double.Ln = avx512.Ln64
-	double.Lower = avx512.Lower64
 	double.Lt = avx512.Lt64
 	double.Lte = avx512.Lte64
 	double.Mul = avx512.Mul64
+	double.MulNumber = avx512.MulNumber64
 	double.Neg = avx512.Neg64
 	double.Prelu = avx512.Prelu64
-	double.Scale = avx512.Scale64
 	double.Sigmoid = avx512.Sigmoid64
 	double.Sign = avx512.Sign64
 	double.Sqrt = avx512.Sqrt64
 	double.Sub = avx512.Sub64
+	double.SubNumber = avx512.SubNumber64
 	double.Tanh = avx512.Tanh64
 	double.Top = avx512.Top64
 	double.Total = avx512.Total64

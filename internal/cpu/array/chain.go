@@ -66,7 +66,9 @@ func ApplyTo[T Float](c *Chain, y []T, sources [][]T, from, to int) {
 	}
 	for from < to {
 		end := c.endOfSpan(from, to)
-		b.apply(c, y[from:end], sources, from)
+		if !applyNumber(c, y[from:end], sources, from) {
+			b.apply(c, y[from:end], sources, from)
+		}
 		from = end
 	}
 	pool.Put(b)
@@ -82,6 +84,29 @@ func (c *Chain) endOfSpan(from, to int) int {
 	return to
 }
 
+// isRun reports whether n elements from one on lie in one run of an operand.
+func (o *Operand) isRun(from, n int) bool {
+	return len(o.Axes) <= 1 || from%o.Axes[0].Length+n <= o.Axes[0].Length
+}
+
+// applyNumber does a span in one call, if the chain is one function of a run and a number. Rows would cost it a fifth more.
+func applyNumber[T Float](c *Chain, y []T, sources [][]T, from int) (done bool) {
+	loop, ok := c.Steps[0].Function.byNumber[unsafe.Sizeof(T(0))/8].(func(y, a []T, b T))
+	if !ok || len(c.Steps) > 1 {
+		return false
+	}
+	a, b := &c.Operands[c.Steps[0].A], &c.Operands[c.Steps[0].B]
+	if a.Axes == nil || a.Axes[0].Stride == 0 || b.Axes != nil && b.Axes[0].Stride != 0 || !a.isRun(from, len(y)) || !b.isRun(from, len(y)) {
+		return false
+	}
+	number := T(b.Number)
+	if b.Axes != nil {
+		number = sources[b.Source][b.Offset+offset(b.Axes, from)]
+	}
+	loop(y, sources[a.Source][a.Offset+offset(a.Axes, from):], number)
+	return true
+}
+
 func (b *bench[T]) apply(c *Chain, y []T, sources [][]T, from int) {
 	var rows [MostRows][]T
 	var isRun, isRuns [MostOperands]bool
@@ -90,7 +115,7 @@ func (b *bench[T]) apply(c *Chain, y []T, sources [][]T, from int) {
 		switch {
 		case o.Axes == nil:
 			rows[i] = b.repeat(i, T(o.Number), min(len(y), rowLength))
-		case len(o.Axes) > 1 && from%o.Axes[0].Length+len(y) > o.Axes[0].Length:
+		case !o.isRun(from, len(y)):
 			isRuns[i], b.filled[i].length = true, 0
 		case o.Axes[0].Stride == 0:
 			rows[i] = b.repeat(i, sources[o.Source][o.Offset+offset(o.Axes, from)], min(len(y), rowLength))

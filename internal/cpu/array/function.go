@@ -7,15 +7,20 @@ import (
 
 // A Function fills y from the elements of a, and of b if it takes two operands.
 type Function struct {
-	single, double any // each a func(y, a []T) or a func(y, a, b []T)
+	single, double any    // each a func(y, a []T) or a func(y, a, b []T)
+	byNumber       [2]any // of each type: nil, or a func(y, a []T, b T)
 	cost           float64
 }
 
 // Loop returns the function that has a loop of that name in this package.
 func Loop(name string) *Function {
-	field := strings.ToUpper(name[:1]) + name[1:]
-	loopIn := func(set any) any { return reflect.ValueOf(set).Elem().FieldByName(field).Interface() }
-	f := &Function{loopIn(single), loopIn(double), cheap}
+	loopIn := func(set any, suffix string) any {
+		if field := reflect.ValueOf(set).Elem().FieldByName(strings.ToUpper(name[:1]) + name[1:] + suffix); field.IsValid() {
+			return field.Interface()
+		}
+		return nil
+	}
+	f := &Function{loopIn(single, ""), loopIn(double, ""), [2]any{loopIn(single, "Number"), loopIn(double, "Number")}, cheap}
 	if _, unary := f.single.(func(y, x []float32)); unary {
 		f.cost = curved
 	}
@@ -27,7 +32,7 @@ func Log[T Float](y, x []T) { loopsOf[T]().Ln(y, x) }
 
 // Each returns the function that calls f for each pair of elements.
 func Each(f func(a, b float64) float64) *Function {
-	return &Function{each[float32](f), each[float64](f), costly}
+	return &Function{single: each[float32](f), double: each[float64](f), cost: costly}
 }
 
 func each[T Float](f func(a, b float64) float64) func(y, a, b []T) {

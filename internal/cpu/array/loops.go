@@ -131,14 +131,21 @@ func fill[T Float](y []T, value T) {
 }
 
 //simd:translate
-func scale[T Float](y []T, factor T) {
+func mulNumber[T Float](y, x []T, factor T) {
 	for i := range y {
-		y[i] *= factor
+		y[i] = x[i] * factor
 	}
 }
 
 //simd:translate
-func lower[T Float](y, x []T, by T) {
+func addNumber[T Float](y, x []T, term T) {
+	for i := range y {
+		y[i] = x[i] + term
+	}
+}
+
+//simd:translate
+func subNumber[T Float](y, x []T, by T) {
 	for i := range y {
 		y[i] = x[i] - by
 	}

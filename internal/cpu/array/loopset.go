@@ -26,8 +26,9 @@ type loops[T float32 | float64] struct {
 	Keep           func(y, a, b []T)
 	Prelu          func(y, a, b []T)
 	Fill           func(y []T, value T)
-	Scale          func(y []T, factor T)
-	Lower          func(y, x []T, by T)
+	MulNumber      func(y, x []T, factor T)
+	AddNumber      func(y, x []T, term T)
+	SubNumber      func(y, x []T, by T)
 	Top            func(x []T, start T) T
 	Total          func(x []T) (sum T)
 	TotalOfSingles func(x []float32) (sum T)
@@ -58,8 +59,9 @@ func portable[T float32 | float64]() *loops[T] {
 		Keep:           keep[T],
 		Prelu:          prelu[T],
 		Fill:           fill[T],
-		Scale:          scale[T],
-		Lower:          lower[T],
+		MulNumber:      mulNumber[T],
+		AddNumber:      addNumber[T],
+		SubNumber:      subNumber[T],
 		Top:            top[T],
 		Total:          total[T],
 		TotalOfSingles: totalOfSingles[T],

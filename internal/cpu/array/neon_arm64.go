@@ -13,6 +13,7 @@ func init() {
 
 	single.Abs = neon.Abs32
 	single.Add = neon.Add32
+	single.AddNumber = neon.AddNumber32
 	single.Div = neon.Div32
 	single.Eq = neon.Eq32
 	single.Erf = neon.Erf32
@@ -23,17 +24,17 @@ func init() {
 	single.Keep = neon.Keep32
 	single.Least = neon.Least32
 	single.Ln = neon.Ln32
-	single.Lower = neon.Lower32
 	single.Lt = neon.Lt32
 	single.Lte = neon.Lte32
 	single.Mul = neon.Mul32
+	single.MulNumber = neon.MulNumber32
 	single.Neg = neon.Neg32
 	single.Prelu = neon.Prelu32
-	single.Scale = neon.Scale32
 	single.Sigmoid = neon.Sigmoid32
 	single.Sign = neon.Sign32
 	single.Sqrt = neon.Sqrt32
 	single.Sub = neon.Sub32
+	single.SubNumber = neon.SubNumber32
 	single.Tanh = neon.Tanh32
 	single.Top = neon.Top32
 	single.Total = neon.Total32
@@ -42,6 +43,7 @@ func init() {
 
 	double.Abs = neon.Abs64
 	double.Add = neon.Add64
+	double.AddNumber = neon.AddNumber64
 	double.Div = neon.Div64
 	double.Eq = neon.Eq64
 	double.Erf = neon.Erf64
@@ -52,17 +54,17 @@ func init() {
 	double.Keep = neon.Keep64
 	double.Least = neon.Least64
 	double.Ln = neon.Ln64
-	double.Lower = neon.Lower64
 	double.Lt = neon.Lt64
 	double.Lte = neon.Lte64
 	double.Mul = neon.Mul64
+	double.MulNumber = neon.MulNumber64
 	double.Neg = neon.Neg64
 	double.Prelu = neon.Prelu64
-	double.Scale = neon.Scale64
 	double.Sigmoid = neon.Sigmoid64
 	double.Sign = neon.Sign64
 	double.Sqrt = neon.Sqrt64
 	double.Sub = neon.Sub64
+	double.SubNumber = neon.SubNumber64
 	double.Tanh = neon.Tanh64
 	double.Top = neon.Top64
 	double.Total = neon.Total64

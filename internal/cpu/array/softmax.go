@@ -16,11 +16,11 @@ func Softmax[T Float](y, x []T, length, inner int) {
 		for ; from < to; from += together {
 			y, x := y[from*length:min(to, from+together)*length], x[from*length:]
 			for at := 0; at < len(y); at += length {
-				l.Lower(y[at:at+length], x[at:], l.Top(x[at:at+length], x[at]))
+				l.SubNumber(y[at:at+length], x[at:], l.Top(x[at:at+length], x[at]))
 			}
 			l.Exp(y, y)
 			for at := 0; at < len(y); at += length {
-				l.Scale(y[at:at+length], T(1/sum(y[at:at+length])))
+				l.MulNumber(y[at:at+length], y[at:], T(1/sum(y[at:at+length])))
 			}
 		}
 	})

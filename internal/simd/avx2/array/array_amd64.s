@@ -113,6 +113,56 @@ at11:
 	VZEROUPPER
 	RET
 
+// func AddNumber32(y []float32, x []float32, term float32)
+// Requires: AVX
+TEXT ·AddNumber32(SB), $0-52
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS term+48(FP), Y0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at13
+
+at14:
+	VADDPS  (CX)(DX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $0x08, DX
+	CMPQ    DX, BX
+	JLT     at14
+
+at13:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at15
+
+at16:
+	VMOVUPS (CX)(DX*4), X1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS X1, (AX)(DX*4)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at16
+
+at15:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at17
+
+at18:
+	VBROADCASTSS (CX)(DX*4), Y1
+	VADDPS       Y0, Y1, Y1
+	VMOVSS       X1, (AX)(DX*4)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at18
+
+at17:
+	VZEROUPPER
+	RET
+
 // func Div32(y []float32, a []float32, b []float32)
 // Requires: AVX
 TEXT ·Div32(SB), $0-72
@@ -123,46 +173,46 @@ TEXT ·Div32(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at13
+	JGE  at19
 
-at14:
+at20:
 	VMOVUPS (CX)(BX*4), Y0
 	VDIVPS  (DX)(BX*4), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     at14
+	JLT     at20
 
-at13:
+at19:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at15
+	JGE  at21
 
-at16:
+at22:
 	VMOVUPS (CX)(BX*4), X0
 	VMOVUPS (DX)(BX*4), X1
 	VDIVPS  Y1, Y0, Y0
 	VMOVUPS X0, (AX)(BX*4)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at16
+	JLT     at22
 
-at15:
+at21:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at17
+	JGE  at23
 
-at18:
+at24:
 	VBROADCASTSS (CX)(BX*4), Y0
 	VBROADCASTSS (DX)(BX*4), Y1
 	VDIVPS       Y1, Y0, Y0
 	VMOVSS       X0, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at18
+	JLT          at24
 
-at17:
+at23:
 	VZEROUPPER
 	RET
 
@@ -177,24 +227,24 @@ TEXT ·Eq32(SB), $0-72
 	MOVQ    y_len+8(FP), SI
 	SUBQ    $0x07, SI
 	CMPQ    BX, SI
-	JGE     at19
+	JGE     at25
 
-at20:
+at26:
 	VMOVUPS (DX)(BX*4), Y1
 	VCMPPS  $0x00, (CX)(BX*4), Y1, Y1
 	VANDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     at20
+	JLT     at26
 
-at19:
+at25:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at21
+	JGE  at27
 
-at22:
+at28:
 	VMOVUPS (CX)(BX*4), X1
 	VMOVUPS (DX)(BX*4), X2
 	VCMPPS  $0x00, Y2, Y1, Y1
@@ -202,14 +252,14 @@ at22:
 	VMOVUPS X1, (AX)(BX*4)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at22
+	JLT     at28
 
-at21:
+at27:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at23
+	JGE  at29
 
-at24:
+at30:
 	VBROADCASTSS (CX)(BX*4), Y1
 	VBROADCASTSS (DX)(BX*4), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -217,9 +267,9 @@ at24:
 	VMOVSS       X1, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at24
+	JLT          at30
 
-at23:
+at29:
 	VZEROUPPER
 	RET
 
@@ -240,9 +290,9 @@ TEXT ·Erf32(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x07, BX
 	CMPQ    DX, BX
-	JGE     at25
+	JGE     at31
 
-at26:
+at32:
 	VMOVUPS      (CX)(DX*4), Y1
 	VANDPS       constant0<>+0(SB), Y1, Y2
 	VMOVUPS      constant4<>+0(SB), Y3
@@ -295,15 +345,15 @@ at26:
 	VMOVUPS      Y2, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at26
+	JLT          at32
 
-at25:
+at31:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at27
+	JGE  at33
 
-at28:
+at34:
 	VMOVUPS      (CX)(DX*4), X1
 	VANDPS       constant0<>+0(SB), Y1, Y2
 	VMOVUPS      constant4<>+0(SB), Y3
@@ -360,14 +410,14 @@ at28:
 	VMOVUPS      X1, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at28
+	JLT          at34
 
-at27:
+at33:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at29
+	JGE  at35
 
-at30:
+at36:
 	VBROADCASTSS (CX)(DX*4), Y1
 	VANDPS       constant0<>+0(SB), Y1, Y2
 	VMOVUPS      constant4<>+0(SB), Y3
@@ -424,9 +474,9 @@ at30:
 	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at30
+	JLT          at36
 
-at29:
+at35:
 	VZEROUPPER
 	RET
 
@@ -571,9 +621,9 @@ TEXT ·Exp32(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at31
+	JGE  at37
 
-at32:
+at38:
 	VMOVUPS      constant24<>+0(SB), Y0
 	VMAXPS       (CX)(DX*4), Y0, Y0
 	VMOVUPS      constant25<>+0(SB), Y1
@@ -607,15 +657,15 @@ at32:
 	VMOVUPS      Y0, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at32
+	JLT          at38
 
-at31:
+at37:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at33
+	JGE  at39
 
-at34:
+at40:
 	VMOVUPS      (CX)(DX*4), X0
 	VMOVUPS      constant24<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -653,14 +703,14 @@ at34:
 	VMOVUPS      X0, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at34
+	JLT          at40
 
-at33:
+at39:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at35
+	JGE  at41
 
-at36:
+at42:
 	VBROADCASTSS (CX)(DX*4), Y0
 	VMOVUPS      constant24<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -698,9 +748,9 @@ at36:
 	VMOVSS       X0, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at36
+	JLT          at42
 
-at35:
+at41:
 	VZEROUPPER
 	RET
 
@@ -725,38 +775,38 @@ TEXT ·Fill32(SB), $0-28
 	MOVQ         y_len+8(FP), DX
 	SUBQ         $0x07, DX
 	CMPQ         CX, DX
-	JGE          at37
+	JGE          at43
 
-at38:
+at44:
 	VMOVUPS Y0, (AX)(CX*4)
 	ADDQ    $0x08, CX
 	CMPQ    CX, DX
-	JLT     at38
+	JLT     at44
 
-at37:
+at43:
 	MOVQ y_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at39
+	JGE  at45
 
-at40:
+at46:
 	VMOVUPS X0, (AX)(CX*4)
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at40
+	JLT     at46
 
-at39:
+at45:
 	MOVQ y_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at41
+	JGE  at47
 
-at42:
+at48:
 	VMOVSS X0, (AX)(CX*4)
 	ADDQ   $0x01, CX
 	CMPQ   CX, DX
-	JLT    at42
+	JLT    at48
 
-at41:
+at47:
 	VZEROUPPER
 	RET
 
@@ -769,43 +819,43 @@ TEXT ·Floor32(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at43
+	JGE  at49
 
-at44:
+at50:
 	VROUNDPS $0x09, (CX)(DX*4), Y0
 	VMOVUPS  Y0, (AX)(DX*4)
 	ADDQ     $0x08, DX
 	CMPQ     DX, BX
-	JLT      at44
+	JLT      at50
 
-at43:
+at49:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at45
+	JGE  at51
 
-at46:
+at52:
 	VMOVUPS  (CX)(DX*4), X0
 	VROUNDPS $0x09, Y0, Y0
 	VMOVUPS  X0, (AX)(DX*4)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      at46
+	JLT      at52
 
-at45:
+at51:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at47
+	JGE  at53
 
-at48:
+at54:
 	VBROADCASTSS (CX)(DX*4), Y0
 	VROUNDPS     $0x09, Y0, Y0
 	VMOVSS       X0, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at48
+	JLT          at54
 
-at47:
+at53:
 	VZEROUPPER
 	RET
 
@@ -819,9 +869,9 @@ TEXT ·Greatest32(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at49
+	JGE  at55
 
-at50:
+at56:
 	VMOVUPS (CX)(BX*4), Y0
 	VMOVUPS (DX)(BX*4), Y1
 	VCMPPS  $0x03, Y1, Y0, Y2
@@ -830,15 +880,15 @@ at50:
 	VMOVUPS Y0, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     at50
+	JLT     at56
 
-at49:
+at55:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at51
+	JGE  at57
 
-at52:
+at58:
 	VMOVUPS (CX)(BX*4), X0
 	VMOVUPS (DX)(BX*4), X1
 	VCMPPS  $0x03, Y1, Y0, Y2
@@ -847,14 +897,14 @@ at52:
 	VMOVUPS X0, (AX)(BX*4)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at52
+	JLT     at58
 
-at51:
+at57:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at53
+	JGE  at59
 
-at54:
+at60:
 	VBROADCASTSS (CX)(BX*4), Y0
 	VBROADCASTSS (DX)(BX*4), Y1
 	VCMPPS       $0x03, Y1, Y0, Y2
@@ -863,9 +913,9 @@ at54:
 	VMOVSS       X0, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at54
+	JLT          at60
 
-at53:
+at59:
 	VZEROUPPER
 	RET
 
@@ -880,23 +930,23 @@ TEXT ·Keep32(SB), $0-72
 	MOVQ   y_len+8(FP), SI
 	SUBQ   $0x07, SI
 	CMPQ   BX, SI
-	JGE    at55
+	JGE    at61
 
-at56:
+at62:
 	VCMPPS  $0x00, (CX)(BX*4), Y0, Y1
 	VANDNPS (DX)(BX*4), Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     at56
+	JLT     at62
 
-at55:
+at61:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at57
+	JGE  at63
 
-at58:
+at64:
 	VMOVUPS (CX)(BX*4), X1
 	VCMPPS  $0x00, Y0, Y1, Y1
 	VMOVUPS (DX)(BX*4), X2
@@ -904,14 +954,14 @@ at58:
 	VMOVUPS X1, (AX)(BX*4)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at58
+	JLT     at64
 
-at57:
+at63:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at59
+	JGE  at65
 
-at60:
+at66:
 	VBROADCASTSS (CX)(BX*4), Y1
 	VCMPPS       $0x00, Y0, Y1, Y1
 	VBROADCASTSS (DX)(BX*4), Y2
@@ -919,9 +969,9 @@ at60:
 	VMOVSS       X1, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at60
+	JLT          at66
 
-at59:
+at65:
 	VZEROUPPER
 	RET
 
@@ -935,9 +985,9 @@ TEXT ·Least32(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at61
+	JGE  at67
 
-at62:
+at68:
 	VMOVUPS (CX)(BX*4), Y0
 	VMOVUPS (DX)(BX*4), Y1
 	VCMPPS  $0x03, Y1, Y0, Y2
@@ -946,15 +996,15 @@ at62:
 	VMOVUPS Y0, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     at62
+	JLT     at68
 
-at61:
+at67:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at63
+	JGE  at69
 
-at64:
+at70:
 	VMOVUPS (CX)(BX*4), X0
 	VMOVUPS (DX)(BX*4), X1
 	VCMPPS  $0x03, Y1, Y0, Y2
@@ -963,14 +1013,14 @@ at64:
 	VMOVUPS X0, (AX)(BX*4)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at64
+	JLT     at70
 
-at63:
+at69:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at65
+	JGE  at71
 
-at66:
+at72:
 	VBROADCASTSS (CX)(BX*4), Y0
 	VBROADCASTSS (DX)(BX*4), Y1
 	VCMPPS       $0x03, Y1, Y0, Y2
@@ -979,9 +1029,9 @@ at66:
 	VMOVSS       X0, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at66
+	JLT          at72
 
-at65:
+at71:
 	VZEROUPPER
 	RET
 
@@ -996,9 +1046,9 @@ TEXT ·Ln32(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x07, BX
 	CMPQ    DX, BX
-	JGE     at67
+	JGE     at73
 
-at68:
+at74:
 	VMOVUPS      (CX)(DX*4), Y1
 	VCMPPS       $0x11, constant27<>+0(SB), Y1, Y2
 	VMULPS       constant28<>+0(SB), Y1, Y3
@@ -1042,15 +1092,15 @@ at68:
 	VMOVUPS      Y1, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at68
+	JLT          at74
 
-at67:
+at73:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at69
+	JGE  at75
 
-at70:
+at76:
 	VMOVUPS      (CX)(DX*4), X1
 	VCMPPS       $0x11, constant27<>+0(SB), Y1, Y2
 	VMULPS       constant28<>+0(SB), Y1, Y3
@@ -1096,14 +1146,14 @@ at70:
 	VMOVUPS      X2, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at70
+	JLT          at76
 
-at69:
+at75:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at71
+	JGE  at77
 
-at72:
+at78:
 	VBROADCASTSS (CX)(DX*4), Y1
 	VCMPPS       $0x11, constant27<>+0(SB), Y1, Y2
 	VMULPS       constant28<>+0(SB), Y1, Y3
@@ -1149,9 +1199,9 @@ at72:
 	VMOVSS       X2, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at72
+	JLT          at78
 
-at71:
+at77:
 	VZEROUPPER
 	RET
 
@@ -1226,57 +1276,6 @@ DATA constant37<>+8(SB)/8, $0x3f2aaaab3f2aaaab
 DATA constant37<>+16(SB)/8, $0x3f2aaaab3f2aaaab
 DATA constant37<>+24(SB)/8, $0x3f2aaaab3f2aaaab
 GLOBL constant37<>(SB), RODATA|NOPTR, $32
-
-// func Lower32(y []float32, x []float32, by float32)
-// Requires: AVX
-TEXT ·Lower32(SB), $0-52
-	MOVQ         y_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	VBROADCASTSS by+48(FP), Y0
-	XORL         DX, DX
-	MOVQ         y_len+8(FP), BX
-	SUBQ         $0x07, BX
-	CMPQ         DX, BX
-	JGE          at73
-
-at74:
-	VMOVUPS (CX)(DX*4), Y1
-	VSUBPS  Y0, Y1, Y1
-	VMOVUPS Y1, (AX)(DX*4)
-	ADDQ    $0x08, DX
-	CMPQ    DX, BX
-	JLT     at74
-
-at73:
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x03, BX
-	CMPQ DX, BX
-	JGE  at75
-
-at76:
-	VMOVUPS (CX)(DX*4), X1
-	VSUBPS  Y0, Y1, Y1
-	VMOVUPS X1, (AX)(DX*4)
-	ADDQ    $0x04, DX
-	CMPQ    DX, BX
-	JLT     at76
-
-at75:
-	MOVQ y_len+8(FP), BX
-	CMPQ DX, BX
-	JGE  at77
-
-at78:
-	VBROADCASTSS (CX)(DX*4), Y1
-	VSUBPS       Y0, Y1, Y1
-	VMOVSS       X1, (AX)(DX*4)
-	ADDQ         $0x01, DX
-	CMPQ         DX, BX
-	JLT          at78
-
-at77:
-	VZEROUPPER
-	RET
 
 // func Lt32(y []float32, a []float32, b []float32)
 // Requires: AVX
@@ -1445,20 +1444,20 @@ at95:
 	VZEROUPPER
 	RET
 
-// func Neg32(y []float32, x []float32)
+// func MulNumber32(y []float32, x []float32, factor float32)
 // Requires: AVX
-TEXT ·Neg32(SB), $0-48
-	MOVQ    y_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	VMOVUPS constant14<>+0(SB), Y0
-	XORL    DX, DX
-	MOVQ    y_len+8(FP), BX
-	SUBQ    $0x07, BX
-	CMPQ    DX, BX
-	JGE     at97
+TEXT ·MulNumber32(SB), $0-52
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS factor+48(FP), Y0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at97
 
 at98:
-	VXORPS  (CX)(DX*4), Y0, Y1
+	VMULPS  (CX)(DX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(DX*4)
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
@@ -1472,7 +1471,7 @@ at97:
 
 at100:
 	VMOVUPS (CX)(DX*4), X1
-	VXORPS  Y0, Y1, Y1
+	VMULPS  Y0, Y1, Y1
 	VMOVUPS X1, (AX)(DX*4)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
@@ -1485,13 +1484,63 @@ at99:
 
 at102:
 	VBROADCASTSS (CX)(DX*4), Y1
-	VXORPS       Y0, Y1, Y1
+	VMULPS       Y0, Y1, Y1
 	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at102
 
 at101:
+	VZEROUPPER
+	RET
+
+// func Neg32(y []float32, x []float32)
+// Requires: AVX
+TEXT ·Neg32(SB), $0-48
+	MOVQ    y_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	VMOVUPS constant14<>+0(SB), Y0
+	XORL    DX, DX
+	MOVQ    y_len+8(FP), BX
+	SUBQ    $0x07, BX
+	CMPQ    DX, BX
+	JGE     at103
+
+at104:
+	VXORPS  (CX)(DX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $0x08, DX
+	CMPQ    DX, BX
+	JLT     at104
+
+at103:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at105
+
+at106:
+	VMOVUPS (CX)(DX*4), X1
+	VXORPS  Y0, Y1, Y1
+	VMOVUPS X1, (AX)(DX*4)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at106
+
+at105:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at107
+
+at108:
+	VBROADCASTSS (CX)(DX*4), Y1
+	VXORPS       Y0, Y1, Y1
+	VMOVSS       X1, (AX)(DX*4)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at108
+
+at107:
 	VZEROUPPER
 	RET
 
@@ -1506,9 +1555,9 @@ TEXT ·Prelu32(SB), $0-72
 	MOVQ   y_len+8(FP), SI
 	SUBQ   $0x07, SI
 	CMPQ   BX, SI
-	JGE    at103
+	JGE    at109
 
-at104:
+at110:
 	VMOVUPS   (CX)(BX*4), Y1
 	VCMPPS    $0x11, Y0, Y1, Y2
 	VMULPS    (DX)(BX*4), Y1, Y3
@@ -1516,15 +1565,15 @@ at104:
 	VMOVUPS   Y2, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       at104
+	JLT       at110
 
-at103:
+at109:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at105
+	JGE  at111
 
-at106:
+at112:
 	VMOVUPS   (CX)(BX*4), X1
 	VCMPPS    $0x11, Y0, Y1, Y2
 	VMOVUPS   (DX)(BX*4), X3
@@ -1533,14 +1582,14 @@ at106:
 	VMOVUPS   X1, (AX)(BX*4)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
-	JLT       at106
+	JLT       at112
 
-at105:
+at111:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at107
+	JGE  at113
 
-at108:
+at114:
 	VBROADCASTSS (CX)(BX*4), Y1
 	VCMPPS       $0x11, Y0, Y1, Y2
 	VBROADCASTSS (DX)(BX*4), Y3
@@ -1549,55 +1598,6 @@ at108:
 	VMOVSS       X1, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at108
-
-at107:
-	VZEROUPPER
-	RET
-
-// func Scale32(y []float32, factor float32)
-// Requires: AVX
-TEXT ·Scale32(SB), $0-28
-	MOVQ         y_base+0(FP), AX
-	VBROADCASTSS factor+24(FP), Y0
-	XORL         CX, CX
-	MOVQ         y_len+8(FP), DX
-	SUBQ         $0x07, DX
-	CMPQ         CX, DX
-	JGE          at109
-
-at110:
-	VMULPS  (AX)(CX*4), Y0, Y1
-	VMOVUPS Y1, (AX)(CX*4)
-	ADDQ    $0x08, CX
-	CMPQ    CX, DX
-	JLT     at110
-
-at109:
-	MOVQ y_len+8(FP), DX
-	SUBQ $0x03, DX
-	CMPQ CX, DX
-	JGE  at111
-
-at112:
-	VMOVUPS (AX)(CX*4), X1
-	VMULPS  Y0, Y1, Y1
-	VMOVUPS X1, (AX)(CX*4)
-	ADDQ    $0x04, CX
-	CMPQ    CX, DX
-	JLT     at112
-
-at111:
-	MOVQ y_len+8(FP), DX
-	CMPQ CX, DX
-	JGE  at113
-
-at114:
-	VBROADCASTSS (AX)(CX*4), Y1
-	VMULPS       Y0, Y1, Y1
-	VMOVSS       X1, (AX)(CX*4)
-	ADDQ         $0x01, CX
-	CMPQ         CX, DX
 	JLT          at114
 
 at113:
@@ -1928,6 +1928,57 @@ at137:
 	VZEROUPPER
 	RET
 
+// func SubNumber32(y []float32, x []float32, by float32)
+// Requires: AVX
+TEXT ·SubNumber32(SB), $0-52
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS by+48(FP), Y0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at139
+
+at140:
+	VMOVUPS (CX)(DX*4), Y1
+	VSUBPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $0x08, DX
+	CMPQ    DX, BX
+	JLT     at140
+
+at139:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at141
+
+at142:
+	VMOVUPS (CX)(DX*4), X1
+	VSUBPS  Y0, Y1, Y1
+	VMOVUPS X1, (AX)(DX*4)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at142
+
+at141:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at143
+
+at144:
+	VBROADCASTSS (CX)(DX*4), Y1
+	VSUBPS       Y0, Y1, Y1
+	VMOVSS       X1, (AX)(DX*4)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at144
+
+at143:
+	VZEROUPPER
+	RET
+
 // func Tanh32(y []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·Tanh32(SB), $0-48
@@ -1939,9 +1990,9 @@ TEXT ·Tanh32(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x07, BX
 	CMPQ    DX, BX
-	JGE     at139
+	JGE     at145
 
-at140:
+at146:
 	VMOVUPS      (CX)(DX*4), Y1
 	VANDPS       constant0<>+0(SB), Y1, Y2
 	VMULPS       constant33<>+0(SB), Y2, Y2
@@ -1980,15 +2031,15 @@ at140:
 	VMOVUPS      Y3, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at140
+	JLT          at146
 
-at139:
+at145:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at141
+	JGE  at147
 
-at142:
+at148:
 	VMOVUPS      (CX)(DX*4), X1
 	VANDPS       constant0<>+0(SB), Y1, Y2
 	VMULPS       constant33<>+0(SB), Y2, Y2
@@ -2031,14 +2082,14 @@ at142:
 	VMOVUPS      X1, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at142
+	JLT          at148
 
-at141:
+at147:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at143
+	JGE  at149
 
-at144:
+at150:
 	VBROADCASTSS (CX)(DX*4), Y1
 	VANDPS       constant0<>+0(SB), Y1, Y2
 	VMULPS       constant33<>+0(SB), Y2, Y2
@@ -2081,9 +2132,9 @@ at144:
 	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at144
+	JLT          at150
 
-at143:
+at149:
 	VZEROUPPER
 	RET
 
@@ -2100,9 +2151,9 @@ TEXT ·Top32(SB), $0-36
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x1f, DX
 	CMPQ         CX, DX
-	JGE          at145
+	JGE          at151
 
-at146:
+at152:
 	VMOVUPS (AX)(CX*4), Y5
 	VCMPPS  $0x03, Y5, Y1, Y6
 	VMAXPS  Y1, Y5, Y1
@@ -2121,24 +2172,24 @@ at146:
 	VORPS   Y4, Y6, Y4
 	ADDQ    $0x20, CX
 	CMPQ    CX, DX
-	JLT     at146
+	JLT     at152
 
-at145:
+at151:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x07, DX
 	CMPQ CX, DX
-	JGE  at147
+	JGE  at153
 
-at148:
+at154:
 	VMOVUPS (AX)(CX*4), Y5
 	VCMPPS  $0x03, Y5, Y1, Y6
 	VMAXPS  Y1, Y5, Y1
 	VORPS   Y1, Y6, Y1
 	ADDQ    $0x08, CX
 	CMPQ    CX, DX
-	JLT     at148
+	JLT     at154
 
-at147:
+at153:
 	VCMPPS     $0x03, Y2, Y1, Y5
 	VMAXPS     Y1, Y2, Y1
 	VORPS      Y1, Y5, Y1
@@ -2166,18 +2217,18 @@ at147:
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at149
+	JGE        at155
 
-at150:
+at156:
 	VBROADCASTSS (AX)(CX*4), Y1
 	VCMPPS       $0x03, Y1, Y0, Y2
 	VMAXPS       Y0, Y1, Y0
 	VORPS        Y0, Y2, Y0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at150
+	JLT          at156
 
-at149:
+at155:
 	VMOVSS X0, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -2185,69 +2236,6 @@ at149:
 // func Total32(x []float32) (sum float32)
 // Requires: AVX
 TEXT ·Total32(SB), $0-28
-	MOVQ   x_base+0(FP), AX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	XORL   CX, CX
-	MOVQ   x_len+8(FP), DX
-	SUBQ   $0x1f, DX
-	CMPQ   CX, DX
-	JGE    at151
-
-at152:
-	VADDPS (AX)(CX*4), Y0, Y0
-	VADDPS 32(AX)(CX*4), Y1, Y1
-	VADDPS 64(AX)(CX*4), Y2, Y2
-	VADDPS 96(AX)(CX*4), Y3, Y3
-	ADDQ   $0x20, CX
-	CMPQ   CX, DX
-	JLT    at152
-
-at151:
-	MOVQ x_len+8(FP), DX
-	SUBQ $0x07, DX
-	CMPQ CX, DX
-	JGE  at153
-
-at154:
-	VADDPS (AX)(CX*4), Y0, Y0
-	ADDQ   $0x08, CX
-	CMPQ   CX, DX
-	JLT    at154
-
-at153:
-	VADDPS     Y1, Y0, Y0
-	VADDPS     Y3, Y2, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VADDPS     constant3<>+0(SB), Y0, Y0
-	VMOVUPS    Y0, Y0
-	MOVQ       x_len+8(FP), DX
-	CMPQ       CX, DX
-	JGE        at155
-
-at156:
-	VBROADCASTSS (AX)(CX*4), Y1
-	VADDPS       Y1, Y0, Y0
-	ADDQ         $0x01, CX
-	CMPQ         CX, DX
-	JLT          at156
-
-at155:
-	VMOVSS X0, sum+24(FP)
-	VZEROUPPER
-	RET
-
-// func TotalOfSingles32(x []float32) (sum float32)
-// Requires: AVX
-TEXT ·TotalOfSingles32(SB), $0-28
 	MOVQ   x_base+0(FP), AX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
@@ -2308,6 +2296,69 @@ at161:
 	VZEROUPPER
 	RET
 
+// func TotalOfSingles32(x []float32) (sum float32)
+// Requires: AVX
+TEXT ·TotalOfSingles32(SB), $0-28
+	MOVQ   x_base+0(FP), AX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	XORL   CX, CX
+	MOVQ   x_len+8(FP), DX
+	SUBQ   $0x1f, DX
+	CMPQ   CX, DX
+	JGE    at163
+
+at164:
+	VADDPS (AX)(CX*4), Y0, Y0
+	VADDPS 32(AX)(CX*4), Y1, Y1
+	VADDPS 64(AX)(CX*4), Y2, Y2
+	VADDPS 96(AX)(CX*4), Y3, Y3
+	ADDQ   $0x20, CX
+	CMPQ   CX, DX
+	JLT    at164
+
+at163:
+	MOVQ x_len+8(FP), DX
+	SUBQ $0x07, DX
+	CMPQ CX, DX
+	JGE  at165
+
+at166:
+	VADDPS (AX)(CX*4), Y0, Y0
+	ADDQ   $0x08, CX
+	CMPQ   CX, DX
+	JLT    at166
+
+at165:
+	VADDPS     Y1, Y0, Y0
+	VADDPS     Y3, Y2, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VADDPS     constant3<>+0(SB), Y0, Y0
+	VMOVUPS    Y0, Y0
+	MOVQ       x_len+8(FP), DX
+	CMPQ       CX, DX
+	JGE        at167
+
+at168:
+	VBROADCASTSS (AX)(CX*4), Y1
+	VADDPS       Y1, Y0, Y0
+	ADDQ         $0x01, CX
+	CMPQ         CX, DX
+	JLT          at168
+
+at167:
+	VMOVSS X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
 // func Widen32(y []float32, x []float32)
 // Requires: AVX
 TEXT ·Widen32(SB), $0-48
@@ -2317,41 +2368,41 @@ TEXT ·Widen32(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at163
+	JGE  at169
 
-at164:
+at170:
 	VMOVUPS (CX)(DX*4), Y0
 	VMOVUPS Y0, (AX)(DX*4)
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
-	JLT     at164
+	JLT     at170
 
-at163:
+at169:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at165
+	JGE  at171
 
-at166:
+at172:
 	VMOVUPS (CX)(DX*4), X0
 	VMOVUPS X0, (AX)(DX*4)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at166
+	JLT     at172
 
-at165:
+at171:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at167
+	JGE  at173
 
-at168:
+at174:
 	VBROADCASTSS (CX)(DX*4), Y0
 	VMOVSS       X0, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at168
+	JLT          at174
 
-at167:
+at173:
 	VZEROUPPER
 	RET
 
@@ -2365,43 +2416,43 @@ TEXT ·Abs64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at169
+	JGE     at175
 
-at170:
+at176:
 	VANDPS  (CX)(DX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at170
+	JLT     at176
 
-at169:
+at175:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at171
+	JGE  at177
 
-at172:
+at178:
 	VMOVUPS (CX)(DX*8), X1
 	VANDPS  Y0, Y1, Y1
 	VMOVUPS X1, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at172
+	JLT     at178
 
-at171:
+at177:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at173
+	JGE  at179
 
-at174:
+at180:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VANDPS       Y0, Y1, Y1
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at174
+	JLT          at180
 
-at173:
+at179:
 	VZEROUPPER
 	RET
 
@@ -2421,64 +2472,11 @@ TEXT ·Add64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at175
-
-at176:
-	VMOVUPS (DX)(BX*8), Y0
-	VADDPD  (CX)(BX*8), Y0, Y0
-	VMOVUPS Y0, (AX)(BX*8)
-	ADDQ    $0x04, BX
-	CMPQ    BX, SI
-	JLT     at176
-
-at175:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x01, SI
-	CMPQ BX, SI
-	JGE  at177
-
-at178:
-	VMOVUPS (CX)(BX*8), X0
-	VMOVUPS (DX)(BX*8), X1
-	VADDPD  Y1, Y0, Y0
-	VMOVUPS X0, (AX)(BX*8)
-	ADDQ    $0x02, BX
-	CMPQ    BX, SI
-	JLT     at178
-
-at177:
-	MOVQ y_len+8(FP), SI
-	CMPQ BX, SI
-	JGE  at179
-
-at180:
-	VBROADCASTSD (CX)(BX*8), Y0
-	VBROADCASTSD (DX)(BX*8), Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVSD       X0, (AX)(BX*8)
-	ADDQ         $0x01, BX
-	CMPQ         BX, SI
-	JLT          at180
-
-at179:
-	VZEROUPPER
-	RET
-
-// func Div64(y []float64, a []float64, b []float64)
-// Requires: AVX
-TEXT ·Div64(SB), $0-72
-	MOVQ y_base+0(FP), AX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	XORL BX, BX
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
 	JGE  at181
 
 at182:
-	VMOVUPS (CX)(BX*8), Y0
-	VDIVPD  (DX)(BX*8), Y0, Y0
+	VMOVUPS (DX)(BX*8), Y0
+	VADDPD  (CX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
@@ -2493,7 +2491,7 @@ at181:
 at184:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
-	VDIVPD  Y1, Y0, Y0
+	VADDPD  Y1, Y0, Y0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
@@ -2507,13 +2505,116 @@ at183:
 at186:
 	VBROADCASTSD (CX)(BX*8), Y0
 	VBROADCASTSD (DX)(BX*8), Y1
-	VDIVPD       Y1, Y0, Y0
+	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
 	JLT          at186
 
 at185:
+	VZEROUPPER
+	RET
+
+// func AddNumber64(y []float64, x []float64, term float64)
+// Requires: AVX
+TEXT ·AddNumber64(SB), $0-56
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD term+48(FP), Y0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x03, BX
+	CMPQ         DX, BX
+	JGE          at187
+
+at188:
+	VADDPD  (CX)(DX*8), Y0, Y1
+	VMOVUPS Y1, (AX)(DX*8)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at188
+
+at187:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x01, BX
+	CMPQ DX, BX
+	JGE  at189
+
+at190:
+	VMOVUPS (CX)(DX*8), X1
+	VADDPD  Y0, Y1, Y1
+	VMOVUPS X1, (AX)(DX*8)
+	ADDQ    $0x02, DX
+	CMPQ    DX, BX
+	JLT     at190
+
+at189:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at191
+
+at192:
+	VBROADCASTSD (CX)(DX*8), Y1
+	VADDPD       Y0, Y1, Y1
+	VMOVSD       X1, (AX)(DX*8)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at192
+
+at191:
+	VZEROUPPER
+	RET
+
+// func Div64(y []float64, a []float64, b []float64)
+// Requires: AVX
+TEXT ·Div64(SB), $0-72
+	MOVQ y_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	XORL BX, BX
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at193
+
+at194:
+	VMOVUPS (CX)(BX*8), Y0
+	VDIVPD  (DX)(BX*8), Y0, Y0
+	VMOVUPS Y0, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at194
+
+at193:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x01, SI
+	CMPQ BX, SI
+	JGE  at195
+
+at196:
+	VMOVUPS (CX)(BX*8), X0
+	VMOVUPS (DX)(BX*8), X1
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPS X0, (AX)(BX*8)
+	ADDQ    $0x02, BX
+	CMPQ    BX, SI
+	JLT     at196
+
+at195:
+	MOVQ y_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at197
+
+at198:
+	VBROADCASTSD (CX)(BX*8), Y0
+	VBROADCASTSD (DX)(BX*8), Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVSD       X0, (AX)(BX*8)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at198
+
+at197:
 	VZEROUPPER
 	RET
 
@@ -2528,24 +2629,24 @@ TEXT ·Eq64(SB), $0-72
 	MOVQ    y_len+8(FP), SI
 	SUBQ    $0x03, SI
 	CMPQ    BX, SI
-	JGE     at187
+	JGE     at199
 
-at188:
+at200:
 	VMOVUPS (DX)(BX*8), Y1
 	VCMPPD  $0x00, (CX)(BX*8), Y1, Y1
 	VANDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at188
+	JLT     at200
 
-at187:
+at199:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at189
+	JGE  at201
 
-at190:
+at202:
 	VMOVUPS (CX)(BX*8), X1
 	VMOVUPS (DX)(BX*8), X2
 	VCMPPD  $0x00, Y2, Y1, Y1
@@ -2553,14 +2654,14 @@ at190:
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at190
+	JLT     at202
 
-at189:
+at201:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at191
+	JGE  at203
 
-at192:
+at204:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
 	VCMPPD       $0x00, Y2, Y1, Y1
@@ -2568,9 +2669,9 @@ at192:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at192
+	JLT          at204
 
-at191:
+at203:
 	VZEROUPPER
 	RET
 
@@ -2591,9 +2692,9 @@ TEXT ·Erf64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at193
+	JGE     at205
 
-at194:
+at206:
 	VMOVUPS      (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMOVUPS      constant44<>+0(SB), Y3
@@ -2688,15 +2789,15 @@ at194:
 	VMOVUPS      Y2, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at194
+	JLT          at206
 
-at193:
+at205:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at195
+	JGE  at207
 
-at196:
+at208:
 	VMOVUPS      (CX)(DX*8), X1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMOVUPS      constant44<>+0(SB), Y3
@@ -2795,14 +2896,14 @@ at196:
 	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at196
+	JLT          at208
 
-at195:
+at207:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at197
+	JGE  at209
 
-at198:
+at210:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMOVUPS      constant44<>+0(SB), Y3
@@ -2901,9 +3002,9 @@ at198:
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at198
+	JLT          at210
 
-at197:
+at209:
 	VZEROUPPER
 	RET
 
@@ -3168,9 +3269,9 @@ TEXT ·Exp64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at199
+	JGE  at211
 
-at200:
+at212:
 	VMOVUPS      constant85<>+0(SB), Y0
 	VMAXPD       (CX)(DX*8), Y0, Y0
 	VMOVUPS      constant86<>+0(SB), Y1
@@ -3216,15 +3317,15 @@ at200:
 	VMOVUPS      Y0, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at200
+	JLT          at212
 
-at199:
+at211:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at201
+	JGE  at213
 
-at202:
+at214:
 	VMOVUPS      (CX)(DX*8), X0
 	VMOVUPS      constant85<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -3274,14 +3375,14 @@ at202:
 	VMOVUPS      X0, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at202
+	JLT          at214
 
-at201:
+at213:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at203
+	JGE  at215
 
-at204:
+at216:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VMOVUPS      constant85<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -3331,9 +3432,9 @@ at204:
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at204
+	JLT          at216
 
-at203:
+at215:
 	VZEROUPPER
 	RET
 
@@ -3358,38 +3459,38 @@ TEXT ·Fill64(SB), $0-32
 	MOVQ         y_len+8(FP), DX
 	SUBQ         $0x03, DX
 	CMPQ         CX, DX
-	JGE          at205
+	JGE          at217
 
-at206:
+at218:
 	VMOVUPS Y0, (AX)(CX*8)
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at206
+	JLT     at218
 
-at205:
+at217:
 	MOVQ y_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at207
+	JGE  at219
 
-at208:
+at220:
 	VMOVUPS X0, (AX)(CX*8)
 	ADDQ    $0x02, CX
 	CMPQ    CX, DX
-	JLT     at208
+	JLT     at220
 
-at207:
+at219:
 	MOVQ y_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at209
+	JGE  at221
 
-at210:
+at222:
 	VMOVSD X0, (AX)(CX*8)
 	ADDQ   $0x01, CX
 	CMPQ   CX, DX
-	JLT    at210
+	JLT    at222
 
-at209:
+at221:
 	VZEROUPPER
 	RET
 
@@ -3402,43 +3503,43 @@ TEXT ·Floor64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at211
+	JGE  at223
 
-at212:
+at224:
 	VROUNDPD $0x09, (CX)(DX*8), Y0
 	VMOVUPS  Y0, (AX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      at212
+	JLT      at224
 
-at211:
+at223:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at213
+	JGE  at225
 
-at214:
+at226:
 	VMOVUPS  (CX)(DX*8), X0
 	VROUNDPD $0x09, Y0, Y0
 	VMOVUPS  X0, (AX)(DX*8)
 	ADDQ     $0x02, DX
 	CMPQ     DX, BX
-	JLT      at214
+	JLT      at226
 
-at213:
+at225:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at215
+	JGE  at227
 
-at216:
+at228:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VROUNDPD     $0x09, Y0, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at216
+	JLT          at228
 
-at215:
+at227:
 	VZEROUPPER
 	RET
 
@@ -3452,129 +3553,13 @@ TEXT ·Greatest64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at217
-
-at218:
-	VMOVUPS (CX)(BX*8), Y0
-	VMOVUPS (DX)(BX*8), Y1
-	VCMPPD  $0x03, Y1, Y0, Y2
-	VMAXPD  Y0, Y1, Y0
-	VORPS   Y0, Y2, Y0
-	VMOVUPS Y0, (AX)(BX*8)
-	ADDQ    $0x04, BX
-	CMPQ    BX, SI
-	JLT     at218
-
-at217:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x01, SI
-	CMPQ BX, SI
-	JGE  at219
-
-at220:
-	VMOVUPS (CX)(BX*8), X0
-	VMOVUPS (DX)(BX*8), X1
-	VCMPPD  $0x03, Y1, Y0, Y2
-	VMAXPD  Y0, Y1, Y0
-	VORPS   Y0, Y2, Y0
-	VMOVUPS X0, (AX)(BX*8)
-	ADDQ    $0x02, BX
-	CMPQ    BX, SI
-	JLT     at220
-
-at219:
-	MOVQ y_len+8(FP), SI
-	CMPQ BX, SI
-	JGE  at221
-
-at222:
-	VBROADCASTSD (CX)(BX*8), Y0
-	VBROADCASTSD (DX)(BX*8), Y1
-	VCMPPD       $0x03, Y1, Y0, Y2
-	VMAXPD       Y0, Y1, Y0
-	VORPS        Y0, Y2, Y0
-	VMOVSD       X0, (AX)(BX*8)
-	ADDQ         $0x01, BX
-	CMPQ         BX, SI
-	JLT          at222
-
-at221:
-	VZEROUPPER
-	RET
-
-// func Keep64(y []float64, a []float64, b []float64)
-// Requires: AVX
-TEXT ·Keep64(SB), $0-72
-	MOVQ   y_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   b_base+48(FP), DX
-	VXORPS Y0, Y0, Y0
-	XORL   BX, BX
-	MOVQ   y_len+8(FP), SI
-	SUBQ   $0x03, SI
-	CMPQ   BX, SI
-	JGE    at223
-
-at224:
-	VCMPPD  $0x00, (CX)(BX*8), Y0, Y1
-	VANDNPS (DX)(BX*8), Y1, Y1
-	VMOVUPS Y1, (AX)(BX*8)
-	ADDQ    $0x04, BX
-	CMPQ    BX, SI
-	JLT     at224
-
-at223:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x01, SI
-	CMPQ BX, SI
-	JGE  at225
-
-at226:
-	VMOVUPS (CX)(BX*8), X1
-	VCMPPD  $0x00, Y0, Y1, Y1
-	VMOVUPS (DX)(BX*8), X2
-	VANDNPS Y2, Y1, Y1
-	VMOVUPS X1, (AX)(BX*8)
-	ADDQ    $0x02, BX
-	CMPQ    BX, SI
-	JLT     at226
-
-at225:
-	MOVQ y_len+8(FP), SI
-	CMPQ BX, SI
-	JGE  at227
-
-at228:
-	VBROADCASTSD (CX)(BX*8), Y1
-	VCMPPD       $0x00, Y0, Y1, Y1
-	VBROADCASTSD (DX)(BX*8), Y2
-	VANDNPS      Y2, Y1, Y1
-	VMOVSD       X1, (AX)(BX*8)
-	ADDQ         $0x01, BX
-	CMPQ         BX, SI
-	JLT          at228
-
-at227:
-	VZEROUPPER
-	RET
-
-// func Least64(y []float64, a []float64, b []float64)
-// Requires: AVX
-TEXT ·Least64(SB), $0-72
-	MOVQ y_base+0(FP), AX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	XORL BX, BX
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
 	JGE  at229
 
 at230:
 	VMOVUPS (CX)(BX*8), Y0
 	VMOVUPS (DX)(BX*8), Y1
 	VCMPPD  $0x03, Y1, Y0, Y2
-	VMINPD  Y0, Y1, Y0
+	VMAXPD  Y0, Y1, Y0
 	VORPS   Y0, Y2, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
@@ -3591,7 +3576,7 @@ at232:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VCMPPD  $0x03, Y1, Y0, Y2
-	VMINPD  Y0, Y1, Y0
+	VMAXPD  Y0, Y1, Y0
 	VORPS   Y0, Y2, Y0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
@@ -3607,7 +3592,7 @@ at234:
 	VBROADCASTSD (CX)(BX*8), Y0
 	VBROADCASTSD (DX)(BX*8), Y1
 	VCMPPD       $0x03, Y1, Y0, Y2
-	VMINPD       Y0, Y1, Y0
+	VMAXPD       Y0, Y1, Y0
 	VORPS        Y0, Y2, Y0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
@@ -3615,6 +3600,122 @@ at234:
 	JLT          at234
 
 at233:
+	VZEROUPPER
+	RET
+
+// func Keep64(y []float64, a []float64, b []float64)
+// Requires: AVX
+TEXT ·Keep64(SB), $0-72
+	MOVQ   y_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   b_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	XORL   BX, BX
+	MOVQ   y_len+8(FP), SI
+	SUBQ   $0x03, SI
+	CMPQ   BX, SI
+	JGE    at235
+
+at236:
+	VCMPPD  $0x00, (CX)(BX*8), Y0, Y1
+	VANDNPS (DX)(BX*8), Y1, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at236
+
+at235:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x01, SI
+	CMPQ BX, SI
+	JGE  at237
+
+at238:
+	VMOVUPS (CX)(BX*8), X1
+	VCMPPD  $0x00, Y0, Y1, Y1
+	VMOVUPS (DX)(BX*8), X2
+	VANDNPS Y2, Y1, Y1
+	VMOVUPS X1, (AX)(BX*8)
+	ADDQ    $0x02, BX
+	CMPQ    BX, SI
+	JLT     at238
+
+at237:
+	MOVQ y_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at239
+
+at240:
+	VBROADCASTSD (CX)(BX*8), Y1
+	VCMPPD       $0x00, Y0, Y1, Y1
+	VBROADCASTSD (DX)(BX*8), Y2
+	VANDNPS      Y2, Y1, Y1
+	VMOVSD       X1, (AX)(BX*8)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at240
+
+at239:
+	VZEROUPPER
+	RET
+
+// func Least64(y []float64, a []float64, b []float64)
+// Requires: AVX
+TEXT ·Least64(SB), $0-72
+	MOVQ y_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	XORL BX, BX
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at241
+
+at242:
+	VMOVUPS (CX)(BX*8), Y0
+	VMOVUPS (DX)(BX*8), Y1
+	VCMPPD  $0x03, Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	VMOVUPS Y0, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at242
+
+at241:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x01, SI
+	CMPQ BX, SI
+	JGE  at243
+
+at244:
+	VMOVUPS (CX)(BX*8), X0
+	VMOVUPS (DX)(BX*8), X1
+	VCMPPD  $0x03, Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	VMOVUPS X0, (AX)(BX*8)
+	ADDQ    $0x02, BX
+	CMPQ    BX, SI
+	JLT     at244
+
+at243:
+	MOVQ y_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at245
+
+at246:
+	VBROADCASTSD (CX)(BX*8), Y0
+	VBROADCASTSD (DX)(BX*8), Y1
+	VCMPPD       $0x03, Y1, Y0, Y2
+	VMINPD       Y0, Y1, Y0
+	VORPS        Y0, Y2, Y0
+	VMOVSD       X0, (AX)(BX*8)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at246
+
+at245:
 	VZEROUPPER
 	RET
 
@@ -3629,9 +3730,9 @@ TEXT ·Ln64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at235
+	JGE     at247
 
-at236:
+at248:
 	VMOVUPS      (CX)(DX*8), Y1
 	VCMPPD       $0x11, constant88<>+0(SB), Y1, Y2
 	VMULPD       constant89<>+0(SB), Y1, Y3
@@ -3687,15 +3788,15 @@ at236:
 	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at236
+	JLT          at248
 
-at235:
+at247:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at237
+	JGE  at249
 
-at238:
+at250:
 	VMOVUPS      (CX)(DX*8), X1
 	VCMPPD       $0x11, constant88<>+0(SB), Y1, Y2
 	VMULPD       constant89<>+0(SB), Y1, Y3
@@ -3753,14 +3854,14 @@ at238:
 	VMOVUPS      X2, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at238
+	JLT          at250
 
-at237:
+at249:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at239
+	JGE  at251
 
-at240:
+at252:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VCMPPD       $0x11, constant88<>+0(SB), Y1, Y2
 	VMULPD       constant89<>+0(SB), Y1, Y3
@@ -3818,9 +3919,9 @@ at240:
 	VMOVSD       X2, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at240
+	JLT          at252
 
-at239:
+at251:
 	VZEROUPPER
 	RET
 
@@ -3932,117 +4033,9 @@ DATA constant104<>+16(SB)/8, $0x3fe5555555555555
 DATA constant104<>+24(SB)/8, $0x3fe5555555555555
 GLOBL constant104<>(SB), RODATA|NOPTR, $32
 
-// func Lower64(y []float64, x []float64, by float64)
-// Requires: AVX
-TEXT ·Lower64(SB), $0-56
-	MOVQ         y_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	VBROADCASTSD by+48(FP), Y0
-	XORL         DX, DX
-	MOVQ         y_len+8(FP), BX
-	SUBQ         $0x03, BX
-	CMPQ         DX, BX
-	JGE          at241
-
-at242:
-	VMOVUPS (CX)(DX*8), Y1
-	VSUBPD  Y0, Y1, Y1
-	VMOVUPS Y1, (AX)(DX*8)
-	ADDQ    $0x04, DX
-	CMPQ    DX, BX
-	JLT     at242
-
-at241:
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x01, BX
-	CMPQ DX, BX
-	JGE  at243
-
-at244:
-	VMOVUPS (CX)(DX*8), X1
-	VSUBPD  Y0, Y1, Y1
-	VMOVUPS X1, (AX)(DX*8)
-	ADDQ    $0x02, DX
-	CMPQ    DX, BX
-	JLT     at244
-
-at243:
-	MOVQ y_len+8(FP), BX
-	CMPQ DX, BX
-	JGE  at245
-
-at246:
-	VBROADCASTSD (CX)(DX*8), Y1
-	VSUBPD       Y0, Y1, Y1
-	VMOVSD       X1, (AX)(DX*8)
-	ADDQ         $0x01, DX
-	CMPQ         DX, BX
-	JLT          at246
-
-at245:
-	VZEROUPPER
-	RET
-
 // func Lt64(y []float64, a []float64, b []float64)
 // Requires: AVX
 TEXT ·Lt64(SB), $0-72
-	MOVQ    y_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    b_base+48(FP), DX
-	VMOVUPS constant42<>+0(SB), Y0
-	XORL    BX, BX
-	MOVQ    y_len+8(FP), SI
-	SUBQ    $0x03, SI
-	CMPQ    BX, SI
-	JGE     at247
-
-at248:
-	VMOVUPS (DX)(BX*8), Y1
-	VCMPPD  $0x1e, (CX)(BX*8), Y1, Y1
-	VANDPS  Y0, Y1, Y1
-	VMOVUPS Y1, (AX)(BX*8)
-	ADDQ    $0x04, BX
-	CMPQ    BX, SI
-	JLT     at248
-
-at247:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x01, SI
-	CMPQ BX, SI
-	JGE  at249
-
-at250:
-	VMOVUPS (CX)(BX*8), X1
-	VMOVUPS (DX)(BX*8), X2
-	VCMPPD  $0x11, Y2, Y1, Y1
-	VANDPS  Y0, Y1, Y1
-	VMOVUPS X1, (AX)(BX*8)
-	ADDQ    $0x02, BX
-	CMPQ    BX, SI
-	JLT     at250
-
-at249:
-	MOVQ y_len+8(FP), SI
-	CMPQ BX, SI
-	JGE  at251
-
-at252:
-	VBROADCASTSD (CX)(BX*8), Y1
-	VBROADCASTSD (DX)(BX*8), Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y1
-	VMOVSD       X1, (AX)(BX*8)
-	ADDQ         $0x01, BX
-	CMPQ         BX, SI
-	JLT          at252
-
-at251:
-	VZEROUPPER
-	RET
-
-// func Lte64(y []float64, a []float64, b []float64)
-// Requires: AVX
-TEXT ·Lte64(SB), $0-72
 	MOVQ    y_base+0(FP), AX
 	MOVQ    a_base+24(FP), CX
 	MOVQ    b_base+48(FP), DX
@@ -4055,7 +4048,7 @@ TEXT ·Lte64(SB), $0-72
 
 at254:
 	VMOVUPS (DX)(BX*8), Y1
-	VCMPPD  $0x1d, (CX)(BX*8), Y1, Y1
+	VCMPPD  $0x1e, (CX)(BX*8), Y1, Y1
 	VANDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
@@ -4071,7 +4064,7 @@ at253:
 at256:
 	VMOVUPS (CX)(BX*8), X1
 	VMOVUPS (DX)(BX*8), X2
-	VCMPPD  $0x12, Y2, Y1, Y1
+	VCMPPD  $0x11, Y2, Y1, Y1
 	VANDPS  Y0, Y1, Y1
 	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
@@ -4086,7 +4079,7 @@ at255:
 at258:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VBROADCASTSD (DX)(BX*8), Y2
-	VCMPPD       $0x12, Y2, Y1, Y1
+	VCMPPD       $0x11, Y2, Y1, Y1
 	VANDPS       Y0, Y1, Y1
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
@@ -4094,6 +4087,63 @@ at258:
 	JLT          at258
 
 at257:
+	VZEROUPPER
+	RET
+
+// func Lte64(y []float64, a []float64, b []float64)
+// Requires: AVX
+TEXT ·Lte64(SB), $0-72
+	MOVQ    y_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    b_base+48(FP), DX
+	VMOVUPS constant42<>+0(SB), Y0
+	XORL    BX, BX
+	MOVQ    y_len+8(FP), SI
+	SUBQ    $0x03, SI
+	CMPQ    BX, SI
+	JGE     at259
+
+at260:
+	VMOVUPS (DX)(BX*8), Y1
+	VCMPPD  $0x1d, (CX)(BX*8), Y1, Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at260
+
+at259:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x01, SI
+	CMPQ BX, SI
+	JGE  at261
+
+at262:
+	VMOVUPS (CX)(BX*8), X1
+	VMOVUPS (DX)(BX*8), X2
+	VCMPPD  $0x12, Y2, Y1, Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS X1, (AX)(BX*8)
+	ADDQ    $0x02, BX
+	CMPQ    BX, SI
+	JLT     at262
+
+at261:
+	MOVQ y_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at263
+
+at264:
+	VBROADCASTSD (CX)(BX*8), Y1
+	VBROADCASTSD (DX)(BX*8), Y2
+	VCMPPD       $0x12, Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y1
+	VMOVSD       X1, (AX)(BX*8)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at264
+
+at263:
 	VZEROUPPER
 	RET
 
@@ -4107,46 +4157,96 @@ TEXT ·Mul64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at259
+	JGE  at265
 
-at260:
+at266:
 	VMOVUPS (DX)(BX*8), Y0
 	VMULPD  (CX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at260
+	JLT     at266
 
-at259:
+at265:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at261
+	JGE  at267
 
-at262:
+at268:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VMULPD  Y1, Y0, Y0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at262
+	JLT     at268
 
-at261:
+at267:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at263
+	JGE  at269
 
-at264:
+at270:
 	VBROADCASTSD (CX)(BX*8), Y0
 	VBROADCASTSD (DX)(BX*8), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at264
+	JLT          at270
 
-at263:
+at269:
+	VZEROUPPER
+	RET
+
+// func MulNumber64(y []float64, x []float64, factor float64)
+// Requires: AVX
+TEXT ·MulNumber64(SB), $0-56
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD factor+48(FP), Y0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x03, BX
+	CMPQ         DX, BX
+	JGE          at271
+
+at272:
+	VMULPD  (CX)(DX*8), Y0, Y1
+	VMOVUPS Y1, (AX)(DX*8)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at272
+
+at271:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x01, BX
+	CMPQ DX, BX
+	JGE  at273
+
+at274:
+	VMOVUPS (CX)(DX*8), X1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPS X1, (AX)(DX*8)
+	ADDQ    $0x02, DX
+	CMPQ    DX, BX
+	JLT     at274
+
+at273:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at275
+
+at276:
+	VBROADCASTSD (CX)(DX*8), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVSD       X1, (AX)(DX*8)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at276
+
+at275:
 	VZEROUPPER
 	RET
 
@@ -4160,43 +4260,43 @@ TEXT ·Neg64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at265
+	JGE     at277
 
-at266:
+at278:
 	VXORPS  (CX)(DX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at266
+	JLT     at278
 
-at265:
+at277:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at267
+	JGE  at279
 
-at268:
+at280:
 	VMOVUPS (CX)(DX*8), X1
 	VXORPS  Y0, Y1, Y1
 	VMOVUPS X1, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at268
+	JLT     at280
 
-at267:
+at279:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at269
+	JGE  at281
 
-at270:
+at282:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VXORPS       Y0, Y1, Y1
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at270
+	JLT          at282
 
-at269:
+at281:
 	VZEROUPPER
 	RET
 
@@ -4211,9 +4311,9 @@ TEXT ·Prelu64(SB), $0-72
 	MOVQ   y_len+8(FP), SI
 	SUBQ   $0x03, SI
 	CMPQ   BX, SI
-	JGE    at271
+	JGE    at283
 
-at272:
+at284:
 	VMOVUPS   (CX)(BX*8), Y1
 	VCMPPD    $0x11, Y0, Y1, Y2
 	VMULPD    (DX)(BX*8), Y1, Y3
@@ -4221,15 +4321,15 @@ at272:
 	VMOVUPS   Y2, (AX)(BX*8)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
-	JLT       at272
+	JLT       at284
 
-at271:
+at283:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at273
+	JGE  at285
 
-at274:
+at286:
 	VMOVUPS   (CX)(BX*8), X1
 	VCMPPD    $0x11, Y0, Y1, Y2
 	VMOVUPS   (DX)(BX*8), X3
@@ -4238,14 +4338,14 @@ at274:
 	VMOVUPS   X1, (AX)(BX*8)
 	ADDQ      $0x02, BX
 	CMPQ      BX, SI
-	JLT       at274
+	JLT       at286
 
-at273:
+at285:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at275
+	JGE  at287
 
-at276:
+at288:
 	VBROADCASTSD (CX)(BX*8), Y1
 	VCMPPD       $0x11, Y0, Y1, Y2
 	VBROADCASTSD (DX)(BX*8), Y3
@@ -4254,58 +4354,9 @@ at276:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at276
+	JLT          at288
 
-at275:
-	VZEROUPPER
-	RET
-
-// func Scale64(y []float64, factor float64)
-// Requires: AVX
-TEXT ·Scale64(SB), $0-32
-	MOVQ         y_base+0(FP), AX
-	VBROADCASTSD factor+24(FP), Y0
-	XORL         CX, CX
-	MOVQ         y_len+8(FP), DX
-	SUBQ         $0x03, DX
-	CMPQ         CX, DX
-	JGE          at277
-
-at278:
-	VMULPD  (AX)(CX*8), Y0, Y1
-	VMOVUPS Y1, (AX)(CX*8)
-	ADDQ    $0x04, CX
-	CMPQ    CX, DX
-	JLT     at278
-
-at277:
-	MOVQ y_len+8(FP), DX
-	SUBQ $0x01, DX
-	CMPQ CX, DX
-	JGE  at279
-
-at280:
-	VMOVUPS (AX)(CX*8), X1
-	VMULPD  Y0, Y1, Y1
-	VMOVUPS X1, (AX)(CX*8)
-	ADDQ    $0x02, CX
-	CMPQ    CX, DX
-	JLT     at280
-
-at279:
-	MOVQ y_len+8(FP), DX
-	CMPQ CX, DX
-	JGE  at281
-
-at282:
-	VBROADCASTSD (AX)(CX*8), Y1
-	VMULPD       Y0, Y1, Y1
-	VMOVSD       X1, (AX)(CX*8)
-	ADDQ         $0x01, CX
-	CMPQ         CX, DX
-	JLT          at282
-
-at281:
+at287:
 	VZEROUPPER
 	RET
 
@@ -4320,9 +4371,9 @@ TEXT ·Sigmoid64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at283
+	JGE     at289
 
-at284:
+at290:
 	VMOVUPS      (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VXORPS       constant69<>+0(SB), Y2, Y2
@@ -4368,15 +4419,15 @@ at284:
 	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at284
+	JLT          at290
 
-at283:
+at289:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at285
+	JGE  at291
 
-at286:
+at292:
 	VMOVUPS      (CX)(DX*8), X1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VXORPS       constant69<>+0(SB), Y2, Y2
@@ -4425,14 +4476,14 @@ at286:
 	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at286
+	JLT          at292
 
-at285:
+at291:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at287
+	JGE  at293
 
-at288:
+at294:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VXORPS       constant69<>+0(SB), Y2, Y2
@@ -4481,9 +4532,9 @@ at288:
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at288
+	JLT          at294
 
-at287:
+at293:
 	VZEROUPPER
 	RET
 
@@ -4511,9 +4562,9 @@ TEXT ·Sign64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at289
+	JGE     at295
 
-at290:
+at296:
 	VMOVUPS   (CX)(DX*8), Y3
 	VCMPPD    $0x11, Y3, Y1, Y4
 	VCMPPD    $0x11, Y1, Y3, Y5
@@ -4522,15 +4573,15 @@ at290:
 	VMOVUPS   Y4, (AX)(DX*8)
 	ADDQ      $0x04, DX
 	CMPQ      DX, BX
-	JLT       at290
+	JLT       at296
 
-at289:
+at295:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at291
+	JGE  at297
 
-at292:
+at298:
 	VMOVUPS   (CX)(DX*8), X3
 	VCMPPD    $0x11, Y3, Y1, Y4
 	VCMPPD    $0x11, Y1, Y3, Y5
@@ -4539,14 +4590,14 @@ at292:
 	VMOVUPS   X3, (AX)(DX*8)
 	ADDQ      $0x02, DX
 	CMPQ      DX, BX
-	JLT       at292
+	JLT       at298
 
-at291:
+at297:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at293
+	JGE  at299
 
-at294:
+at300:
 	VBROADCASTSD (CX)(DX*8), Y3
 	VCMPPD       $0x11, Y3, Y1, Y4
 	VCMPPD       $0x11, Y1, Y3, Y5
@@ -4555,9 +4606,9 @@ at294:
 	VMOVSD       X3, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at294
+	JLT          at300
 
-at293:
+at299:
 	VZEROUPPER
 	RET
 
@@ -4576,43 +4627,43 @@ TEXT ·Sqrt64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at295
+	JGE  at301
 
-at296:
+at302:
 	VSQRTPD (CX)(DX*8), Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at296
+	JLT     at302
 
-at295:
+at301:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at297
+	JGE  at303
 
-at298:
+at304:
 	VMOVUPS (CX)(DX*8), X0
 	VSQRTPD Y0, Y0
 	VMOVUPS X0, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at298
+	JLT     at304
 
-at297:
+at303:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at299
+	JGE  at305
 
-at300:
+at306:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VSQRTPD      Y0, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at300
+	JLT          at306
 
-at299:
+at305:
 	VZEROUPPER
 	RET
 
@@ -4626,46 +4677,97 @@ TEXT ·Sub64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at301
+	JGE  at307
 
-at302:
+at308:
 	VMOVUPS (CX)(BX*8), Y0
 	VSUBPD  (DX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at302
+	JLT     at308
 
-at301:
+at307:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at303
+	JGE  at309
 
-at304:
+at310:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VSUBPD  Y1, Y0, Y0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at304
+	JLT     at310
 
-at303:
+at309:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at305
+	JGE  at311
 
-at306:
+at312:
 	VBROADCASTSD (CX)(BX*8), Y0
 	VBROADCASTSD (DX)(BX*8), Y1
 	VSUBPD       Y1, Y0, Y0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at306
+	JLT          at312
 
-at305:
+at311:
+	VZEROUPPER
+	RET
+
+// func SubNumber64(y []float64, x []float64, by float64)
+// Requires: AVX
+TEXT ·SubNumber64(SB), $0-56
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD by+48(FP), Y0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x03, BX
+	CMPQ         DX, BX
+	JGE          at313
+
+at314:
+	VMOVUPS (CX)(DX*8), Y1
+	VSUBPD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(DX*8)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at314
+
+at313:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x01, BX
+	CMPQ DX, BX
+	JGE  at315
+
+at316:
+	VMOVUPS (CX)(DX*8), X1
+	VSUBPD  Y0, Y1, Y1
+	VMOVUPS X1, (AX)(DX*8)
+	ADDQ    $0x02, DX
+	CMPQ    DX, BX
+	JLT     at316
+
+at315:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at317
+
+at318:
+	VBROADCASTSD (CX)(DX*8), Y1
+	VSUBPD       Y0, Y1, Y1
+	VMOVSD       X1, (AX)(DX*8)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at318
+
+at317:
 	VZEROUPPER
 	RET
 
@@ -4680,9 +4782,9 @@ TEXT ·Tanh64(SB), $0-48
 	MOVQ    y_len+8(FP), BX
 	SUBQ    $0x03, BX
 	CMPQ    DX, BX
-	JGE     at307
+	JGE     at319
 
-at308:
+at320:
 	VMOVUPS      (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMULPD       constant94<>+0(SB), Y2, Y2
@@ -4733,15 +4835,15 @@ at308:
 	VMOVUPS      Y3, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at308
+	JLT          at320
 
-at307:
+at319:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at309
+	JGE  at321
 
-at310:
+at322:
 	VMOVUPS      (CX)(DX*8), X1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMULPD       constant94<>+0(SB), Y2, Y2
@@ -4796,14 +4898,14 @@ at310:
 	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at310
+	JLT          at322
 
-at309:
+at321:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at311
+	JGE  at323
 
-at312:
+at324:
 	VBROADCASTSD (CX)(DX*8), Y1
 	VANDPS       constant41<>+0(SB), Y1, Y2
 	VMULPD       constant94<>+0(SB), Y2, Y2
@@ -4858,9 +4960,9 @@ at312:
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at312
+	JLT          at324
 
-at311:
+at323:
 	VZEROUPPER
 	RET
 
@@ -4877,9 +4979,9 @@ TEXT ·Top64(SB), $0-40
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x0f, DX
 	CMPQ         CX, DX
-	JGE          at313
+	JGE          at325
 
-at314:
+at326:
 	VMOVUPS (AX)(CX*8), Y5
 	VCMPPD  $0x03, Y5, Y1, Y6
 	VMAXPD  Y1, Y5, Y1
@@ -4898,24 +5000,24 @@ at314:
 	VORPS   Y4, Y6, Y4
 	ADDQ    $0x10, CX
 	CMPQ    CX, DX
-	JLT     at314
+	JLT     at326
 
-at313:
+at325:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at315
+	JGE  at327
 
-at316:
+at328:
 	VMOVUPS (AX)(CX*8), Y5
 	VCMPPD  $0x03, Y5, Y1, Y6
 	VMAXPD  Y1, Y5, Y1
 	VORPS   Y1, Y6, Y1
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at316
+	JLT     at328
 
-at315:
+at327:
 	VCMPPD     $0x03, Y2, Y1, Y5
 	VMAXPD     Y1, Y2, Y1
 	VORPS      Y1, Y5, Y1
@@ -4939,18 +5041,18 @@ at315:
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at317
+	JGE        at329
 
-at318:
+at330:
 	VBROADCASTSD (AX)(CX*8), Y1
 	VCMPPD       $0x03, Y1, Y0, Y2
 	VMAXPD       Y0, Y1, Y0
 	VORPS        Y0, Y2, Y0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at318
+	JLT          at330
 
-at317:
+at329:
 	VMOVSD X0, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -4967,30 +5069,30 @@ TEXT ·Total64(SB), $0-32
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x0f, DX
 	CMPQ   CX, DX
-	JGE    at319
+	JGE    at331
 
-at320:
+at332:
 	VADDPD (AX)(CX*8), Y0, Y0
 	VADDPD 32(AX)(CX*8), Y1, Y1
 	VADDPD 64(AX)(CX*8), Y2, Y2
 	VADDPD 96(AX)(CX*8), Y3, Y3
 	ADDQ   $0x10, CX
 	CMPQ   CX, DX
-	JLT    at320
+	JLT    at332
 
-at319:
+at331:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at321
+	JGE  at333
 
-at322:
+at334:
 	VADDPD (AX)(CX*8), Y0, Y0
 	ADDQ   $0x04, CX
 	CMPQ   CX, DX
-	JLT    at322
+	JLT    at334
 
-at321:
+at333:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -5002,16 +5104,16 @@ at321:
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at323
+	JGE        at335
 
-at324:
+at336:
 	VBROADCASTSD (AX)(CX*8), Y1
 	VADDPD       Y1, Y0, Y0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at324
+	JLT          at336
 
-at323:
+at335:
 	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
@@ -5028,9 +5130,9 @@ TEXT ·TotalOfSingles64(SB), $0-32
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x0f, DX
 	CMPQ   CX, DX
-	JGE    at325
+	JGE    at337
 
-at326:
+at338:
 	VMOVUPS   (AX)(CX*4), X4
 	VCVTPS2PD X4, Y4
 	VADDPD    Y4, Y0, Y0
@@ -5045,23 +5147,23 @@ at326:
 	VADDPD    Y4, Y3, Y3
 	ADDQ      $0x10, CX
 	CMPQ      CX, DX
-	JLT       at326
+	JLT       at338
 
-at325:
+at337:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at327
+	JGE  at339
 
-at328:
+at340:
 	VMOVUPS   (AX)(CX*4), X4
 	VCVTPS2PD X4, Y4
 	VADDPD    Y4, Y0, Y0
 	ADDQ      $0x04, CX
 	CMPQ      CX, DX
-	JLT       at328
+	JLT       at340
 
-at327:
+at339:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -5073,17 +5175,17 @@ at327:
 	VMOVUPS    Y0, Y0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at329
+	JGE        at341
 
-at330:
+at342:
 	VBROADCASTSS (AX)(CX*4), Y1
 	VCVTPS2PD    X1, Y1
 	VADDPD       Y1, Y0, Y0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at330
+	JLT          at342
 
-at329:
+at341:
 	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
@@ -5097,43 +5199,43 @@ TEXT ·Widen64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at331
+	JGE  at343
 
-at332:
+at344:
 	VMOVUPS   (CX)(DX*4), X0
 	VCVTPS2PD X0, Y0
 	VMOVUPS   Y0, (AX)(DX*8)
 	ADDQ      $0x04, DX
 	CMPQ      DX, BX
-	JLT       at332
+	JLT       at344
 
-at331:
+at343:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at333
+	JGE  at345
 
-at334:
+at346:
 	VMOVSD    (CX)(DX*4), X0
 	VCVTPS2PD X0, Y0
 	VMOVUPS   X0, (AX)(DX*8)
 	ADDQ      $0x02, DX
 	CMPQ      DX, BX
-	JLT       at334
+	JLT       at346
 
-at333:
+at345:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at335
+	JGE  at347
 
-at336:
+at348:
 	VBROADCASTSS (CX)(DX*4), Y0
 	VCVTPS2PD    X0, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at336
+	JLT          at348
 
-at335:
+at347:
 	VZEROUPPER
 	RET

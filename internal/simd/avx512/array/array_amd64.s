@@ -147,6 +147,71 @@ at15:
 	VZEROUPPER
 	RET
 
+// func AddNumber32(y []float32, x []float32, term float32)
+// Requires: AVX, AVX512F
+TEXT ·AddNumber32(SB), $0-52
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS term+48(FP), Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x0f, BX
+	CMPQ         DX, BX
+	JGE          at17
+
+at18:
+	VMOVUPS (CX)(DX*4), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(DX*4)
+	ADDQ    $0x10, DX
+	CMPQ    DX, BX
+	JLT     at18
+
+at17:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x07, BX
+	CMPQ DX, BX
+	JGE  at19
+
+at20:
+	VMOVUPS (CX)(DX*4), Y1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $0x08, DX
+	CMPQ    DX, BX
+	JLT     at20
+
+at19:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at21
+
+at22:
+	VMOVUPS (CX)(DX*4), X1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS X1, (AX)(DX*4)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at22
+
+at21:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at23
+
+at24:
+	VBROADCASTSS (CX)(DX*4), Z1
+	VADDPS       Z0, Z1, Z1
+	VMOVSS       X1, (AX)(DX*4)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at24
+
+at23:
+	VZEROUPPER
+	RET
+
 // func Div32(y []float32, a []float32, b []float32)
 // Requires: AVX, AVX512F
 TEXT ·Div32(SB), $0-72
@@ -157,61 +222,61 @@ TEXT ·Div32(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x0f, SI
 	CMPQ BX, SI
-	JGE  at17
+	JGE  at25
 
-at18:
+at26:
 	VMOVUPS (CX)(BX*4), Z0
 	VDIVPS  (DX)(BX*4), Z0, Z0
 	VMOVUPS Z0, (AX)(BX*4)
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLT     at18
+	JLT     at26
 
-at17:
+at25:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at19
+	JGE  at27
 
-at20:
+at28:
 	VMOVUPS (CX)(BX*4), Y0
 	VMOVUPS (DX)(BX*4), Y1
 	VDIVPS  Z1, Z0, Z0
 	VMOVUPS Y0, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     at20
+	JLT     at28
 
-at19:
+at27:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at21
+	JGE  at29
 
-at22:
+at30:
 	VMOVUPS (CX)(BX*4), X0
 	VMOVUPS (DX)(BX*4), X1
 	VDIVPS  Z1, Z0, Z0
 	VMOVUPS X0, (AX)(BX*4)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at22
+	JLT     at30
 
-at21:
+at29:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at23
+	JGE  at31
 
-at24:
+at32:
 	VBROADCASTSS (CX)(BX*4), Z0
 	VBROADCASTSS (DX)(BX*4), Z1
 	VDIVPS       Z1, Z0, Z0
 	VMOVSS       X0, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at24
+	JLT          at32
 
-at23:
+at31:
 	VZEROUPPER
 	RET
 
@@ -226,9 +291,9 @@ TEXT ·Eq32(SB), $0-72
 	MOVQ         y_len+8(FP), SI
 	SUBQ         $0x0f, SI
 	CMPQ         BX, SI
-	JGE          at25
+	JGE          at33
 
-at26:
+at34:
 	VMOVUPS  (CX)(BX*4), Z1
 	VCMPPS   $0x00, (DX)(BX*4), Z1, K1
 	VPMOVM2D K1, Z1
@@ -236,15 +301,15 @@ at26:
 	VMOVUPS  Z1, (AX)(BX*4)
 	ADDQ     $0x10, BX
 	CMPQ     BX, SI
-	JLT      at26
+	JLT      at34
 
-at25:
+at33:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at27
+	JGE  at35
 
-at28:
+at36:
 	VMOVUPS  (CX)(BX*4), Y1
 	VMOVUPS  (DX)(BX*4), Y2
 	VCMPPS   $0x00, Z2, Z1, K1
@@ -253,15 +318,15 @@ at28:
 	VMOVUPS  Y1, (AX)(BX*4)
 	ADDQ     $0x08, BX
 	CMPQ     BX, SI
-	JLT      at28
+	JLT      at36
 
-at27:
+at35:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at29
+	JGE  at37
 
-at30:
+at38:
 	VMOVUPS  (CX)(BX*4), X1
 	VMOVUPS  (DX)(BX*4), X2
 	VCMPPS   $0x00, Z2, Z1, K1
@@ -270,14 +335,14 @@ at30:
 	VMOVUPS  X1, (AX)(BX*4)
 	ADDQ     $0x04, BX
 	CMPQ     BX, SI
-	JLT      at30
+	JLT      at38
 
-at29:
+at37:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at31
+	JGE  at39
 
-at32:
+at40:
 	VBROADCASTSS (CX)(BX*4), Z1
 	VBROADCASTSS (DX)(BX*4), Z2
 	VCMPPS       $0x00, Z2, Z1, K1
@@ -286,9 +351,9 @@ at32:
 	VMOVSS       X1, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at32
+	JLT          at40
 
-at31:
+at39:
 	VZEROUPPER
 	RET
 
@@ -314,9 +379,9 @@ TEXT ·Erf32(SB), $0-48
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x0f, BX
 	CMPQ         DX, BX
-	JGE          at33
+	JGE          at41
 
-at34:
+at42:
 	VMOVUPS      (CX)(DX*4), Z1
 	VBROADCASTSS constant0<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -384,15 +449,15 @@ at34:
 	VMOVUPS      Z2, (AX)(DX*4)
 	ADDQ         $0x10, DX
 	CMPQ         DX, BX
-	JLT          at34
+	JLT          at42
 
-at33:
+at41:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at35
+	JGE  at43
 
-at36:
+at44:
 	VMOVUPS      (CX)(DX*4), Y1
 	VBROADCASTSS constant0<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -464,15 +529,15 @@ at36:
 	VMOVUPS      Y5, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at36
+	JLT          at44
 
-at35:
+at43:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at37
+	JGE  at45
 
-at38:
+at46:
 	VMOVUPS      (CX)(DX*4), X1
 	VBROADCASTSS constant0<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -544,14 +609,14 @@ at38:
 	VMOVUPS      X7, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at38
+	JLT          at46
 
-at37:
+at45:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at39
+	JGE  at47
 
-at40:
+at48:
 	VBROADCASTSS (CX)(DX*4), Z1
 	VBROADCASTSS constant0<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -623,9 +688,9 @@ at40:
 	VMOVSS       X9, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at40
+	JLT          at48
 
-at39:
+at47:
 	VZEROUPPER
 	RET
 
@@ -858,9 +923,9 @@ TEXT ·Exp32(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x0f, BX
 	CMPQ DX, BX
-	JGE  at41
+	JGE  at49
 
-at42:
+at50:
 	VBROADCASTSS constant24<>+0(SB), Z0
 	VMAXPS       (CX)(DX*4), Z0, Z0
 	VBROADCASTSS constant25<>+0(SB), Z1
@@ -903,15 +968,15 @@ at42:
 	VMOVUPS      Z0, (AX)(DX*4)
 	ADDQ         $0x10, DX
 	CMPQ         DX, BX
-	JLT          at42
+	JLT          at50
 
-at41:
+at49:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at43
+	JGE  at51
 
-at44:
+at52:
 	VMOVUPS      (CX)(DX*4), Y0
 	VBROADCASTSS constant24<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
@@ -958,15 +1023,15 @@ at44:
 	VMOVUPS      Y0, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at44
+	JLT          at52
 
-at43:
+at51:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at45
+	JGE  at53
 
-at46:
+at54:
 	VMOVUPS      (CX)(DX*4), X0
 	VBROADCASTSS constant24<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
@@ -1013,14 +1078,14 @@ at46:
 	VMOVUPS      X0, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at46
+	JLT          at54
 
-at45:
+at53:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at47
+	JGE  at55
 
-at48:
+at56:
 	VBROADCASTSS (CX)(DX*4), Z0
 	VBROADCASTSS constant24<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
@@ -1067,9 +1132,9 @@ at48:
 	VMOVSS       X0, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at48
+	JLT          at56
 
-at47:
+at55:
 	VZEROUPPER
 	RET
 
@@ -1102,50 +1167,50 @@ TEXT ·Fill32(SB), $0-28
 	MOVQ         y_len+8(FP), DX
 	SUBQ         $0x0f, DX
 	CMPQ         CX, DX
-	JGE          at49
+	JGE          at57
 
-at50:
+at58:
 	VMOVUPS Z0, (AX)(CX*4)
 	ADDQ    $0x10, CX
 	CMPQ    CX, DX
-	JLT     at50
+	JLT     at58
 
-at49:
+at57:
 	MOVQ y_len+8(FP), DX
 	SUBQ $0x07, DX
 	CMPQ CX, DX
-	JGE  at51
+	JGE  at59
 
-at52:
+at60:
 	VMOVUPS Y0, (AX)(CX*4)
 	ADDQ    $0x08, CX
 	CMPQ    CX, DX
-	JLT     at52
+	JLT     at60
 
-at51:
+at59:
 	MOVQ y_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at53
+	JGE  at61
 
-at54:
+at62:
 	VMOVUPS X0, (AX)(CX*4)
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at54
+	JLT     at62
 
-at53:
+at61:
 	MOVQ y_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at55
+	JGE  at63
 
-at56:
+at64:
 	VMOVSS X0, (AX)(CX*4)
 	ADDQ   $0x01, CX
 	CMPQ   CX, DX
-	JLT    at56
+	JLT    at64
 
-at55:
+at63:
 	VZEROUPPER
 	RET
 
@@ -1158,57 +1223,57 @@ TEXT ·Floor32(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x0f, BX
 	CMPQ DX, BX
-	JGE  at57
+	JGE  at65
 
-at58:
+at66:
 	VRNDSCALEPS $0x09, (CX)(DX*4), Z0
 	VMOVUPS     Z0, (AX)(DX*4)
 	ADDQ        $0x10, DX
 	CMPQ        DX, BX
-	JLT         at58
+	JLT         at66
 
-at57:
+at65:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at59
+	JGE  at67
 
-at60:
+at68:
 	VMOVUPS     (CX)(DX*4), Y0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Y0, (AX)(DX*4)
 	ADDQ        $0x08, DX
 	CMPQ        DX, BX
-	JLT         at60
+	JLT         at68
 
-at59:
+at67:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at61
+	JGE  at69
 
-at62:
+at70:
 	VMOVUPS     (CX)(DX*4), X0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     X0, (AX)(DX*4)
 	ADDQ        $0x04, DX
 	CMPQ        DX, BX
-	JLT         at62
+	JLT         at70
 
-at61:
+at69:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at63
+	JGE  at71
 
-at64:
+at72:
 	VBROADCASTSS (CX)(DX*4), Z0
 	VRNDSCALEPS  $0x09, Z0, Z0
 	VMOVSS       X0, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at64
+	JLT          at72
 
-at63:
+at71:
 	VZEROUPPER
 	RET
 
@@ -1222,9 +1287,9 @@ TEXT ·Greatest32(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x0f, SI
 	CMPQ BX, SI
-	JGE  at65
+	JGE  at73
 
-at66:
+at74:
 	VMOVUPS (DX)(BX*4), Z0
 	VCMPPS  $0x07, Z0, Z0, K1
 	VMOVUPS Z0, Z1
@@ -1233,15 +1298,15 @@ at66:
 	VMOVUPS Z0, (AX)(BX*4)
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLT     at66
+	JLT     at74
 
-at65:
+at73:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at67
+	JGE  at75
 
-at68:
+at76:
 	VMOVUPS (CX)(BX*4), Y0
 	VMOVUPS (DX)(BX*4), Y1
 	VCMPPS  $0x07, Z1, Z1, K1
@@ -1251,15 +1316,15 @@ at68:
 	VMOVUPS Y0, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     at68
+	JLT     at76
 
-at67:
+at75:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at69
+	JGE  at77
 
-at70:
+at78:
 	VMOVUPS (CX)(BX*4), X0
 	VMOVUPS (DX)(BX*4), X1
 	VCMPPS  $0x07, Z1, Z1, K1
@@ -1269,14 +1334,14 @@ at70:
 	VMOVUPS X0, (AX)(BX*4)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at70
+	JLT     at78
 
-at69:
+at77:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at71
+	JGE  at79
 
-at72:
+at80:
 	VBROADCASTSS (CX)(BX*4), Z0
 	VBROADCASTSS (DX)(BX*4), Z1
 	VCMPPS       $0x07, Z1, Z1, K1
@@ -1286,9 +1351,9 @@ at72:
 	VMOVSS       X0, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at72
+	JLT          at80
 
-at71:
+at79:
 	VZEROUPPER
 	RET
 
@@ -1303,9 +1368,9 @@ TEXT ·Keep32(SB), $0-72
 	MOVQ   y_len+8(FP), SI
 	SUBQ   $0x0f, SI
 	CMPQ   BX, SI
-	JGE    at73
+	JGE    at81
 
-at74:
+at82:
 	VMOVUPS  (CX)(BX*4), Z1
 	VCMPPS   $0x00, Z0, Z1, K1
 	VPMOVM2D K1, Z1
@@ -1313,15 +1378,15 @@ at74:
 	VMOVUPS  Z1, (AX)(BX*4)
 	ADDQ     $0x10, BX
 	CMPQ     BX, SI
-	JLT      at74
+	JLT      at82
 
-at73:
+at81:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at75
+	JGE  at83
 
-at76:
+at84:
 	VMOVUPS  (CX)(BX*4), Y1
 	VCMPPS   $0x00, Z0, Z1, K1
 	VPMOVM2D K1, Z1
@@ -1330,15 +1395,15 @@ at76:
 	VMOVUPS  Y1, (AX)(BX*4)
 	ADDQ     $0x08, BX
 	CMPQ     BX, SI
-	JLT      at76
+	JLT      at84
 
-at75:
+at83:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at77
+	JGE  at85
 
-at78:
+at86:
 	VMOVUPS  (CX)(BX*4), X1
 	VCMPPS   $0x00, Z0, Z1, K1
 	VPMOVM2D K1, Z1
@@ -1347,14 +1412,14 @@ at78:
 	VMOVUPS  X1, (AX)(BX*4)
 	ADDQ     $0x04, BX
 	CMPQ     BX, SI
-	JLT      at78
+	JLT      at86
 
-at77:
+at85:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at79
+	JGE  at87
 
-at80:
+at88:
 	VBROADCASTSS (CX)(BX*4), Z1
 	VCMPPS       $0x00, Z0, Z1, K1
 	VPMOVM2D     K1, Z1
@@ -1363,9 +1428,9 @@ at80:
 	VMOVSS       X1, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at80
+	JLT          at88
 
-at79:
+at87:
 	VZEROUPPER
 	RET
 
@@ -1379,9 +1444,9 @@ TEXT ·Least32(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x0f, SI
 	CMPQ BX, SI
-	JGE  at81
+	JGE  at89
 
-at82:
+at90:
 	VMOVUPS (DX)(BX*4), Z0
 	VCMPPS  $0x07, Z0, Z0, K1
 	VMOVUPS Z0, Z1
@@ -1390,15 +1455,15 @@ at82:
 	VMOVUPS Z0, (AX)(BX*4)
 	ADDQ    $0x10, BX
 	CMPQ    BX, SI
-	JLT     at82
+	JLT     at90
 
-at81:
+at89:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at83
+	JGE  at91
 
-at84:
+at92:
 	VMOVUPS (CX)(BX*4), Y0
 	VMOVUPS (DX)(BX*4), Y1
 	VCMPPS  $0x07, Z1, Z1, K1
@@ -1408,15 +1473,15 @@ at84:
 	VMOVUPS Y0, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     at84
+	JLT     at92
 
-at83:
+at91:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at85
+	JGE  at93
 
-at86:
+at94:
 	VMOVUPS (CX)(BX*4), X0
 	VMOVUPS (DX)(BX*4), X1
 	VCMPPS  $0x07, Z1, Z1, K1
@@ -1426,14 +1491,14 @@ at86:
 	VMOVUPS X0, (AX)(BX*4)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at86
+	JLT     at94
 
-at85:
+at93:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at87
+	JGE  at95
 
-at88:
+at96:
 	VBROADCASTSS (CX)(BX*4), Z0
 	VBROADCASTSS (DX)(BX*4), Z1
 	VCMPPS       $0x07, Z1, Z1, K1
@@ -1443,9 +1508,9 @@ at88:
 	VMOVSS       X0, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at88
+	JLT          at96
 
-at87:
+at95:
 	VZEROUPPER
 	RET
 
@@ -1461,9 +1526,9 @@ TEXT ·Ln32(SB), $0-48
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x0f, BX
 	CMPQ         DX, BX
-	JGE          at89
+	JGE          at97
 
-at90:
+at98:
 	VMOVUPS      (CX)(DX*4), Z1
 	VBROADCASTSS constant27<>+0(SB), Z2
 	VCMPPS       $0x11, Z2, Z1, K1
@@ -1534,15 +1599,15 @@ at90:
 	VMOVUPS      Z1, (AX)(DX*4)
 	ADDQ         $0x10, DX
 	CMPQ         DX, BX
-	JLT          at90
+	JLT          at98
 
-at89:
+at97:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at91
+	JGE  at99
 
-at92:
+at100:
 	VMOVUPS      (CX)(DX*4), Y1
 	VBROADCASTSS constant27<>+0(SB), Z2
 	VCMPPS       $0x11, Z2, Z1, K1
@@ -1615,15 +1680,15 @@ at92:
 	VMOVUPS      Y1, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at92
+	JLT          at100
 
-at91:
+at99:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at93
+	JGE  at101
 
-at94:
+at102:
 	VMOVUPS      (CX)(DX*4), X1
 	VBROADCASTSS constant27<>+0(SB), Z2
 	VCMPPS       $0x11, Z2, Z1, K1
@@ -1696,14 +1761,14 @@ at94:
 	VMOVUPS      X1, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at94
+	JLT          at102
 
-at93:
+at101:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at95
+	JGE  at103
 
-at96:
+at104:
 	VBROADCASTSS (CX)(DX*4), Z1
 	VBROADCASTSS constant27<>+0(SB), Z2
 	VCMPPS       $0x11, Z2, Z1, K1
@@ -1776,9 +1841,9 @@ at96:
 	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at96
+	JLT          at104
 
-at95:
+at103:
 	VZEROUPPER
 	RET
 
@@ -1901,71 +1966,6 @@ DATA constant37<>+40(SB)/8, $0x3f2aaaab3f2aaaab
 DATA constant37<>+48(SB)/8, $0x3f2aaaab3f2aaaab
 DATA constant37<>+56(SB)/8, $0x3f2aaaab3f2aaaab
 GLOBL constant37<>(SB), RODATA|NOPTR, $64
-
-// func Lower32(y []float32, x []float32, by float32)
-// Requires: AVX, AVX512F
-TEXT ·Lower32(SB), $0-52
-	MOVQ         y_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	VBROADCASTSS by+48(FP), Z0
-	XORL         DX, DX
-	MOVQ         y_len+8(FP), BX
-	SUBQ         $0x0f, BX
-	CMPQ         DX, BX
-	JGE          at97
-
-at98:
-	VMOVUPS (CX)(DX*4), Z1
-	VSUBPS  Z0, Z1, Z1
-	VMOVUPS Z1, (AX)(DX*4)
-	ADDQ    $0x10, DX
-	CMPQ    DX, BX
-	JLT     at98
-
-at97:
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x07, BX
-	CMPQ DX, BX
-	JGE  at99
-
-at100:
-	VMOVUPS (CX)(DX*4), Y1
-	VSUBPS  Z0, Z1, Z1
-	VMOVUPS Y1, (AX)(DX*4)
-	ADDQ    $0x08, DX
-	CMPQ    DX, BX
-	JLT     at100
-
-at99:
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x03, BX
-	CMPQ DX, BX
-	JGE  at101
-
-at102:
-	VMOVUPS (CX)(DX*4), X1
-	VSUBPS  Z0, Z1, Z1
-	VMOVUPS X1, (AX)(DX*4)
-	ADDQ    $0x04, DX
-	CMPQ    DX, BX
-	JLT     at102
-
-at101:
-	MOVQ y_len+8(FP), BX
-	CMPQ DX, BX
-	JGE  at103
-
-at104:
-	VBROADCASTSS (CX)(DX*4), Z1
-	VSUBPS       Z0, Z1, Z1
-	VMOVSS       X1, (AX)(DX*4)
-	ADDQ         $0x01, DX
-	CMPQ         DX, BX
-	JLT          at104
-
-at103:
-	VZEROUPPER
-	RET
 
 // func Lt32(y []float32, a []float32, b []float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -2189,12 +2189,12 @@ at127:
 	VZEROUPPER
 	RET
 
-// func Neg32(y []float32, x []float32)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·Neg32(SB), $0-48
+// func MulNumber32(y []float32, x []float32, factor float32)
+// Requires: AVX, AVX512F
+TEXT ·MulNumber32(SB), $0-52
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	VBROADCASTSS constant13<>+0(SB), Z0
+	VBROADCASTSS factor+48(FP), Z0
 	XORL         DX, DX
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x0f, BX
@@ -2203,7 +2203,7 @@ TEXT ·Neg32(SB), $0-48
 
 at130:
 	VMOVUPS (CX)(DX*4), Z1
-	VXORPS  Z0, Z1, Z1
+	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(DX*4)
 	ADDQ    $0x10, DX
 	CMPQ    DX, BX
@@ -2217,7 +2217,7 @@ at129:
 
 at132:
 	VMOVUPS (CX)(DX*4), Y1
-	VXORPS  Z0, Z1, Z1
+	VMULPS  Z0, Z1, Z1
 	VMOVUPS Y1, (AX)(DX*4)
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
@@ -2231,7 +2231,7 @@ at131:
 
 at134:
 	VMOVUPS (CX)(DX*4), X1
-	VXORPS  Z0, Z1, Z1
+	VMULPS  Z0, Z1, Z1
 	VMOVUPS X1, (AX)(DX*4)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
@@ -2244,13 +2244,78 @@ at133:
 
 at136:
 	VBROADCASTSS (CX)(DX*4), Z1
-	VXORPS       Z0, Z1, Z1
+	VMULPS       Z0, Z1, Z1
 	VMOVSS       X1, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at136
 
 at135:
+	VZEROUPPER
+	RET
+
+// func Neg32(y []float32, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·Neg32(SB), $0-48
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS constant13<>+0(SB), Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x0f, BX
+	CMPQ         DX, BX
+	JGE          at137
+
+at138:
+	VMOVUPS (CX)(DX*4), Z1
+	VXORPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(DX*4)
+	ADDQ    $0x10, DX
+	CMPQ    DX, BX
+	JLT     at138
+
+at137:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x07, BX
+	CMPQ DX, BX
+	JGE  at139
+
+at140:
+	VMOVUPS (CX)(DX*4), Y1
+	VXORPS  Z0, Z1, Z1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $0x08, DX
+	CMPQ    DX, BX
+	JLT     at140
+
+at139:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at141
+
+at142:
+	VMOVUPS (CX)(DX*4), X1
+	VXORPS  Z0, Z1, Z1
+	VMOVUPS X1, (AX)(DX*4)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at142
+
+at141:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at143
+
+at144:
+	VBROADCASTSS (CX)(DX*4), Z1
+	VXORPS       Z0, Z1, Z1
+	VMOVSS       X1, (AX)(DX*4)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at144
+
+at143:
 	VZEROUPPER
 	RET
 
@@ -2265,9 +2330,9 @@ TEXT ·Prelu32(SB), $0-72
 	MOVQ   y_len+8(FP), SI
 	SUBQ   $0x0f, SI
 	CMPQ   BX, SI
-	JGE    at137
+	JGE    at145
 
-at138:
+at146:
 	VMOVUPS   (CX)(BX*4), Z1
 	VCMPPS    $0x11, Z0, Z1, K1
 	VPMOVM2D  K1, Z2
@@ -2277,15 +2342,15 @@ at138:
 	VMOVUPS   Z2, (AX)(BX*4)
 	ADDQ      $0x10, BX
 	CMPQ      BX, SI
-	JLT       at138
+	JLT       at146
 
-at137:
+at145:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at139
+	JGE  at147
 
-at140:
+at148:
 	VMOVUPS   (CX)(BX*4), Y1
 	VCMPPS    $0x11, Z0, Z1, K1
 	VPMOVM2D  K1, Z2
@@ -2296,15 +2361,15 @@ at140:
 	VMOVUPS   Y4, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       at140
+	JLT       at148
 
-at139:
+at147:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at141
+	JGE  at149
 
-at142:
+at150:
 	VMOVUPS   (CX)(BX*4), X1
 	VCMPPS    $0x11, Z0, Z1, K1
 	VPMOVM2D  K1, Z2
@@ -2315,14 +2380,14 @@ at142:
 	VMOVUPS   X5, (AX)(BX*4)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
-	JLT       at142
+	JLT       at150
 
-at141:
+at149:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at143
+	JGE  at151
 
-at144:
+at152:
 	VBROADCASTSS (CX)(BX*4), Z1
 	VCMPPS       $0x11, Z0, Z1, K1
 	VPMOVM2D     K1, Z2
@@ -2333,70 +2398,6 @@ at144:
 	VMOVSS       X6, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at144
-
-at143:
-	VZEROUPPER
-	RET
-
-// func Scale32(y []float32, factor float32)
-// Requires: AVX, AVX512F
-TEXT ·Scale32(SB), $0-28
-	MOVQ         y_base+0(FP), AX
-	VBROADCASTSS factor+24(FP), Z0
-	XORL         CX, CX
-	MOVQ         y_len+8(FP), DX
-	SUBQ         $0x0f, DX
-	CMPQ         CX, DX
-	JGE          at145
-
-at146:
-	VMOVUPS (AX)(CX*4), Z1
-	VMULPS  Z0, Z1, Z1
-	VMOVUPS Z1, (AX)(CX*4)
-	ADDQ    $0x10, CX
-	CMPQ    CX, DX
-	JLT     at146
-
-at145:
-	MOVQ y_len+8(FP), DX
-	SUBQ $0x07, DX
-	CMPQ CX, DX
-	JGE  at147
-
-at148:
-	VMOVUPS (AX)(CX*4), Y1
-	VMULPS  Z0, Z1, Z1
-	VMOVUPS Y1, (AX)(CX*4)
-	ADDQ    $0x08, CX
-	CMPQ    CX, DX
-	JLT     at148
-
-at147:
-	MOVQ y_len+8(FP), DX
-	SUBQ $0x03, DX
-	CMPQ CX, DX
-	JGE  at149
-
-at150:
-	VMOVUPS (AX)(CX*4), X1
-	VMULPS  Z0, Z1, Z1
-	VMOVUPS X1, (AX)(CX*4)
-	ADDQ    $0x04, CX
-	CMPQ    CX, DX
-	JLT     at150
-
-at149:
-	MOVQ y_len+8(FP), DX
-	CMPQ CX, DX
-	JGE  at151
-
-at152:
-	VBROADCASTSS (AX)(CX*4), Z1
-	VMULPS       Z0, Z1, Z1
-	VMOVSS       X1, (AX)(CX*4)
-	ADDQ         $0x01, CX
-	CMPQ         CX, DX
 	JLT          at152
 
 at151:
@@ -2891,6 +2892,71 @@ at183:
 	VZEROUPPER
 	RET
 
+// func SubNumber32(y []float32, x []float32, by float32)
+// Requires: AVX, AVX512F
+TEXT ·SubNumber32(SB), $0-52
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS by+48(FP), Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x0f, BX
+	CMPQ         DX, BX
+	JGE          at185
+
+at186:
+	VMOVUPS (CX)(DX*4), Z1
+	VSUBPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(DX*4)
+	ADDQ    $0x10, DX
+	CMPQ    DX, BX
+	JLT     at186
+
+at185:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x07, BX
+	CMPQ DX, BX
+	JGE  at187
+
+at188:
+	VMOVUPS (CX)(DX*4), Y1
+	VSUBPS  Z0, Z1, Z1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $0x08, DX
+	CMPQ    DX, BX
+	JLT     at188
+
+at187:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at189
+
+at190:
+	VMOVUPS (CX)(DX*4), X1
+	VSUBPS  Z0, Z1, Z1
+	VMOVUPS X1, (AX)(DX*4)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at190
+
+at189:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at191
+
+at192:
+	VBROADCASTSS (CX)(DX*4), Z1
+	VSUBPS       Z0, Z1, Z1
+	VMOVSS       X1, (AX)(DX*4)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at192
+
+at191:
+	VZEROUPPER
+	RET
+
 // func Tanh32(y []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Tanh32(SB), $0-48
@@ -2903,9 +2969,9 @@ TEXT ·Tanh32(SB), $0-48
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x0f, BX
 	CMPQ         DX, BX
-	JGE          at185
+	JGE          at193
 
-at186:
+at194:
 	VMOVUPS      (CX)(DX*4), Z1
 	VBROADCASTSS constant0<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -2959,15 +3025,15 @@ at186:
 	VMOVUPS      Z3, (AX)(DX*4)
 	ADDQ         $0x10, DX
 	CMPQ         DX, BX
-	JLT          at186
+	JLT          at194
 
-at185:
+at193:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at187
+	JGE  at195
 
-at188:
+at196:
 	VMOVUPS      (CX)(DX*4), Y1
 	VBROADCASTSS constant0<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -3025,15 +3091,15 @@ at188:
 	VMOVUPS      Y5, (AX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at188
+	JLT          at196
 
-at187:
+at195:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at189
+	JGE  at197
 
-at190:
+at198:
 	VMOVUPS      (CX)(DX*4), X1
 	VBROADCASTSS constant0<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -3091,14 +3157,14 @@ at190:
 	VMOVUPS      X7, (AX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at190
+	JLT          at198
 
-at189:
+at197:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at191
+	JGE  at199
 
-at192:
+at200:
 	VBROADCASTSS (CX)(DX*4), Z1
 	VBROADCASTSS constant0<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -3156,9 +3222,9 @@ at192:
 	VMOVSS       X9, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at192
+	JLT          at200
 
-at191:
+at199:
 	VZEROUPPER
 	RET
 
@@ -3175,9 +3241,9 @@ TEXT ·Top32(SB), $0-36
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x3f, DX
 	CMPQ         CX, DX
-	JGE          at193
+	JGE          at201
 
-at194:
+at202:
 	VMOVUPS (AX)(CX*4), Z5
 	VCMPPS  $0x07, Z5, Z5, K1
 	VMOVUPS Z5, Z6
@@ -3200,15 +3266,15 @@ at194:
 	VMOVUPS Z6, Z4
 	ADDQ    $0x40, CX
 	CMPQ    CX, DX
-	JLT     at194
+	JLT     at202
 
-at193:
+at201:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x0f, DX
 	CMPQ CX, DX
-	JGE  at195
+	JGE  at203
 
-at196:
+at204:
 	VMOVUPS (AX)(CX*4), Z5
 	VCMPPS  $0x07, Z5, Z5, K1
 	VMOVUPS Z5, Z6
@@ -3216,9 +3282,9 @@ at196:
 	VMOVUPS Z6, Z1
 	ADDQ    $0x10, CX
 	CMPQ    CX, DX
-	JLT     at196
+	JLT     at204
 
-at195:
+at203:
 	VCMPPS     $0x07, Z2, Z2, K1
 	VMOVUPS    Z2, Z5
 	VMAXPS     Z1, Z2, K1, Z5
@@ -3258,9 +3324,9 @@ at195:
 	VMOVUPS    Z0, Z0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at197
+	JGE        at205
 
-at198:
+at206:
 	VBROADCASTSS (AX)(CX*4), Z1
 	VCMPPS       $0x07, Z1, Z1, K1
 	VMOVUPS      Z1, Z2
@@ -3268,9 +3334,9 @@ at198:
 	VMOVUPS      Z2, Z0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at198
+	JLT          at206
 
-at197:
+at205:
 	VMOVSS X0, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -3287,30 +3353,30 @@ TEXT ·Total32(SB), $0-28
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x3f, DX
 	CMPQ   CX, DX
-	JGE    at199
+	JGE    at207
 
-at200:
+at208:
 	VADDPS (AX)(CX*4), Z0, Z0
 	VADDPS 64(AX)(CX*4), Z1, Z1
 	VADDPS 128(AX)(CX*4), Z2, Z2
 	VADDPS 192(AX)(CX*4), Z3, Z3
 	ADDQ   $0x40, CX
 	CMPQ   CX, DX
-	JLT    at200
+	JLT    at208
 
-at199:
+at207:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x0f, DX
 	CMPQ CX, DX
-	JGE  at201
+	JGE  at209
 
-at202:
+at210:
 	VADDPS (AX)(CX*4), Z0, Z0
 	ADDQ   $0x10, CX
 	CMPQ   CX, DX
-	JLT    at202
+	JLT    at210
 
-at201:
+at209:
 	VADDPS     Z1, Z0, Z0
 	VADDPS     Z3, Z2, Z1
 	VADDPS     Z1, Z0, Z0
@@ -3327,16 +3393,16 @@ at201:
 	VMOVUPS    Z0, Z0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at203
+	JGE        at211
 
-at204:
+at212:
 	VBROADCASTSS (AX)(CX*4), Z1
 	VADDPS       Z1, Z0, Z0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at204
+	JLT          at212
 
-at203:
+at211:
 	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
@@ -3353,30 +3419,30 @@ TEXT ·TotalOfSingles32(SB), $0-28
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x3f, DX
 	CMPQ   CX, DX
-	JGE    at205
+	JGE    at213
 
-at206:
+at214:
 	VADDPS (AX)(CX*4), Z0, Z0
 	VADDPS 64(AX)(CX*4), Z1, Z1
 	VADDPS 128(AX)(CX*4), Z2, Z2
 	VADDPS 192(AX)(CX*4), Z3, Z3
 	ADDQ   $0x40, CX
 	CMPQ   CX, DX
-	JLT    at206
+	JLT    at214
 
-at205:
+at213:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x0f, DX
 	CMPQ CX, DX
-	JGE  at207
+	JGE  at215
 
-at208:
+at216:
 	VADDPS (AX)(CX*4), Z0, Z0
 	ADDQ   $0x10, CX
 	CMPQ   CX, DX
-	JLT    at208
+	JLT    at216
 
-at207:
+at215:
 	VADDPS     Z1, Z0, Z0
 	VADDPS     Z3, Z2, Z1
 	VADDPS     Z1, Z0, Z0
@@ -3393,16 +3459,16 @@ at207:
 	VMOVUPS    Z0, Z0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at209
+	JGE        at217
 
-at210:
+at218:
 	VBROADCASTSS (AX)(CX*4), Z1
 	VADDPS       Z1, Z0, Z0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at210
+	JLT          at218
 
-at209:
+at217:
 	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
@@ -3416,54 +3482,54 @@ TEXT ·Widen32(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x0f, BX
 	CMPQ DX, BX
-	JGE  at211
+	JGE  at219
 
-at212:
+at220:
 	VMOVUPS (CX)(DX*4), Z0
 	VMOVUPS Z0, (AX)(DX*4)
 	ADDQ    $0x10, DX
 	CMPQ    DX, BX
-	JLT     at212
+	JLT     at220
 
-at211:
+at219:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at213
+	JGE  at221
 
-at214:
+at222:
 	VMOVUPS (CX)(DX*4), Y0
 	VMOVUPS Y0, (AX)(DX*4)
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
-	JLT     at214
+	JLT     at222
 
-at213:
+at221:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at215
+	JGE  at223
 
-at216:
+at224:
 	VMOVUPS (CX)(DX*4), X0
 	VMOVUPS X0, (AX)(DX*4)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at216
+	JLT     at224
 
-at215:
+at223:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at217
+	JGE  at225
 
-at218:
+at226:
 	VBROADCASTSS (CX)(DX*4), Z0
 	VMOVSS       X0, (AX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at218
+	JLT          at226
 
-at217:
+at225:
 	VZEROUPPER
 	RET
 
@@ -3477,58 +3543,58 @@ TEXT ·Abs64(SB), $0-48
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x07, BX
 	CMPQ         DX, BX
-	JGE          at219
+	JGE          at227
 
-at220:
+at228:
 	VMOVUPS (CX)(DX*8), Z1
 	VANDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(DX*8)
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
-	JLT     at220
+	JLT     at228
 
-at219:
+at227:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at221
+	JGE  at229
 
-at222:
+at230:
 	VMOVUPS (CX)(DX*8), Y1
 	VANDPS  Z0, Z1, Z1
 	VMOVUPS Y1, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at222
+	JLT     at230
 
-at221:
+at229:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at223
+	JGE  at231
 
-at224:
+at232:
 	VMOVUPS (CX)(DX*8), X1
 	VANDPS  Z0, Z1, Z1
 	VMOVUPS X1, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at224
+	JLT     at232
 
-at223:
+at231:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at225
+	JGE  at233
 
-at226:
+at234:
 	VBROADCASTSD (CX)(DX*8), Z1
 	VANDPS       Z0, Z1, Z1
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at226
+	JLT          at234
 
-at225:
+at233:
 	VZEROUPPER
 	RET
 
@@ -3552,79 +3618,11 @@ TEXT ·Add64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at227
-
-at228:
-	VMOVUPS (CX)(BX*8), Z0
-	VADDPD  (DX)(BX*8), Z0, Z0
-	VMOVUPS Z0, (AX)(BX*8)
-	ADDQ    $0x08, BX
-	CMPQ    BX, SI
-	JLT     at228
-
-at227:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at229
-
-at230:
-	VMOVUPS (CX)(BX*8), Y0
-	VMOVUPS (DX)(BX*8), Y1
-	VADDPD  Z1, Z0, Z0
-	VMOVUPS Y0, (AX)(BX*8)
-	ADDQ    $0x04, BX
-	CMPQ    BX, SI
-	JLT     at230
-
-at229:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x01, SI
-	CMPQ BX, SI
-	JGE  at231
-
-at232:
-	VMOVUPS (CX)(BX*8), X0
-	VMOVUPS (DX)(BX*8), X1
-	VADDPD  Z1, Z0, Z0
-	VMOVUPS X0, (AX)(BX*8)
-	ADDQ    $0x02, BX
-	CMPQ    BX, SI
-	JLT     at232
-
-at231:
-	MOVQ y_len+8(FP), SI
-	CMPQ BX, SI
-	JGE  at233
-
-at234:
-	VBROADCASTSD (CX)(BX*8), Z0
-	VBROADCASTSD (DX)(BX*8), Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVSD       X0, (AX)(BX*8)
-	ADDQ         $0x01, BX
-	CMPQ         BX, SI
-	JLT          at234
-
-at233:
-	VZEROUPPER
-	RET
-
-// func Div64(y []float64, a []float64, b []float64)
-// Requires: AVX, AVX512F
-TEXT ·Div64(SB), $0-72
-	MOVQ y_base+0(FP), AX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	XORL BX, BX
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x07, SI
-	CMPQ BX, SI
 	JGE  at235
 
 at236:
 	VMOVUPS (CX)(BX*8), Z0
-	VDIVPD  (DX)(BX*8), Z0, Z0
+	VADDPD  (DX)(BX*8), Z0, Z0
 	VMOVUPS Z0, (AX)(BX*8)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
@@ -3639,7 +3637,7 @@ at235:
 at238:
 	VMOVUPS (CX)(BX*8), Y0
 	VMOVUPS (DX)(BX*8), Y1
-	VDIVPD  Z1, Z0, Z0
+	VADDPD  Z1, Z0, Z0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
@@ -3654,7 +3652,7 @@ at237:
 at240:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
-	VDIVPD  Z1, Z0, Z0
+	VADDPD  Z1, Z0, Z0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
@@ -3668,13 +3666,146 @@ at239:
 at242:
 	VBROADCASTSD (CX)(BX*8), Z0
 	VBROADCASTSD (DX)(BX*8), Z1
-	VDIVPD       Z1, Z0, Z0
+	VADDPD       Z1, Z0, Z0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
 	JLT          at242
 
 at241:
+	VZEROUPPER
+	RET
+
+// func AddNumber64(y []float64, x []float64, term float64)
+// Requires: AVX, AVX512F
+TEXT ·AddNumber64(SB), $0-56
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD term+48(FP), Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at243
+
+at244:
+	VMOVUPS (CX)(DX*8), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(DX*8)
+	ADDQ    $0x08, DX
+	CMPQ    DX, BX
+	JLT     at244
+
+at243:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at245
+
+at246:
+	VMOVUPS (CX)(DX*8), Y1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPS Y1, (AX)(DX*8)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at246
+
+at245:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x01, BX
+	CMPQ DX, BX
+	JGE  at247
+
+at248:
+	VMOVUPS (CX)(DX*8), X1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPS X1, (AX)(DX*8)
+	ADDQ    $0x02, DX
+	CMPQ    DX, BX
+	JLT     at248
+
+at247:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at249
+
+at250:
+	VBROADCASTSD (CX)(DX*8), Z1
+	VADDPD       Z0, Z1, Z1
+	VMOVSD       X1, (AX)(DX*8)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at250
+
+at249:
+	VZEROUPPER
+	RET
+
+// func Div64(y []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F
+TEXT ·Div64(SB), $0-72
+	MOVQ y_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	XORL BX, BX
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  at251
+
+at252:
+	VMOVUPS (CX)(BX*8), Z0
+	VDIVPD  (DX)(BX*8), Z0, Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLT     at252
+
+at251:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at253
+
+at254:
+	VMOVUPS (CX)(BX*8), Y0
+	VMOVUPS (DX)(BX*8), Y1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPS Y0, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at254
+
+at253:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x01, SI
+	CMPQ BX, SI
+	JGE  at255
+
+at256:
+	VMOVUPS (CX)(BX*8), X0
+	VMOVUPS (DX)(BX*8), X1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPS X0, (AX)(BX*8)
+	ADDQ    $0x02, BX
+	CMPQ    BX, SI
+	JLT     at256
+
+at255:
+	MOVQ y_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at257
+
+at258:
+	VBROADCASTSD (CX)(BX*8), Z0
+	VBROADCASTSD (DX)(BX*8), Z1
+	VDIVPD       Z1, Z0, Z0
+	VMOVSD       X0, (AX)(BX*8)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at258
+
+at257:
 	VZEROUPPER
 	RET
 
@@ -3689,9 +3820,9 @@ TEXT ·Eq64(SB), $0-72
 	MOVQ         y_len+8(FP), SI
 	SUBQ         $0x07, SI
 	CMPQ         BX, SI
-	JGE          at243
+	JGE          at259
 
-at244:
+at260:
 	VMOVUPS  (CX)(BX*8), Z1
 	VCMPPD   $0x00, (DX)(BX*8), Z1, K1
 	VPMOVM2Q K1, Z1
@@ -3699,15 +3830,15 @@ at244:
 	VMOVUPS  Z1, (AX)(BX*8)
 	ADDQ     $0x08, BX
 	CMPQ     BX, SI
-	JLT      at244
+	JLT      at260
 
-at243:
+at259:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at245
+	JGE  at261
 
-at246:
+at262:
 	VMOVUPS  (CX)(BX*8), Y1
 	VMOVUPS  (DX)(BX*8), Y2
 	VCMPPD   $0x00, Z2, Z1, K1
@@ -3716,15 +3847,15 @@ at246:
 	VMOVUPS  Y1, (AX)(BX*8)
 	ADDQ     $0x04, BX
 	CMPQ     BX, SI
-	JLT      at246
+	JLT      at262
 
-at245:
+at261:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at247
+	JGE  at263
 
-at248:
+at264:
 	VMOVUPS  (CX)(BX*8), X1
 	VMOVUPS  (DX)(BX*8), X2
 	VCMPPD   $0x00, Z2, Z1, K1
@@ -3733,14 +3864,14 @@ at248:
 	VMOVUPS  X1, (AX)(BX*8)
 	ADDQ     $0x02, BX
 	CMPQ     BX, SI
-	JLT      at248
+	JLT      at264
 
-at247:
+at263:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at249
+	JGE  at265
 
-at250:
+at266:
 	VBROADCASTSD (CX)(BX*8), Z1
 	VBROADCASTSD (DX)(BX*8), Z2
 	VCMPPD       $0x00, Z2, Z1, K1
@@ -3749,9 +3880,9 @@ at250:
 	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at250
+	JLT          at266
 
-at249:
+at265:
 	VZEROUPPER
 	RET
 
@@ -3777,9 +3908,9 @@ TEXT ·Erf64(SB), $0-48
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x07, BX
 	CMPQ         DX, BX
-	JGE          at251
+	JGE          at267
 
-at252:
+at268:
 	VMOVUPS      (CX)(DX*8), Z1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -3889,15 +4020,15 @@ at252:
 	VMOVUPS      Z2, (AX)(DX*8)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at252
+	JLT          at268
 
-at251:
+at267:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at253
+	JGE  at269
 
-at254:
+at270:
 	VMOVUPS      (CX)(DX*8), Y1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -4011,15 +4142,15 @@ at254:
 	VMOVUPS      Y5, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at254
+	JLT          at270
 
-at253:
+at269:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at255
+	JGE  at271
 
-at256:
+at272:
 	VMOVUPS      (CX)(DX*8), X1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -4133,14 +4264,14 @@ at256:
 	VMOVUPS      X7, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at256
+	JLT          at272
 
-at255:
+at271:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at257
+	JGE  at273
 
-at258:
+at274:
 	VBROADCASTSD (CX)(DX*8), Z1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -4254,9 +4385,9 @@ at258:
 	VMOVSD       X9, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at258
+	JLT          at274
 
-at257:
+at273:
 	VZEROUPPER
 	RET
 
@@ -4689,9 +4820,9 @@ TEXT ·Exp64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at259
+	JGE  at275
 
-at260:
+at276:
 	VBROADCASTSD constant85<>+0(SB), Z0
 	VMAXPD       (CX)(DX*8), Z0, Z0
 	VBROADCASTSD constant86<>+0(SB), Z1
@@ -4746,15 +4877,15 @@ at260:
 	VMOVUPS      Z0, (AX)(DX*8)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at260
+	JLT          at276
 
-at259:
+at275:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at261
+	JGE  at277
 
-at262:
+at278:
 	VMOVUPS      (CX)(DX*8), Y0
 	VBROADCASTSD constant85<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -4813,15 +4944,15 @@ at262:
 	VMOVUPS      Y0, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at262
+	JLT          at278
 
-at261:
+at277:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at263
+	JGE  at279
 
-at264:
+at280:
 	VMOVUPS      (CX)(DX*8), X0
 	VBROADCASTSD constant85<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -4880,14 +5011,14 @@ at264:
 	VMOVUPS      X0, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at264
+	JLT          at280
 
-at263:
+at279:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at265
+	JGE  at281
 
-at266:
+at282:
 	VBROADCASTSD (CX)(DX*8), Z0
 	VBROADCASTSD constant85<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -4946,9 +5077,9 @@ at266:
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at266
+	JLT          at282
 
-at265:
+at281:
 	VZEROUPPER
 	RET
 
@@ -4981,50 +5112,50 @@ TEXT ·Fill64(SB), $0-32
 	MOVQ         y_len+8(FP), DX
 	SUBQ         $0x07, DX
 	CMPQ         CX, DX
-	JGE          at267
+	JGE          at283
 
-at268:
+at284:
 	VMOVUPS Z0, (AX)(CX*8)
 	ADDQ    $0x08, CX
 	CMPQ    CX, DX
-	JLT     at268
+	JLT     at284
 
-at267:
+at283:
 	MOVQ y_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at269
+	JGE  at285
 
-at270:
+at286:
 	VMOVUPS Y0, (AX)(CX*8)
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at270
+	JLT     at286
 
-at269:
+at285:
 	MOVQ y_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at271
+	JGE  at287
 
-at272:
+at288:
 	VMOVUPS X0, (AX)(CX*8)
 	ADDQ    $0x02, CX
 	CMPQ    CX, DX
-	JLT     at272
+	JLT     at288
 
-at271:
+at287:
 	MOVQ y_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at273
+	JGE  at289
 
-at274:
+at290:
 	VMOVSD X0, (AX)(CX*8)
 	ADDQ   $0x01, CX
 	CMPQ   CX, DX
-	JLT    at274
+	JLT    at290
 
-at273:
+at289:
 	VZEROUPPER
 	RET
 
@@ -5037,57 +5168,57 @@ TEXT ·Floor64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at275
+	JGE  at291
 
-at276:
+at292:
 	VRNDSCALEPD $0x09, (CX)(DX*8), Z0
 	VMOVUPS     Z0, (AX)(DX*8)
 	ADDQ        $0x08, DX
 	CMPQ        DX, BX
-	JLT         at276
+	JLT         at292
 
-at275:
+at291:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at277
+	JGE  at293
 
-at278:
+at294:
 	VMOVUPS     (CX)(DX*8), Y0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPS     Y0, (AX)(DX*8)
 	ADDQ        $0x04, DX
 	CMPQ        DX, BX
-	JLT         at278
+	JLT         at294
 
-at277:
+at293:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at279
+	JGE  at295
 
-at280:
+at296:
 	VMOVUPS     (CX)(DX*8), X0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPS     X0, (AX)(DX*8)
 	ADDQ        $0x02, DX
 	CMPQ        DX, BX
-	JLT         at280
+	JLT         at296
 
-at279:
+at295:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at281
+	JGE  at297
 
-at282:
+at298:
 	VBROADCASTSD (CX)(DX*8), Z0
 	VRNDSCALEPD  $0x09, Z0, Z0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at282
+	JLT          at298
 
-at281:
+at297:
 	VZEROUPPER
 	RET
 
@@ -5101,170 +5232,13 @@ TEXT ·Greatest64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at283
-
-at284:
-	VMOVUPS (DX)(BX*8), Z0
-	VCMPPD  $0x07, Z0, Z0, K1
-	VMOVUPS Z0, Z1
-	VMAXPD  (CX)(BX*8), Z0, K1, Z1
-	VMOVUPS Z1, Z0
-	VMOVUPS Z0, (AX)(BX*8)
-	ADDQ    $0x08, BX
-	CMPQ    BX, SI
-	JLT     at284
-
-at283:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at285
-
-at286:
-	VMOVUPS (CX)(BX*8), Y0
-	VMOVUPS (DX)(BX*8), Y1
-	VCMPPD  $0x07, Z1, Z1, K1
-	VMOVUPS Z1, Z2
-	VMAXPD  Z0, Z1, K1, Z2
-	VMOVUPS Z2, Z0
-	VMOVUPS Y0, (AX)(BX*8)
-	ADDQ    $0x04, BX
-	CMPQ    BX, SI
-	JLT     at286
-
-at285:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x01, SI
-	CMPQ BX, SI
-	JGE  at287
-
-at288:
-	VMOVUPS (CX)(BX*8), X0
-	VMOVUPS (DX)(BX*8), X1
-	VCMPPD  $0x07, Z1, Z1, K1
-	VMOVUPS Z1, Z2
-	VMAXPD  Z0, Z1, K1, Z2
-	VMOVUPS Z2, Z0
-	VMOVUPS X0, (AX)(BX*8)
-	ADDQ    $0x02, BX
-	CMPQ    BX, SI
-	JLT     at288
-
-at287:
-	MOVQ y_len+8(FP), SI
-	CMPQ BX, SI
-	JGE  at289
-
-at290:
-	VBROADCASTSD (CX)(BX*8), Z0
-	VBROADCASTSD (DX)(BX*8), Z1
-	VCMPPD       $0x07, Z1, Z1, K1
-	VMOVUPS      Z1, Z2
-	VMAXPD       Z0, Z1, K1, Z2
-	VMOVUPS      Z2, Z0
-	VMOVSD       X0, (AX)(BX*8)
-	ADDQ         $0x01, BX
-	CMPQ         BX, SI
-	JLT          at290
-
-at289:
-	VZEROUPPER
-	RET
-
-// func Keep64(y []float64, a []float64, b []float64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·Keep64(SB), $0-72
-	MOVQ   y_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   b_base+48(FP), DX
-	VXORPS Z0, Z0, Z0
-	XORL   BX, BX
-	MOVQ   y_len+8(FP), SI
-	SUBQ   $0x07, SI
-	CMPQ   BX, SI
-	JGE    at291
-
-at292:
-	VMOVUPS  (CX)(BX*8), Z1
-	VCMPPD   $0x00, Z0, Z1, K1
-	VPMOVM2Q K1, Z1
-	VANDNPS  (DX)(BX*8), Z1, Z1
-	VMOVUPS  Z1, (AX)(BX*8)
-	ADDQ     $0x08, BX
-	CMPQ     BX, SI
-	JLT      at292
-
-at291:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at293
-
-at294:
-	VMOVUPS  (CX)(BX*8), Y1
-	VCMPPD   $0x00, Z0, Z1, K1
-	VPMOVM2Q K1, Z1
-	VMOVUPS  (DX)(BX*8), Y2
-	VANDNPS  Z2, Z1, Z1
-	VMOVUPS  Y1, (AX)(BX*8)
-	ADDQ     $0x04, BX
-	CMPQ     BX, SI
-	JLT      at294
-
-at293:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x01, SI
-	CMPQ BX, SI
-	JGE  at295
-
-at296:
-	VMOVUPS  (CX)(BX*8), X1
-	VCMPPD   $0x00, Z0, Z1, K1
-	VPMOVM2Q K1, Z1
-	VMOVUPS  (DX)(BX*8), X2
-	VANDNPS  Z2, Z1, Z1
-	VMOVUPS  X1, (AX)(BX*8)
-	ADDQ     $0x02, BX
-	CMPQ     BX, SI
-	JLT      at296
-
-at295:
-	MOVQ y_len+8(FP), SI
-	CMPQ BX, SI
-	JGE  at297
-
-at298:
-	VBROADCASTSD (CX)(BX*8), Z1
-	VCMPPD       $0x00, Z0, Z1, K1
-	VPMOVM2Q     K1, Z1
-	VBROADCASTSD (DX)(BX*8), Z2
-	VANDNPS      Z2, Z1, Z1
-	VMOVSD       X1, (AX)(BX*8)
-	ADDQ         $0x01, BX
-	CMPQ         BX, SI
-	JLT          at298
-
-at297:
-	VZEROUPPER
-	RET
-
-// func Least64(y []float64, a []float64, b []float64)
-// Requires: AVX, AVX512F
-TEXT ·Least64(SB), $0-72
-	MOVQ y_base+0(FP), AX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	XORL BX, BX
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x07, SI
-	CMPQ BX, SI
 	JGE  at299
 
 at300:
 	VMOVUPS (DX)(BX*8), Z0
 	VCMPPD  $0x07, Z0, Z0, K1
 	VMOVUPS Z0, Z1
-	VMINPD  (CX)(BX*8), Z0, K1, Z1
+	VMAXPD  (CX)(BX*8), Z0, K1, Z1
 	VMOVUPS Z1, Z0
 	VMOVUPS Z0, (AX)(BX*8)
 	ADDQ    $0x08, BX
@@ -5282,7 +5256,7 @@ at302:
 	VMOVUPS (DX)(BX*8), Y1
 	VCMPPD  $0x07, Z1, Z1, K1
 	VMOVUPS Z1, Z2
-	VMINPD  Z0, Z1, K1, Z2
+	VMAXPD  Z0, Z1, K1, Z2
 	VMOVUPS Z2, Z0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
@@ -5300,7 +5274,7 @@ at304:
 	VMOVUPS (DX)(BX*8), X1
 	VCMPPD  $0x07, Z1, Z1, K1
 	VMOVUPS Z1, Z2
-	VMINPD  Z0, Z1, K1, Z2
+	VMAXPD  Z0, Z1, K1, Z2
 	VMOVUPS Z2, Z0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
@@ -5317,7 +5291,7 @@ at306:
 	VBROADCASTSD (DX)(BX*8), Z1
 	VCMPPD       $0x07, Z1, Z1, K1
 	VMOVUPS      Z1, Z2
-	VMINPD       Z0, Z1, K1, Z2
+	VMAXPD       Z0, Z1, K1, Z2
 	VMOVUPS      Z2, Z0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
@@ -5325,6 +5299,163 @@ at306:
 	JLT          at306
 
 at305:
+	VZEROUPPER
+	RET
+
+// func Keep64(y []float64, a []float64, b []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·Keep64(SB), $0-72
+	MOVQ   y_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   b_base+48(FP), DX
+	VXORPS Z0, Z0, Z0
+	XORL   BX, BX
+	MOVQ   y_len+8(FP), SI
+	SUBQ   $0x07, SI
+	CMPQ   BX, SI
+	JGE    at307
+
+at308:
+	VMOVUPS  (CX)(BX*8), Z1
+	VCMPPD   $0x00, Z0, Z1, K1
+	VPMOVM2Q K1, Z1
+	VANDNPS  (DX)(BX*8), Z1, Z1
+	VMOVUPS  Z1, (AX)(BX*8)
+	ADDQ     $0x08, BX
+	CMPQ     BX, SI
+	JLT      at308
+
+at307:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at309
+
+at310:
+	VMOVUPS  (CX)(BX*8), Y1
+	VCMPPD   $0x00, Z0, Z1, K1
+	VPMOVM2Q K1, Z1
+	VMOVUPS  (DX)(BX*8), Y2
+	VANDNPS  Z2, Z1, Z1
+	VMOVUPS  Y1, (AX)(BX*8)
+	ADDQ     $0x04, BX
+	CMPQ     BX, SI
+	JLT      at310
+
+at309:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x01, SI
+	CMPQ BX, SI
+	JGE  at311
+
+at312:
+	VMOVUPS  (CX)(BX*8), X1
+	VCMPPD   $0x00, Z0, Z1, K1
+	VPMOVM2Q K1, Z1
+	VMOVUPS  (DX)(BX*8), X2
+	VANDNPS  Z2, Z1, Z1
+	VMOVUPS  X1, (AX)(BX*8)
+	ADDQ     $0x02, BX
+	CMPQ     BX, SI
+	JLT      at312
+
+at311:
+	MOVQ y_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at313
+
+at314:
+	VBROADCASTSD (CX)(BX*8), Z1
+	VCMPPD       $0x00, Z0, Z1, K1
+	VPMOVM2Q     K1, Z1
+	VBROADCASTSD (DX)(BX*8), Z2
+	VANDNPS      Z2, Z1, Z1
+	VMOVSD       X1, (AX)(BX*8)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at314
+
+at313:
+	VZEROUPPER
+	RET
+
+// func Least64(y []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F
+TEXT ·Least64(SB), $0-72
+	MOVQ y_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	XORL BX, BX
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  at315
+
+at316:
+	VMOVUPS (DX)(BX*8), Z0
+	VCMPPD  $0x07, Z0, Z0, K1
+	VMOVUPS Z0, Z1
+	VMINPD  (CX)(BX*8), Z0, K1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLT     at316
+
+at315:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at317
+
+at318:
+	VMOVUPS (CX)(BX*8), Y0
+	VMOVUPS (DX)(BX*8), Y1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMINPD  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	VMOVUPS Y0, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at318
+
+at317:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x01, SI
+	CMPQ BX, SI
+	JGE  at319
+
+at320:
+	VMOVUPS (CX)(BX*8), X0
+	VMOVUPS (DX)(BX*8), X1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPS Z1, Z2
+	VMINPD  Z0, Z1, K1, Z2
+	VMOVUPS Z2, Z0
+	VMOVUPS X0, (AX)(BX*8)
+	ADDQ    $0x02, BX
+	CMPQ    BX, SI
+	JLT     at320
+
+at319:
+	MOVQ y_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at321
+
+at322:
+	VBROADCASTSD (CX)(BX*8), Z0
+	VBROADCASTSD (DX)(BX*8), Z1
+	VCMPPD       $0x07, Z1, Z1, K1
+	VMOVUPS      Z1, Z2
+	VMINPD       Z0, Z1, K1, Z2
+	VMOVUPS      Z2, Z0
+	VMOVSD       X0, (AX)(BX*8)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at322
+
+at321:
 	VZEROUPPER
 	RET
 
@@ -5340,9 +5471,9 @@ TEXT ·Ln64(SB), $0-48
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x07, BX
 	CMPQ         DX, BX
-	JGE          at307
+	JGE          at323
 
-at308:
+at324:
 	VMOVUPS      (CX)(DX*8), Z1
 	VBROADCASTSD constant88<>+0(SB), Z2
 	VCMPPD       $0x11, Z2, Z1, K1
@@ -5425,15 +5556,15 @@ at308:
 	VMOVUPS      Z1, (AX)(DX*8)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at308
+	JLT          at324
 
-at307:
+at323:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at309
+	JGE  at325
 
-at310:
+at326:
 	VMOVUPS      (CX)(DX*8), Y1
 	VBROADCASTSD constant88<>+0(SB), Z2
 	VCMPPD       $0x11, Z2, Z1, K1
@@ -5518,15 +5649,15 @@ at310:
 	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at310
+	JLT          at326
 
-at309:
+at325:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at311
+	JGE  at327
 
-at312:
+at328:
 	VMOVUPS      (CX)(DX*8), X1
 	VBROADCASTSD constant88<>+0(SB), Z2
 	VCMPPD       $0x11, Z2, Z1, K1
@@ -5611,14 +5742,14 @@ at312:
 	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at312
+	JLT          at328
 
-at311:
+at327:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at313
+	JGE  at329
 
-at314:
+at330:
 	VBROADCASTSD (CX)(DX*8), Z1
 	VBROADCASTSD constant88<>+0(SB), Z2
 	VCMPPD       $0x11, Z2, Z1, K1
@@ -5703,9 +5834,9 @@ at314:
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at314
+	JLT          at330
 
-at313:
+at329:
 	VZEROUPPER
 	RET
 
@@ -5889,151 +6020,9 @@ DATA constant104<>+48(SB)/8, $0x3fe5555555555555
 DATA constant104<>+56(SB)/8, $0x3fe5555555555555
 GLOBL constant104<>(SB), RODATA|NOPTR, $64
 
-// func Lower64(y []float64, x []float64, by float64)
-// Requires: AVX, AVX512F
-TEXT ·Lower64(SB), $0-56
-	MOVQ         y_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	VBROADCASTSD by+48(FP), Z0
-	XORL         DX, DX
-	MOVQ         y_len+8(FP), BX
-	SUBQ         $0x07, BX
-	CMPQ         DX, BX
-	JGE          at315
-
-at316:
-	VMOVUPS (CX)(DX*8), Z1
-	VSUBPD  Z0, Z1, Z1
-	VMOVUPS Z1, (AX)(DX*8)
-	ADDQ    $0x08, DX
-	CMPQ    DX, BX
-	JLT     at316
-
-at315:
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x03, BX
-	CMPQ DX, BX
-	JGE  at317
-
-at318:
-	VMOVUPS (CX)(DX*8), Y1
-	VSUBPD  Z0, Z1, Z1
-	VMOVUPS Y1, (AX)(DX*8)
-	ADDQ    $0x04, DX
-	CMPQ    DX, BX
-	JLT     at318
-
-at317:
-	MOVQ y_len+8(FP), BX
-	SUBQ $0x01, BX
-	CMPQ DX, BX
-	JGE  at319
-
-at320:
-	VMOVUPS (CX)(DX*8), X1
-	VSUBPD  Z0, Z1, Z1
-	VMOVUPS X1, (AX)(DX*8)
-	ADDQ    $0x02, DX
-	CMPQ    DX, BX
-	JLT     at320
-
-at319:
-	MOVQ y_len+8(FP), BX
-	CMPQ DX, BX
-	JGE  at321
-
-at322:
-	VBROADCASTSD (CX)(DX*8), Z1
-	VSUBPD       Z0, Z1, Z1
-	VMOVSD       X1, (AX)(DX*8)
-	ADDQ         $0x01, DX
-	CMPQ         DX, BX
-	JLT          at322
-
-at321:
-	VZEROUPPER
-	RET
-
 // func Lt64(y []float64, a []float64, b []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·Lt64(SB), $0-72
-	MOVQ         y_base+0(FP), AX
-	MOVQ         a_base+24(FP), CX
-	MOVQ         b_base+48(FP), DX
-	VBROADCASTSD constant42<>+0(SB), Z0
-	XORL         BX, BX
-	MOVQ         y_len+8(FP), SI
-	SUBQ         $0x07, SI
-	CMPQ         BX, SI
-	JGE          at323
-
-at324:
-	VMOVUPS  (CX)(BX*8), Z1
-	VCMPPD   $0x11, (DX)(BX*8), Z1, K1
-	VPMOVM2Q K1, Z1
-	VANDPS   Z0, Z1, Z1
-	VMOVUPS  Z1, (AX)(BX*8)
-	ADDQ     $0x08, BX
-	CMPQ     BX, SI
-	JLT      at324
-
-at323:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at325
-
-at326:
-	VMOVUPS  (CX)(BX*8), Y1
-	VMOVUPS  (DX)(BX*8), Y2
-	VCMPPD   $0x11, Z2, Z1, K1
-	VPMOVM2Q K1, Z1
-	VANDPS   Z0, Z1, Z1
-	VMOVUPS  Y1, (AX)(BX*8)
-	ADDQ     $0x04, BX
-	CMPQ     BX, SI
-	JLT      at326
-
-at325:
-	MOVQ y_len+8(FP), SI
-	SUBQ $0x01, SI
-	CMPQ BX, SI
-	JGE  at327
-
-at328:
-	VMOVUPS  (CX)(BX*8), X1
-	VMOVUPS  (DX)(BX*8), X2
-	VCMPPD   $0x11, Z2, Z1, K1
-	VPMOVM2Q K1, Z1
-	VANDPS   Z0, Z1, Z1
-	VMOVUPS  X1, (AX)(BX*8)
-	ADDQ     $0x02, BX
-	CMPQ     BX, SI
-	JLT      at328
-
-at327:
-	MOVQ y_len+8(FP), SI
-	CMPQ BX, SI
-	JGE  at329
-
-at330:
-	VBROADCASTSD (CX)(BX*8), Z1
-	VBROADCASTSD (DX)(BX*8), Z2
-	VCMPPD       $0x11, Z2, Z1, K1
-	VPMOVM2Q     K1, Z1
-	VANDPS       Z0, Z1, Z1
-	VMOVSD       X1, (AX)(BX*8)
-	ADDQ         $0x01, BX
-	CMPQ         BX, SI
-	JLT          at330
-
-at329:
-	VZEROUPPER
-	RET
-
-// func Lte64(y []float64, a []float64, b []float64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·Lte64(SB), $0-72
 	MOVQ         y_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
@@ -6046,7 +6035,7 @@ TEXT ·Lte64(SB), $0-72
 
 at332:
 	VMOVUPS  (CX)(BX*8), Z1
-	VCMPPD   $0x12, (DX)(BX*8), Z1, K1
+	VCMPPD   $0x11, (DX)(BX*8), Z1, K1
 	VPMOVM2Q K1, Z1
 	VANDPS   Z0, Z1, Z1
 	VMOVUPS  Z1, (AX)(BX*8)
@@ -6063,7 +6052,7 @@ at331:
 at334:
 	VMOVUPS  (CX)(BX*8), Y1
 	VMOVUPS  (DX)(BX*8), Y2
-	VCMPPD   $0x12, Z2, Z1, K1
+	VCMPPD   $0x11, Z2, Z1, K1
 	VPMOVM2Q K1, Z1
 	VANDPS   Z0, Z1, Z1
 	VMOVUPS  Y1, (AX)(BX*8)
@@ -6080,7 +6069,7 @@ at333:
 at336:
 	VMOVUPS  (CX)(BX*8), X1
 	VMOVUPS  (DX)(BX*8), X2
-	VCMPPD   $0x12, Z2, Z1, K1
+	VCMPPD   $0x11, Z2, Z1, K1
 	VPMOVM2Q K1, Z1
 	VANDPS   Z0, Z1, Z1
 	VMOVUPS  X1, (AX)(BX*8)
@@ -6096,7 +6085,7 @@ at335:
 at338:
 	VBROADCASTSD (CX)(BX*8), Z1
 	VBROADCASTSD (DX)(BX*8), Z2
-	VCMPPD       $0x12, Z2, Z1, K1
+	VCMPPD       $0x11, Z2, Z1, K1
 	VPMOVM2Q     K1, Z1
 	VANDPS       Z0, Z1, Z1
 	VMOVSD       X1, (AX)(BX*8)
@@ -6105,6 +6094,83 @@ at338:
 	JLT          at338
 
 at337:
+	VZEROUPPER
+	RET
+
+// func Lte64(y []float64, a []float64, b []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·Lte64(SB), $0-72
+	MOVQ         y_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	VBROADCASTSD constant42<>+0(SB), Z0
+	XORL         BX, BX
+	MOVQ         y_len+8(FP), SI
+	SUBQ         $0x07, SI
+	CMPQ         BX, SI
+	JGE          at339
+
+at340:
+	VMOVUPS  (CX)(BX*8), Z1
+	VCMPPD   $0x12, (DX)(BX*8), Z1, K1
+	VPMOVM2Q K1, Z1
+	VANDPS   Z0, Z1, Z1
+	VMOVUPS  Z1, (AX)(BX*8)
+	ADDQ     $0x08, BX
+	CMPQ     BX, SI
+	JLT      at340
+
+at339:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at341
+
+at342:
+	VMOVUPS  (CX)(BX*8), Y1
+	VMOVUPS  (DX)(BX*8), Y2
+	VCMPPD   $0x12, Z2, Z1, K1
+	VPMOVM2Q K1, Z1
+	VANDPS   Z0, Z1, Z1
+	VMOVUPS  Y1, (AX)(BX*8)
+	ADDQ     $0x04, BX
+	CMPQ     BX, SI
+	JLT      at342
+
+at341:
+	MOVQ y_len+8(FP), SI
+	SUBQ $0x01, SI
+	CMPQ BX, SI
+	JGE  at343
+
+at344:
+	VMOVUPS  (CX)(BX*8), X1
+	VMOVUPS  (DX)(BX*8), X2
+	VCMPPD   $0x12, Z2, Z1, K1
+	VPMOVM2Q K1, Z1
+	VANDPS   Z0, Z1, Z1
+	VMOVUPS  X1, (AX)(BX*8)
+	ADDQ     $0x02, BX
+	CMPQ     BX, SI
+	JLT      at344
+
+at343:
+	MOVQ y_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at345
+
+at346:
+	VBROADCASTSD (CX)(BX*8), Z1
+	VBROADCASTSD (DX)(BX*8), Z2
+	VCMPPD       $0x12, Z2, Z1, K1
+	VPMOVM2Q     K1, Z1
+	VANDPS       Z0, Z1, Z1
+	VMOVSD       X1, (AX)(BX*8)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at346
+
+at345:
 	VZEROUPPER
 	RET
 
@@ -6118,61 +6184,126 @@ TEXT ·Mul64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at339
+	JGE  at347
 
-at340:
+at348:
 	VMOVUPS (CX)(BX*8), Z0
 	VMULPD  (DX)(BX*8), Z0, Z0
 	VMOVUPS Z0, (AX)(BX*8)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     at340
+	JLT     at348
 
-at339:
+at347:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at341
+	JGE  at349
 
-at342:
+at350:
 	VMOVUPS (CX)(BX*8), Y0
 	VMOVUPS (DX)(BX*8), Y1
 	VMULPD  Z1, Z0, Z0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at342
+	JLT     at350
 
-at341:
+at349:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at343
+	JGE  at351
 
-at344:
+at352:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VMULPD  Z1, Z0, Z0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at344
+	JLT     at352
 
-at343:
+at351:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at345
+	JGE  at353
 
-at346:
+at354:
 	VBROADCASTSD (CX)(BX*8), Z0
 	VBROADCASTSD (DX)(BX*8), Z1
 	VMULPD       Z1, Z0, Z0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at346
+	JLT          at354
 
-at345:
+at353:
+	VZEROUPPER
+	RET
+
+// func MulNumber64(y []float64, x []float64, factor float64)
+// Requires: AVX, AVX512F
+TEXT ·MulNumber64(SB), $0-56
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD factor+48(FP), Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at355
+
+at356:
+	VMOVUPS (CX)(DX*8), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(DX*8)
+	ADDQ    $0x08, DX
+	CMPQ    DX, BX
+	JLT     at356
+
+at355:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at357
+
+at358:
+	VMOVUPS (CX)(DX*8), Y1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Y1, (AX)(DX*8)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at358
+
+at357:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x01, BX
+	CMPQ DX, BX
+	JGE  at359
+
+at360:
+	VMOVUPS (CX)(DX*8), X1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS X1, (AX)(DX*8)
+	ADDQ    $0x02, DX
+	CMPQ    DX, BX
+	JLT     at360
+
+at359:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at361
+
+at362:
+	VBROADCASTSD (CX)(DX*8), Z1
+	VMULPD       Z0, Z1, Z1
+	VMOVSD       X1, (AX)(DX*8)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at362
+
+at361:
 	VZEROUPPER
 	RET
 
@@ -6186,58 +6317,58 @@ TEXT ·Neg64(SB), $0-48
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x07, BX
 	CMPQ         DX, BX
-	JGE          at347
+	JGE          at363
 
-at348:
+at364:
 	VMOVUPS (CX)(DX*8), Z1
 	VXORPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(DX*8)
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
-	JLT     at348
+	JLT     at364
 
-at347:
+at363:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at349
+	JGE  at365
 
-at350:
+at366:
 	VMOVUPS (CX)(DX*8), Y1
 	VXORPS  Z0, Z1, Z1
 	VMOVUPS Y1, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at350
+	JLT     at366
 
-at349:
+at365:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at351
+	JGE  at367
 
-at352:
+at368:
 	VMOVUPS (CX)(DX*8), X1
 	VXORPS  Z0, Z1, Z1
 	VMOVUPS X1, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at352
+	JLT     at368
 
-at351:
+at367:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at353
+	JGE  at369
 
-at354:
+at370:
 	VBROADCASTSD (CX)(DX*8), Z1
 	VXORPS       Z0, Z1, Z1
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at354
+	JLT          at370
 
-at353:
+at369:
 	VZEROUPPER
 	RET
 
@@ -6252,9 +6383,9 @@ TEXT ·Prelu64(SB), $0-72
 	MOVQ   y_len+8(FP), SI
 	SUBQ   $0x07, SI
 	CMPQ   BX, SI
-	JGE    at355
+	JGE    at371
 
-at356:
+at372:
 	VMOVUPS   (CX)(BX*8), Z1
 	VCMPPD    $0x11, Z0, Z1, K1
 	VPMOVM2Q  K1, Z2
@@ -6264,15 +6395,15 @@ at356:
 	VMOVUPS   Z2, (AX)(BX*8)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       at356
+	JLT       at372
 
-at355:
+at371:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at357
+	JGE  at373
 
-at358:
+at374:
 	VMOVUPS   (CX)(BX*8), Y1
 	VCMPPD    $0x11, Z0, Z1, K1
 	VPMOVM2Q  K1, Z2
@@ -6283,15 +6414,15 @@ at358:
 	VMOVUPS   Y4, (AX)(BX*8)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
-	JLT       at358
+	JLT       at374
 
-at357:
+at373:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at359
+	JGE  at375
 
-at360:
+at376:
 	VMOVUPS   (CX)(BX*8), X1
 	VCMPPD    $0x11, Z0, Z1, K1
 	VPMOVM2Q  K1, Z2
@@ -6302,14 +6433,14 @@ at360:
 	VMOVUPS   X5, (AX)(BX*8)
 	ADDQ      $0x02, BX
 	CMPQ      BX, SI
-	JLT       at360
+	JLT       at376
 
-at359:
+at375:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at361
+	JGE  at377
 
-at362:
+at378:
 	VBROADCASTSD (CX)(BX*8), Z1
 	VCMPPD       $0x11, Z0, Z1, K1
 	VPMOVM2Q     K1, Z2
@@ -6320,73 +6451,9 @@ at362:
 	VMOVSD       X6, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at362
+	JLT          at378
 
-at361:
-	VZEROUPPER
-	RET
-
-// func Scale64(y []float64, factor float64)
-// Requires: AVX, AVX512F
-TEXT ·Scale64(SB), $0-32
-	MOVQ         y_base+0(FP), AX
-	VBROADCASTSD factor+24(FP), Z0
-	XORL         CX, CX
-	MOVQ         y_len+8(FP), DX
-	SUBQ         $0x07, DX
-	CMPQ         CX, DX
-	JGE          at363
-
-at364:
-	VMOVUPS (AX)(CX*8), Z1
-	VMULPD  Z0, Z1, Z1
-	VMOVUPS Z1, (AX)(CX*8)
-	ADDQ    $0x08, CX
-	CMPQ    CX, DX
-	JLT     at364
-
-at363:
-	MOVQ y_len+8(FP), DX
-	SUBQ $0x03, DX
-	CMPQ CX, DX
-	JGE  at365
-
-at366:
-	VMOVUPS (AX)(CX*8), Y1
-	VMULPD  Z0, Z1, Z1
-	VMOVUPS Y1, (AX)(CX*8)
-	ADDQ    $0x04, CX
-	CMPQ    CX, DX
-	JLT     at366
-
-at365:
-	MOVQ y_len+8(FP), DX
-	SUBQ $0x01, DX
-	CMPQ CX, DX
-	JGE  at367
-
-at368:
-	VMOVUPS (AX)(CX*8), X1
-	VMULPD  Z0, Z1, Z1
-	VMOVUPS X1, (AX)(CX*8)
-	ADDQ    $0x02, CX
-	CMPQ    CX, DX
-	JLT     at368
-
-at367:
-	MOVQ y_len+8(FP), DX
-	CMPQ CX, DX
-	JGE  at369
-
-at370:
-	VBROADCASTSD (AX)(CX*8), Z1
-	VMULPD       Z0, Z1, Z1
-	VMOVSD       X1, (AX)(CX*8)
-	ADDQ         $0x01, CX
-	CMPQ         CX, DX
-	JLT          at370
-
-at369:
+at377:
 	VZEROUPPER
 	RET
 
@@ -6402,9 +6469,9 @@ TEXT ·Sigmoid64(SB), $0-48
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x07, BX
 	CMPQ         DX, BX
-	JGE          at371
+	JGE          at379
 
-at372:
+at380:
 	VMOVUPS      (CX)(DX*8), Z1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -6461,15 +6528,15 @@ at372:
 	VMOVUPS      Z1, (AX)(DX*8)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at372
+	JLT          at380
 
-at371:
+at379:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at373
+	JGE  at381
 
-at374:
+at382:
 	VMOVUPS      (CX)(DX*8), Y1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -6529,15 +6596,15 @@ at374:
 	VMOVUPS      Y1, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at374
+	JLT          at382
 
-at373:
+at381:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at375
+	JGE  at383
 
-at376:
+at384:
 	VMOVUPS      (CX)(DX*8), X1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -6597,14 +6664,14 @@ at376:
 	VMOVUPS      X1, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at376
+	JLT          at384
 
-at375:
+at383:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at377
+	JGE  at385
 
-at378:
+at386:
 	VBROADCASTSD (CX)(DX*8), Z1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -6664,9 +6731,9 @@ at378:
 	VMOVSD       X1, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at378
+	JLT          at386
 
-at377:
+at385:
 	VZEROUPPER
 	RET
 
@@ -6702,9 +6769,9 @@ TEXT ·Sign64(SB), $0-48
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x07, BX
 	CMPQ         DX, BX
-	JGE          at379
+	JGE          at387
 
-at380:
+at388:
 	VMOVUPS   (CX)(DX*8), Z3
 	VCMPPD    $0x11, Z3, Z1, K1
 	VPMOVM2Q  K1, Z4
@@ -6717,15 +6784,15 @@ at380:
 	VMOVUPS   Z4, (AX)(DX*8)
 	ADDQ      $0x08, DX
 	CMPQ      DX, BX
-	JLT       at380
+	JLT       at388
 
-at379:
+at387:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at381
+	JGE  at389
 
-at382:
+at390:
 	VMOVUPS   (CX)(DX*8), Y3
 	VCMPPD    $0x11, Z3, Z1, K1
 	VPMOVM2Q  K1, Z4
@@ -6738,15 +6805,15 @@ at382:
 	VMOVUPS   Y7, (AX)(DX*8)
 	ADDQ      $0x04, DX
 	CMPQ      DX, BX
-	JLT       at382
+	JLT       at390
 
-at381:
+at389:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at383
+	JGE  at391
 
-at384:
+at392:
 	VMOVUPS   (CX)(DX*8), X3
 	VCMPPD    $0x11, Z3, Z1, K1
 	VPMOVM2Q  K1, Z4
@@ -6759,14 +6826,14 @@ at384:
 	VMOVUPS   X9, (AX)(DX*8)
 	ADDQ      $0x02, DX
 	CMPQ      DX, BX
-	JLT       at384
+	JLT       at392
 
-at383:
+at391:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at385
+	JGE  at393
 
-at386:
+at394:
 	VBROADCASTSD (CX)(DX*8), Z3
 	VCMPPD       $0x11, Z3, Z1, K1
 	VPMOVM2Q     K1, Z4
@@ -6779,9 +6846,9 @@ at386:
 	VMOVSD       X11, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at386
+	JLT          at394
 
-at385:
+at393:
 	VZEROUPPER
 	RET
 
@@ -6804,57 +6871,57 @@ TEXT ·Sqrt64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at387
+	JGE  at395
 
-at388:
+at396:
 	VSQRTPD (CX)(DX*8), Z0
 	VMOVUPS Z0, (AX)(DX*8)
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
-	JLT     at388
+	JLT     at396
 
-at387:
+at395:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at389
+	JGE  at397
 
-at390:
+at398:
 	VMOVUPS (CX)(DX*8), Y0
 	VSQRTPD Z0, Z0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at390
+	JLT     at398
 
-at389:
+at397:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at391
+	JGE  at399
 
-at392:
+at400:
 	VMOVUPS (CX)(DX*8), X0
 	VSQRTPD Z0, Z0
 	VMOVUPS X0, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at392
+	JLT     at400
 
-at391:
+at399:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at393
+	JGE  at401
 
-at394:
+at402:
 	VBROADCASTSD (CX)(DX*8), Z0
 	VSQRTPD      Z0, Z0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at394
+	JLT          at402
 
-at393:
+at401:
 	VZEROUPPER
 	RET
 
@@ -6868,61 +6935,126 @@ TEXT ·Sub64(SB), $0-72
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  at395
+	JGE  at403
 
-at396:
+at404:
 	VMOVUPS (CX)(BX*8), Z0
 	VSUBPD  (DX)(BX*8), Z0, Z0
 	VMOVUPS Z0, (AX)(BX*8)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     at396
+	JLT     at404
 
-at395:
+at403:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at397
+	JGE  at405
 
-at398:
+at406:
 	VMOVUPS (CX)(BX*8), Y0
 	VMOVUPS (DX)(BX*8), Y1
 	VSUBPD  Z1, Z0, Z0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at398
+	JLT     at406
 
-at397:
+at405:
 	MOVQ y_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at399
+	JGE  at407
 
-at400:
+at408:
 	VMOVUPS (CX)(BX*8), X0
 	VMOVUPS (DX)(BX*8), X1
 	VSUBPD  Z1, Z0, Z0
 	VMOVUPS X0, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at400
+	JLT     at408
 
-at399:
+at407:
 	MOVQ y_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at401
+	JGE  at409
 
-at402:
+at410:
 	VBROADCASTSD (CX)(BX*8), Z0
 	VBROADCASTSD (DX)(BX*8), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMOVSD       X0, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at402
+	JLT          at410
 
-at401:
+at409:
+	VZEROUPPER
+	RET
+
+// func SubNumber64(y []float64, x []float64, by float64)
+// Requires: AVX, AVX512F
+TEXT ·SubNumber64(SB), $0-56
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD by+48(FP), Z0
+	XORL         DX, DX
+	MOVQ         y_len+8(FP), BX
+	SUBQ         $0x07, BX
+	CMPQ         DX, BX
+	JGE          at411
+
+at412:
+	VMOVUPS (CX)(DX*8), Z1
+	VSUBPD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(DX*8)
+	ADDQ    $0x08, DX
+	CMPQ    DX, BX
+	JLT     at412
+
+at411:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x03, BX
+	CMPQ DX, BX
+	JGE  at413
+
+at414:
+	VMOVUPS (CX)(DX*8), Y1
+	VSUBPD  Z0, Z1, Z1
+	VMOVUPS Y1, (AX)(DX*8)
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	JLT     at414
+
+at413:
+	MOVQ y_len+8(FP), BX
+	SUBQ $0x01, BX
+	CMPQ DX, BX
+	JGE  at415
+
+at416:
+	VMOVUPS (CX)(DX*8), X1
+	VSUBPD  Z0, Z1, Z1
+	VMOVUPS X1, (AX)(DX*8)
+	ADDQ    $0x02, DX
+	CMPQ    DX, BX
+	JLT     at416
+
+at415:
+	MOVQ y_len+8(FP), BX
+	CMPQ DX, BX
+	JGE  at417
+
+at418:
+	VBROADCASTSD (CX)(DX*8), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMOVSD       X1, (AX)(DX*8)
+	ADDQ         $0x01, DX
+	CMPQ         DX, BX
+	JLT          at418
+
+at417:
 	VZEROUPPER
 	RET
 
@@ -6938,9 +7070,9 @@ TEXT ·Tanh64(SB), $0-48
 	MOVQ         y_len+8(FP), BX
 	SUBQ         $0x07, BX
 	CMPQ         DX, BX
-	JGE          at403
+	JGE          at419
 
-at404:
+at420:
 	VMOVUPS      (CX)(DX*8), Z1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -7006,15 +7138,15 @@ at404:
 	VMOVUPS      Z3, (AX)(DX*8)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
-	JLT          at404
+	JLT          at420
 
-at403:
+at419:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at405
+	JGE  at421
 
-at406:
+at422:
 	VMOVUPS      (CX)(DX*8), Y1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -7084,15 +7216,15 @@ at406:
 	VMOVUPS      Y5, (AX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at406
+	JLT          at422
 
-at405:
+at421:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at407
+	JGE  at423
 
-at408:
+at424:
 	VMOVUPS      (CX)(DX*8), X1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -7162,14 +7294,14 @@ at408:
 	VMOVUPS      X7, (AX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at408
+	JLT          at424
 
-at407:
+at423:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at409
+	JGE  at425
 
-at410:
+at426:
 	VBROADCASTSD (CX)(DX*8), Z1
 	VBROADCASTSD constant41<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
@@ -7239,9 +7371,9 @@ at410:
 	VMOVSD       X9, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at410
+	JLT          at426
 
-at409:
+at425:
 	VZEROUPPER
 	RET
 
@@ -7258,9 +7390,9 @@ TEXT ·Top64(SB), $0-40
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x1f, DX
 	CMPQ         CX, DX
-	JGE          at411
+	JGE          at427
 
-at412:
+at428:
 	VMOVUPS (AX)(CX*8), Z5
 	VCMPPD  $0x07, Z5, Z5, K1
 	VMOVUPS Z5, Z6
@@ -7283,15 +7415,15 @@ at412:
 	VMOVUPS Z6, Z4
 	ADDQ    $0x20, CX
 	CMPQ    CX, DX
-	JLT     at412
+	JLT     at428
 
-at411:
+at427:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x07, DX
 	CMPQ CX, DX
-	JGE  at413
+	JGE  at429
 
-at414:
+at430:
 	VMOVUPS (AX)(CX*8), Z5
 	VCMPPD  $0x07, Z5, Z5, K1
 	VMOVUPS Z5, Z6
@@ -7299,9 +7431,9 @@ at414:
 	VMOVUPS Z6, Z1
 	ADDQ    $0x08, CX
 	CMPQ    CX, DX
-	JLT     at414
+	JLT     at430
 
-at413:
+at429:
 	VCMPPD     $0x07, Z2, Z2, K1
 	VMOVUPS    Z2, Z5
 	VMAXPD     Z1, Z2, K1, Z5
@@ -7336,9 +7468,9 @@ at413:
 	VMOVUPS    Z0, Z0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at415
+	JGE        at431
 
-at416:
+at432:
 	VBROADCASTSD (AX)(CX*8), Z1
 	VCMPPD       $0x07, Z1, Z1, K1
 	VMOVUPS      Z1, Z2
@@ -7346,9 +7478,9 @@ at416:
 	VMOVUPS      Z2, Z0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at416
+	JLT          at432
 
-at415:
+at431:
 	VMOVSD X0, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -7365,30 +7497,30 @@ TEXT ·Total64(SB), $0-32
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x1f, DX
 	CMPQ   CX, DX
-	JGE    at417
+	JGE    at433
 
-at418:
+at434:
 	VADDPD (AX)(CX*8), Z0, Z0
 	VADDPD 64(AX)(CX*8), Z1, Z1
 	VADDPD 128(AX)(CX*8), Z2, Z2
 	VADDPD 192(AX)(CX*8), Z3, Z3
 	ADDQ   $0x20, CX
 	CMPQ   CX, DX
-	JLT    at418
+	JLT    at434
 
-at417:
+at433:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x07, DX
 	CMPQ CX, DX
-	JGE  at419
+	JGE  at435
 
-at420:
+at436:
 	VADDPD (AX)(CX*8), Z0, Z0
 	ADDQ   $0x08, CX
 	CMPQ   CX, DX
-	JLT    at420
+	JLT    at436
 
-at419:
+at435:
 	VADDPD     Z1, Z0, Z0
 	VADDPD     Z3, Z2, Z1
 	VADDPD     Z1, Z0, Z0
@@ -7403,16 +7535,16 @@ at419:
 	VMOVUPS    Z0, Z0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at421
+	JGE        at437
 
-at422:
+at438:
 	VBROADCASTSD (AX)(CX*8), Z1
 	VADDPD       Z1, Z0, Z0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at422
+	JLT          at438
 
-at421:
+at437:
 	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
@@ -7429,9 +7561,9 @@ TEXT ·TotalOfSingles64(SB), $0-32
 	MOVQ   x_len+8(FP), DX
 	SUBQ   $0x1f, DX
 	CMPQ   CX, DX
-	JGE    at423
+	JGE    at439
 
-at424:
+at440:
 	VMOVUPS   (AX)(CX*4), Y4
 	VCVTPS2PD Y4, Z4
 	VADDPD    Z4, Z0, Z0
@@ -7446,23 +7578,23 @@ at424:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      $0x20, CX
 	CMPQ      CX, DX
-	JLT       at424
+	JLT       at440
 
-at423:
+at439:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x07, DX
 	CMPQ CX, DX
-	JGE  at425
+	JGE  at441
 
-at426:
+at442:
 	VMOVUPS   (AX)(CX*4), Y4
 	VCVTPS2PD Y4, Z4
 	VADDPD    Z4, Z0, Z0
 	ADDQ      $0x08, CX
 	CMPQ      CX, DX
-	JLT       at426
+	JLT       at442
 
-at425:
+at441:
 	VADDPD     Z1, Z0, Z0
 	VADDPD     Z3, Z2, Z1
 	VADDPD     Z1, Z0, Z0
@@ -7477,17 +7609,17 @@ at425:
 	VMOVUPS    Z0, Z0
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
-	JGE        at427
+	JGE        at443
 
-at428:
+at444:
 	VBROADCASTSS (AX)(CX*4), Z1
 	VCVTPS2PD    Y1, Z1
 	VADDPD       Z1, Z0, Z0
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at428
+	JLT          at444
 
-at427:
+at443:
 	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
@@ -7501,57 +7633,57 @@ TEXT ·Widen64(SB), $0-48
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x07, BX
 	CMPQ DX, BX
-	JGE  at429
+	JGE  at445
 
-at430:
+at446:
 	VMOVUPS   (CX)(DX*4), Y0
 	VCVTPS2PD Y0, Z0
 	VMOVUPS   Z0, (AX)(DX*8)
 	ADDQ      $0x08, DX
 	CMPQ      DX, BX
-	JLT       at430
+	JLT       at446
 
-at429:
+at445:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at431
+	JGE  at447
 
-at432:
+at448:
 	VMOVUPS   (CX)(DX*4), X0
 	VCVTPS2PD Y0, Z0
 	VMOVUPS   Y0, (AX)(DX*8)
 	ADDQ      $0x04, DX
 	CMPQ      DX, BX
-	JLT       at432
+	JLT       at448
 
-at431:
+at447:
 	MOVQ y_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at433
+	JGE  at449
 
-at434:
+at450:
 	VMOVSD    (CX)(DX*4), X0
 	VCVTPS2PD Y0, Z0
 	VMOVUPS   X0, (AX)(DX*8)
 	ADDQ      $0x02, DX
 	CMPQ      DX, BX
-	JLT       at434
+	JLT       at450
 
-at433:
+at449:
 	MOVQ y_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at435
+	JGE  at451
 
-at436:
+at452:
 	VBROADCASTSS (CX)(DX*4), Z0
 	VCVTPS2PD    Y0, Z0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at436
+	JLT          at452
 
-at435:
+at451:
 	VZEROUPPER
 	RET

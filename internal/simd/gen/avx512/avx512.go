@@ -20,7 +20,7 @@ import (
 var faster = map[twin.Package][]string{
 	twin.Array: {
 		"abs", "sign", "neg", "floor", "sqrt", "add", "sub", "mul", "div", "least", "greatest", "lt", "lte", "eq", "keep", "prelu",
-		"exp", "sigmoid", "tanh", "erf", "ln", "fill", "scale", "lower", "top", "total", "totalOfSingles", "widen",
+		"exp", "sigmoid", "tanh", "erf", "ln", "fill", "mulNumber", "addNumber", "subNumber", "top", "total", "totalOfSingles", "widen",
 	},
 	twin.Linalg: {"tile", "transpose", "copyRows"},
 	twin.Layers: {"stencil", "dots", "maxima", "copyBoxes", "copyEvens", "splitPairs", "addBoxes", "activateRows", "inputTerms", "filterTerms", "fromTerms"},

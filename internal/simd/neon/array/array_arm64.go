@@ -26,6 +26,17 @@ func Abs32(y []float32, x []float32)
 //go:noescape
 func Add32(y []float32, a []float32, b []float32)
 
+// AddNumber32 equals this function of package array:
+//
+//	func addNumber[T Float](y, x []T, term T) {
+//		for i := range y {
+//			y[i] = x[i] + term
+//		}
+//	}
+//
+//go:noescape
+func AddNumber32(y []float32, x []float32, term float32)
+
 // Div32 equals this function of package array:
 //
 //	func div[T Float](y, a, b []T) {
@@ -151,17 +162,6 @@ func Least32(y []float32, a []float32, b []float32)
 //go:noescape
 func Ln32(y []float32, x []float32)
 
-// Lower32 equals this function of package array:
-//
-//	func lower[T Float](y, x []T, by T) {
-//		for i := range y {
-//			y[i] = x[i] - by
-//		}
-//	}
-//
-//go:noescape
-func Lower32(y []float32, x []float32, by float32)
-
 // Lt32 equals this function of package array:
 //
 //	func lt[T Float](y, a, b []T) {
@@ -195,6 +195,17 @@ func Lte32(y []float32, a []float32, b []float32)
 //go:noescape
 func Mul32(y []float32, a []float32, b []float32)
 
+// MulNumber32 equals this function of package array:
+//
+//	func mulNumber[T Float](y, x []T, factor T) {
+//		for i := range y {
+//			y[i] = x[i] * factor
+//		}
+//	}
+//
+//go:noescape
+func MulNumber32(y []float32, x []float32, factor float32)
+
 // Neg32 equals this function of package array:
 //
 //	func neg[T Float](y, x []T) {
@@ -216,17 +227,6 @@ func Neg32(y []float32, x []float32)
 //
 //go:noescape
 func Prelu32(y []float32, a []float32, b []float32)
-
-// Scale32 equals this function of package array:
-//
-//	func scale[T Float](y []T, factor T) {
-//		for i := range y {
-//			y[i] *= factor
-//		}
-//	}
-//
-//go:noescape
-func Scale32(y []float32, factor float32)
 
 // Sigmoid32 equals this function of package array:
 //
@@ -275,6 +275,17 @@ func Sqrt32(y []float32, x []float32)
 //
 //go:noescape
 func Sub32(y []float32, a []float32, b []float32)
+
+// SubNumber32 equals this function of package array:
+//
+//	func subNumber[T Float](y, x []T, by T) {
+//		for i := range y {
+//			y[i] = x[i] - by
+//		}
+//	}
+//
+//go:noescape
+func SubNumber32(y []float32, x []float32, by float32)
 
 // Tanh32 equals this function of package array:
 //
@@ -356,6 +367,17 @@ func Abs64(y []float64, x []float64)
 //
 //go:noescape
 func Add64(y []float64, a []float64, b []float64)
+
+// AddNumber64 equals this function of package array:
+//
+//	func addNumber[T Float](y, x []T, term T) {
+//		for i := range y {
+//			y[i] = x[i] + term
+//		}
+//	}
+//
+//go:noescape
+func AddNumber64(y []float64, x []float64, term float64)
 
 // Div64 equals this function of package array:
 //
@@ -482,17 +504,6 @@ func Least64(y []float64, a []float64, b []float64)
 //go:noescape
 func Ln64(y []float64, x []float64)
 
-// Lower64 equals this function of package array:
-//
-//	func lower[T Float](y, x []T, by T) {
-//		for i := range y {
-//			y[i] = x[i] - by
-//		}
-//	}
-//
-//go:noescape
-func Lower64(y []float64, x []float64, by float64)
-
 // Lt64 equals this function of package array:
 //
 //	func lt[T Float](y, a, b []T) {
@@ -526,6 +537,17 @@ func Lte64(y []float64, a []float64, b []float64)
 //go:noescape
 func Mul64(y []float64, a []float64, b []float64)
 
+// MulNumber64 equals this function of package array:
+//
+//	func mulNumber[T Float](y, x []T, factor T) {
+//		for i := range y {
+//			y[i] = x[i] * factor
+//		}
+//	}
+//
+//go:noescape
+func MulNumber64(y []float64, x []float64, factor float64)
+
 // Neg64 equals this function of package array:
 //
 //	func neg[T Float](y, x []T) {
@@ -547,17 +569,6 @@ func Neg64(y []float64, x []float64)
 //
 //go:noescape
 func Prelu64(y []float64, a []float64, b []float64)
-
-// Scale64 equals this function of package array:
-//
-//	func scale[T Float](y []T, factor T) {
-//		for i := range y {
-//			y[i] *= factor
-//		}
-//	}
-//
-//go:noescape
-func Scale64(y []float64, factor float64)
 
 // Sigmoid64 equals this function of package array:
 //
@@ -606,6 +617,17 @@ func Sqrt64(y []float64, x []float64)
 //
 //go:noescape
 func Sub64(y []float64, a []float64, b []float64)
+
+// SubNumber64 equals this function of package array:
+//
+//	func subNumber[T Float](y, x []T, by T) {
+//		for i := range y {
+//			y[i] = x[i] - by
+//		}
+//	}
+//
+//go:noescape
+func SubNumber64(y []float64, x []float64, by float64)
 
 // Tanh64 equals this function of package array:
 //

@@ -89,6 +89,47 @@ at5:
 	ADD $1, R3, R3
 	RET
 
+TEXT ·AddNumber32(SB), NOSPLIT, $0-52
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVWU term+48(FP), R2
+	WORD $0x4e040c40 // dup v0.4s, w2
+	MOVD y_len+8(FP), R2
+	ADD $0, R1, R3
+	ADD $0, R0, R1
+	SUBS $8, R2
+	BLT at1
+at2:
+	WORD $0xacc10861 // ldp q1, q2, [x3], #32
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0xac810821 // stp q1, q2, [x1], #32
+	SUBS $8, R2
+	BGE at2
+at1:
+	ADD $8, R2, R2
+	SUBS $4, R2
+	BLT at3
+at4:
+	WORD $0x3cc10461 // ldr q1, [x3], #16
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x3c810421 // str q1, [x1], #16
+	SUBS $4, R2
+	BGE at4
+at3:
+	ADD $4, R2, R2
+	SUBS $1, R2
+	BLT at5
+at6:
+	WORD $0x4ddfc861 // ld1r {v1.4s}, [x3], #4
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0xbc004421 // str s1, [x1], #4
+	SUBS $1, R2
+	BGE at6
+at5:
+	ADD $1, R2, R2
+	RET
+
 TEXT ·Div32(SB), NOSPLIT, $0-72
 	MOVD y_base+0(FP), R0
 	MOVD a_base+24(FP), R1
@@ -1226,47 +1267,6 @@ at5:
 	ADD $1, R2, R2
 	RET
 
-TEXT ·Lower32(SB), NOSPLIT, $0-52
-	MOVD y_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVWU by+48(FP), R2
-	WORD $0x4e040c40 // dup v0.4s, w2
-	MOVD y_len+8(FP), R2
-	ADD $0, R1, R3
-	ADD $0, R0, R1
-	SUBS $8, R2
-	BLT at1
-at2:
-	WORD $0xacc10861 // ldp q1, q2, [x3], #32
-	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
-	WORD $0xac810821 // stp q1, q2, [x1], #32
-	SUBS $8, R2
-	BGE at2
-at1:
-	ADD $8, R2, R2
-	SUBS $4, R2
-	BLT at3
-at4:
-	WORD $0x3cc10461 // ldr q1, [x3], #16
-	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	WORD $0x3c810421 // str q1, [x1], #16
-	SUBS $4, R2
-	BGE at4
-at3:
-	ADD $4, R2, R2
-	SUBS $1, R2
-	BLT at5
-at6:
-	WORD $0x4ddfc861 // ld1r {v1.4s}, [x3], #4
-	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	WORD $0xbc004421 // str s1, [x1], #4
-	SUBS $1, R2
-	BGE at6
-at5:
-	ADD $1, R2, R2
-	RET
-
 TEXT ·Lt32(SB), NOSPLIT, $0-72
 	MOVD $1065353216, R0
 	WORD $0x4e040c00 // dup v0.4s, w0
@@ -1411,6 +1411,47 @@ at5:
 	ADD $1, R3, R3
 	RET
 
+TEXT ·MulNumber32(SB), NOSPLIT, $0-52
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVWU factor+48(FP), R2
+	WORD $0x4e040c40 // dup v0.4s, w2
+	MOVD y_len+8(FP), R2
+	ADD $0, R1, R3
+	ADD $0, R0, R1
+	SUBS $8, R2
+	BLT at1
+at2:
+	WORD $0xacc10861 // ldp q1, q2, [x3], #32
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0xac810821 // stp q1, q2, [x1], #32
+	SUBS $8, R2
+	BGE at2
+at1:
+	ADD $8, R2, R2
+	SUBS $4, R2
+	BLT at3
+at4:
+	WORD $0x3cc10461 // ldr q1, [x3], #16
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0x3c810421 // str q1, [x1], #16
+	SUBS $4, R2
+	BGE at4
+at3:
+	ADD $4, R2, R2
+	SUBS $1, R2
+	BLT at5
+at6:
+	WORD $0x4ddfc861 // ld1r {v1.4s}, [x3], #4
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0xbc004421 // str s1, [x1], #4
+	SUBS $1, R2
+	BGE at6
+at5:
+	ADD $1, R2, R2
+	RET
+
 TEXT ·Neg32(SB), NOSPLIT, $0-48
 	MOVD $2147483648, R0
 	WORD $0x4e040c00 // dup v0.4s, w0
@@ -1504,45 +1545,6 @@ at6:
 	BGE at6
 at5:
 	ADD $1, R3, R3
-	RET
-
-TEXT ·Scale32(SB), NOSPLIT, $0-28
-	MOVD y_base+0(FP), R0
-	MOVWU factor+24(FP), R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD y_len+8(FP), R1
-	ADD $0, R0, R2
-	SUBS $8, R1
-	BLT at1
-at2:
-	WORD $0xad400841 // ldp q1, q2, [x2]
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
-	WORD $0xac810841 // stp q1, q2, [x2], #32
-	SUBS $8, R1
-	BGE at2
-at1:
-	ADD $8, R1, R1
-	SUBS $4, R1
-	BLT at3
-at4:
-	WORD $0x3dc00041 // ldr q1, [x2]
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	WORD $0x3c810441 // str q1, [x2], #16
-	SUBS $4, R1
-	BGE at4
-at3:
-	ADD $4, R1, R1
-	SUBS $1, R1
-	BLT at5
-at6:
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	WORD $0xbc004441 // str s1, [x2], #4
-	SUBS $1, R1
-	BGE at6
-at5:
-	ADD $1, R1, R1
 	RET
 
 TEXT ·Sigmoid32(SB), NOSPLIT, $0-48
@@ -1913,6 +1915,47 @@ at6:
 	BGE at6
 at5:
 	ADD $1, R3, R3
+	RET
+
+TEXT ·SubNumber32(SB), NOSPLIT, $0-52
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVWU by+48(FP), R2
+	WORD $0x4e040c40 // dup v0.4s, w2
+	MOVD y_len+8(FP), R2
+	ADD $0, R1, R3
+	ADD $0, R0, R1
+	SUBS $8, R2
+	BLT at1
+at2:
+	WORD $0xacc10861 // ldp q1, q2, [x3], #32
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0xac810821 // stp q1, q2, [x1], #32
+	SUBS $8, R2
+	BGE at2
+at1:
+	ADD $8, R2, R2
+	SUBS $4, R2
+	BLT at3
+at4:
+	WORD $0x3cc10461 // ldr q1, [x3], #16
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	WORD $0x3c810421 // str q1, [x1], #16
+	SUBS $4, R2
+	BGE at4
+at3:
+	ADD $4, R2, R2
+	SUBS $1, R2
+	BLT at5
+at6:
+	WORD $0x4ddfc861 // ld1r {v1.4s}, [x3], #4
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	WORD $0xbc004421 // str s1, [x1], #4
+	SUBS $1, R2
+	BGE at6
+at5:
+	ADD $1, R2, R2
 	RET
 
 TEXT ·Tanh32(SB), NOSPLIT, $0-48
@@ -2481,6 +2524,47 @@ at6:
 	BGE at6
 at5:
 	ADD $1, R3, R3
+	RET
+
+TEXT ·AddNumber64(SB), NOSPLIT, $0-56
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD term+48(FP), R2
+	WORD $0x4e080c40 // dup v0.2d, x2
+	MOVD y_len+8(FP), R2
+	ADD $0, R1, R3
+	ADD $0, R0, R1
+	SUBS $4, R2
+	BLT at1
+at2:
+	WORD $0xacc10861 // ldp q1, q2, [x3], #32
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0xac810821 // stp q1, q2, [x1], #32
+	SUBS $4, R2
+	BGE at2
+at1:
+	ADD $4, R2, R2
+	SUBS $2, R2
+	BLT at3
+at4:
+	WORD $0x3cc10461 // ldr q1, [x3], #16
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	WORD $0x3c810421 // str q1, [x1], #16
+	SUBS $2, R2
+	BGE at4
+at3:
+	ADD $2, R2, R2
+	SUBS $1, R2
+	BLT at5
+at6:
+	WORD $0x4ddfcc61 // ld1r {v1.2d}, [x3], #8
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	WORD $0xfc008421 // str d1, [x1], #8
+	SUBS $1, R2
+	BGE at6
+at5:
+	ADD $1, R2, R2
 	RET
 
 TEXT ·Div64(SB), NOSPLIT, $0-72
@@ -4503,47 +4587,6 @@ at5:
 	ADD $1, R2, R2
 	RET
 
-TEXT ·Lower64(SB), NOSPLIT, $0-56
-	MOVD y_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD by+48(FP), R2
-	WORD $0x4e080c40 // dup v0.2d, x2
-	MOVD y_len+8(FP), R2
-	ADD $0, R1, R3
-	ADD $0, R0, R1
-	SUBS $4, R2
-	BLT at1
-at2:
-	WORD $0xacc10861 // ldp q1, q2, [x3], #32
-	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
-	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
-	WORD $0xac810821 // stp q1, q2, [x1], #32
-	SUBS $4, R2
-	BGE at2
-at1:
-	ADD $4, R2, R2
-	SUBS $2, R2
-	BLT at3
-at4:
-	WORD $0x3cc10461 // ldr q1, [x3], #16
-	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
-	WORD $0x3c810421 // str q1, [x1], #16
-	SUBS $2, R2
-	BGE at4
-at3:
-	ADD $2, R2, R2
-	SUBS $1, R2
-	BLT at5
-at6:
-	WORD $0x4ddfcc61 // ld1r {v1.2d}, [x3], #8
-	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
-	WORD $0xfc008421 // str d1, [x1], #8
-	SUBS $1, R2
-	BGE at6
-at5:
-	ADD $1, R2, R2
-	RET
-
 TEXT ·Lt64(SB), NOSPLIT, $0-72
 	MOVD $4607182418800017408, R0
 	WORD $0x4e081c00 // mov v0.d[0], x0
@@ -4692,6 +4735,47 @@ at5:
 	ADD $1, R3, R3
 	RET
 
+TEXT ·MulNumber64(SB), NOSPLIT, $0-56
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD factor+48(FP), R2
+	WORD $0x4e080c40 // dup v0.2d, x2
+	MOVD y_len+8(FP), R2
+	ADD $0, R1, R3
+	ADD $0, R0, R1
+	SUBS $4, R2
+	BLT at1
+at2:
+	WORD $0xacc10861 // ldp q1, q2, [x3], #32
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	WORD $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
+	WORD $0xac810821 // stp q1, q2, [x1], #32
+	SUBS $4, R2
+	BGE at2
+at1:
+	ADD $4, R2, R2
+	SUBS $2, R2
+	BLT at3
+at4:
+	WORD $0x3cc10461 // ldr q1, [x3], #16
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	WORD $0x3c810421 // str q1, [x1], #16
+	SUBS $2, R2
+	BGE at4
+at3:
+	ADD $2, R2, R2
+	SUBS $1, R2
+	BLT at5
+at6:
+	WORD $0x4ddfcc61 // ld1r {v1.2d}, [x3], #8
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	WORD $0xfc008421 // str d1, [x1], #8
+	SUBS $1, R2
+	BGE at6
+at5:
+	ADD $1, R2, R2
+	RET
+
 TEXT ·Neg64(SB), NOSPLIT, $0-48
 	MOVD $-9223372036854775808, R0
 	WORD $0x4e081c00 // mov v0.d[0], x0
@@ -4789,45 +4873,6 @@ at6:
 	BGE at6
 at5:
 	ADD $1, R3, R3
-	RET
-
-TEXT ·Scale64(SB), NOSPLIT, $0-32
-	MOVD y_base+0(FP), R0
-	MOVD factor+24(FP), R1
-	WORD $0x4e080c20 // dup v0.2d, x1
-	MOVD y_len+8(FP), R1
-	ADD $0, R0, R2
-	SUBS $4, R1
-	BLT at1
-at2:
-	WORD $0xad400841 // ldp q1, q2, [x2]
-	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	WORD $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
-	WORD $0xac810841 // stp q1, q2, [x2], #32
-	SUBS $4, R1
-	BGE at2
-at1:
-	ADD $4, R1, R1
-	SUBS $2, R1
-	BLT at3
-at4:
-	WORD $0x3dc00041 // ldr q1, [x2]
-	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	WORD $0x3c810441 // str q1, [x2], #16
-	SUBS $2, R1
-	BGE at4
-at3:
-	ADD $2, R1, R1
-	SUBS $1, R1
-	BLT at5
-at6:
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	WORD $0xfc008441 // str d1, [x2], #8
-	SUBS $1, R1
-	BGE at6
-at5:
-	ADD $1, R1, R1
 	RET
 
 TEXT ·Sigmoid64(SB), NOSPLIT, $0-48
@@ -5386,6 +5431,47 @@ at6:
 	BGE at6
 at5:
 	ADD $1, R3, R3
+	RET
+
+TEXT ·SubNumber64(SB), NOSPLIT, $0-56
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD by+48(FP), R2
+	WORD $0x4e080c40 // dup v0.2d, x2
+	MOVD y_len+8(FP), R2
+	ADD $0, R1, R3
+	ADD $0, R0, R1
+	SUBS $4, R2
+	BLT at1
+at2:
+	WORD $0xacc10861 // ldp q1, q2, [x3], #32
+	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
+	WORD $0xac810821 // stp q1, q2, [x1], #32
+	SUBS $4, R2
+	BGE at2
+at1:
+	ADD $4, R2, R2
+	SUBS $2, R2
+	BLT at3
+at4:
+	WORD $0x3cc10461 // ldr q1, [x3], #16
+	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0x3c810421 // str q1, [x1], #16
+	SUBS $2, R2
+	BGE at4
+at3:
+	ADD $2, R2, R2
+	SUBS $1, R2
+	BLT at5
+at6:
+	WORD $0x4ddfcc61 // ld1r {v1.2d}, [x3], #8
+	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0xfc008421 // str d1, [x1], #8
+	SUBS $1, R2
+	BGE at6
+at5:
+	ADD $1, R2, R2
 	RET
 
 TEXT ·Tanh64(SB), NOSPLIT, $0-48
