@@ -14,7 +14,7 @@ type loops[T float32 | float64] struct {
 	FixedDown    func(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
 	BytesDown    func(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
 	FloatsDown   func(dst, ring []float32, lines []int, weights []uint32, stream bool)
-	WeighPairs   func(dst, src []float32, offsets []int32, across []float32, lines []int, down []float32, channels int)
+	WeighPairs   func(dst, src []float32, offsets, soon []int32, across []float32, lines []int, down []float32, channels int)
 	WeighWindows func(dst, src []float32, first []int32, across []float32, lines []int, down []float32, width int)
 }
 

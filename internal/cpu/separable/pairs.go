@@ -15,6 +15,7 @@ type pairTable struct {
 	taps    int       // of every pixel, along either axis: 2 or 4
 	offsets []int32   // for each pair and tap, those of its two pixels
 	across  []float32 // and a vector of their weights
+	soon    []int32   // for each offset, one to prefetch
 
 	// For the taps of one row.
 	lines [4]int
@@ -38,6 +39,12 @@ func (r *Resizer) fitPairs() bool {
 			at := 2*(i/2*t.taps+k) + i%2
 			t.offsets[at], *(*[4]float32)(t.across[4*at:]) = tap.Pixel*int32(channels), [4]float32{tap.Weight, tap.Weight, tap.Weight, tap.Weight}
 		}
+	}
+	const pairsAhead = 8
+	ahead, nextRow := 2*t.taps*min(pairs, pairsAhead), int32(r.In[1]/r.Out[1]*r.Src.Pixel[1]) // or near it
+	t.soon = append(t.soon[:0], t.offsets[ahead:]...)
+	for _, offset := range t.offsets[:ahead] {
+		t.soon = append(t.soon, offset+nextRow)
 	}
 	return true
 }
@@ -69,16 +76,16 @@ func (r *Resizer) drawPairs(dst, src []float32, b Band) {
 				body = weighPairs
 			}
 		}
-		body(row, src, t.offsets[:last], t.across, lines, down, channels)
+		body(row, src, t.offsets[:last], t.soon, t.across, lines, down, channels)
 		// The last pair goes through scratch memory, so that nothing is written past the row.
-		end(r.reals.short[:], src, t.offsets[last:], t.across[4*last:], lines, down, channels)
+		end(r.reals.short[:], src, t.offsets[last:], t.soon[last:], t.across[4*last:], lines, down, channels)
 		copy(row[len(row)-2*channels:], r.reals.short[:])
 	}
 }
 
 // weighPairs makes pairs of pixels, each from as many taps across as there are lines. Its twin takes
-// a pixel of 3 channels for 4, and so reads and writes an element more.
-func weighPairs(dst, src []float32, offsets []int32, across []float32, lines []int, down []float32, channels int) {
+// a pixel of 3 channels for 4, and so reads and writes an element more. It prefetches at soon.
+func weighPairs(dst, src []float32, offsets, soon []int32, across []float32, lines []int, down []float32, channels int) {
 	taps := len(lines)
 	for x := range len(offsets) / taps * channels {
 		var sum float32

@@ -124,10 +124,11 @@ func TestTwinsEqualTheirLoops(t *testing.T) {
 				weights := twins.Floats[float32](s, pixels*taps, -1, 1)
 				return []any{
 					twins.Zeros[float32](s, (pixels-1)*channels+4), someFloats(s, starts+places+2), twins.Offsets[int32](s, pixels*taps, starts),
+					twins.Offsets[int32](s, pixels*taps, 1<<30),
 					twins.Slice(s, 4*len(weights), func(i int) float32 { return weights[i/4] }), twins.Offsets[int](s, taps, places), twins.Floats[float32](s, taps, -1, 1), channels,
 				}
 			},
-			Trim: func(args, _ []any) { args[0] = args[0].([]float32)[:len(args[0].([]float32))-4+args[6].(int)] },
+			Trim: func(args, _ []any) { args[0] = args[0].([]float32)[:len(args[0].([]float32))-4+args[7].(int)] },
 		},
 		"HalveBytes":  halvingEntry(someBytes),
 		"HalveFloats": halvingEntry(someFloats),

@@ -104,7 +104,7 @@ func PixelsAcross(dst []float32, src []uint8, first []int, weights []float32, ta
 
 // WeighPairs equals this function of package separable:
 //
-//	func weighPairs(dst, src []float32, offsets []int32, across []float32, lines []int, down []float32, channels int) {
+//	func weighPairs(dst, src []float32, offsets, soon []int32, across []float32, lines []int, down []float32, channels int) {
 //		taps := len(lines)
 //		for x := range len(offsets) / taps * channels {
 //			var sum float32
@@ -121,7 +121,7 @@ func PixelsAcross(dst []float32, src []uint8, first []int, weights []float32, ta
 //	}
 //
 //go:noescape
-func WeighPairs(dst []float32, src []float32, offsets []int32, across []float32, lines []int, down []float32, channels int)
+func WeighPairs(dst []float32, src []float32, offsets []int32, soon []int32, across []float32, lines []int, down []float32, channels int)
 
 // WeighWindows equals this function of package separable:
 //

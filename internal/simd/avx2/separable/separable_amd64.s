@@ -821,15 +821,15 @@ DATA constant4<>+16(SB)/8, $0x8080800680808002
 DATA constant4<>+24(SB)/8, $0x8080800e8080800a
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-// func WeighPairs(dst []float32, src []float32, offsets []int32, across []float32, lines []int, down []float32, channels int)
+// func WeighPairs(dst []float32, src []float32, offsets []int32, soon []int32, across []float32, lines []int, down []float32, channels int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·WeighPairs(SB), $0-152
-	MOVQ         lines_len+104(FP), AX
+TEXT ·WeighPairs(SB), $0-176
+	MOVQ         lines_len+128(FP), AX
 	CMPQ         AX, $0x04
 	JLT          at42
 	XORL         AX, AX
 	MOVQ         src_base+24(FP), CX
-	MOVQ         lines_base+96(FP), DX
+	MOVQ         lines_base+120(FP), DX
 	MOVQ         (DX)(AX*8), BX
 	LEAQ         (CX)(BX*4), BX
 	MOVQ         8(DX)(AX*8), SI
@@ -838,88 +838,91 @@ TEXT ·WeighPairs(SB), $0-152
 	LEAQ         (CX)(DI*4), DI
 	MOVQ         24(DX)(AX*8), AX
 	LEAQ         (CX)(AX*4), AX
-	MOVQ         down_base+120(FP), CX
+	MOVQ         down_base+144(FP), CX
 	VBROADCASTSS (CX), Y0
 	VBROADCASTSS 4(CX), Y1
 	VBROADCASTSS 8(CX), Y2
 	VBROADCASTSS 12(CX), Y3
-	MOVQ         across_base+72(FP), CX
+	MOVQ         across_base+96(FP), CX
 	MOVQ         dst_base+0(FP), DX
-	MOVQ         channels+144(FP), R8
+	MOVQ         channels+168(FP), R8
 	CMPQ         R8, $0x04
 	JLT          at44
 	MOVQ         offsets_base+48(FP), R8
-	XORL         R9, R9
-	MOVQ         offsets_len+56(FP), R10
-	SUBQ         $0x08, R10
+	MOVQ         soon_base+72(FP), R9
+	XORL         R10, R10
+	MOVQ         offsets_len+56(FP), R11
+	SUBQ         $0x08, R11
 
 at45:
-	MOVL        (R8)(R9*4), R11
-	MOVL        4(R8)(R9*4), R12
-	VMOVUPS     (BX)(R11*4), X4
-	VINSERTF128 $0x01, (BX)(R12*4), Y4, Y4
+	MOVL        16(R9)(R10*4), R12
+	PREFETCHT0  (BX)(R12*4)
+	PREFETCHT0  (SI)(R12*4)
+	PREFETCHT0  (DI)(R12*4)
+	PREFETCHT0  (AX)(R12*4)
+	MOVL        20(R9)(R10*4), R12
+	PREFETCHT0  (BX)(R12*4)
+	PREFETCHT0  (SI)(R12*4)
+	PREFETCHT0  (DI)(R12*4)
+	PREFETCHT0  (AX)(R12*4)
+	MOVL        (R8)(R10*4), R12
+	MOVL        4(R8)(R10*4), R13
+	VMOVUPS     (BX)(R12*4), X4
+	VINSERTF128 $0x01, (BX)(R13*4), Y4, Y4
 	VMULPS      Y0, Y4, Y4
-	VMOVUPS     (SI)(R11*4), X5
-	VINSERTF128 $0x01, (SI)(R12*4), Y5, Y5
+	VMOVUPS     (SI)(R12*4), X5
+	VINSERTF128 $0x01, (SI)(R13*4), Y5, Y5
 	VFMADD231PS Y1, Y5, Y4
-	VMOVUPS     (DI)(R11*4), X5
-	VINSERTF128 $0x01, (DI)(R12*4), Y5, Y5
+	VMOVUPS     (DI)(R12*4), X5
+	VINSERTF128 $0x01, (DI)(R13*4), Y5, Y5
 	VFMADD231PS Y2, Y5, Y4
-	VMOVUPS     (AX)(R11*4), X5
-	VINSERTF128 $0x01, (AX)(R12*4), Y5, Y5
+	VMOVUPS     (AX)(R12*4), X5
+	VINSERTF128 $0x01, (AX)(R13*4), Y5, Y5
 	VFMADD231PS Y3, Y5, Y4
 	VMULPS      (CX), Y4, Y4
-	MOVL        8(R8)(R9*4), R11
-	MOVL        12(R8)(R9*4), R12
-	VMOVUPS     (BX)(R11*4), X5
-	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	MOVL        8(R8)(R10*4), R12
+	MOVL        12(R8)(R10*4), R13
+	VMOVUPS     (BX)(R12*4), X5
+	VINSERTF128 $0x01, (BX)(R13*4), Y5, Y5
 	VMULPS      Y0, Y5, Y5
-	VMOVUPS     (SI)(R11*4), X6
-	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VMOVUPS     (SI)(R12*4), X6
+	VINSERTF128 $0x01, (SI)(R13*4), Y6, Y6
 	VFMADD231PS Y1, Y6, Y5
-	VMOVUPS     (DI)(R11*4), X6
-	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VMOVUPS     (DI)(R12*4), X6
+	VINSERTF128 $0x01, (DI)(R13*4), Y6, Y6
 	VFMADD231PS Y2, Y6, Y5
-	VMOVUPS     (AX)(R11*4), X6
-	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VMOVUPS     (AX)(R12*4), X6
+	VINSERTF128 $0x01, (AX)(R13*4), Y6, Y6
 	VFMADD231PS Y3, Y6, Y5
 	VFMADD231PS 32(CX), Y5, Y4
-	MOVL        16(R8)(R9*4), R11
-	MOVL        20(R8)(R9*4), R12
-	PREFETCHT0  1536(BX)(R11*4)
-	PREFETCHT0  1536(BX)(R12*4)
-	VMOVUPS     (BX)(R11*4), X5
-	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	MOVL        16(R8)(R10*4), R12
+	MOVL        20(R8)(R10*4), R13
+	VMOVUPS     (BX)(R12*4), X5
+	VINSERTF128 $0x01, (BX)(R13*4), Y5, Y5
 	VMULPS      Y0, Y5, Y5
-	PREFETCHT0  1536(SI)(R11*4)
-	PREFETCHT0  1536(SI)(R12*4)
-	VMOVUPS     (SI)(R11*4), X6
-	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VMOVUPS     (SI)(R12*4), X6
+	VINSERTF128 $0x01, (SI)(R13*4), Y6, Y6
 	VFMADD231PS Y1, Y6, Y5
-	PREFETCHT0  1536(DI)(R11*4)
-	PREFETCHT0  1536(DI)(R12*4)
-	VMOVUPS     (DI)(R11*4), X6
-	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VMOVUPS     (DI)(R12*4), X6
+	VINSERTF128 $0x01, (DI)(R13*4), Y6, Y6
 	VFMADD231PS Y2, Y6, Y5
-	PREFETCHT0  1536(AX)(R11*4)
-	PREFETCHT0  1536(AX)(R12*4)
-	VMOVUPS     (AX)(R11*4), X6
-	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VMOVUPS     (AX)(R12*4), X6
+	VINSERTF128 $0x01, (AX)(R13*4), Y6, Y6
 	VFMADD231PS Y3, Y6, Y5
 	VFMADD231PS 64(CX), Y5, Y4
-	MOVL        24(R8)(R9*4), R11
-	MOVL        28(R8)(R9*4), R12
-	VMOVUPS     (BX)(R11*4), X5
-	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	MOVL        24(R8)(R10*4), R12
+	MOVL        28(R8)(R10*4), R13
+	VMOVUPS     (BX)(R12*4), X5
+	VINSERTF128 $0x01, (BX)(R13*4), Y5, Y5
 	VMULPS      Y0, Y5, Y5
-	VMOVUPS     (SI)(R11*4), X6
-	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VMOVUPS     (SI)(R12*4), X6
+	VINSERTF128 $0x01, (SI)(R13*4), Y6, Y6
 	VFMADD231PS Y1, Y6, Y5
-	VMOVUPS     (DI)(R11*4), X6
-	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VMOVUPS     (DI)(R12*4), X6
+	VINSERTF128 $0x01, (DI)(R13*4), Y6, Y6
 	VFMADD231PS Y2, Y6, Y5
-	VMOVUPS     (AX)(R11*4), X6
-	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VMOVUPS     (AX)(R12*4), X6
+	VINSERTF128 $0x01, (AX)(R13*4), Y6, Y6
 	VFMADD231PS Y3, Y6, Y5
 	VFMADD231PS 96(CX), Y5, Y4
 	VMOVUPS     X4, (DX)
@@ -927,12 +930,12 @@ at45:
 	VMOVUPS     X4, 16(DX)
 	ADDQ        $+128, CX
 	ADDQ        $0x20, DX
-	ADDQ        $0x08, R9
-	CMPQ        R9, R10
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
 	JLE         at45
-	CMPQ        R9, offsets_len+56(FP)
+	CMPQ        R10, offsets_len+56(FP)
 	JGE         at46
-	MOVQ        R10, R9
+	MOVQ        R11, R10
 	JMP         at45
 
 at46:
@@ -940,77 +943,80 @@ at46:
 
 at44:
 	MOVQ offsets_base+48(FP), R8
-	XORL R9, R9
-	MOVQ offsets_len+56(FP), R10
-	SUBQ $0x08, R10
+	MOVQ soon_base+72(FP), R9
+	XORL R10, R10
+	MOVQ offsets_len+56(FP), R11
+	SUBQ $0x08, R11
 
 at47:
-	MOVL        (R8)(R9*4), R11
-	MOVL        4(R8)(R9*4), R12
-	VMOVUPS     (BX)(R11*4), X4
-	VINSERTF128 $0x01, (BX)(R12*4), Y4, Y4
+	MOVL        16(R9)(R10*4), R12
+	PREFETCHT0  (BX)(R12*4)
+	PREFETCHT0  (SI)(R12*4)
+	PREFETCHT0  (DI)(R12*4)
+	PREFETCHT0  (AX)(R12*4)
+	MOVL        20(R9)(R10*4), R12
+	PREFETCHT0  (BX)(R12*4)
+	PREFETCHT0  (SI)(R12*4)
+	PREFETCHT0  (DI)(R12*4)
+	PREFETCHT0  (AX)(R12*4)
+	MOVL        (R8)(R10*4), R12
+	MOVL        4(R8)(R10*4), R13
+	VMOVUPS     (BX)(R12*4), X4
+	VINSERTF128 $0x01, (BX)(R13*4), Y4, Y4
 	VMULPS      Y0, Y4, Y4
-	VMOVUPS     (SI)(R11*4), X5
-	VINSERTF128 $0x01, (SI)(R12*4), Y5, Y5
+	VMOVUPS     (SI)(R12*4), X5
+	VINSERTF128 $0x01, (SI)(R13*4), Y5, Y5
 	VFMADD231PS Y1, Y5, Y4
-	VMOVUPS     (DI)(R11*4), X5
-	VINSERTF128 $0x01, (DI)(R12*4), Y5, Y5
+	VMOVUPS     (DI)(R12*4), X5
+	VINSERTF128 $0x01, (DI)(R13*4), Y5, Y5
 	VFMADD231PS Y2, Y5, Y4
-	VMOVUPS     (AX)(R11*4), X5
-	VINSERTF128 $0x01, (AX)(R12*4), Y5, Y5
+	VMOVUPS     (AX)(R12*4), X5
+	VINSERTF128 $0x01, (AX)(R13*4), Y5, Y5
 	VFMADD231PS Y3, Y5, Y4
 	VMULPS      (CX), Y4, Y4
-	MOVL        8(R8)(R9*4), R11
-	MOVL        12(R8)(R9*4), R12
-	VMOVUPS     (BX)(R11*4), X5
-	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	MOVL        8(R8)(R10*4), R12
+	MOVL        12(R8)(R10*4), R13
+	VMOVUPS     (BX)(R12*4), X5
+	VINSERTF128 $0x01, (BX)(R13*4), Y5, Y5
 	VMULPS      Y0, Y5, Y5
-	VMOVUPS     (SI)(R11*4), X6
-	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VMOVUPS     (SI)(R12*4), X6
+	VINSERTF128 $0x01, (SI)(R13*4), Y6, Y6
 	VFMADD231PS Y1, Y6, Y5
-	VMOVUPS     (DI)(R11*4), X6
-	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VMOVUPS     (DI)(R12*4), X6
+	VINSERTF128 $0x01, (DI)(R13*4), Y6, Y6
 	VFMADD231PS Y2, Y6, Y5
-	VMOVUPS     (AX)(R11*4), X6
-	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VMOVUPS     (AX)(R12*4), X6
+	VINSERTF128 $0x01, (AX)(R13*4), Y6, Y6
 	VFMADD231PS Y3, Y6, Y5
 	VFMADD231PS 32(CX), Y5, Y4
-	MOVL        16(R8)(R9*4), R11
-	MOVL        20(R8)(R9*4), R12
-	PREFETCHT0  1536(BX)(R11*4)
-	PREFETCHT0  1536(BX)(R12*4)
-	VMOVUPS     (BX)(R11*4), X5
-	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	MOVL        16(R8)(R10*4), R12
+	MOVL        20(R8)(R10*4), R13
+	VMOVUPS     (BX)(R12*4), X5
+	VINSERTF128 $0x01, (BX)(R13*4), Y5, Y5
 	VMULPS      Y0, Y5, Y5
-	PREFETCHT0  1536(SI)(R11*4)
-	PREFETCHT0  1536(SI)(R12*4)
-	VMOVUPS     (SI)(R11*4), X6
-	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VMOVUPS     (SI)(R12*4), X6
+	VINSERTF128 $0x01, (SI)(R13*4), Y6, Y6
 	VFMADD231PS Y1, Y6, Y5
-	PREFETCHT0  1536(DI)(R11*4)
-	PREFETCHT0  1536(DI)(R12*4)
-	VMOVUPS     (DI)(R11*4), X6
-	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VMOVUPS     (DI)(R12*4), X6
+	VINSERTF128 $0x01, (DI)(R13*4), Y6, Y6
 	VFMADD231PS Y2, Y6, Y5
-	PREFETCHT0  1536(AX)(R11*4)
-	PREFETCHT0  1536(AX)(R12*4)
-	VMOVUPS     (AX)(R11*4), X6
-	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VMOVUPS     (AX)(R12*4), X6
+	VINSERTF128 $0x01, (AX)(R13*4), Y6, Y6
 	VFMADD231PS Y3, Y6, Y5
 	VFMADD231PS 64(CX), Y5, Y4
-	MOVL        24(R8)(R9*4), R11
-	MOVL        28(R8)(R9*4), R12
-	VMOVUPS     (BX)(R11*4), X5
-	VINSERTF128 $0x01, (BX)(R12*4), Y5, Y5
+	MOVL        24(R8)(R10*4), R12
+	MOVL        28(R8)(R10*4), R13
+	VMOVUPS     (BX)(R12*4), X5
+	VINSERTF128 $0x01, (BX)(R13*4), Y5, Y5
 	VMULPS      Y0, Y5, Y5
-	VMOVUPS     (SI)(R11*4), X6
-	VINSERTF128 $0x01, (SI)(R12*4), Y6, Y6
+	VMOVUPS     (SI)(R12*4), X6
+	VINSERTF128 $0x01, (SI)(R13*4), Y6, Y6
 	VFMADD231PS Y1, Y6, Y5
-	VMOVUPS     (DI)(R11*4), X6
-	VINSERTF128 $0x01, (DI)(R12*4), Y6, Y6
+	VMOVUPS     (DI)(R12*4), X6
+	VINSERTF128 $0x01, (DI)(R13*4), Y6, Y6
 	VFMADD231PS Y2, Y6, Y5
-	VMOVUPS     (AX)(R11*4), X6
-	VINSERTF128 $0x01, (AX)(R12*4), Y6, Y6
+	VMOVUPS     (AX)(R12*4), X6
+	VINSERTF128 $0x01, (AX)(R13*4), Y6, Y6
 	VFMADD231PS Y3, Y6, Y5
 	VFMADD231PS 96(CX), Y5, Y4
 	VMOVUPS     X4, (DX)
@@ -1018,12 +1024,12 @@ at47:
 	VMOVUPS     X4, 12(DX)
 	ADDQ        $+128, CX
 	ADDQ        $0x18, DX
-	ADDQ        $0x08, R9
-	CMPQ        R9, R10
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
 	JLE         at47
-	CMPQ        R9, offsets_len+56(FP)
+	CMPQ        R10, offsets_len+56(FP)
 	JGE         at48
-	MOVQ        R10, R9
+	MOVQ        R11, R10
 	JMP         at47
 
 at48:
@@ -1033,45 +1039,48 @@ at43:
 at42:
 	XORL         AX, AX
 	MOVQ         src_base+24(FP), CX
-	MOVQ         lines_base+96(FP), DX
+	MOVQ         lines_base+120(FP), DX
 	MOVQ         (DX)(AX*8), BX
 	LEAQ         (CX)(BX*4), BX
 	MOVQ         8(DX)(AX*8), AX
 	LEAQ         (CX)(AX*4), AX
-	MOVQ         down_base+120(FP), CX
+	MOVQ         down_base+144(FP), CX
 	VBROADCASTSS (CX), Y0
 	VBROADCASTSS 4(CX), Y1
-	MOVQ         across_base+72(FP), CX
+	MOVQ         across_base+96(FP), CX
 	MOVQ         dst_base+0(FP), DX
-	MOVQ         channels+144(FP), SI
+	MOVQ         channels+168(FP), SI
 	CMPQ         SI, $0x04
 	JLT          at50
 	MOVQ         offsets_base+48(FP), SI
-	XORL         DI, DI
-	MOVQ         offsets_len+56(FP), R8
-	SUBQ         $0x04, R8
+	MOVQ         soon_base+72(FP), DI
+	XORL         R8, R8
+	MOVQ         offsets_len+56(FP), R9
+	SUBQ         $0x04, R9
 
 at51:
-	MOVL        (SI)(DI*4), R9
-	MOVL        4(SI)(DI*4), R10
-	VMOVUPS     (BX)(R9*4), X2
-	VINSERTF128 $0x01, (BX)(R10*4), Y2, Y2
+	MOVL        8(DI)(R8*4), R10
+	PREFETCHT0  (BX)(R10*4)
+	PREFETCHT0  (AX)(R10*4)
+	MOVL        12(DI)(R8*4), R10
+	PREFETCHT0  (BX)(R10*4)
+	PREFETCHT0  (AX)(R10*4)
+	MOVL        (SI)(R8*4), R10
+	MOVL        4(SI)(R8*4), R11
+	VMOVUPS     (BX)(R10*4), X2
+	VINSERTF128 $0x01, (BX)(R11*4), Y2, Y2
 	VMULPS      Y0, Y2, Y2
-	VMOVUPS     (AX)(R9*4), X3
-	VINSERTF128 $0x01, (AX)(R10*4), Y3, Y3
+	VMOVUPS     (AX)(R10*4), X3
+	VINSERTF128 $0x01, (AX)(R11*4), Y3, Y3
 	VFMADD231PS Y1, Y3, Y2
 	VMULPS      (CX), Y2, Y2
-	MOVL        8(SI)(DI*4), R9
-	MOVL        12(SI)(DI*4), R10
-	PREFETCHT0  1536(BX)(R9*4)
-	PREFETCHT0  1536(BX)(R10*4)
-	VMOVUPS     (BX)(R9*4), X3
-	VINSERTF128 $0x01, (BX)(R10*4), Y3, Y3
+	MOVL        8(SI)(R8*4), R10
+	MOVL        12(SI)(R8*4), R11
+	VMOVUPS     (BX)(R10*4), X3
+	VINSERTF128 $0x01, (BX)(R11*4), Y3, Y3
 	VMULPS      Y0, Y3, Y3
-	PREFETCHT0  1536(AX)(R9*4)
-	PREFETCHT0  1536(AX)(R10*4)
-	VMOVUPS     (AX)(R9*4), X4
-	VINSERTF128 $0x01, (AX)(R10*4), Y4, Y4
+	VMOVUPS     (AX)(R10*4), X4
+	VINSERTF128 $0x01, (AX)(R11*4), Y4, Y4
 	VFMADD231PS Y1, Y4, Y3
 	VFMADD231PS 32(CX), Y3, Y2
 	VMOVUPS     X2, (DX)
@@ -1079,12 +1088,12 @@ at51:
 	VMOVUPS     X2, 16(DX)
 	ADDQ        $0x40, CX
 	ADDQ        $0x20, DX
-	ADDQ        $0x04, DI
-	CMPQ        DI, R8
+	ADDQ        $0x04, R8
+	CMPQ        R8, R9
 	JLE         at51
-	CMPQ        DI, offsets_len+56(FP)
+	CMPQ        R8, offsets_len+56(FP)
 	JGE         at52
-	MOVQ        R8, DI
+	MOVQ        R9, R8
 	JMP         at51
 
 at52:
@@ -1092,31 +1101,34 @@ at52:
 
 at50:
 	MOVQ offsets_base+48(FP), SI
-	XORL DI, DI
-	MOVQ offsets_len+56(FP), R8
-	SUBQ $0x04, R8
+	MOVQ soon_base+72(FP), DI
+	XORL R8, R8
+	MOVQ offsets_len+56(FP), R9
+	SUBQ $0x04, R9
 
 at53:
-	MOVL        (SI)(DI*4), R9
-	MOVL        4(SI)(DI*4), R10
-	VMOVUPS     (BX)(R9*4), X2
-	VINSERTF128 $0x01, (BX)(R10*4), Y2, Y2
+	MOVL        8(DI)(R8*4), R10
+	PREFETCHT0  (BX)(R10*4)
+	PREFETCHT0  (AX)(R10*4)
+	MOVL        12(DI)(R8*4), R10
+	PREFETCHT0  (BX)(R10*4)
+	PREFETCHT0  (AX)(R10*4)
+	MOVL        (SI)(R8*4), R10
+	MOVL        4(SI)(R8*4), R11
+	VMOVUPS     (BX)(R10*4), X2
+	VINSERTF128 $0x01, (BX)(R11*4), Y2, Y2
 	VMULPS      Y0, Y2, Y2
-	VMOVUPS     (AX)(R9*4), X3
-	VINSERTF128 $0x01, (AX)(R10*4), Y3, Y3
+	VMOVUPS     (AX)(R10*4), X3
+	VINSERTF128 $0x01, (AX)(R11*4), Y3, Y3
 	VFMADD231PS Y1, Y3, Y2
 	VMULPS      (CX), Y2, Y2
-	MOVL        8(SI)(DI*4), R9
-	MOVL        12(SI)(DI*4), R10
-	PREFETCHT0  1536(BX)(R9*4)
-	PREFETCHT0  1536(BX)(R10*4)
-	VMOVUPS     (BX)(R9*4), X3
-	VINSERTF128 $0x01, (BX)(R10*4), Y3, Y3
+	MOVL        8(SI)(R8*4), R10
+	MOVL        12(SI)(R8*4), R11
+	VMOVUPS     (BX)(R10*4), X3
+	VINSERTF128 $0x01, (BX)(R11*4), Y3, Y3
 	VMULPS      Y0, Y3, Y3
-	PREFETCHT0  1536(AX)(R9*4)
-	PREFETCHT0  1536(AX)(R10*4)
-	VMOVUPS     (AX)(R9*4), X4
-	VINSERTF128 $0x01, (AX)(R10*4), Y4, Y4
+	VMOVUPS     (AX)(R10*4), X4
+	VINSERTF128 $0x01, (AX)(R11*4), Y4, Y4
 	VFMADD231PS Y1, Y4, Y3
 	VFMADD231PS 32(CX), Y3, Y2
 	VMOVUPS     X2, (DX)
@@ -1124,12 +1136,12 @@ at53:
 	VMOVUPS     X2, 12(DX)
 	ADDQ        $0x40, CX
 	ADDQ        $0x18, DX
-	ADDQ        $0x04, DI
-	CMPQ        DI, R8
+	ADDQ        $0x04, R8
+	CMPQ        R8, R9
 	JLE         at53
-	CMPQ        DI, offsets_len+56(FP)
+	CMPQ        R8, offsets_len+56(FP)
 	JGE         at54
-	MOVQ        R8, DI
+	MOVQ        R9, R8
 	JMP         at53
 
 at54:

@@ -136,18 +136,19 @@ func weighWindows(v vec.V) {
 }
 
 func weighPairs(v vec.V) {
-	const ahead = 384 // elements along a line
 	v.Switch(v.NewInt(v.Length("lines")), []int{4, 2}, func(taps int) {
 		lines, down, across, dst := movedBy(v, "src", "lines", v.NewInt(0), taps), broadcasts(v, "down", taps), v.Array("across"), v.Array("dst")
 		v.Switch(v.Int("channels"), []int{4, 3}, func(channels int) {
 			v.Along(v.Length("offsets"), 2*taps, func(at []vec.Mem) {
+				for k := 0; k < 2 && v.Prefetches; k++ {
+					soon := v.LoadInt(at[1].Next(taps/2*2 + k))
+					for _, line := range lines {
+						v.Prefetch(line.At(soon), 1)
+					}
+				}
 				pair := v.Weighed(taps, func(k int) (_, _ vec.Operand) {
 					left, right := v.LoadInt(at[0].Next(2*k)), v.LoadInt(at[0].Next(2*k+1))
 					return v.Weighed(taps, func(i int) (_, _ vec.Operand) {
-						if k == taps/2 && v.Prefetches {
-							v.Prefetch(lines[i].At(left).Next(ahead), 1)
-							v.Prefetch(lines[i].At(right).Next(ahead), 1)
-						}
 						return v.LoadHalves(lines[i].At(left), lines[i].At(right)), down[i]
 					}), across.Next(k * v.Lanes)
 				})
@@ -156,7 +157,7 @@ func weighPairs(v vec.V) {
 				}
 				v.Advance(across, taps*v.Lanes)
 				v.Advance(dst, 2*channels)
-			}, v.Array("offsets"))
+			}, v.Array("offsets"), v.Array("soon"))
 		})
 	})
 }

@@ -979,13 +979,13 @@ at14:
 at1:
 	RET
 
-TEXT ·WeighPairs(SB), NOSPLIT, $0-152
-	MOVD lines_len+104(FP), R0
+TEXT ·WeighPairs(SB), NOSPLIT, $0-176
+	MOVD lines_len+128(FP), R0
 	CMP $4, R0
 	BLT at2
 	MOVD $0, R0
 	MOVD src_base+24(FP), R1
-	MOVD lines_base+96(FP), R2
+	MOVD lines_base+120(FP), R2
 	MOVD (R2)(R0<<3), R3
 	ADD R3<<2, R1, R4
 	ADD R0<<3, R2, R3
@@ -995,7 +995,7 @@ TEXT ·WeighPairs(SB), NOSPLIT, $0-152
 	ADD R0<<2, R1, R5
 	MOVD 24(R3), R0
 	ADD R0<<2, R1, R3
-	MOVD down_base+120(FP), R0
+	MOVD down_base+144(FP), R0
 	WORD $0x4d40c800 // ld1r {v0.4s}, [x0]
 	ADD $4, R0, R1
 	WORD $0x4d40c821 // ld1r {v1.4s}, [x1]
@@ -1003,127 +1003,129 @@ TEXT ·WeighPairs(SB), NOSPLIT, $0-152
 	WORD $0x4d40c822 // ld1r {v2.4s}, [x1]
 	ADD $12, R0, R1
 	WORD $0x4d40c823 // ld1r {v3.4s}, [x1]
-	MOVD across_base+72(FP), R0
+	MOVD across_base+96(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD channels+144(FP), R6
+	MOVD channels+168(FP), R6
 	CMP $4, R6
 	BLT at4
 	MOVD offsets_len+56(FP), R6
 	MOVD offsets_base+48(FP), R7
-	SUB $8, R6, R8
+	MOVD soon_base+72(FP), R8
+	SUB $8, R6, R9
 	ADD $0, R7, R6
+	ADD $0, R8, R7
 at5:
-	MOVWU.P 4(R6), R7
-	MOVWU.P 4(R6), R9
-	ADD R7<<2, R4, R10
-	WORD $0x3dc00144 // ldr q4, [x10]
-	ADD R9<<2, R4, R10
-	WORD $0x3dc00145 // ldr q5, [x10]
+	MOVWU.P 4(R6), R8
+	MOVWU.P 4(R6), R10
+	ADD R8<<2, R4, R11
+	WORD $0x3dc00164 // ldr q4, [x11]
+	ADD R10<<2, R4, R11
+	WORD $0x3dc00165 // ldr q5, [x11]
 	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	ADD R7<<2, R2, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R2, R10
-	WORD $0x3dc00147 // ldr q7, [x10]
+	ADD R8<<2, R2, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R2, R11
+	WORD $0x3dc00167 // ldr q7, [x11]
 	WORD $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
 	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
-	ADD R7<<2, R5, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R5, R10
-	WORD $0x3dc00147 // ldr q7, [x10]
+	ADD R8<<2, R5, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R5, R11
+	WORD $0x3dc00167 // ldr q7, [x11]
 	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
 	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	ADD R7<<2, R3, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R3, R7
-	WORD $0x3dc000e7 // ldr q7, [x7]
+	ADD R8<<2, R3, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R3, R8
+	WORD $0x3dc00107 // ldr q7, [x8]
 	WORD $0x4e23ccc4 // fmla v4.4s, v6.4s, v3.4s
 	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
 	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
 	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	MOVWU.P 4(R6), R7
-	MOVWU.P 4(R6), R9
-	ADD R7<<2, R4, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R4, R10
-	WORD $0x3dc00147 // ldr q7, [x10]
+	MOVWU.P 4(R6), R8
+	MOVWU.P 4(R6), R10
+	ADD R8<<2, R4, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R4, R11
+	WORD $0x3dc00167 // ldr q7, [x11]
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	ADD R7<<2, R2, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R2, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R2, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R2, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
 	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
-	ADD R7<<2, R5, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R5, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R5, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R5, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
 	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	ADD R7<<2, R3, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R3, R7
-	WORD $0x3dc000e9 // ldr q9, [x7]
+	ADD R8<<2, R3, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R3, R8
+	WORD $0x3dc00109 // ldr q9, [x8]
 	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
 	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
 	WORD $0xacc12408 // ldp q8, q9, [x0], #32
 	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
 	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
-	MOVWU.P 4(R6), R7
-	MOVWU.P 4(R6), R9
-	ADD R7<<2, R4, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R4, R10
-	WORD $0x3dc00147 // ldr q7, [x10]
+	MOVWU.P 4(R6), R8
+	MOVWU.P 4(R6), R10
+	ADD R8<<2, R4, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R4, R11
+	WORD $0x3dc00167 // ldr q7, [x11]
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	ADD R7<<2, R2, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R2, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R2, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R2, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
 	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
-	ADD R7<<2, R5, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R5, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R5, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R5, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
 	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	ADD R7<<2, R3, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R3, R7
-	WORD $0x3dc000e9 // ldr q9, [x7]
+	ADD R8<<2, R3, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R3, R8
+	WORD $0x3dc00109 // ldr q9, [x8]
 	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
 	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
 	WORD $0xacc12408 // ldp q8, q9, [x0], #32
 	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
 	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
-	MOVWU.P 4(R6), R7
-	MOVWU.P 4(R6), R9
-	ADD R7<<2, R4, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R4, R10
-	WORD $0x3dc00147 // ldr q7, [x10]
+	MOVWU.P 4(R6), R8
+	MOVWU.P 4(R6), R10
+	ADD R8<<2, R4, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R4, R11
+	WORD $0x3dc00167 // ldr q7, [x11]
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	ADD R7<<2, R2, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R2, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R2, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R2, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
 	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
-	ADD R7<<2, R5, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R5, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R5, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R5, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
 	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	ADD R7<<2, R3, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R3, R7
-	WORD $0x3dc000e9 // ldr q9, [x7]
+	ADD R8<<2, R3, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R3, R8
+	WORD $0x3dc00109 // ldr q9, [x8]
 	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
 	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
 	WORD $0xacc12408 // ldp q8, q9, [x0], #32
@@ -1131,147 +1133,153 @@ at5:
 	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
 	WORD $0x3c810424 // str q4, [x1], #16
 	WORD $0x3c810425 // str q5, [x1], #16
-	SUBS $8, R8
+	ADD $32, R7, R7
+	SUBS $8, R9
 	BGE at5
-	CMP $-8, R8
+	CMP $-8, R9
 	BEQ at6
-	ADD R8<<2, R6, R6
-	MOVD $0, R8
+	ADD R9<<2, R6, R6
+	ADD R9<<2, R7, R7
+	MOVD $0, R9
 	B at5
 at6:
 	B at3
 at4:
 	MOVD offsets_len+56(FP), R6
 	MOVD offsets_base+48(FP), R7
-	SUB $8, R6, R8
+	MOVD soon_base+72(FP), R8
+	SUB $8, R6, R9
 	ADD $0, R7, R6
+	ADD $0, R8, R7
 at7:
-	MOVWU.P 4(R6), R7
-	MOVWU.P 4(R6), R9
-	ADD R7<<2, R4, R10
-	WORD $0x3dc00144 // ldr q4, [x10]
-	ADD R9<<2, R4, R10
-	WORD $0x3dc00145 // ldr q5, [x10]
+	MOVWU.P 4(R6), R8
+	MOVWU.P 4(R6), R10
+	ADD R8<<2, R4, R11
+	WORD $0x3dc00164 // ldr q4, [x11]
+	ADD R10<<2, R4, R11
+	WORD $0x3dc00165 // ldr q5, [x11]
 	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	ADD R7<<2, R2, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R2, R10
-	WORD $0x3dc00147 // ldr q7, [x10]
+	ADD R8<<2, R2, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R2, R11
+	WORD $0x3dc00167 // ldr q7, [x11]
 	WORD $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
 	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
-	ADD R7<<2, R5, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R5, R10
-	WORD $0x3dc00147 // ldr q7, [x10]
+	ADD R8<<2, R5, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R5, R11
+	WORD $0x3dc00167 // ldr q7, [x11]
 	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
 	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	ADD R7<<2, R3, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R3, R7
-	WORD $0x3dc000e7 // ldr q7, [x7]
+	ADD R8<<2, R3, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R3, R8
+	WORD $0x3dc00107 // ldr q7, [x8]
 	WORD $0x4e23ccc4 // fmla v4.4s, v6.4s, v3.4s
 	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
 	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
 	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	MOVWU.P 4(R6), R7
-	MOVWU.P 4(R6), R9
-	ADD R7<<2, R4, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R4, R10
-	WORD $0x3dc00147 // ldr q7, [x10]
+	MOVWU.P 4(R6), R8
+	MOVWU.P 4(R6), R10
+	ADD R8<<2, R4, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R4, R11
+	WORD $0x3dc00167 // ldr q7, [x11]
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	ADD R7<<2, R2, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R2, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R2, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R2, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
 	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
-	ADD R7<<2, R5, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R5, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R5, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R5, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
 	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	ADD R7<<2, R3, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R3, R7
-	WORD $0x3dc000e9 // ldr q9, [x7]
+	ADD R8<<2, R3, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R3, R8
+	WORD $0x3dc00109 // ldr q9, [x8]
 	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
 	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
 	WORD $0xacc12408 // ldp q8, q9, [x0], #32
 	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
 	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
-	MOVWU.P 4(R6), R7
-	MOVWU.P 4(R6), R9
-	ADD R7<<2, R4, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R4, R10
-	WORD $0x3dc00147 // ldr q7, [x10]
+	MOVWU.P 4(R6), R8
+	MOVWU.P 4(R6), R10
+	ADD R8<<2, R4, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R4, R11
+	WORD $0x3dc00167 // ldr q7, [x11]
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	ADD R7<<2, R2, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R2, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R2, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R2, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
 	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
-	ADD R7<<2, R5, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R5, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R5, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R5, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
 	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	ADD R7<<2, R3, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R3, R7
-	WORD $0x3dc000e9 // ldr q9, [x7]
+	ADD R8<<2, R3, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R3, R8
+	WORD $0x3dc00109 // ldr q9, [x8]
 	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
 	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
 	WORD $0xacc12408 // ldp q8, q9, [x0], #32
 	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
 	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
-	MOVWU.P 4(R6), R7
-	MOVWU.P 4(R6), R9
-	ADD R7<<2, R4, R10
-	WORD $0x3dc00146 // ldr q6, [x10]
-	ADD R9<<2, R4, R10
-	WORD $0x3dc00147 // ldr q7, [x10]
+	MOVWU.P 4(R6), R8
+	MOVWU.P 4(R6), R10
+	ADD R8<<2, R4, R11
+	WORD $0x3dc00166 // ldr q6, [x11]
+	ADD R10<<2, R4, R11
+	WORD $0x3dc00167 // ldr q7, [x11]
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	ADD R7<<2, R2, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R2, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R2, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R2, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
 	WORD $0x4e21cd27 // fmla v7.4s, v9.4s, v1.4s
-	ADD R7<<2, R5, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R5, R10
-	WORD $0x3dc00149 // ldr q9, [x10]
+	ADD R8<<2, R5, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R5, R11
+	WORD $0x3dc00169 // ldr q9, [x11]
 	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
 	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	ADD R7<<2, R3, R10
-	WORD $0x3dc00148 // ldr q8, [x10]
-	ADD R9<<2, R3, R7
-	WORD $0x3dc000e9 // ldr q9, [x7]
+	ADD R8<<2, R3, R11
+	WORD $0x3dc00168 // ldr q8, [x11]
+	ADD R10<<2, R3, R8
+	WORD $0x3dc00109 // ldr q9, [x8]
 	WORD $0x4e23cd06 // fmla v6.4s, v8.4s, v3.4s
 	WORD $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
 	WORD $0xacc12408 // ldp q8, q9, [x0], #32
 	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
 	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
 	WORD $0x3d800024 // str q4, [x1]
-	ADD $12, R1, R7
-	WORD $0x3d8000e5 // str q5, [x7]
+	ADD $12, R1, R8
+	WORD $0x3d800105 // str q5, [x8]
 	ADD $24, R1, R1
-	SUBS $8, R8
+	ADD $32, R7, R7
+	SUBS $8, R9
 	BGE at7
-	CMP $-8, R8
+	CMP $-8, R9
 	BEQ at8
-	ADD R8<<2, R6, R6
-	MOVD $0, R8
+	ADD R9<<2, R6, R6
+	ADD R9<<2, R7, R7
+	MOVD $0, R9
 	B at7
 at8:
 at3:
@@ -1279,55 +1287,57 @@ at3:
 at2:
 	MOVD $0, R0
 	MOVD src_base+24(FP), R1
-	MOVD lines_base+96(FP), R2
+	MOVD lines_base+120(FP), R2
 	MOVD (R2)(R0<<3), R3
 	ADD R3<<2, R1, R4
 	ADD R0<<3, R2, R3
 	MOVD 8(R3), R0
 	ADD R0<<2, R1, R2
-	MOVD down_base+120(FP), R0
+	MOVD down_base+144(FP), R0
 	WORD $0x4d40c800 // ld1r {v0.4s}, [x0]
 	ADD $4, R0, R1
 	WORD $0x4d40c821 // ld1r {v1.4s}, [x1]
-	MOVD across_base+72(FP), R0
+	MOVD across_base+96(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD channels+144(FP), R3
+	MOVD channels+168(FP), R3
 	CMP $4, R3
 	BLT at10
 	MOVD offsets_len+56(FP), R3
 	MOVD offsets_base+48(FP), R5
-	SUB $4, R3, R6
+	MOVD soon_base+72(FP), R6
+	SUB $4, R3, R7
 	ADD $0, R5, R3
+	ADD $0, R6, R5
 at11:
-	MOVWU.P 4(R3), R5
-	MOVWU.P 4(R3), R7
-	ADD R5<<2, R4, R8
-	WORD $0x3dc00102 // ldr q2, [x8]
-	ADD R7<<2, R4, R8
-	WORD $0x3dc00103 // ldr q3, [x8]
+	MOVWU.P 4(R3), R6
+	MOVWU.P 4(R3), R8
+	ADD R6<<2, R4, R9
+	WORD $0x3dc00122 // ldr q2, [x9]
+	ADD R8<<2, R4, R9
+	WORD $0x3dc00123 // ldr q3, [x9]
 	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
 	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
-	ADD R5<<2, R2, R8
-	WORD $0x3dc00104 // ldr q4, [x8]
-	ADD R7<<2, R2, R5
-	WORD $0x3dc000a5 // ldr q5, [x5]
+	ADD R6<<2, R2, R9
+	WORD $0x3dc00124 // ldr q4, [x9]
+	ADD R8<<2, R2, R6
+	WORD $0x3dc000c5 // ldr q5, [x6]
 	WORD $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
 	WORD $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
 	WORD $0xacc11404 // ldp q4, q5, [x0], #32
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	MOVWU.P 4(R3), R5
-	MOVWU.P 4(R3), R7
-	ADD R5<<2, R4, R8
-	WORD $0x3dc00104 // ldr q4, [x8]
-	ADD R7<<2, R4, R8
-	WORD $0x3dc00105 // ldr q5, [x8]
+	MOVWU.P 4(R3), R6
+	MOVWU.P 4(R3), R8
+	ADD R6<<2, R4, R9
+	WORD $0x3dc00124 // ldr q4, [x9]
+	ADD R8<<2, R4, R9
+	WORD $0x3dc00125 // ldr q5, [x9]
 	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	ADD R5<<2, R2, R8
-	WORD $0x3dc00106 // ldr q6, [x8]
-	ADD R7<<2, R2, R5
-	WORD $0x3dc000a7 // ldr q7, [x5]
+	ADD R6<<2, R2, R9
+	WORD $0x3dc00126 // ldr q6, [x9]
+	ADD R8<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6]
 	WORD $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
 	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
 	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
@@ -1335,65 +1345,71 @@ at11:
 	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
 	WORD $0x3c810422 // str q2, [x1], #16
 	WORD $0x3c810423 // str q3, [x1], #16
-	SUBS $4, R6
+	ADD $16, R5, R5
+	SUBS $4, R7
 	BGE at11
-	CMP $-4, R6
+	CMP $-4, R7
 	BEQ at12
-	ADD R6<<2, R3, R3
-	MOVD $0, R6
+	ADD R7<<2, R3, R3
+	ADD R7<<2, R5, R5
+	MOVD $0, R7
 	B at11
 at12:
 	B at9
 at10:
 	MOVD offsets_len+56(FP), R3
 	MOVD offsets_base+48(FP), R5
-	SUB $4, R3, R6
+	MOVD soon_base+72(FP), R6
+	SUB $4, R3, R7
 	ADD $0, R5, R3
+	ADD $0, R6, R5
 at13:
-	MOVWU.P 4(R3), R5
-	MOVWU.P 4(R3), R7
-	ADD R5<<2, R4, R8
-	WORD $0x3dc00102 // ldr q2, [x8]
-	ADD R7<<2, R4, R8
-	WORD $0x3dc00103 // ldr q3, [x8]
+	MOVWU.P 4(R3), R6
+	MOVWU.P 4(R3), R8
+	ADD R6<<2, R4, R9
+	WORD $0x3dc00122 // ldr q2, [x9]
+	ADD R8<<2, R4, R9
+	WORD $0x3dc00123 // ldr q3, [x9]
 	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
 	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
-	ADD R5<<2, R2, R8
-	WORD $0x3dc00104 // ldr q4, [x8]
-	ADD R7<<2, R2, R5
-	WORD $0x3dc000a5 // ldr q5, [x5]
+	ADD R6<<2, R2, R9
+	WORD $0x3dc00124 // ldr q4, [x9]
+	ADD R8<<2, R2, R6
+	WORD $0x3dc000c5 // ldr q5, [x6]
 	WORD $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
 	WORD $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
 	WORD $0xacc11404 // ldp q4, q5, [x0], #32
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	MOVWU.P 4(R3), R5
-	MOVWU.P 4(R3), R7
-	ADD R5<<2, R4, R8
-	WORD $0x3dc00104 // ldr q4, [x8]
-	ADD R7<<2, R4, R8
-	WORD $0x3dc00105 // ldr q5, [x8]
+	MOVWU.P 4(R3), R6
+	MOVWU.P 4(R3), R8
+	ADD R6<<2, R4, R9
+	WORD $0x3dc00124 // ldr q4, [x9]
+	ADD R8<<2, R4, R9
+	WORD $0x3dc00125 // ldr q5, [x9]
 	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	ADD R5<<2, R2, R8
-	WORD $0x3dc00106 // ldr q6, [x8]
-	ADD R7<<2, R2, R5
-	WORD $0x3dc000a7 // ldr q7, [x5]
+	ADD R6<<2, R2, R9
+	WORD $0x3dc00126 // ldr q6, [x9]
+	ADD R8<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6]
 	WORD $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
 	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
 	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
 	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
 	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
 	WORD $0x3d800022 // str q2, [x1]
-	ADD $12, R1, R5
-	WORD $0x3d8000a3 // str q3, [x5]
+	ADD $12, R1, R6
+	WORD $0x3d8000c3 // str q3, [x6]
 	ADD $24, R1, R1
-	SUBS $4, R6
+	ADD $16, R5, R5
+	SUBS $4, R7
 	BGE at13
-	CMP $-4, R6
+	CMP $-4, R7
 	BEQ at14
-	ADD R6<<2, R3, R3
-	MOVD $0, R6
+	ADD R7<<2, R3, R3
+	ADD R7<<2, R5, R5
+	MOVD $0, R7
 	B at13
 at14:
 at9:
