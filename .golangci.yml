@@ -22,7 +22,7 @@ linters:
       - std-error-handling
     rules:
       # These loops name every argument, because their assembly twins use it.
-      - path: internal/cpu/(loop/|roi/loops.go|separable/loops.go)
+      - path: internal/cpu/(loop/|roi/loops.go|separable/(loops|halves|pairs).go)
         text: "unused-parameter"
       # These methods are documented at the interface vec.Machine.
       - path: amd64/amd64.go

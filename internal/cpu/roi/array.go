@@ -72,7 +72,7 @@ func (a *array[T]) runStart(pixel int) int {
 }
 
 // pack interleaves a block into pixels of the given width. What it leaves of each is 0.
-func (a *array[T]) pack(l *loops[T], packed []T, width int, b block) {
+func (a *array[T]) pack(packed []T, width int, b block) {
 	if b.channels < width {
 		clear(packed)
 	}
@@ -82,7 +82,7 @@ func (a *array[T]) pack(l *loops[T], packed []T, width int, b block) {
 }
 
 // unpack is the reverse of pack.
-func (a *array[T]) unpack(l *loops[T], packed []T, width int, b block) {
+func (a *array[T]) unpack(packed []T, width int, b block) {
 	for p, n := 0, a.pixels(); p < n; p += a.runLength {
 		move(matrix[T]{a.from(b)[a.runStart(p):], a.runStep, a.channel}, matrix[T]{packed[p*width:], width, 1}, a.runLength, b.channels)
 	}

@@ -23,7 +23,7 @@ func Forward[T Float](dst, src View[T], c Call[T]) {
 	p.read(func(w *worker[T], b block, boxes []int) {
 		for i, k := range boxes {
 			w.pool(b, w.stencilOf(k, 0), out.from(b.of(next(boxes, i))))
-			out.unpack(p.loops, w.bins, p.width, b.of(k))
+			out.unpack(w.bins, p.width, b.of(k))
 		}
 	})
 	if len(p.order) == p.Boxes {
@@ -66,11 +66,11 @@ func SourceGrad[T Float](dSrc, dDst View[T], c Call[T]) {
 			out.fill(b, 0)
 		}
 		for i, k := range boxes {
-			in.pack(p.loops, w.gradients, p.width, b.of(k))
+			in.pack(w.gradients, p.width, b.of(k))
 			w.spread(b, w.stencilOf(k, 0), in.from(b.of(next(boxes, i))))
 		}
 		if packed {
-			out.unpack(p.loops, w.pixels, p.width, b)
+			out.unpack(w.pixels, p.width, b)
 		}
 	})
 }
@@ -91,7 +91,7 @@ func BoxGrad[T Float](dBoxes, dDst, src View[T], c Call[T]) {
 	p.read(func(w *worker[T], b block, boxes []int) {
 		partial := p.partial[b.first/p.width*count:]
 		for i, k := range boxes {
-			in.pack(p.loops, w.gradients, p.width, b.of(k))
+			in.pack(w.gradients, p.width, b.of(k))
 			for number := range numbers {
 				w.pool(b, w.stencilOf(k, number), in.from(b.of(next(boxes, i))))
 				partial[k*numbers+number] = w.product(b)

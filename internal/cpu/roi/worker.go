@@ -41,7 +41,7 @@ func (w *worker[T]) allocatePixels() { w.pixels = aligned(&w.memory[2], w.source
 func (w *worker[T]) load(b block) {
 	if w.packed && w.loaded != b {
 		w.allocatePixels()
-		w.source.pack(w.loops, w.pixels, w.width, b)
+		w.source.pack(w.pixels, w.width, b)
 		w.loaded = b
 	}
 }
