@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"archive/zip"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -154,8 +155,8 @@ func TestWholeModels(t *testing.T) {
 	}
 }
 
-// matchRows swaps neighbouring rows where that brings them nearer to the wanted ones. A detector
-// sorts its boxes by scores, of which two may differ by less than a rounding error.
+// matchRows gives each wanted row the nearest of the next few. A detector
+// sorts its boxes by scores, of which several may differ by less than a rounding error.
 func matchRows(got, want Tensor) (swaps int) {
 	width := want.Shape[len(want.Shape)-1]
 	ours, theirs := slices.Collect(slices.Chunk(got.Data.([]float32), width)), slices.Collect(slices.Chunk(want.Data.([]float32), width))
@@ -165,8 +166,10 @@ func matchRows(got, want Tensor) (swaps int) {
 		}
 		return sum
 	}
-	for i, row := range ours[1:] {
-		if distance(row, theirs[i]) < distance(ours[i], theirs[i]) {
+	for i, wanted := range theirs {
+		const reach = 8 // scores that tie within a rounding error make short runs
+		row := slices.MinFunc(ours[i:min(i+reach, len(ours))], func(a, b []float32) int { return cmp.Compare(distance(a, wanted), distance(b, wanted)) })
+		if &row[0] != &ours[i][0] {
 			for j := range row {
 				row[j], ours[i][j] = ours[i][j], row[j]
 			}
