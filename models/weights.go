@@ -26,8 +26,8 @@ import (
 // followed.
 //
 // A batch norm's running statistics travel with its weight, as NAME.running_mean and NAME.running_var.
-// It is an error to list the weights on both sides of a norm, and not the norm's own, unless it is Frozen
-// or is a G.BatchNorm that has no statistics of its own.
+// Leaving out statistics that a norm learns is an error if the list has weights on both sides of that norm,
+// or on either side of one whose statistics can travel with no weight.
 func SaveWeights(path string, weights G.Nodes) error {
 	return check.Named("SaveWeights", WeightMap{}.save(path, weights))
 }

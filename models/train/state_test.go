@@ -86,6 +86,14 @@ func TestSaveWeightsRefusesToLeaveStatisticsOut(t *testing.T) {
 	}
 }
 
+func TestSaveWeightsRefusesToLeaveOutANormOfTheData(t *testing.T) {
+	b, path := graphtest.New(G.Float32, 1), filepath.Join(t.TempDir(), "weights.npz")
+	n, w := nn.Norm{Mean: b.Input("mean", 0, 0, 2), Variance: b.Input("variance", 1, 1, 2)}, b.Input("w", -1, 1, 2, 2)
+	G.Must(G.Mul(G.Must(nn.BatchNorm(b.Input("x", 0, 1, 8, 2), n)), w))
+	require.ErrorContains(t, models.SaveWeights(path, G.Nodes{w}), "list its Mean and Variance")
+	require.NoError(t, models.SaveWeights(path, G.Nodes{w, n.Mean, n.Variance}))
+}
+
 func TestStateTravelsWithWeightsAndCheckpoints(t *testing.T) {
 	gputest.Each(t, func(t *testing.T, d *gpu.Device) {
 		m, folder := newNormed(t), t.TempDir()

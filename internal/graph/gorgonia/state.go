@@ -39,35 +39,57 @@ func WithStatistics(weights G.Nodes, inFile func(name string) bool) (all G.Nodes
 	}
 }
 
-// CheckComplete refuses a list from [WithStatistics] that has weights before and after a norm,
-// but not the statistics that the norm learns. A model that loaded it would evaluate wrongly.
+// CheckComplete refuses a list from [WithStatistics] that leaves out statistics which its model needs:
+// those of a norm that lies between listed weights, or beside them if they can travel with no weight at all.
 func CheckComplete(all G.Nodes) error {
 	for _, n := range nodesBeside(all) {
-		wayOut := ""
-		if k, ok := KernelOf(n).(BatchNorm); ok && !k.Frozen && !all.Contains(Inputs(n)[1]) {
-			wayOut = "list its Weight too, or make it Frozen"
-		} else if _, ok := n.Op().(*G.BatchNormOp); ok && (batchNorm{n}).hasTrained() {
-			if w := (batchNorm{n}).weight(); w == nil {
-				wayOut = "give it a named input for its scale, and list that too"
-			} else if !all.Contains(w) {
-				wayOut = fmt.Sprintf("list %q too, even if it is not trained", w.Name())
-			}
+		wayOut, orphan := unsaved(n, all)
+		if wayOut == "" {
+			continue
 		}
-		if wayOut != "" && liesAmong(n, all) {
+		before, after := slices.ContainsFunc(Below(n), all.Contains), isUsedAfter(all, n)
+		if before && after || orphan && (before || after) {
 			return fmt.Errorf("%w: the running statistics of the batch norm on %v would be lost: %s", op.ErrOption, n.Shape(), wayOut)
 		}
 	}
 	return nil
 }
 
-// liesAmong reports whether n depends on one of the weights, and another is first used on a result of n.
-// Later uses may be a gradient's, which depend on everything.
-func liesAmong(n *G.Node, weights G.Nodes) bool {
-	return slices.ContainsFunc(Below(n), weights.Contains) && slices.ContainsFunc(weights, func(w *G.Node) bool {
+// unsaved says what to do if n is a norm that learns statistics which a list lacks. An orphan has no weight for them.
+func unsaved(n *G.Node, all G.Nodes) (wayOut string, orphan bool) {
+	if k, ok := KernelOf(n).(BatchNorm); ok && !k.Frozen && !all.Contains(Inputs(n)[1]) {
+		if len(Inputs(n)) > 3 {
+			return "list its Weight too, or make it Frozen", false
+		}
+		inputs := slices.DeleteFunc(Below(Inputs(n)[0]), func(n *G.Node) bool { return !n.IsVar() })
+		return "list its Mean and Variance too, or make it Frozen", len(inputs) <= 1 // which is the data
+	}
+	if _, ok := n.Op().(*G.BatchNormOp); !ok || !(batchNorm{n}).hasTrained() {
+		return "", false
+	}
+	switch w := (batchNorm{n}).weight(); {
+	case w == nil:
+		return "give it a named input for its scale, and list that too", true
+	case !all.Contains(w):
+		return fmt.Sprintf("list %q too, even if it is not trained", w.Name()), false
+	}
+	return "", false
+}
+
+// isUsedAfter reports whether one of the weights is first used on a result of n. Later uses may be
+// a gradient's, which depend on everything.
+func isUsedAfter(weights G.Nodes, n *G.Node) bool {
+	above := map[*G.Node]bool{}
+	for left := slices.Clone(Users(n)); len(left) > 0; left = left[1:] {
+		if !above[left[0]] {
+			above[left[0]], left = true, append(left, Users(left[0])...)
+		}
+	}
+	return slices.ContainsFunc(weights, func(w *G.Node) bool {
 		for len(Inputs(w)) < 2 && len(Users(w)) > 0 {
 			w = slices.MinFunc(Users(w), func(a, b *G.Node) int { return cmp.Compare(a.ID(), b.ID()) })
 		}
-		return w != n && slices.Contains(Below(w), n)
+		return above[w]
 	})
 }
 
