@@ -14,13 +14,12 @@ type Function struct {
 
 // Loop returns the function that has a loop of that name in this package.
 func Loop(name string) *Function {
-	loopIn := func(set any, suffix string) any {
-		if field := reflect.ValueOf(set).Elem().FieldByName(strings.ToUpper(name[:1]) + name[1:] + suffix); field.IsValid() {
-			return field.Interface()
-		}
-		return nil
+	field := strings.ToUpper(name[:1]) + name[1:]
+	loopIn := func(set any, field string) reflect.Value { return reflect.ValueOf(set).Elem().FieldByName(field) }
+	f := &Function{single: loopIn(single, field).Interface(), double: loopIn(double, field).Interface(), cost: cheap}
+	if field += "Number"; loopIn(single, field).IsValid() {
+		f.byNumber = [2]any{loopIn(single, field).Interface(), loopIn(double, field).Interface()}
 	}
-	f := &Function{loopIn(single, ""), loopIn(double, ""), [2]any{loopIn(single, "Number"), loopIn(double, "Number")}, cheap}
 	if _, unary := f.single.(func(y, x []float32)); unary {
 		f.cost = curved
 	}
