@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -51,7 +52,7 @@ func (c call) movesWords(e Extent, dst, src layout) bool {
 	const word = 4
 	whole := func(counts ...int) bool { return !slices.ContainsFunc(counts, func(n int) bool { return n%word != 0 }) }
 	if e.Channels != 3 && e.Channels != 4 || src.Channels != e.Channels || src.C != 1 || src.Step[0] != e.Channels ||
-		!whole(int(src.Ptr%word), src.N) || Blocks(src.reach(), word)*word > c.sourceLen {
+		!whole(int(src.Ptr%word), src.N) || ints.RoundUp(src.reach(), word) > c.sourceLen {
 		return false
 	}
 	return dst.Elem == Float32 || dst.C == 1 && dst.Step[0] == e.Channels && whole(int(dst.Ptr%word), dst.N, dst.Step[1], e.Length[0]*e.Channels)
@@ -71,12 +72,12 @@ const (
 	mostAlongYZ  = 1<<16 - 1
 )
 
-func (t tiles) columns() int { return Blocks(t.Length[0], t.block[0]) }
+func (t tiles) columns() int { return ints.CeilDiv(t.Length[0], t.block[0]) }
 func (t tiles) allRows() int { return t.Length[1] * t.Length[2] }
 
 // blocks counts them as if each thread had one pixel. It stops at what is plenty.
 func (t tiles) blocks() int {
-	return int(min(float64(t.columns())*float64(Blocks(t.allRows(), t.block[1]))*float64(t.Batch), 1<<20))
+	return int(min(float64(t.columns())*float64(ints.CeilDiv(t.allRows(), t.block[1]))*float64(t.Batch), 1<<20))
 }
 
 // tile gives the device enough blocks first, and then gives threads several rows, which share the cost of a
@@ -90,7 +91,7 @@ func (c call) tile(e Extent, sumsChannels bool) tiles {
 	for t.blocks()*parts < residentBlocks && e.Channels >= 2*parts*channelGroup && !(sumsChannels && parts*warp == Threads) {
 		parts *= 2
 	}
-	t.partChannels = channelGroup * Blocks(e.Channels, parts*channelGroup)
+	t.partChannels = channelGroup * ints.CeilDiv(e.Channels, parts*channelGroup)
 	switch {
 	case sumsChannels:
 		t.block = blockOver(e, Threads/parts)
@@ -103,16 +104,16 @@ func (c call) tile(e Extent, sumsChannels bool) tiles {
 		t.partBits = bits.Len(uint(parts - 1))
 	}
 	t.rows = t.block[1] * min(max(t.blocks()/(residentBlocks*3/2), 1), mostRows)
-	t.rows = max(t.rows, Blocks(t.allRows(), mostAlongYZ))
+	t.rows = max(t.rows, ints.CeilDiv(t.allRows(), mostAlongYZ))
 	return t
 }
 
 // launchFast adds TILE and FLOATS to a general kernel's arguments.
 func launchFast(q Queue, kernel string, t tiles, args, floats []any) error {
-	grid, rowStep, itemStep := [3]int{t.columns() << t.partBits, Blocks(t.allRows(), t.rows), t.Batch}, t.rows, 0
+	grid, rowStep, itemStep := [3]int{t.columns() << t.partBits, ints.CeilDiv(t.allRows(), t.rows), t.Batch}, t.rows, 0
 	if t.Batch > mostAlongYZ {
-		grid[1] = Blocks(t.Batch, mostAlongYZ)
-		grid[2] = Blocks(t.Batch, grid[1])
+		grid[1] = ints.CeilDiv(t.Batch, mostAlongYZ)
+		grid[2] = ints.CeilDiv(t.Batch, grid[1])
 		t.rows, rowStep, itemStep = t.allRows(), 0, grid[2]
 	}
 	return q.launch(kernel, grid, t.block, []any{t.Batch, t.Channels, t.Length, args,

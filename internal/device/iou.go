@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -21,7 +22,7 @@ func (q Queue) IoU(dst, a, b Arg, f kernels.BoxFormat) error {
 		return nil
 	}
 	rows, columns := out.Length[1], out.Length[0]
-	down, across := Blocks(rows, side), Blocks(columns, side)
+	down, across := ints.CeilDiv(rows, side), ints.CeilDiv(columns, side)
 	return check.Named("IoU", q.Run(dst.Elem.Kernel(forShape("iou_matrix", f)), out.Batch*down*across, 1,
 		rows, columns, Divisor(down), Divisor(across), out.Array, layoutOf(a, axes).Array, layoutOf(b, axes).Array, int(f)))
 }

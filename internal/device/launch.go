@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // This file is the Go side of the parameter macros in common.cuh.
@@ -32,9 +34,6 @@ type Extent struct {
 // Empty reports whether there is no pixel to visit.
 func (e Extent) Empty() bool { return min(e.Batch, e.Length[0], e.Length[1], e.Length[2]) == 0 }
 
-// Blocks returns how many blocks of the given size cover n.
-func Blocks(n, size int) int { return (n + size - 1) / size }
-
 // Run launches x by y blocks, each a row of threads.
 func (q Queue) Run(kernel string, x, y int, args ...any) error {
 	return q.launch(kernel, [3]int{x, y, 1}, [3]int{Threads, 1, 1}, args)
@@ -47,7 +46,7 @@ func (q Queue) Each(kernel string, count int, args ...any) error {
 		mostBlocks = 1 << 16 // beyond which the kernel loops
 	)
 	// A thread takes several elements only when every multiprocessor has a block.
-	blocks := max(Blocks(count, perThread*Threads), min(Blocks(count, Threads), largeDevice))
+	blocks := max(ints.CeilDiv(count, perThread*Threads), min(ints.CeilDiv(count, Threads), largeDevice))
 	return q.Run(kernel, min(blocks, mostBlocks), 1, args...)
 }
 
@@ -63,12 +62,12 @@ func (q Queue) Over(kernel string, e Extent, args ...any) error {
 	)
 	block, rows := blockOver(e, Threads), e.Length[1]*e.Length[2]
 	grid := [3]int{
-		Blocks(e.Length[0], block[0]),
-		min(Blocks(rows, rowsPerThread*block[1]), mostBlocks),
+		ints.CeilDiv(e.Length[0], block[0]),
+		min(ints.CeilDiv(rows, rowsPerThread*block[1]), mostBlocks),
 		min(e.Batch, mostBlocks),
 	}
 	if float64(grid[0])*float64(grid[1]*grid[2]) < residentBlocks { // filling the device comes first
-		grid[1] = Blocks(rows, block[1])
+		grid[1] = ints.CeilDiv(rows, block[1])
 	}
 	return q.launch(kernel, grid, block, []any{e.Batch, e.Channels, e.Length, args})
 }

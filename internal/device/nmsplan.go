@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -60,7 +61,7 @@ func planNMS(scores Arg, bestClass bool) (nmsPlan, error) {
 	if bestClass {
 		p.candidates = min(p.candidates, p.boxes)
 	}
-	p.room = max(Blocks(p.candidates, tile), 1) * tile
+	p.room = max(ints.CeilDiv(p.candidates, tile), 1) * tile
 	p.band = min(p.room, longestBand)
 	if int64(p.batch) > mostRoom/int64(p.room) {
 		return nmsPlan{}, fmt.Errorf("%w: %s is %v, want at most %d candidates in all", kernels.ErrSize, scores.Name, scores.Shape, int64(mostRoom))
@@ -113,14 +114,14 @@ func (c NMSCall) run(q Queue, p nmsPlan) error {
 		r.step(forShape("soft", c.Options.Format), 1, 1, r.input, c.Decay.Sigma, c.Decay.IoU, c.minScore(), r.quota)
 	case !oneBand && (c.Options.MinScore != nil || r.most < p.candidates): // most bands may have no work
 		r.suppress(0, false)
-		r.step(forShape("rest", c.Options.Format), Blocks(2*largeDevice, p.batch), 1, r.input, r.pruneParts(p.room), c.IoU, r.quota)
+		r.step(forShape("rest", c.Options.Format), ints.CeilDiv(2*largeDevice, p.batch), 1, r.input, r.pruneParts(p.room), c.IoU, r.quota)
 	default:
 		for start := 0; start < p.room; start += p.band {
 			r.suppress(start, oneBand)
 		}
 	}
 	if c.Decay != nil || !oneBand {
-		r.step("gather", max(Blocks(rows, tile), 1), 1, r.input, r.output)
+		r.step("gather", max(ints.CeilDiv(rows, tile), 1), 1, r.input, r.output)
 	}
 	return r.err
 }
@@ -136,10 +137,10 @@ func (r *nmsRun) step(name string, x, y int, args ...any) {
 // only while the device has room.
 func (r *nmsRun) rank() {
 	share := 32 // candidates for a block
-	for share < tile && r.batch*Blocks(r.candidates, share) > largeDevice {
+	for share < tile && r.batch*ints.CeilDiv(r.candidates, share) > largeDevice {
 		share *= 2
 	}
-	r.step("rank", max(Blocks(r.candidates, share), 1), 1, r.input, r.minScore(), r.Options.BestClass, share)
+	r.step("rank", max(ints.CeilDiv(r.candidates, share), 1), 1, r.input, r.minScore(), r.Options.BestClass, share)
 }
 
 // sort orders any image. Soft NMS needs its candidates only listed.
@@ -147,7 +148,7 @@ func (r *nmsRun) sort() {
 	r.err = r.queue.Zero(Int64, r.Scratch.Ptr, 2*r.batch) // the counts, and those of rest's tasks
 	r.step("filter", r.room/tile, 1, r.input, r.minScore(), r.Options.BestClass)
 	if r.Decay == nil {
-		r.step("sort", Blocks(r.room, runLength), 1)
+		r.step("sort", ints.CeilDiv(r.room, runLength), 1)
 		for length := runLength; length < r.room; length *= 2 {
 			r.step("merge", r.room/tile, 1, length)
 			r.parts[partEntries], r.parts[partSpare] = r.parts[partSpare], r.parts[partEntries]
@@ -160,19 +161,19 @@ func (r *nmsRun) sort() {
 func (r *nmsRun) suppress(start int, gathers bool) {
 	length, side := max(min(r.band, r.candidates-start), 1), tile/2
 	if start > 0 {
-		r.step(forShape("prune", r.Options.Format), Blocks(length, tile), r.pruneParts(start), r.input, start, r.IoU, r.quota)
+		r.step(forShape("prune", r.Options.Format), ints.CeilDiv(length, tile), r.pruneParts(start), r.input, start, r.IoU, r.quota)
 	}
-	if squares := Blocks(length, side); r.batch*squares*(squares+1)/2 < largeDevice { // smaller ones fill the device
+	if squares := ints.CeilDiv(length, side); r.batch*squares*(squares+1)/2 < largeDevice { // smaller ones fill the device
 		side /= 2
 	}
-	squares := 2 * Blocks(length, 2*side) // along an edge of the triangle, whose rows go in pairs
+	squares := 2 * ints.CeilDiv(length, 2*side) // along an edge of the triangle, whose rows go in pairs
 	r.step(forShape("mask", r.Options.Format), squares+1, squares/2, r.input, start, squares, side, r.IoU)
 	r.step("reduce", 1, 1, r.input, start, r.quota, r.output, gathers)
 }
 
 // pruneParts is how many blocks share out the boxes that are kept from so many candidates.
 func (r *nmsRun) pruneParts(candidates int) int {
-	return max(1, min(Blocks(min(candidates, r.most), 32), pruneBlocks))
+	return max(1, min(ints.CeilDiv(min(candidates, r.most), 32), pruneBlocks))
 }
 
 // forShape returns the name of a kernel's instance for boxes of a format, less its type.

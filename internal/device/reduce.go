@@ -1,5 +1,7 @@
 package device
 
+import "github.com/gorgonia-spatial/spatial/internal/ints"
+
 // A Fold is a way to combine many terms into one. It is Fold in reduce.cu.
 type Fold int
 
@@ -23,12 +25,12 @@ func (r Reduction) grid() (across, blocks, parts int) {
 		termsPerThread = 32
 	)
 	results, terms := Count(r.Kept), Count(r.Folded)
-	across = Threads / powerOfTwo(min(Blocks(terms, 4), Threads))
+	across = Threads / powerOfTwo(min(ints.CeilDiv(terms, 4), Threads))
 	if len(r.Kept) > 0 && r.Kept[0].Stride == 1 {
 		across = max(across, 32) // a warp then reads adjacent addresses
 	}
 	across = min(across, powerOfTwo(results))
-	blocks = min(Blocks(results, across), 1<<16)
+	blocks = min(ints.CeilDiv(results, across), 1<<16)
 	return across, blocks, max(1, min(enoughBlocks/blocks, terms/(termsPerThread*Threads/across)))
 }
 

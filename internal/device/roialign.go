@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -51,7 +52,7 @@ type regions struct {
 // share the cost of placing their box.
 func (r regions) blocksPerBox() int {
 	const threadChannels = 8
-	return min(Blocks(r.Out[0]*r.Out[1]*r.Out[2]*Blocks(r.Channels, threadChannels), Threads), Blocks(residentBlocks/2, max(r.Boxes, 1)))
+	return min(ints.CeilDiv(r.Out[0]*r.Out[1]*r.Out[2]*ints.CeilDiv(r.Channels, threadChannels), Threads), ints.CeilDiv(residentBlocks/2, max(r.Boxes, 1)))
 }
 
 // launch runs a kernel that takes the arrays, the boxes, the items and POOLING.

@@ -1,6 +1,9 @@
 package device
 
-import "github.com/gorgonia-spatial/spatial/internal/check"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
+)
 
 // penaltyBlocks is the most blocks among which a field is shared, each of which leaves a sum.
 const penaltyBlocks = 1024
@@ -10,7 +13,7 @@ func SmoothnessScratchBytes() int { return penaltyBlocks * Float64.Size() }
 
 // SmoothnessPenalty writes the penalty of a row-major field to out, in two launches.
 func (q Queue) SmoothnessPenalty(out Array, field Ptr, sizes check.Field, scratch Ptr) error {
-	blocks := min(Blocks(sizes.Count, 4*Threads), penaltyBlocks)
+	blocks := min(ints.CeilDiv(sizes.Count, 4*Threads), penaltyBlocks)
 	if err := q.Run(out.Elem.Kernel("smoothness"), blocks, 1, scratch, field, fieldArgs(sizes)); err != nil {
 		return err
 	}

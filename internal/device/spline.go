@@ -1,6 +1,9 @@
 package device
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/spline"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/spline"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
+)
 
 // A Spline plans the launches of spline.cu for a batch. All its arrays are row-major.
 type Spline struct {
@@ -24,13 +27,13 @@ func (s Spline) solution() Ptr { return s.Table + Ptr(2*len(s.Controls)*8) }
 // groups is the number of blocks along y.
 func (s Spline) groups() int {
 	const groupItems, most = 4, 1<<16 - 1 // beyond which the kernels loop
-	return min(Blocks(s.Items, groupItems), most)
+	return min(ints.CeilDiv(s.Items, groupItems), most)
 }
 
 // parts is how many blocks share the pixels in one sum of the gradient.
 func (s Spline) parts() int {
 	const enoughBlocks, leastPixels = 2048, 8 * Threads
-	return min(Blocks(s.Pixels(), leastPixels), Blocks(enoughBlocks, s.Terms()*s.groups()))
+	return min(ints.CeilDiv(s.Pixels(), leastPixels), ints.CeilDiv(enoughBlocks, s.Terms()*s.groups()))
 }
 
 // ScratchBytes is enough for either pass.
@@ -43,12 +46,12 @@ func (s Spline) parameters() []any {
 // SplineGrid fills grid from points, in two launches.
 func (q Queue) SplineGrid(grid, points Ptr, s Spline) error {
 	const mostBlocks = 1 << 16
-	err := q.Run(s.Elem.Kernel("spline_coefficients"), min(Blocks(2*s.Items*s.Terms(), Threads), mostBlocks), 1,
+	err := q.Run(s.Elem.Kernel("spline_coefficients"), min(ints.CeilDiv(2*s.Items*s.Terms(), Threads), mostBlocks), 1,
 		s.Items, len(s.Controls), s.Scratch, points, s.solution())
 	if err != nil {
 		return err
 	}
-	return q.Run(s.Elem.Kernel("spline_grid"), min(Blocks(s.Pixels(), Threads), mostBlocks), s.groups(), s.parameters(), grid, s.Scratch)
+	return q.Run(s.Elem.Kernel("spline_grid"), min(ints.CeilDiv(s.Pixels(), Threads), mostBlocks), s.groups(), s.parameters(), grid, s.Scratch)
 }
 
 // SplineGridGrad gives the gradient of the points, in two launches.

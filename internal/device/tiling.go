@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A tiling is the shape of one of product.cu's kernels.
@@ -35,11 +37,11 @@ const largeDevice = 132
 
 // cut gives a product that tiling, with as many parts as make no more than so many blocks, or one.
 func (p Product) cut(t tiling, blocks int) productPlan {
-	plan := productPlan{tiling: t, down: Blocks(p.Rows, t.rows), across: Blocks(p.Columns.count(), t.columns)}
+	plan := productPlan{tiling: t, down: ints.CeilDiv(p.Rows, t.rows), across: ints.CeilDiv(p.Columns.count(), t.columns)}
 	plan.tiles = float64(plan.down) * float64(plan.across) * float64(p.Items.count())
-	steps := max(1, Blocks(p.Terms.count(), t.depth))
-	partSteps := Blocks(steps, max(1, int(float64(blocks)/max(1, plan.tiles))))
-	plan.parts, plan.partTerms = Blocks(steps, partSteps), partSteps*t.depth
+	steps := max(1, ints.CeilDiv(p.Terms.count(), t.depth))
+	partSteps := ints.CeilDiv(steps, max(1, int(float64(blocks)/max(1, plan.tiles))))
+	plan.parts, plan.partTerms = ints.CeilDiv(steps, partSteps), partSteps*t.depth
 	return plan
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // This file launches the kernels of kernels/ptx/adam.cu.
@@ -27,7 +28,7 @@ func inLaunches(slots []slot, launch func(parameters []any, blocks, elements int
 		parameters, blocks, elements := []any{}, 0, 0
 		for _, s := range slices.Concat(some, make([]slot, slotsInLaunch-len(some))) {
 			parameters = append(parameters, s.weight, s.values, s.count, s.tag)
-			blocks, elements = blocks+device.Blocks(s.count, chunk), elements+s.count
+			blocks, elements = blocks+ints.CeilDiv(s.count, chunk), elements+s.count
 		}
 		if err := launch(parameters, blocks, elements); err != nil {
 			return err
@@ -38,7 +39,7 @@ func inLaunches(slots []slot, launch func(parameters []any, blocks, elements int
 
 func (judge) Needs(in []op.Form) (needs op.Needs) {
 	for _, f := range in {
-		needs.Scratch += partBytes * device.Blocks(f.Size(), chunk)
+		needs.Scratch += partBytes * ints.CeilDiv(f.Size(), chunk)
 	}
 	return needs
 }

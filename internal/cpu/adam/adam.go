@@ -6,6 +6,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 )
@@ -103,7 +104,7 @@ func cut(arrays int, length func(i int) int) chunks {
 	c := chunks{lengths: make([]int, arrays), firsts: make([]int, arrays+1)}
 	for i := range arrays {
 		c.lengths[i], c.elements = length(i), c.elements+length(i)
-		c.firsts[i+1] = c.firsts[i] + (length(i)+chunkSize-1)/chunkSize
+		c.firsts[i+1] = c.firsts[i] + ints.CeilDiv(length(i), chunkSize)
 	}
 	return c
 }

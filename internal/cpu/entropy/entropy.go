@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/array"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 )
@@ -79,7 +80,7 @@ func (l Layout) eachStrip(labels int, cost float64, visit func(from, to, first, 
 	if l.Pixels == 1 {
 		run, step, width = labels, l.Classes, max(1, min(strip, 32*strip/l.Classes))
 	}
-	strips := (run + width - 1) / width
+	strips := ints.CeilDiv(run, width)
 	parallel.Run(parallel.Workers(float64(labels)*cost), labels/run*strips, func(q *parallel.Queue) {
 		for job := range q.Jobs {
 			item, start := job/strips, job%strips*width

@@ -1,8 +1,9 @@
 package linalg
 
 import (
-	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 	"unsafe"
+
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 )
 
 // The inner loops. Each is the portable path, and may have a twin in assembly. They
@@ -82,12 +83,12 @@ func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
 // Transpose copies a rectangle of src, turned.
 func Transpose[T float32 | float64](dst, src []T, rows, width, dstRow, srcRow int) {
 	const narrowest, widest = 32, 64 // bytes in a vector
-	sets, ok := any(&singles).(*[]*loops[T])
-	if !ok {
-		sets = any(&doubles).(*[]*loops[T])
-	}
 	l := loopsOf[T]()
 	if side := min(rows, width) * int(unsafe.Sizeof(T(0))); side < widest {
+		sets, ok := any(&singles).(*[]*loops[T])
+		if !ok {
+			sets = any(&doubles).(*[]*loops[T])
+		}
 		l = (*sets)[min(side/narrowest, len(*sets)-1)]
 	}
 	l.Transpose(dst, src, rows, width, dstRow, srcRow)

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/iou"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -42,7 +43,7 @@ var strips32, strips64 = sync.Pool{New: func() any { return new(strip[float32]) 
 func fillMatrix[T, B Float](dst []T, strides [2]int, a, b *Boxes[T]) {
 	const jobRows, width = 256, stripBlocks * fanOut
 	rows, columns := a.count(), b.count()
-	down, across := (rows+jobRows-1)/jobRows, (columns+width-1)/width
+	down, across := ints.CeilDiv(rows, jobRows), ints.CeilDiv(columns, width)
 	work := float64(rows) * float64(columns) / lanes
 	if a.Shape == Rotated {
 		work *= lanes

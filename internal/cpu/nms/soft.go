@@ -7,6 +7,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/iou"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A Scored is a box with the score that it has now.
@@ -75,7 +76,7 @@ func (s *solver[T]) decayClass(members []item, limit int, sigma float64) {
 
 // weightsOf returns what the score of each box is multiplied by.
 func (s *solver[T]) weightsOf(found []overlap[T], sigma float64) []float64 {
-	s.weights = scratch.Resized(s.weights, (len(found)+lanes-1)/lanes*lanes)
+	s.weights = scratch.Resized(s.weights, ints.RoundUp(len(found), lanes))
 	for i, o := range found {
 		s.weights[i] = float64(o.iou)
 	}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // An item is a box's index in its low 32 bits, and above it a key to sort by.
@@ -46,7 +47,7 @@ func (s *solver[T]) sort(items []item, varying uint32) {
 	const toSpare = 7 // bits beyond those that number the items
 	size, lowest, end := bits.Len(uint(len(items))), bits.TrailingZeros32(varying), bits.Len32(varying)
 	most := min(size, maxDigit)
-	if leading := (size + toSpare + most - 1) / most * most; leading < end-lowest {
+	if leading := ints.RoundUp(size+toSpare, most); leading < end-lowest {
 		if s.radixSort(items, end-leading, leading, most); insertionSort(items, len(items)) {
 			return
 		}
@@ -56,8 +57,8 @@ func (s *solver[T]) sort(items []item, varying uint32) {
 
 // radixSort sorts by width bits of the keys from the lowest on, in passes of no more than most bits.
 func (s *solver[T]) radixSort(items []item, lowest, width, most int) {
-	passes := (width + most - 1) / most
-	digit := (width + passes - 1) / passes
+	passes := ints.CeilDiv(width, most)
+	digit := ints.CeilDiv(width, passes)
 
 	s.spare = scratch.Resized(s.spare, len(items))
 	from, to, counts := items, s.spare, s.counts[:1<<digit]

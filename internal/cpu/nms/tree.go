@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A tree holds the boxes of one class that are neither kept nor dropped yet.
@@ -135,7 +136,7 @@ func levelsAbove(leaves int) (nodes, levels int) {
 	return nodes, levels
 }
 
-func nodesFor(entries int) int { return (entries + fanOut - 1) / fanOut }
+func nodesFor(entries int) int { return ints.CeilDiv(entries, fanOut) }
 
 // takeBatch moves the first fanOut live boxes of ranked from the tree to the
 // probes, and returns the boxes that it did not reach.

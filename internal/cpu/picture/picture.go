@@ -8,6 +8,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/separable"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -44,7 +45,7 @@ func Draw(dst Planes, img image.Image, o Options) {
 		workers = parallel.WorkersUpTo(o.Threads, f.axes[0].Taps()*f.axes[1].Taps()/2)
 	}
 	rows := min(bandRows, max(1, dst.Size.Y/(4*workers)))
-	parallel.Run(workers, (dst.Size.Y+rows-1)/rows, func(q *parallel.Queue) {
+	parallel.Run(workers, ints.CeilDiv(dst.Size.Y, rows), func(q *parallel.Queue) {
 		w := idleWorkers.Get().(*worker)
 		defer idleWorkers.Put(w)
 		for job := range q.Jobs {

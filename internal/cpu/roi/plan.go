@@ -6,6 +6,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -145,7 +146,7 @@ func (p *plan[T]) divide() {
 	}
 	vector, pixels := lanes[T](), float64(p.source.pixels())
 	channels := min(p.Channels, mostVectors*vector)
-	p.width = (channels + vector - 1) / vector * vector
+	p.width = ints.RoundUp(channels, vector)
 	p.packed = reads*float64(channels-1) > packCost*items*pixels*float64(p.width) &&
 		pixels*float64(p.width) <= mostPacked && longest <= longestSum
 	work := (reads + float64(p.Boxes)*bins) * float64(p.Channels)
@@ -188,7 +189,7 @@ func (p *plan[T]) read(visit func(w *worker[T], b block, boxes []int)) {
 	p.run(blocks*parts, func(w *worker[T], job int) {
 		b, part := p.block(job/parts/p.blocks, job/parts%p.blocks), job%parts
 		boxes := p.boxesOf(b.item)
-		size := (len(boxes) + parts - 1) / parts
+		size := ints.CeilDiv(len(boxes), parts)
 		if boxes = boxes[min(part*size, len(boxes)):min((part+1)*size, len(boxes))]; len(boxes) > 0 {
 			w.load(b)
 			visit(w, b, boxes)

@@ -13,7 +13,7 @@ const itemAxis = 3
 func (b *box) count() int { return b[0] * b[1] * b[2] * b[3] }
 
 // padded returns count rounded up to whole vectors.
-func (b *box) padded() int { return ints.CeilDiv(b.count(), loop.Lanes) * loop.Lanes }
+func (b *box) padded() int { return ints.RoundUp(b.count(), loop.Lanes) }
 
 // indices yields the number and the x, y and z of each element of one item.
 func (b box) indices(yield func(i int, k [3]int) bool) {

@@ -23,6 +23,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -118,7 +119,7 @@ const spanLength = 128
 
 type row[T any] = [spanLength]T
 
-func (p *pass[T]) spans() int { return (p.points + spanLength - 1) / spanLength }
+func (p *pass[T]) spans() int { return ints.CeilDiv(p.points, spanLength) }
 
 // A worker works on one span at a time.
 type worker[T float] struct {
@@ -159,7 +160,7 @@ func (p *pass[T]) run(jobs int, do func(w *worker[T], job int)) {
 func (w *worker[T]) moveTo(span int) {
 	w.first = span * spanLength
 	w.count = min(spanLength, w.points-w.first)
-	w.n = (w.count + lanes - 1) / lanes * lanes
+	w.n = ints.RoundUp(w.count, lanes)
 }
 
 // inOutput returns the span's part of a channel of an array in the output's shape.

@@ -16,10 +16,6 @@ type pairTable struct {
 	offsets []int32   // for each pair and tap, those of its two pixels
 	across  []float32 // and a vector of their weights
 	soon    []int32   // for each offset, one to prefetch
-
-	// For the taps of one row.
-	lines [4]int
-	down  [4]float32
 }
 
 // fitPairs fills the table of pairs, or reports that it does not serve.
@@ -62,10 +58,7 @@ func (r *Resizer) drawPairs(dst, src []float32, b Band) {
 	t, channels, lastLine := &r.pairs, r.Channels, (r.In[1]-1)*r.Src.Pixel[1]+(r.In[2]-1)*r.Src.Pixel[2]
 	last := len(t.offsets) - 2*t.taps
 	for y := b.Y; y < b.End; y++ {
-		lines, down := t.lines[:0], t.down[:0]
-		for line, weight := range r.linesOf(r.Filters[1].of(y), r.Filters[2].of(b.Z)) {
-			lines, down = append(lines, line), append(down, weight)
-		}
+		lines, down := r.tapsOfRow(y, b.Z)
 		for len(lines) < t.taps {
 			down[0] /= 2
 			lines, down = slices.Insert(lines, 0, lines[0]), slices.Insert(down, 0, down[0])

@@ -19,6 +19,7 @@ type Resizer struct {
 	pixels     pixelTable
 	sparse     sparseTable
 	pairs      pairTable
+	row        rowTaps
 	schedule   *schedule
 	schedules  [8]schedule // of the last bands, which a video's next frame has again
 	ring       ringShape

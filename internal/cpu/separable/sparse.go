@@ -17,10 +17,6 @@ type sparseTable struct {
 	width  int       // of a pixel's window: 2 or 4
 	first  []int32   // where each window begins in a line
 	across []float32 // a row of weights for each element of a window
-
-	// For the taps of one row.
-	lines []int
-	down  []float32
 }
 
 // isSparse reports whether that loop suits the geometry and the filters, given the width of a window.
@@ -53,14 +49,26 @@ func (r *Resizer) fitSparse() bool {
 	return true
 }
 
+// tapsOfRow lists the lines that a row reads, and their weights, until the next call. None may be the fill.
+func (r *Resizer) tapsOfRow(y, z int) (lines []int, weights []float32) {
+	lines, weights = r.row.lines[:0], r.row.weights[:0]
+	for line, weight := range r.linesOf(r.Filters[1].of(y), r.Filters[2].of(z)) {
+		lines, weights = append(lines, line), append(weights, weight)
+	}
+	return lines, weights
+}
+
+// rowTaps is the memory of tapsOfRow.
+type rowTaps struct {
+	lines   [mostMixed]int
+	weights [mostMixed]float32
+}
+
 func (r *Resizer) drawSparse(dst, src []float32, b Band) {
 	t := &r.sparse
 	for y := b.Y; y < b.End; y++ {
-		t.lines, t.down = t.lines[:0], t.down[:0]
-		for line, weight := range r.linesOf(r.Filters[1].of(y), r.Filters[2].of(b.Z)) {
-			t.lines, t.down = append(t.lines, line), append(t.down, weight)
-		}
-		single.WeighWindows(dst[(y-b.Y)*r.Dst.Pixel[1]:][:r.Out[0]], src, t.first, t.across, t.lines, t.down, t.width)
+		lines, down := r.tapsOfRow(y, b.Z)
+		single.WeighWindows(dst[(y-b.Y)*r.Dst.Pixel[1]:][:r.Out[0]], src, t.first, t.across, lines, down, t.width)
 	}
 }
 

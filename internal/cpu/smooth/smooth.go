@@ -9,6 +9,7 @@ package smooth
 import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -59,7 +60,7 @@ func newField[T loop.Float](values []T, sizes check.Field) *field[T] {
 	return f
 }
 
-func (f *field[T]) jobs() int { return (len(f.values) + jobSize - 1) / jobSize }
+func (f *field[T]) jobs() int { return ints.CeilDiv(len(f.values), jobSize) }
 
 // A run is consecutive elements whose neighbours along y and z lie equally far from them.
 type run[T loop.Float] struct {

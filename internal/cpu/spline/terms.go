@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -15,7 +16,7 @@ const (
 	mostTabulated = 1 << 24
 )
 
-func (s *Spline) tiles() int { return (s.Pixels() + tilePixels - 1) / tilePixels }
+func (s *Spline) tiles() int { return ints.CeilDiv(s.Pixels(), tilePixels) }
 
 // tile returns a tile's first pixel, in row-major order, and how many it has.
 func (s *Spline) tile(t int) (first, count int) {

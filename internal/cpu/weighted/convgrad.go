@@ -40,7 +40,7 @@ func (c *Conv[T]) Backward(d ConvArrays[T], dDst []T) {
 		return memory
 	}
 	pixels := c.Items * c.Pixels()
-	pitch := min(wavePitch, ints.CeilDiv(pixels, tile)*tile+wavePitch-wave)
+	pitch := min(wavePitch, ints.RoundUp(pixels, tile)+wavePitch-wave)
 	g := &convGradient[T]{Conv: c, d: d, dDst: dDst, incoming: lines[T]{borrow(c.Outputs * pitch), pitch}}
 	if g.wantsFields() || d.Weight != nil {
 		source, giveBack := c.interleaved()

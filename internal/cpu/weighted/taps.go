@@ -169,11 +169,7 @@ func turnAll[T float](dst, src []T, rows, width int) {
 // clearAll is clear on all cores.
 func clearAll[T float](x []T) {
 	const piece = 1 << 14
-	parallel.Run(parallel.Workers(float64(len(x))/4), ints.CeilDiv(len(x), piece), func(q *parallel.Queue) {
-		for job := range q.Jobs {
-			clear(x[job*piece : min(len(x), (job+1)*piece)])
-		}
-	})
+	parallel.InPieces(len(x), piece, 0.25, func(from, to int) { clear(x[from:to]) })
 }
 
 // shareOf returns how many channels one owner of a source's gradient takes, if there are so many
@@ -181,5 +177,5 @@ func clearAll[T float](x []T) {
 func shareOf(channels, owners int, cost float64) int {
 	const cacheLine = 16
 	shares := ints.CeilDiv(parallel.Workers(cost), max(owners, 1))
-	return ints.CeilDiv(ints.CeilDiv(channels, shares), cacheLine) * cacheLine
+	return ints.RoundUp(ints.CeilDiv(channels, shares), cacheLine)
 }

@@ -1,6 +1,8 @@
 // Package window describes a filter or a pool that moves over a batch of volumes.
 package window
 
+import "github.com/gorgonia-spatial/spatial/internal/ints"
+
 // A Geometry is all the lengths of a convolution or a pool. The arrays go z, y, x, and an
 // image is a volume of depth 1. Position i of the output reads Size elements of the input,
 // Dilation apart, from i*Stride-Pad on.
@@ -30,7 +32,7 @@ func (g *Geometry) Reach(axis, i int) (first, taps int) {
 	start, step := i*g.Stride[axis]-g.Pad[axis], g.Dilation[axis]
 	skipped, end := max(0, -start), max(0, g.In[axis]-start)
 	if step > 1 {
-		skipped, end = (skipped+step-1)/step, (end+step-1)/step
+		skipped, end = ints.CeilDiv(skipped, step), ints.CeilDiv(end, step)
 	}
 	return start + skipped*step, max(0, min(end, g.Size[axis])-skipped)
 }

@@ -3,8 +3,8 @@ package gorgonia
 import (
 	"fmt"
 
-	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A Gorgonia op has one result. So a kernel that always fills several outputs gets a node for a bundle
@@ -29,7 +29,7 @@ func offsetsOf(forms []op.Form) []int {
 	const alignment = 32
 	offsets := make([]int, len(forms)+1)
 	for i, f := range forms {
-		offsets[i+1] = offsets[i] + device.Blocks(f.Bytes(), alignment)*alignment
+		offsets[i+1] = offsets[i] + ints.RoundUp(f.Bytes(), alignment)
 	}
 	return offsets
 }

@@ -7,9 +7,9 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 func (c call) size() (*op.Term, error) {
@@ -121,7 +121,7 @@ func (k slice) move(part op.Form) (array.Move, error) {
 			return array.Move{}, err
 		}
 		step = max(step, 1)
-		from.Offset, shape[axis] = start*from.Strides[axis], device.Blocks(end-start, step)
+		from.Offset, shape[axis] = start*from.Strides[axis], ints.CeilDiv(end-start, step)
 		from.Strides[axis] *= step
 	}
 	if sizeOf(shape) != part.Size() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -40,7 +41,7 @@ func checksum(memory []byte) uint64 {
 		return uint64(crc32.ChecksumIEEE(memory))
 	}
 	var sum atomic.Uint64
-	parallel.Run(parallel.Workers(workPerByte*float64(len(memory))), device.Blocks(len(memory), piece), func(q *parallel.Queue) {
+	parallel.Run(parallel.Workers(workPerByte*float64(len(memory))), ints.CeilDiv(len(memory), piece), func(q *parallel.Queue) {
 		for i := range q.Jobs {
 			sum.Add(uint64(2*i+1) * uint64(crc32.ChecksumIEEE(memory[i*piece:min(len(memory), (i+1)*piece)])))
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // lifetimes records when each buffer is first and last used, on the host or on the device.
@@ -138,7 +139,7 @@ func (p *Plan) allocate() error {
 		for _, b := range s.buffers {
 			b.within, b.offset = p.arena, p.arena.bytes
 		}
-		p.arena.bytes += device.Blocks(s.bytes, cacheLine) * cacheLine
+		p.arena.bytes += ints.RoundUp(s.bytes, cacheLine)
 	}
 	if p.options.Shared == nil {
 		p.arena.host = op.Allocate(p.arena.bytes)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // A parcel is a training step's small weights and results, side by side on the device so that they come
@@ -26,7 +27,7 @@ func (stage *stage) pack(w device.Workspace) (err error) {
 	stage.downloads = slices.DeleteFunc(stage.downloads, func(b *buffer) bool {
 		if b.bytes <= mostInParcel {
 			p.contents, b.ptr = append(p.contents, b), device.Ptr(p.bytes)
-			p.bytes += device.Blocks(b.bytes, alignment) * alignment
+			p.bytes += ints.RoundUp(b.bytes, alignment)
 		}
 		return b.bytes <= mostInParcel
 	})

@@ -7,6 +7,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -93,9 +94,9 @@ func transposedProducts(e device.Elem, g window.Geometry, dX, w, dY device.Ptr) 
 		s := min(g.Stride[axis], end) // past which only the first output reads any pixel
 		common := gcd(s, d)
 		period := s / common // of the taps that meet the same pixels
-		first := device.Blocks(max(0, pad-(period-1)*d), s)
-		p.Items.Lengths[axis], p.Terms.Lengths[axis] = period, device.Blocks(g.Size[axis], period)
-		p.Columns.Lengths[axis] = max(1, device.Blocks(end, s)-first)
+		first := ints.CeilDiv(max(0, pad-(period-1)*d), s)
+		p.Items.Lengths[axis], p.Terms.Lengths[axis] = period, ints.CeilDiv(g.Size[axis], period)
+		p.Columns.Lengths[axis] = max(1, ints.CeilDiv(end, s)-first)
 		p.Left.Across.Step[axis], p.Right.Down.Step[axis], p.Out.Across.Step[axis] = period, -d/common, s
 		p.Right.Origin[axis], p.Out.Origin[axis] = first, first*s-pad
 		leavesOut = leavesOut || pad < 0 || min(s, d) > 1

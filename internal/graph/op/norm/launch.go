@@ -4,6 +4,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/norms"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 )
 
 // This file launches the norms of kernels/ptx/norms.cu.
@@ -38,7 +39,7 @@ func newFolding(targets, terms, run int) folding {
 	if run < 4 {
 		f.team = 1
 	}
-	f.parts = min(device.Blocks(terms, f.team*perThread), device.Blocks(enoughThreads, targets*f.team), mostParts)
+	f.parts = min(ints.CeilDiv(terms, f.team*perThread), ints.CeilDiv(enoughThreads, targets*f.team), mostParts)
 	return f
 }
 
@@ -46,7 +47,7 @@ func (f folding) bytes() int { return f.targets * f.parts * pairBytes }
 
 // sum launches a kernel that leaves each part's sums at the start of the scratch memory.
 func (f folding) sum(c op.Args, kernel string, args ...any) error {
-	return c.Queue.Run(c.In[0].Elem().Kernel(kernel), device.Blocks(f.targets*f.parts*f.team, device.Threads), 1, f.parameters(c), args)
+	return c.Queue.Run(c.In[0].Elem().Kernel(kernel), ints.CeilDiv(f.targets*f.parts*f.team, device.Threads), 1, f.parameters(c), args)
 }
 
 // finish launches a kernel that adds up each target's parts.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/index"
+	"github.com/gorgonia-spatial/spatial/internal/ints"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/models/onnx/internal/file"
 )
@@ -105,7 +106,7 @@ func split(c *Call) (parts terms) {
 	want(c.int("num_outputs", outputs) == outputs && (lengths == nil || len(lengths) == outputs),
 		"it has %d outputs, and asks for another number", outputs)
 	for i := range outputs {
-		length, start := min(rest, (x.Shape[axis]+outputs-1)/outputs), x.Shape[axis]-rest
+		length, start := min(rest, ints.CeilDiv(x.Shape[axis], outputs)), x.Shape[axis]-rest
 		if lengths != nil {
 			length = lengths[i]
 		}
